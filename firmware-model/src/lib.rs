@@ -1,0 +1,1 @@
+//! A no_std emitter of Common Trace Format packets.

@@ -1,0 +1,1 @@
+//! Internal to hwtrace: the Verilog emitter and its generator.

@@ -1,0 +1,1 @@
+//! Internal to hwtrace: links, framer, ledger and store.

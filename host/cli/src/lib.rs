@@ -1,0 +1,1 @@
+//! Stream events and counters out of running FPGAs and firmware.

@@ -1,0 +1,1 @@
+//! Internal to hwtrace: the reference design in Verilator.

@@ -1,0 +1,1 @@
+//! Build and drive Verilator models from Rust.

@@ -1,0 +1,1 @@
+//! Internal to hwtrace: tests and benchmarks that cross crates.
