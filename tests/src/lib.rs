@@ -1,1 +1,3 @@
 //! Internal to hwtrace: tests and benchmarks that cross crates.
+
+pub mod babeltrace;
