@@ -1,3 +1,4 @@
 //! Internal to hwtrace: tests and benchmarks that cross crates.
 
 pub mod babeltrace;
+pub mod program;

@@ -1,1 +1,0 @@
-//! Stream events and counters out of running FPGAs and firmware.
