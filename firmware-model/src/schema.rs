@@ -1,0 +1,63 @@
+//! A trace's declarations as constant data, from which `tsdl` writes the metadata.
+//!
+//! A stream's or an event's id is its position in its list.
+
+#![allow(missing_docs, reason = "public only for the macros' expansions")]
+
+pub struct TraceSchema {
+    pub clock_name: &'static str,
+    pub clock_hz: u64,
+    pub streams: &'static [StreamSchema],
+}
+
+pub struct StreamSchema {
+    pub name: &'static str,
+    pub events: &'static [EventSchema],
+}
+
+pub struct EventSchema {
+    pub name: &'static str,
+    pub fields: &'static [(&'static str, FieldType)],
+}
+
+#[derive(Clone, Copy)]
+pub enum FieldType {
+    Scalar(ScalarType),
+    Array(ScalarType, usize),
+    Sequence(ScalarType),
+    String,
+}
+
+#[derive(Clone, Copy)]
+pub struct ScalarType {
+    pub bits: u32,
+    pub kind: ScalarKind,
+}
+
+#[derive(Clone, Copy)]
+pub enum ScalarKind {
+    Integer { signed: bool, hex: bool },
+    Float { mantissa_digits: u32 },
+    Labelled(&'static [(&'static str, u32)]),
+}
+
+impl ScalarType {
+    pub const fn integer(bits: u32, signed: bool) -> Self {
+        let kind = ScalarKind::Integer { signed, hex: false };
+        Self { bits, kind }
+    }
+
+    /// The narrowest enumeration that holds every label's value.
+    pub const fn labelled(labels: &'static [(&'static str, u32)]) -> Self {
+        let mut used = 1;
+        let mut rest = labels;
+        while let [(_, value), tail @ ..] = rest {
+            used |= *value;
+            rest = tail;
+        }
+        Self {
+            bits: used.ilog2() + 1,
+            kind: ScalarKind::Labelled(labels),
+        }
+    }
+}

@@ -1,0 +1,46 @@
+use hwtrace_firmware::MIN_BUFFER_BYTES;
+
+use crate::rig::le;
+
+macro_rules! build {
+    ($name:ident, $bits:literal) => {
+        #[allow(dead_code)]
+        mod $name {
+            hwtrace_firmware::trace! {
+                clock cpu = 1000;
+                stream adc { event sample(level: hwtrace_firmware::Bits<u16, $bits>); }
+            }
+        }
+    };
+}
+build!(first, 12);
+build!(rebuilt, 12);
+build!(changed, 13);
+
+#[test]
+fn uuid_follows_the_layout() {
+    assert_eq!(first::METADATA.uuid(), rebuilt::METADATA.uuid());
+    assert_ne!(first::METADATA.uuid(), changed::METADATA.uuid());
+}
+
+#[test]
+fn announcement_carries_the_text_in_checked_packets_of_any_size() {
+    let metadata = first::METADATA;
+    for buffer_bytes in [MIN_BUFFER_BYTES, 67, 256, 8192] {
+        let mut buffer = vec![0xff; buffer_bytes];
+        let mut announcement = metadata.announce();
+        let mut pieces = Vec::new();
+        while let Some(packet) = announcement.next_packet(&mut buffer) {
+            let (content, padding) = packet.split_at(le(&packet[24..28]) as usize / 8);
+            assert_eq!(le(&packet[..4]), 0x75D1_1D57);
+            assert_eq!(packet[4..20], metadata.uuid());
+            assert_eq!(le(&packet[20..24]), crc32fast::hash(&content[37..]).into());
+            assert_eq!(le(&packet[28..32]), 8 * packet.len() as u64);
+            assert_eq!(packet[32..37], [0, 0, 3, 1, 8]);
+            assert!(packet.len() % 4 == 0 && padding.iter().all(|&byte| byte == 0));
+            pieces.push(content[37..].to_vec());
+        }
+        assert!(pieces[0].starts_with(b"/* CTF 1.8"));
+        assert_eq!(pieces.concat(), metadata.text().as_bytes());
+    }
+}
