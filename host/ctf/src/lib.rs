@@ -1,1 +1,29 @@
 //! Read and write the Common Trace Format.
+//!
+//! | Module | Its job |
+//! |---|---|
+//! | `model` | [`Metadata`]: what a trace's bytes mean, whichever dialect said so |
+//! | `tsdl` | CTF 1.8's metadata language: [`Metadata::to_tsdl`] |
+//! | `metadata_packet` | the packets that carry metadata text: [`MetadataHeader`] |
+//! | [`bits`] | integers at any bit offset, in either byte order |
+//! | [`limits`] | the sizes past which input is refused |
+//!
+//! Nothing here does I/O: bytes go in and values come out.
+
+pub mod bits;
+pub mod limits;
+mod metadata_packet;
+mod model;
+mod tsdl;
+
+pub use bits::ByteOrder;
+pub use metadata_packet::{MetadataHeader, MetadataPacketError};
+pub use model::{
+    Array, Base, Choice, Clock, Encoding, Enumeration, EnvValue, EventClass, Field, FieldType,
+    Float, Integer, Length, Location, Mapping, Metadata, ModelError, Origin, Role, Scope,
+    StreamClass, Struct, Variant,
+};
+pub use uuid::Uuid;
+
+/// The value of a data packet's [`Role::Magic`] field.
+pub const PACKET_MAGIC: u32 = 0xC1FC_1FC1;

@@ -1,0 +1,16 @@
+//! The sizes past which input is refused.
+
+/// The longest metadata text, in bytes.
+pub const METADATA_BYTES: usize = 64 << 20;
+
+/// How deep structures, variants and arrays may nest.
+pub const NESTING: usize = 128;
+
+/// How many fields a trace may declare, counting those of an alias at each use.
+pub const FIELDS: usize = 2_000_000;
+
+/// The largest packet, in bytes.
+pub const PACKET_BYTES: u64 = 1 << 30;
+
+/// How many array elements that take no space are given out when a scope's values are read.
+pub const EMPTY_ELEMENTS: u64 = 1 << 16;

@@ -1,0 +1,270 @@
+//! What every pass over a model needs: where it is, what a [`Location`] names, and the limits.
+
+use std::collections::HashSet;
+use std::fmt::Display;
+
+use super::{Clock, Field, FieldType, Location, Metadata, ModelError, Origin, Scope, Struct};
+use crate::limits;
+
+/// The work that a pass may still do. Shared types make a small model as large as it likes, so
+/// every pass pays for each field that it meets, and for whatever else it copies or compares.
+pub(crate) struct Budget(usize);
+
+impl Budget {
+    /// What a field costs. A byte of a name costs 1.
+    const FIELD: usize = 256;
+
+    pub fn new() -> Self {
+        Self(limits::FIELDS * Self::FIELD)
+    }
+
+    pub fn spend_field(&mut self, name: &str) -> Result<(), String> {
+        self.spend(name.len().max(Self::FIELD))
+    }
+
+    /// Pays for `count` labels or ranges.
+    pub fn spend_ranges(&mut self, count: usize) -> Result<(), String> {
+        self.spend(count.saturating_mul(Self::FIELD / 4))
+    }
+
+    pub fn spend(&mut self, bytes: usize) -> Result<(), String> {
+        self.0 = self.0.checked_sub(bytes).ok_or_else(too_many_fields)?;
+        Ok(())
+    }
+}
+
+pub(crate) fn too_many_fields() -> String {
+    format!(
+        "with its aliases expanded, the metadata passes the limit of {} fields",
+        limits::FIELDS
+    )
+}
+
+pub(crate) fn too_deep() -> String {
+    format!("types nest deeper than the limit of {}", limits::NESTING)
+}
+
+/// A member of a structure.
+#[derive(Clone, Copy)]
+pub(crate) struct Member<'m> {
+    pub parent: &'m Struct,
+    pub index: usize,
+}
+
+impl<'m> Member<'m> {
+    pub fn field(self) -> &'m Field {
+        &self.parent.fields()[self.index]
+    }
+}
+
+/// The field that a [`Location`] names.
+pub(crate) struct Target<'m> {
+    pub scope: Scope,
+    /// The index in [`Walk::open`] of the structure where `steps` begin, or `None` for the root
+    /// of an earlier scope.
+    pub level: Option<usize>,
+    /// The members that lead to the field, itself included.
+    pub steps: Vec<Member<'m>>,
+    pub field: &'m Field,
+}
+
+/// The state of a depth-first pass over the scopes of a trace, in their order.
+pub(crate) struct Walk<'m> {
+    pub scope: Scope,
+    /// The member being visited in each enclosing structure, outermost first.
+    pub open: Vec<Member<'m>>,
+    pub budget: Budget,
+    /// The stream or event being visited, for errors.
+    pub owner: String,
+    roots: [Option<&'m Struct>; Scope::ALL.len()],
+    depth: usize,
+}
+
+impl<'m> Walk<'m> {
+    /// Checks what lies outside the field types.
+    pub fn new(metadata: &Metadata) -> Result<Self, ModelError> {
+        check_classes(metadata).map_err(ModelError)?;
+        Ok(Self {
+            scope: Scope::PacketHeader,
+            open: Vec::new(),
+            budget: Budget::new(),
+            owner: "the packet header".to_owned(),
+            roots: Default::default(),
+            depth: 0,
+        })
+    }
+
+    pub fn begin_scope(&mut self, scope: Scope, root: Option<&'m Struct>) {
+        self.scope = scope;
+        self.roots[scope as usize] = root;
+    }
+
+    /// Checks a type, but not its parts, on the way in. [`Walk::leave`] must follow.
+    pub fn enter(&mut self, ty: &FieldType, field: Option<&Field>) -> Result<(), ModelError> {
+        self.depth += 1;
+        let name = field.map_or("", |field| &field.name);
+        let checked = self.budget.spend_field(name).and_then(|()| check_type(ty));
+        checked.map_err(|cause| self.error(cause))?;
+        let compound = matches!(
+            ty,
+            FieldType::Struct(_) | FieldType::Array(_) | FieldType::Variant(_)
+        );
+        // The scope's root is a level too.
+        if compound && self.depth >= limits::NESTING {
+            return Err(ModelError(too_deep()));
+        }
+        match field.and_then(|field| field.role) {
+            Some(role) if !role.suits(ty) || !self.scope.roles().contains(&role) => {
+                Err(self.error(format!("it cannot have the role `{}`", role.name())))
+            }
+            _ => Ok(()),
+        }
+    }
+
+    pub fn leave(&mut self) {
+        self.depth -= 1;
+    }
+
+    /// How many types enclose the one last entered, the scope's root included.
+    pub fn depth(&self) -> usize {
+        self.depth
+    }
+
+    pub fn spend_ranges(&mut self, count: usize) -> Result<(), ModelError> {
+        self.budget.spend_ranges(count).map_err(ModelError)
+    }
+
+    /// Finds the earlier integer that `location` names.
+    pub fn resolve(&mut self, location: &Location) -> Result<Target<'m>, ModelError> {
+        let bytes = location.path.iter().map(|name| name.len() + 16).sum();
+        self.budget.spend(bytes).map_err(ModelError)?;
+        self.find(location).ok_or_else(|| {
+            self.error(format!(
+                "`{}` is not an earlier integer",
+                location.path.join(".")
+            ))
+        })
+    }
+
+    fn find(&self, location: &Location) -> Option<Target<'m>> {
+        let mut path = location.path.as_slice();
+        let (scope, mut level) = match location.origin {
+            Origin::Enclosing(up) => (
+                self.scope,
+                Some(self.open.len().checked_sub(up)?.checked_sub(1)?),
+            ),
+            Origin::Scope(scope) if scope == self.scope => (scope, Some(0)),
+            Origin::Scope(scope) if scope < self.scope => (scope, None),
+            Origin::Scope(_) => return None,
+        };
+        while let Some(level) = &mut level
+            && self.open.get(*level)?.field().name == *path.first()?
+        {
+            (*level, path) = (*level + 1, &path[1..]);
+        }
+        let mut parent = match level {
+            Some(level) => Some(self.open[level].parent),
+            None => self.roots[scope as usize],
+        };
+        let mut steps = Vec::new();
+        for name in path {
+            let step = Member {
+                parent: parent?,
+                index: parent?.index_of(name)?,
+            };
+            parent = if let FieldType::Struct(inner) = &step.field().ty {
+                Some(inner)
+            } else {
+                None
+            };
+            steps.push(step);
+        }
+        let field = steps.last()?.field();
+        let earlier = level.is_none_or(|level| steps[0].index < self.open[level].index);
+        (earlier && field.ty.integer().is_some()).then_some(Target {
+            scope,
+            level,
+            steps,
+            field,
+        })
+    }
+
+    /// An error that names the field being visited.
+    pub fn error(&self, cause: impl Display) -> ModelError {
+        let names: Vec<&str> = self
+            .open
+            .iter()
+            .map(|member| &*member.field().name)
+            .collect();
+        ModelError(match names.as_slice() {
+            [] => format!("{}: {cause}", self.owner),
+            _ => format!("field `{}` of {}: {cause}", names.join("."), self.owner),
+        })
+    }
+}
+
+/// Checks a type's own numbers.
+pub(crate) fn check_type(ty: &FieldType) -> Result<(), String> {
+    if let Some(integer) = ty.integer()
+        && !(1..=64).contains(&integer.bits)
+    {
+        return Err(format!(
+            "an integer must have 1 to 64 bits, not {}",
+            integer.bits
+        ));
+    }
+    if let FieldType::Float(float) = ty
+        && !((2..=11).contains(&float.exponent_bits) && (2..=53).contains(&float.mantissa_bits))
+    {
+        return Err(
+            "a floating-point number must have 2 to 11 bits of exponent and 2 to 53 of mantissa"
+                .into(),
+        );
+    }
+    check_alignment(ty.alignment())
+}
+
+pub(crate) fn check_alignment(alignment: u32) -> Result<(), String> {
+    if alignment.is_power_of_two() {
+        Ok(())
+    } else {
+        Err(format!(
+            "an alignment must be a power of two, not {alignment}"
+        ))
+    }
+}
+
+fn check_classes(metadata: &Metadata) -> Result<(), String> {
+    let mut clocks = HashSet::new();
+    for Clock {
+        name, frequency_hz, ..
+    } in &metadata.clocks
+    {
+        if !clocks.insert(name) {
+            return Err(format!("two clocks are named `{name}`"));
+        }
+        if *frequency_hz == 0 {
+            return Err(format!("clock `{name}` has a frequency of 0"));
+        }
+    }
+    let mut streams = HashSet::new();
+    for stream in &metadata.streams {
+        if !streams.insert(stream.id) {
+            return Err(format!("two streams have the id {}", stream.id));
+        }
+        if let Some(name) = stream.clock.as_ref().filter(|name| !clocks.contains(name)) {
+            return Err(format!(
+                "stream {} uses the undeclared clock `{name}`",
+                stream.id
+            ));
+        }
+        let mut events = HashSet::new();
+        if let Some(event) = stream.events.iter().find(|event| !events.insert(event.id)) {
+            return Err(format!(
+                "two events of stream {} have the id {}",
+                stream.id, event.id
+            ));
+        }
+    }
+    Ok(())
+}

@@ -1,0 +1,6 @@
+//! TSDL, the metadata language of CTF 1.8.
+
+mod names;
+mod shapes;
+mod write;
+mod write_types;

@@ -1,0 +1,123 @@
+//! How TSDL spells names and text, and which names carry a meaning.
+
+use std::fmt::Write;
+
+use crate::{FieldType, Role, Scope};
+
+/// The writer's own aliases are this and a number.
+pub(super) const ALIAS_PREFIX: &str = "shared_type_";
+
+const KEYWORDS: [&str; 28] = [
+    "align",
+    "callsite",
+    "char",
+    "clock",
+    "const",
+    "double",
+    "enum",
+    "env",
+    "event",
+    "float",
+    "floating_point",
+    "int",
+    "integer",
+    "long",
+    "short",
+    "signed",
+    "stream",
+    "string",
+    "struct",
+    "trace",
+    "typealias",
+    "typedef",
+    "unsigned",
+    "variant",
+    "void",
+    "_Bool",
+    "_Complex",
+    "_Imaginary",
+];
+
+/// Whether `name` can stand as it is where TSDL expects a name.
+pub(super) fn is_identifier(name: &str) -> bool {
+    name.starts_with(|first: char| !first.is_ascii_digit())
+        && name
+            .bytes()
+            .all(|byte| byte.is_ascii_alphanumeric() || byte == b'_')
+        && !KEYWORDS.contains(&name)
+        && !name.starts_with(ALIAS_PREFIX)
+}
+
+/// The name that readers show for an identifier: they drop one leading underscore.
+pub(super) fn unescape(identifier: &str) -> &str {
+    identifier
+        .strip_prefix('_')
+        .filter(|rest| !rest.is_empty())
+        .unwrap_or(identifier)
+}
+
+/// The identifier that readers show as `name`.
+pub(super) fn escape(name: &str) -> Result<String, String> {
+    if is_identifier(name) && !name.starts_with('_') {
+        return Ok(name.to_owned());
+    }
+    Some(format!("_{name}"))
+        .filter(|escaped| !name.is_empty() && is_identifier(escaped))
+        .ok_or_else(|| not_a_name(name))
+}
+
+pub(super) fn not_a_name(name: &str) -> String {
+    format!("{name:?} cannot be a name in CTF 1.8, which allows letters, digits and `_`")
+}
+
+/// `text` as a string literal.
+pub(super) fn quote(text: &str) -> String {
+    let mut literal = String::from('"');
+    for character in text.chars() {
+        match character {
+            '"' | '\\' => literal.extend(['\\', character]),
+            '\n' => literal.push_str("\\n"),
+            '\t' => literal.push_str("\\t"),
+            _ if character.is_ascii_control() => {
+                let _ = write!(literal, "\\{:03o}", character as u8);
+            }
+            _ => literal.push(character),
+        }
+    }
+    literal + "\""
+}
+
+/// The path by which a location names a scope's root.
+pub(super) fn scope_path(scope: Scope) -> &'static str {
+    match scope {
+        Scope::PacketHeader => "trace.packet.header",
+        Scope::PacketContext => "stream.packet.context",
+        Scope::EventHeader => "stream.event.header",
+        Scope::StreamEventContext => "stream.event.context",
+        Scope::EventContext => "event.context",
+        Scope::Payload => "event.fields",
+    }
+}
+
+/// The key to which a scope's root is assigned in its block.
+pub(super) fn scope_key(scope: Scope) -> &'static str {
+    scope_path(scope)
+        .split_once('.')
+        .map_or("", |(_block, key)| key)
+}
+
+/// The role that a field has by its name alone. `depth` is 1 for a member of the scope's root.
+pub(super) fn implied_role(scope: Scope, depth: usize, name: &str, ty: &FieldType) -> Option<Role> {
+    let named_here = scope == Scope::EventHeader || scope < Scope::EventHeader && depth == 1;
+    let mut roles = scope.roles().iter().copied();
+    roles.find(|role| named_here && role.name() == name && role.suits(ty))
+}
+
+/// A clock's name, which must fit into `clock.NAME.value` and has no escape.
+pub(super) fn clock_name(name: &str) -> Result<&str, String> {
+    if is_identifier(name) {
+        Ok(name)
+    } else {
+        Err(not_a_name(name))
+    }
+}

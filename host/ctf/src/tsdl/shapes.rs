@@ -1,0 +1,115 @@
+//! The text of types, with each distinct one held once, so that a large type that is used in many
+//! places is written as one alias.
+
+use std::collections::HashMap;
+use std::fmt::Write;
+use std::rc::Rc;
+
+use super::names::ALIAS_PREFIX;
+
+/// A repeated type up to this long reads better in place.
+const INLINE_BYTES: usize = 256;
+
+#[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord, Hash)]
+pub(super) struct ShapeId(usize);
+
+/// A type specifier: one line, or lines in braces.
+#[derive(Default, PartialEq, Eq, Hash)]
+pub(super) struct Shape {
+    pub head: String,
+    pub body: Option<Vec<Line>>,
+    pub tail: String,
+}
+
+/// A member's type and declarator, or an enumerator.
+#[derive(PartialEq, Eq, Hash)]
+pub(super) struct Line {
+    pub ty: Option<ShapeId>,
+    pub text: String,
+}
+
+struct Entry {
+    shape: Rc<Shape>,
+    /// About how long it would be with all its parts in place.
+    bytes: usize,
+    uses: usize,
+}
+
+#[derive(Default)]
+pub(super) struct Shapes {
+    ids: HashMap<Rc<Shape>, ShapeId>,
+    /// Parts come before the shapes that use them.
+    entries: Vec<Entry>,
+}
+
+impl Shapes {
+    pub fn intern(&mut self, shape: Shape) -> ShapeId {
+        if let Some(&id) = self.ids.get(&shape) {
+            return id;
+        }
+        let mut bytes = shape.head.len();
+        for line in shape.body.iter().flatten() {
+            bytes = bytes.saturating_add(line.text.len());
+            if let Some(part) = line.ty {
+                self.note_use(part);
+                bytes = bytes.saturating_add(self.entries[part.0].bytes);
+            }
+        }
+        let (id, shape) = (ShapeId(self.entries.len()), Rc::new(shape));
+        self.ids.insert(shape.clone(), id);
+        self.entries.push(Entry {
+            shape,
+            bytes,
+            uses: 0,
+        });
+        id
+    }
+
+    pub fn note_use(&mut self, id: ShapeId) {
+        self.entries[id.0].uses += 1;
+    }
+
+    fn is_alias(&self, id: ShapeId) -> bool {
+        let entry = &self.entries[id.0];
+        entry.uses > 1 && entry.bytes > INLINE_BYTES
+    }
+
+    /// Writes the aliases among the shapes from number `next` to `last`, and returns the number
+    /// to go on from.
+    pub fn write_aliases(&self, out: &mut String, next: usize, last: Option<ShapeId>) -> usize {
+        let end = last.map_or(0, |last| last.0 + 1).max(next);
+        for id in (next..end).map(ShapeId).filter(|&id| self.is_alias(id)) {
+            out.push_str("\ntypealias ");
+            self.spell_out(out, id, 0);
+            let _ = writeln!(out, " := {ALIAS_PREFIX}{};", id.0);
+        }
+        end
+    }
+
+    pub fn write(&self, out: &mut String, id: ShapeId, indent: usize) {
+        if self.is_alias(id) {
+            let _ = write!(out, "{ALIAS_PREFIX}{}", id.0);
+        } else {
+            self.spell_out(out, id, indent);
+        }
+    }
+
+    fn spell_out(&self, out: &mut String, id: ShapeId, indent: usize) {
+        let shape = &self.entries[id.0].shape;
+        out.push_str(&shape.head);
+        if let Some(lines) = &shape.body {
+            out.push_str(" {\n");
+            for line in lines {
+                out.extend(std::iter::repeat_n('\t', indent + 1));
+                if let Some(ty) = line.ty {
+                    self.write(out, ty, indent + 1);
+                    out.push(' ');
+                }
+                out.extend([&line.text, "\n"]);
+            }
+            out.extend(std::iter::repeat_n('\t', indent));
+            out.push('}');
+        }
+        out.push_str(&shape.tail);
+    }
+}

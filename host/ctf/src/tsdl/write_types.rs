@@ -1,0 +1,349 @@
+//! Writes a model's field types as TSDL.
+
+use std::collections::{HashMap, HashSet};
+use std::fmt::Write;
+
+use super::names::{self, quote};
+use super::shapes::{Line, Shape, ShapeId, Shapes};
+use crate::model::walk::{Member, Walk, check_alignment};
+use crate::{
+    Base, ByteOrder, Choice, Encoding, Enumeration, Field, FieldType, Float, Integer, Length,
+    Location, ModelError, Role, Scope, Struct, Variant,
+};
+
+pub(super) struct TypeWriter<'m> {
+    pub walk: Walk<'m>,
+    pub shapes: Shapes,
+    /// The clock of the stream being written.
+    pub clock: Option<&'m str>,
+    /// The identifiers of the members and options that lead to the type being written.
+    trail: Vec<String>,
+    /// For each of `walk.open`, how much of `trail` leads to its structure.
+    trail_lengths: Vec<usize>,
+    enumerations: HashMap<(*const Enumeration, Option<&'m str>), ShapeId>,
+    /// Labels that name an option and are no identifier as they stand.
+    escaped_labels: HashMap<*const Enumeration, HashMap<usize, String>>,
+}
+
+impl<'m> TypeWriter<'m> {
+    pub fn new(walk: Walk<'m>) -> Self {
+        Self {
+            walk,
+            shapes: Shapes::default(),
+            clock: None,
+            trail: Vec::new(),
+            trail_lengths: Vec::new(),
+            enumerations: HashMap::new(),
+            escaped_labels: HashMap::new(),
+        }
+    }
+
+    /// A fresh writer that knows the labels which this one found to need escaping, if any did.
+    pub fn with_escaped_labels(&self, walk: Walk<'m>) -> Option<Self> {
+        let escaped_labels = self.escaped_labels.clone();
+        (!escaped_labels.is_empty()).then(|| Self {
+            escaped_labels,
+            ..Self::new(walk)
+        })
+    }
+
+    pub fn scope(
+        &mut self,
+        scope: Scope,
+        root: Option<&'m Struct>,
+    ) -> Result<Option<ShapeId>, ModelError> {
+        self.walk.begin_scope(scope, root);
+        let Some(root) = root else { return Ok(None) };
+        check_alignment(root.alignment()).map_err(|cause| self.walk.error(cause))?;
+        let shape = self.structure(root)?;
+        self.shapes.note_use(shape);
+        Ok(Some(shape))
+    }
+
+    /// The specifier of `ty`. Its array lengths go to the end of `declarator`.
+    fn specifier(
+        &mut self,
+        ty: &'m FieldType,
+        field: Option<&Field>,
+        declarator: &mut String,
+    ) -> Result<ShapeId, ModelError> {
+        self.walk.enter(ty, field)?;
+        let is_time = field
+            .and_then(|field| field.role)
+            .is_some_and(Role::is_time);
+        let clock = self.clock.filter(|_| is_time);
+        let shape = match ty {
+            FieldType::Integer(integer) => self.one_line(integer_text(integer, clock)),
+            FieldType::Float(float) => self.one_line(float_text(float)),
+            FieldType::String(Encoding::Utf8) => self.one_line("string".into()),
+            FieldType::String(Encoding::Ascii) => {
+                self.one_line("string { encoding = ASCII; }".into())
+            }
+            FieldType::Enum(enumeration) => self.enumeration(enumeration, clock)?,
+            FieldType::Struct(structure) => self.structure(structure)?,
+            FieldType::Variant(variant) => self.variant(variant)?,
+            FieldType::Array(array) => {
+                let length = match &array.length {
+                    Length::Fixed(length) => length.to_string(),
+                    Length::Field(location) => self.location(location)?.0,
+                };
+                declarator.extend(["[", &length, "]"]);
+                self.specifier(&array.element, None, declarator)?
+            }
+        };
+        self.walk.leave();
+        Ok(shape)
+    }
+
+    fn one_line(&mut self, head: String) -> ShapeId {
+        self.shapes.intern(Shape {
+            head,
+            ..Shape::default()
+        })
+    }
+
+    /// The line that declares `field`. `taken` holds the names of those before it.
+    fn declaration(
+        &mut self,
+        field: &'m Field,
+        identifier: String,
+        taken: &mut HashSet<String>,
+    ) -> Result<Line, ModelError> {
+        let name = names::unescape(&identifier);
+        if !taken.insert(name.to_owned()) {
+            return Err(self.walk.error(format!("two fields are named `{name}`")));
+        }
+        let implied = names::implied_role(self.walk.scope, self.walk.depth() + 1, name, &field.ty);
+        let mapped = field.role == Some(Role::Timestamp) && self.clock.is_some();
+        if implied != field.role && !(mapped && implied.is_none()) {
+            return Err(self
+                .walk
+                .error("in CTF 1.8 its name and place would give it another role"));
+        }
+        let mut text = identifier.clone();
+        self.trail.push(identifier);
+        let ty = self.specifier(&field.ty, Some(field), &mut text)?;
+        self.trail.pop();
+        Ok(Line {
+            ty: Some(ty),
+            text: text + ";",
+        })
+    }
+
+    fn structure(&mut self, parent: &'m Struct) -> Result<ShapeId, ModelError> {
+        let (mut lines, mut taken) = (Vec::new(), HashSet::new());
+        self.trail_lengths.push(self.trail.len());
+        for (index, field) in parent.fields().iter().enumerate() {
+            let member = Member { parent, index };
+            self.walk.open.push(member);
+            let identifier = self.identifier(self.walk.scope, member)?;
+            lines.push(self.declaration(field, identifier, &mut taken)?);
+            self.walk.open.pop();
+        }
+        self.trail_lengths.pop();
+        // Babeltrace 1.5 does not pass an array's alignment on to the structure around it.
+        let plain = parent
+            .fields()
+            .iter()
+            .filter(|field| !matches!(field.ty, FieldType::Array(_)));
+        let implied = plain.map(|field| field.ty.alignment()).fold(1, u32::max);
+        let tail = match parent.alignment() {
+            alignment if alignment > implied => format!(" align({alignment})"),
+            _ => String::new(),
+        };
+        Ok(self.shapes.intern(Shape {
+            head: "struct".into(),
+            body: Some(lines),
+            tail,
+        }))
+    }
+
+    fn identifier(&self, scope: Scope, member: Member<'m>) -> Result<String, ModelError> {
+        let field = member.field();
+        // A clock is mapped by an attribute; only Babeltrace 1.5 needs the name, on one field.
+        let keeps_name = || {
+            let earlier = &member.parent.fields()[..member.index];
+            scope != Scope::EventHeader
+                || member.parent.field(Role::Timestamp.name()).is_some()
+                || earlier.iter().rev().any(|other| other.role == field.role)
+        };
+        let name = match field.role {
+            Some(Role::Timestamp) if keeps_name() => &field.name,
+            Some(role) => role.name(),
+            None => &field.name,
+        };
+        names::escape(name).map_err(|cause| self.walk.error(cause))
+    }
+
+    /// The path that names `location` from here, and the field that it names.
+    fn location(&mut self, location: &Location) -> Result<(String, &'m Field), ModelError> {
+        let target = self.walk.resolve(location)?;
+        let steps = target
+            .steps
+            .iter()
+            .map(|&step| self.identifier(target.scope, step));
+        let mut path = steps.collect::<Result<Vec<_>, _>>()?;
+        // A reader takes a relative path to begin in the closest structure that has such a name.
+        let hidden = |level: usize| {
+            let mut inner = self.walk.open[level + 1..].iter();
+            inner.any(|member| member.parent.field(names::unescape(&path[0])).is_some())
+        };
+        if target.level.is_none_or(hidden) {
+            let outer = &self.trail[..target.level.map_or(0, |level| self.trail_lengths[level])];
+            let root = names::scope_path(target.scope).to_owned();
+            path.splice(..0, std::iter::once(root).chain(outer.iter().cloned()));
+        }
+        let path = path.join(".");
+        self.walk.budget.spend(path.len()).map_err(ModelError)?;
+        Ok((path, target.field))
+    }
+
+    fn variant(&mut self, variant: &'m Variant) -> Result<ShapeId, ModelError> {
+        let (path, selector) = self.location(&variant.selector)?;
+        let FieldType::Enum(selector) = &selector.ty else {
+            return Err(self
+                .walk
+                .error("in CTF 1.8 a variant's selector must be an enumeration"));
+        };
+        let mut labels = HashMap::new();
+        for (index, mapping) in selector.mappings.iter().enumerate() {
+            self.walk
+                .spend_ranges(mapping.ranges.len() + mapping.label.len() / 64)?;
+            labels.insert(mapping.label.as_str(), index);
+        }
+        let (mut lines, mut taken) = (Vec::new(), HashSet::new());
+        for choice in &variant.choices {
+            let identifier = self.choice_identifier(choice, selector, &labels)?;
+            lines.push(self.declaration(&choice.field, identifier, &mut taken)?);
+        }
+        let head = format!("variant <{path}>");
+        Ok(self.shapes.intern(Shape {
+            head,
+            body: Some(lines),
+            tail: String::new(),
+        }))
+    }
+
+    /// An option is chosen by the label that is spelled exactly like it.
+    fn choice_identifier(
+        &mut self,
+        choice: &Choice,
+        selector: &Enumeration,
+        labels: &HashMap<&str, usize>,
+    ) -> Result<String, ModelError> {
+        let name = &choice.field.name;
+        let escape = |name| names::escape(name).map_err(|cause| self.walk.error(cause));
+        if choice.ranges.is_empty() {
+            return escape(name);
+        }
+        let chooses = |index: &usize| selector.mappings[*index].ranges == choice.ranges;
+        let by_name = [&format!("_{name}"), name].map(|label| labels.get(label.as_str()).copied());
+        let mut candidates = by_name
+            .into_iter()
+            .flatten()
+            .chain(0..selector.mappings.len());
+        let Some(index) = candidates.find(chooses) else {
+            return Err(self
+                .walk
+                .error(format!("no label has the values of option `{name}`")));
+        };
+        let label = &selector.mappings[index].label;
+        if names::is_identifier(label) && (label != name || names::unescape(label) == name) {
+            return Ok(label.clone());
+        }
+        let identifier = escape(label)?;
+        self.escaped_labels
+            .entry(selector)
+            .or_default()
+            .insert(index, identifier.clone());
+        Ok(identifier)
+    }
+
+    fn enumeration(
+        &mut self,
+        enumeration: &Enumeration,
+        clock: Option<&'m str>,
+    ) -> Result<ShapeId, ModelError> {
+        let key = (std::ptr::from_ref(enumeration), clock);
+        if let Some(&shape) = self.enumerations.get(&key) {
+            return Ok(shape);
+        }
+        let escaped = self.escaped_labels.get(&key.0);
+        let mut lines = Vec::new();
+        for (index, mapping) in enumeration.mappings.iter().enumerate() {
+            let label = quote(
+                escaped
+                    .and_then(|labels| labels.get(&index))
+                    .unwrap_or(&mapping.label),
+            );
+            for range in &mapping.ranges {
+                self.walk
+                    .budget
+                    .spend(label.len() + 64)
+                    .map_err(ModelError)?;
+                let text = match (range.start(), range.end()) {
+                    (first, last) if first == last => format!("{label} = {first},"),
+                    (first, last) => format!("{label} = {first} ... {last},"),
+                };
+                lines.push(Line { ty: None, text });
+            }
+        }
+        if lines.is_empty() {
+            return Err(self.walk.error("in CTF 1.8 an enumeration needs a label"));
+        }
+        let head = format!("enum : {}", integer_text(&enumeration.integer, clock));
+        let shape = self.shapes.intern(Shape {
+            head,
+            body: Some(lines),
+            tail: String::new(),
+        });
+        self.enumerations.insert(key, shape);
+        Ok(shape)
+    }
+}
+
+pub(super) fn byte_order_name(order: ByteOrder) -> &'static str {
+    match order {
+        ByteOrder::Little => "le",
+        ByteOrder::Big => "be",
+    }
+}
+
+fn placement(alignment: u32, order: Option<ByteOrder>) -> String {
+    match order {
+        Some(order) => format!(
+            "align = {alignment}; byte_order = {};",
+            byte_order_name(order)
+        ),
+        None => format!("align = {alignment};"),
+    }
+}
+
+fn integer_text(integer: &Integer, clock: Option<&str>) -> String {
+    let placement = placement(integer.alignment, integer.byte_order);
+    let mut text = format!("integer {{ size = {}; {placement}", integer.bits);
+    if integer.signed {
+        text.push_str(" signed = true;");
+    }
+    if integer.base != Base::Decimal {
+        let _ = write!(text, " base = {};", integer.base as u8);
+    }
+    text.push_str(match integer.encoding {
+        Some(Encoding::Utf8) => " encoding = UTF8;",
+        Some(Encoding::Ascii) => " encoding = ASCII;",
+        None => "",
+    });
+    if let Some(clock) = clock {
+        let _ = write!(text, " map = clock.{clock}.value;");
+    }
+    text + " }"
+}
+
+fn float_text(float: &Float) -> String {
+    format!(
+        "floating_point {{ exp_dig = {}; mant_dig = {}; {} }}",
+        float.exponent_bits,
+        float.mantissa_bits,
+        placement(float.alignment, float.byte_order)
+    )
+}
