@@ -1,4 +1,5 @@
 //! Internal to hwtrace: tests and benchmarks that cross crates.
 
 pub mod babeltrace;
+pub mod barectf;
 pub mod program;
