@@ -1,1 +1,34 @@
 //! Internal to hwtrace: the Verilog emitter and its generator.
+//!
+//! The emitter's logic is the hand-written modules of `rtl/`. This crate wires them up as a
+//! [`Description`] asks, and writes the metadata that says what their packets mean.
+//!
+//! | Module | Its job |
+//! |---|---|
+//! | `description` | the TOML file: reading it, and refusing it with the line at fault |
+//! | `ports` | the top module's ports |
+//! | `sizing` | how deep the buffers are, and how often packets close |
+//! | `metadata` | the trace's metadata, its UUID, and the packet that carries it |
+//! | `verilog` | the top module, the metadata ROM, and the library modules that they need |
+//! | `output` | [`Generated`] files, and writing them without harm to anyone else's |
+
+mod description;
+mod metadata;
+mod output;
+mod ports;
+mod sizing;
+mod verilog;
+
+pub use description::{Description, Error};
+pub use output::{File, Generated, WriteError};
+
+/// Makes the emitter's Verilog and metadata. Equal descriptions give equal files.
+pub fn generate(description: &Description) -> Generated {
+    let metadata = metadata::Metadata::of(description);
+    let mut files = verilog::files(description, &metadata);
+    files.push(metadata.file);
+    Generated {
+        files,
+        instantiation: verilog::instantiation(description),
+    }
+}

@@ -1,0 +1,61 @@
+// A queue in inferred RAM. It holds at least 2^DEPTH_LOG2 rows, and moves one a
+// cycle each way, except that the last three rows come out more slowly.
+//
+// `push` is forbidden while `full`. Both levels may be one cycle late to fall.
+
+`default_nettype none
+
+module hwtrace_fifo #(
+    // Bits in a row.
+    parameter WIDTH = 32,
+    // The RAM has 2^DEPTH_LOG2 rows; at least 2.
+    parameter DEPTH_LOG2 = 9
+) (
+    input  wire             clk,
+    input  wire             rst,
+    input  wire             push,
+    input  wire [WIDTH-1:0] in_data,
+    output wire             full,
+    output wire             half_full,
+    output reg              out_valid,
+    input  wire             out_ready,
+    output reg  [WIDTH-1:0] out_data
+);
+    // No row is read in the cycle in which it is written.
+    (* no_rw_check *) reg [WIDTH-1:0] rows [0:(1 << DEPTH_LOG2)-1];
+
+    reg [DEPTH_LOG2-1:0] write_address, read_address;
+    reg [DEPTH_LOG2:0]   level;      // still counts a row fetched in the last cycle
+    reg                  fetched;
+    reg                  available;
+
+    wire fetch = available && (!out_valid || out_ready);
+
+    assign full      = level[DEPTH_LOG2];
+    assign half_full = |level[DEPTH_LOG2 -: 2];
+
+    // Writing the free row in every cycle keeps `push` off the RAM's enables.
+    always @(posedge clk) begin
+        if (!full) rows[write_address] <= in_data;
+        if (fetch) out_data <= rows[read_address];
+    end
+
+    always @(posedge clk)
+        if (rst) begin
+            write_address <= 0;
+            read_address  <= 0;
+            level         <= 0;
+            fetched       <= 1'b0;
+            available     <= 1'b0;
+            out_valid     <= 1'b0;
+        end else begin
+            if (push) write_address <= write_address + 1'b1;
+            if (fetch) read_address <= read_address + 1'b1;
+            level     <= level + {DEPTH_LOG2+1{fetched}} + {{DEPTH_LOG2{1'b0}}, push};
+            fetched   <= fetch;
+            available <= |level[DEPTH_LOG2:2] || (|level[1:0] && !available && !fetched);
+            out_valid <= available || (out_valid && !out_ready);
+        end
+endmodule
+
+`default_nettype wire

@@ -1,0 +1,141 @@
+// One CTF stream: takes events from all its sources in every cycle, and sends
+// packets as 32-bit words, complete but for the trailer.
+//
+// It never makes a source wait. The events of one cycle form a row, which is
+// kept or dropped whole, and every dropped event is counted in `events_discarded`.
+//
+//     fired, payloads -> fifo -> serializer -> packetizer -> out
+//           |                                      ^
+//           +-> gate -> tally -> marks ------------+
+
+`default_nettype none
+
+module hwtrace_stream #(
+    // The trace's UUID, as it is written: the first byte is highest.
+    parameter [127:0] UUID = 0,
+    // The stream's id in the metadata.
+    parameter [31:0] STREAM_ID = 0,
+    // How many sources there are; a source's index is its event id. At most 31.
+    parameter SOURCES = 1,
+    // Each source's payload width, as 16-bit numbers; source 0 is lowest.
+    parameter [16*SOURCES-1:0] PAYLOAD_BITS = 32,
+    // The sum of those widths, or 1 if that is 0.
+    parameter PAYLOADS_WIDTH = 32,
+    // The buffer holds 2^ROWS_LOG2 rows; at least 6.
+    parameter ROWS_LOG2 = 9,
+    // The mark queue has 2^MARKS_LOG2 places; at least 3.
+    parameter MARKS_LOG2 = 4,
+    // A packet is full at 2^PACKET_WORDS_LOG2 words of events.
+    parameter PACKET_WORDS_LOG2 = 8,
+    // For tests: the counts at reset.
+    parameter [31:0] SEQUENCE_AT_RESET = 0,
+    parameter [63:0] DISCARDED_AT_RESET = 0
+) (
+    input  wire                      clk,
+    input  wire                      rst,
+
+    // From hwtrace_timebase.
+    input  wire [26:0]               stamp,
+    input  wire                      window_end,
+    input  wire                      settle,
+    input  wire [3:0]                step,
+    input  wire                      started,
+    input  wire [15:0]               time_slice,
+    input  wire                      flush_tick,
+    input  wire                      idle_tick,
+    input  wire                      age_tick,
+
+    // From the sources; source 0 is lowest.
+    input  wire [SOURCES-1:0]        fired,
+    input  wire [PAYLOADS_WIDTH-1:0] payloads,
+
+    output wire                      out_valid,
+    input  wire                      out_ready,
+    output wire [31:0]               out_data,
+    output wire                      out_last
+);
+    generate
+        if (SOURCES > 31 || ROWS_LOG2 < 6 || MARKS_LOG2 < 3) begin : bad_parameter
+            SOURCES_or_ROWS_LOG2_or_MARKS_LOG2_is_out_of_range stop ();
+        end
+    endgenerate
+
+    // A full packet stays open for less than two windows, and has 16 words around it.
+    localparam ROW_WORDS_AT_MOST = 2 * SOURCES + (PAYLOADS_WIDTH - 1) / 32;
+    localparam SIZE_BITS = $clog2((1 << PACKET_WORDS_LOG2) + 32 * ROW_WORDS_AT_MOST + 17);
+
+    wire        keep, close, gap_opens, empty, restart, packet_full;
+    wire [3:0]  close_phase;
+    wire        rows_full, rows_half_full, marks_empty, marks_half_full, marks_scarce;
+    wire [31:0] content_size, packet_size;
+    wire [15:0] discarded_slice, mark_slice;
+    wire        mark_read, mark_retire;
+
+    hwtrace_gate gate (
+        .clk(clk), .rst(rst),
+        .phase(stamp[3:0]), .window_end(window_end), .settle(settle), .started(started),
+        .flush_tick(flush_tick), .idle_tick(idle_tick), .age_tick(age_tick),
+        .rows_full(rows_full), .rows_half_full(rows_half_full), .marks_empty(marks_empty),
+        .marks_half_full(marks_half_full), .marks_scarce(marks_scarce), .packet_full(packet_full),
+        .offered(|fired), .keep(keep),
+        .close(close), .gap_opens(gap_opens), .empty(empty), .restart(restart),
+        .close_phase(close_phase)
+    );
+
+    hwtrace_tally #(
+        .SOURCES(SOURCES), .PAYLOAD_BITS(PAYLOAD_BITS), .PACKET_WORDS_LOG2(PACKET_WORDS_LOG2),
+        .SIZE_BITS(SIZE_BITS), .DISCARDED_AT_RESET(DISCARDED_AT_RESET)
+    ) tally (
+        .clk(clk), .rst(rst), .settle(settle), .started(started), .slice_index(step[1:0]),
+        .fired(fired), .keep(keep), .close(close), .gap_opens(gap_opens), .empty(empty),
+        .packet_full(packet_full), .content_size(content_size), .packet_size(packet_size),
+        .discarded_slice(discarded_slice)
+    );
+
+    hwtrace_marks #(.DEPTH_LOG2(MARKS_LOG2)) marks (
+        .clk(clk), .rst(rst), .settle(settle), .step(step), .time_slice(time_slice),
+        .close(close), .restart(restart), .close_phase(close_phase),
+        .content_size(content_size), .packet_size(packet_size), .discarded_slice(discarded_slice),
+        .empty(marks_empty), .half_full(marks_half_full), .scarce(marks_scarce),
+        .read(mark_read), .slice(mark_slice), .retire(mark_retire)
+    );
+
+    wire                      row_valid, row_ready;
+    wire [SOURCES-1:0]        row_fired;
+    wire [26:0]               row_stamp;
+    wire [PAYLOADS_WIDTH-1:0] row_payloads;
+
+    hwtrace_fifo #(.WIDTH(SOURCES + PAYLOADS_WIDTH + 27), .DEPTH_LOG2(ROWS_LOG2)) buffer (
+        .clk(clk), .rst(rst),
+        .push(keep), .in_data({fired, payloads, stamp}),
+        .full(rows_full), .half_full(rows_half_full),
+        .out_valid(row_valid), .out_ready(row_ready),
+        .out_data({row_fired, row_payloads, row_stamp})
+    );
+
+    wire        events_valid, events_ready;
+    wire [31:0] events_data;
+
+    hwtrace_serializer #(
+        .SOURCES(SOURCES), .PAYLOAD_BITS(PAYLOAD_BITS), .PAYLOADS_WIDTH(PAYLOADS_WIDTH)
+    ) serializer (
+        .clk(clk), .rst(rst), .in_valid(row_valid), .in_ready(row_ready),
+        // A lone source fired in every row, so synthesis need not store that.
+        .in_fired(SOURCES == 1 ? {SOURCES{1'b1}} : row_fired),
+        .in_stamp(row_stamp), .in_payloads(row_payloads),
+        .out_valid(events_valid), .out_ready(events_ready), .out_data(events_data)
+    );
+
+    hwtrace_packetizer #(
+        .SIZE_BITS(SIZE_BITS), .UUID(UUID), .STREAM_ID(STREAM_ID),
+        .SEQUENCE_AT_RESET(SEQUENCE_AT_RESET)
+    ) packetizer (
+        .clk(clk), .rst(rst),
+        .marks_empty(marks_empty), .mark_read(mark_read), .mark_slice(mark_slice),
+        .mark_retire(mark_retire),
+        .events_valid(events_valid), .events_ready(events_ready), .events_data(events_data),
+        .out_valid(out_valid), .out_ready(out_ready), .out_data(out_data), .out_last(out_last)
+    );
+endmodule
+
+`default_nettype wire

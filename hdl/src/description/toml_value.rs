@@ -1,0 +1,121 @@
+//! TOML values that know where they stand in the text.
+
+use std::ops::Range;
+
+use toml::Spanned;
+use toml::de::{DeTable, DeValue};
+
+use super::error::{Fault, suggest};
+
+pub(super) fn parse(text: &str) -> Result<Spanned<DeTable<'_>>, Fault> {
+    DeTable::parse(text).map_err(|error| {
+        let help = "a description is TOML: each key comes once, and text and values with units \
+                    go in straight quotes, as in clock = \"100MHz\"";
+        Fault::new(error.span(), error.message(), help)
+    })
+}
+
+/// A table with no unknown key.
+pub(super) struct Table<'a> {
+    entries: &'a DeTable<'a>,
+    span: Option<Range<usize>>,
+}
+
+impl<'a> Table<'a> {
+    pub fn new(
+        entries: &'a DeTable<'a>,
+        span: Option<Range<usize>>,
+        keys: &[&str],
+    ) -> Result<Self, Fault> {
+        let unknown = entries
+            .keys()
+            .filter(|key| !keys.contains(&key.get_ref().as_ref()));
+        match unknown.min_by_key(|key| key.span().start) {
+            Some(key) => Err(Fault::new(
+                key.span(),
+                format!("unknown key `{}`", key.get_ref()),
+                suggest(key.get_ref(), keys),
+            )),
+            None => Ok(Self { entries, span }),
+        }
+    }
+
+    pub fn get(&self, key: &'static str) -> Option<Value<'a>> {
+        self.entries.get(key).map(|value| Value { key, value })
+    }
+
+    /// The value of `key`; `example` is what to add if there is none.
+    pub fn require(&self, key: &'static str, example: &str) -> Result<Value<'a>, Fault> {
+        self.get(key)
+            .ok_or_else(|| self.fault(format!("`{key}` is missing"), format!("add {example}")))
+    }
+
+    /// The elements of `key`. A lone value counts as a list of one, and no value as none.
+    pub fn list(&self, key: &'static str) -> Vec<Value<'a>> {
+        let Some(lone) = self.get(key) else {
+            return Vec::new();
+        };
+        match lone.value.get_ref() {
+            DeValue::Array(items) => items.iter().map(|value| Value { key, value }).collect(),
+            _ => vec![lone],
+        }
+    }
+
+    pub fn fault(&self, cause: impl Into<String>, help: impl Into<String>) -> Fault {
+        Fault::new(self.span.clone(), cause, help)
+    }
+}
+
+#[derive(Clone, Copy)]
+pub(super) struct Value<'a> {
+    pub key: &'static str,
+    value: &'a Spanned<DeValue<'a>>,
+}
+
+impl<'a> Value<'a> {
+    pub fn offset(&self) -> usize {
+        self.value.span().start
+    }
+
+    pub fn fault(&self, cause: impl Into<String>, help: impl Into<String>) -> Fault {
+        Fault::new(self.value.span(), cause, help)
+    }
+
+    pub fn table(&self, keys: &[&str]) -> Result<Table<'a>, Fault> {
+        match self.value.get_ref() {
+            DeValue::Table(entries) => Table::new(entries, Some(self.value.span()), keys),
+            _ => Err(self.fault(
+                format!("`{}` needs a table here", self.key),
+                format!("write {{ {} = … }}", keys.join(" = …, ")),
+            )),
+        }
+    }
+
+    pub fn text(&self) -> Result<&'a str, Fault> {
+        let cause = || format!("`{}` needs text here", self.key);
+        let text = self.value.get_ref().as_str();
+        text.ok_or_else(|| self.fault(cause(), "put it in quotes"))
+    }
+
+    /// A keyword or a quantity as text, whatever TOML took it for, in lower case and unpadded.
+    /// Tables, arrays and dates give the empty word, which is no keyword and no quantity.
+    pub fn word(&self) -> String {
+        match self.value.get_ref() {
+            DeValue::String(text) => text.trim().to_lowercase(),
+            DeValue::Integer(number) => u128::from_str_radix(number.as_str(), number.radix())
+                .map_or_else(|_| number.to_string(), |number| number.to_string()),
+            DeValue::Float(number) => number.as_str().to_lowercase(),
+            DeValue::Boolean(flag) => flag.to_string(),
+            _ => String::new(),
+        }
+    }
+
+    /// Whether this says yes or no, if it says either.
+    pub fn flag(&self) -> Option<bool> {
+        match self.word().as_str() {
+            "true" | "yes" | "on" => Some(true),
+            "false" | "no" | "off" => Some(false),
+            _ => None,
+        }
+    }
+}

@@ -1,0 +1,157 @@
+//! The trace's metadata, its UUID, and the packet that carries it.
+
+use std::collections::HashMap;
+use std::io::Write;
+
+use flate2::{Compression, write::GzEncoder};
+use hwtrace_ctf::{
+    self as ctf, ByteOrder, Choice, Clock, Enumeration, EventClass, Field, FieldType, Integer,
+    Location, Mapping, MetadataHeader, Role, StreamClass, Struct, Variant,
+};
+use uuid::{Uuid, uuid};
+
+use crate::description::{self, Description, Source, Stream};
+use crate::output::File;
+
+const WIRE_VERSION: i64 = 1;
+/// The namespace of the name-based UUIDs of generated traces.
+const UUID_NAMESPACE: Uuid = uuid!("8d1b6f0e-52c7-4b0a-9c35-7e4fa1d2b968");
+const CLOCK: &str = "clk";
+const GZIP: u8 = 2;
+const CRC_32: u8 = 3;
+
+pub struct Metadata {
+    /// A hash of the text as it is without a UUID.
+    pub uuid: Uuid,
+    pub file: File,
+}
+
+impl Metadata {
+    pub fn of(description: &Description) -> Self {
+        let text = |model: &ctf::Metadata| model.to_tsdl().expect("the description was checked");
+        let mut model = model(description);
+        let uuid = Uuid::new_v5(&UUID_NAMESPACE, text(&model).as_bytes());
+        model.uuid = Some(uuid);
+        let file = File::sealed("metadata", &text(&model));
+        Self { uuid, file }
+    }
+
+    /// The text as one CTF 1.8 metadata packet: compressed, checksummed and padded to 32 bits.
+    pub fn packet(&self) -> Vec<u8> {
+        let mut encoder = GzEncoder::new(Vec::new(), Compression::best());
+        let written = encoder.write_all(self.file.text.as_bytes());
+        let content = written.and(encoder.finish()).expect("a Vec takes it all");
+
+        let mut header = MetadataHeader::new(ByteOrder::Little, self.uuid, content.len())
+            .expect("a description is far smaller than a packet can be");
+        header.compression_scheme = GZIP;
+        header.checksum_scheme = CRC_32;
+        header.checksum = crc32fast::hash(&content);
+        header.packet_bits = header.content_bits.next_multiple_of(32);
+
+        let mut packet = [&header.to_bytes()[..], &content].concat();
+        packet.resize(header.packet_bytes(), 0);
+        packet
+    }
+}
+
+fn model(description: &Description) -> ctf::Metadata {
+    let mut model = ctf::Metadata::new(ByteOrder::Little);
+    model.packet_header = Some(packet_header().into());
+    model.clocks = vec![Clock::new(CLOCK, description.clock_hz)];
+    model.env = vec![
+        ("tracer_name".into(), "hwtrace".into()),
+        ("hwtrace_wire_version".into(), WIRE_VERSION.into()),
+        ("hwtrace_packet_trailer".into(), "crc32".into()),
+        ("hwtrace_emitter".into(), description.name.as_str().into()),
+    ];
+    for (id, stream) in (0..).zip(&description.streams) {
+        let key = format!("hwtrace_stream_{id}");
+        model.env.push((key, stream.name.as_str().into()));
+        model.streams.push(stream_class(id, stream));
+    }
+    model
+}
+
+fn unsigned(role: Role, bits: u32) -> Field {
+    Field::with_role(role, Integer::unsigned(bits))
+}
+
+fn packet_header() -> Struct {
+    Struct::new(vec![
+        unsigned(Role::Magic, 32),
+        Field::with_role(Role::Uuid, FieldType::array(Integer::unsigned(8), 16)),
+        unsigned(Role::StreamId, 32),
+    ])
+}
+
+fn packet_context() -> Struct {
+    Struct::new(vec![
+        unsigned(Role::ContentSize, 32),
+        unsigned(Role::PacketSize, 32),
+        unsigned(Role::TimestampBegin, 64),
+        unsigned(Role::TimestampEnd, 64),
+        unsigned(Role::PacketSeqNum, 32),
+        unsigned(Role::EventsDiscarded, 64),
+    ])
+}
+
+/// The type 1 header, in full, though the emitter never needs its extended form.
+fn event_header() -> Struct {
+    let compact = vec![unsigned(Role::Timestamp, 27)];
+    let extended = vec![unsigned(Role::EventId, 32), unsigned(Role::Timestamp, 64)];
+    let forms = [
+        ("compact", 0..=30, compact),
+        ("extended", 31..=31, extended),
+    ];
+    let (mappings, choices) = forms
+        .into_iter()
+        .map(|(name, ids, fields)| {
+            let mapping = Mapping::new(name, ids.clone());
+            (mapping, Choice::new(name, ids, Struct::new(fields)))
+        })
+        .unzip();
+    let id = Enumeration::new(Integer::unsigned(5), mappings);
+    let form = Variant::new(Location::sibling(Role::EventId.name()), choices);
+    let fields = vec![Field::with_role(Role::EventId, id), Field::new("v", form)];
+    Struct::aligned(fields, 32)
+}
+
+fn stream_class(id: u64, stream: &Stream) -> StreamClass {
+    let mut class = StreamClass::new(id);
+    class.clock = Some(CLOCK.into());
+    class.packet_context = Some(packet_context().into());
+    class.event_header = Some(event_header().into());
+    class.events = (0..).zip(&stream.sources).map(event_class).collect();
+    class
+}
+
+fn event_class((id, source): (u64, &Source)) -> EventClass {
+    let mut class = EventClass::new(id, &source.name);
+    let fields: Vec<Field> = source.fields.iter().map(payload_field).collect();
+    class.payload = (!fields.is_empty()).then(|| Struct::new(fields).into());
+    class
+}
+
+fn payload_field(field: &description::Field) -> Field {
+    let mut integer = Integer::unsigned(field.bits).aligned(1);
+    integer.signed = field.signed;
+    match field.labels.as_slice() {
+        [] => Field::new(&field.name, integer),
+        labels => Field::new(&field.name, Enumeration::new(integer, mappings(labels))),
+    }
+}
+
+/// One mapping for each different label, in order of first use.
+fn mappings(labels: &[String]) -> Vec<Mapping> {
+    let mut mappings: Vec<Mapping> = Vec::new();
+    let mut places = HashMap::new();
+    for (value, label) in (0..).zip(labels) {
+        let place = *places.entry(label).or_insert(mappings.len());
+        match mappings.get_mut(place) {
+            Some(mapping) => mapping.ranges.push(value..=value),
+            None => mappings.push(Mapping::new(label, value..=value)),
+        }
+    }
+    mappings
+}

@@ -1,0 +1,73 @@
+//! The top module's ports.
+
+use crate::description::{Description, Link, Source, SourceKind};
+
+/// Ends the name of the port that fires an event.
+pub const VALID: &str = "valid";
+/// Ends the name of the port that adds to a counter.
+pub const ADD: &str = "add";
+
+pub struct Port {
+    pub name: String,
+    /// `input` or `output`.
+    pub direction: &'static str,
+    pub bits: u32,
+}
+
+fn input(name: impl Into<String>, bits: u32) -> Port {
+    Port {
+        name: name.into(),
+        direction: "input",
+        bits,
+    }
+}
+
+fn output(name: &str, bits: u32) -> Port {
+    Port {
+        direction: "output",
+        ..input(name, bits)
+    }
+}
+
+/// The name of one of a source's ports.
+pub fn name(source: &str, suffix: &str) -> String {
+    format!("{source}_{suffix}")
+}
+
+pub fn all(description: &Description) -> Vec<Port> {
+    let mut ports = clock_and_reset();
+    ports.extend(description.sources().flat_map(of_source));
+    ports.extend(of_link(description.link));
+    ports
+}
+
+pub fn clock_and_reset() -> Vec<Port> {
+    vec![input("clk", 1), input("rst", 1)]
+}
+
+fn of_source(source: &Source) -> Vec<Port> {
+    let port = |suffix, bits| input(name(&source.name, suffix), bits);
+    match source.kind {
+        SourceKind::Event => {
+            let fields = source.fields.iter().map(|f| port(&f.name, f.bits));
+            [port(VALID, 1)].into_iter().chain(fields).collect()
+        }
+        SourceKind::Counter { step_bits, .. } => vec![port(ADD, step_bits)],
+    }
+}
+
+pub fn of_link(link: Link) -> Vec<Port> {
+    match link {
+        Link::Uart { .. } => vec![output("uart_tx", 1)],
+        Link::Axis { width_bits } => {
+            let mut ports = vec![
+                output("m_axis_tdata", width_bits),
+                output("m_axis_tvalid", 1),
+                input("m_axis_tready", 1),
+                output("m_axis_tlast", 1),
+            ];
+            ports.extend((width_bits == 64).then(|| output("m_axis_tkeep", 8)));
+            ports
+        }
+    }
+}

@@ -1,0 +1,43 @@
+//! The emitter's Verilog files.
+
+mod library;
+mod module;
+mod rom;
+mod top;
+
+pub use library::is_library_module;
+pub use top::TEST_PARAMETERS;
+
+use crate::description::Description;
+use crate::metadata::Metadata;
+use crate::output::File;
+use crate::ports;
+
+/// The top module, its ROM if it has one, and the library modules that it needs.
+pub fn files(description: &Description, metadata: &Metadata) -> Vec<File> {
+    let file = |module: &str, text: &str| File::sealed(format!("{module}.v"), text);
+    let rom = description
+        .announces()
+        .then(|| rom::Rom::new(description, metadata.packet()));
+    let top = top::text(description, metadata.uuid, rom.as_ref());
+
+    let mut files = vec![file(&description.name, &top)];
+    files.extend(rom.map(|rom| file(&rom.module, &rom.text())));
+    files.extend(library::needed_by(&top).map(|(module, text)| file(module, text)));
+    files
+}
+
+/// An instance of the top module, with each port on a net of its own name.
+pub fn instantiation(description: &Description) -> String {
+    let ports = ports::all(description);
+    let width = ports.iter().map(|port| port.name.len()).max().unwrap_or(0);
+    let mut text = format!("{0} u_{0} (\n", description.name);
+    for (index, port) in ports.iter().enumerate() {
+        let comma = if index + 1 < ports.len() { "," } else { "" };
+        let net = format!("({}){comma}", port.name);
+        let kind = format!("{} {}", port.direction, module::range(port.bits));
+        let (name, kind, net_width) = (&port.name, kind.trim_end(), width + 3);
+        text += &format!("    .{name:width$} {net:net_width$}  // {kind}\n");
+    }
+    text + ");\n"
+}

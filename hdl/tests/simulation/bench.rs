@@ -1,0 +1,163 @@
+//! Runs a design in Icarus, which shows the unknown values that Verilator hides.
+
+use std::fs;
+use std::path::Path;
+use std::process::Command;
+
+use tempfile::TempDir;
+
+use crate::design::{Design, Link, Source};
+
+/// A stretch of a run.
+#[derive(Clone, Copy)]
+pub enum Phase {
+    /// This many cycles, with the chances per mille that an event fires and that the link is ready.
+    Run(u32, u32, u32),
+    /// A stalled and silent time, which the bench jumps over; a multiple of 16 cycles.
+    Skip(u64),
+    Reset,
+}
+
+/// An event that the design offered.
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub struct Offer {
+    pub cycle: u64,
+    pub name: String,
+    pub values: Vec<i128>,
+}
+
+/// The simulator's record since the last reset.
+pub struct Record {
+    pub dir: TempDir,
+    pub offers: Vec<Offer>,
+    pub bytes: Vec<u8>,
+    /// How many bytes had been sent at each `tlast`.
+    pub ends: Vec<usize>,
+}
+
+pub fn simulate(design: &Design, parameters: &[(&str, u64)], phases: &[Phase]) -> Record {
+    let dir = tempfile::tempdir().unwrap();
+    design.generate_into(dir.path());
+    lint(dir.path());
+    let write = |name, text: &str| fs::write(dir.path().join(name), text).unwrap();
+    write("bench.v", include_str!("bench.v"));
+    write("sources.vh", &sources(design));
+    write("phases.vh", &phases.iter().map(call).collect::<String>());
+
+    let link = match design.link {
+        Link::Uart { bit_cycles } => ("BIT_CYCLES", bit_cycles),
+        Link::Axis { width } => ("WIDTH", width.into()),
+    };
+    let overrides = parameters.iter().chain([&link]);
+    let overrides = overrides.map(|(name, value)| format!("-Pbench.{name}=64'd{value}"));
+    let mut compile = Command::new("iverilog");
+    compile.args(["-g2005", "-y.", "-obench", "bench.v"]);
+    run(compile.args(overrides), dir.path());
+    let log = run(Command::new("vvp").args(["-n", "bench"]), dir.path());
+    read_log(&log, dir)
+}
+
+/// Verilator's strictest lint, on all the Verilog in `dir`. It also objects to a file too many.
+pub fn lint(dir: &Path) {
+    let paths = fs::read_dir(dir)
+        .unwrap()
+        .map(|entry| entry.unwrap().path());
+    let files = paths.filter(|path| path.extension().is_some_and(|e| e == "v"));
+    let mut verilator = Command::new("verilator");
+    run(verilator.args(["--lint-only", "-Wall"]).args(files), dir);
+}
+
+/// The standard output of a command that must succeed without a warning.
+fn run(command: &mut Command, dir: &Path) -> String {
+    let output = command.current_dir(dir).output();
+    let output = output.unwrap_or_else(|error| panic!("cannot run {command:?}: {error}"));
+    let warnings = String::from_utf8_lossy(&output.stderr);
+    assert!(output.status.success() && warnings.is_empty(), "{warnings}");
+    String::from_utf8(output.stdout).unwrap()
+}
+
+fn call(phase: &Phase) -> String {
+    match phase {
+        Phase::Run(cycles, load, readiness) => format!("phase({cycles}, {load}, {readiness});\n"),
+        Phase::Skip(cycles) => format!("skip(64'd{cycles});\n"),
+        Phase::Reset => "reset;\n".into(),
+    }
+}
+
+/// The emitter's instance, its inputs, and the task that drives and prints them for one cycle.
+fn sources(design: &Design) -> String {
+    const RANDOM: &str = "{$random(seed), $random(seed)}";
+    let mut inputs = Vec::new();
+    let (mut totals, mut task) = (String::new(), String::new());
+    for (name, source) in design.sources() {
+        match source {
+            Source::Event(widths) => {
+                inputs.push((format!("{name}_valid"), 1));
+                task += &format!("{name}_valid = chance(load);\n");
+                let mut shown = String::new();
+                for (index, &width) in widths.iter().enumerate() {
+                    let field = format!("{name}_f{index}");
+                    task += &format!("if ({name}_valid) {field} = {RANDOM}; else {field} = 'bx;\n");
+                    shown += &format!(", \" \", {field}");
+                    inputs.push((field, width));
+                }
+                task += &format!("if ({name}_valid) $display(\"offer {name} \", cycle{shown});\n");
+            }
+            Source::Counter { step, period } => {
+                inputs.push((format!("{name}_add"), *step as i32));
+                totals += &format!("reg [63:0] {name};\n");
+                task += &format!(
+                    "if (cycle != CYCLE_AT_RESET && (cycle - CYCLE_AT_RESET) % {period} == 0)
+                         $display(\"offer {name} \", cycle, \" \", {name});
+                     {name}_add = {RANDOM};
+                     {name} = rst ? TOTAL_AT_RESET : {name} + {name}_add;\n"
+                );
+            }
+        }
+    }
+    let declarations = inputs.iter().map(|(name, width)| {
+        let signed = if *width < 0 { "signed" } else { "" };
+        format!("reg {signed} [{}:0] {name};\n", width.abs() - 1)
+    });
+    format!(
+        "{}{totals}{}task offer(input integer load); begin\n{task}end endtask\n",
+        declarations.collect::<String>(),
+        instance(design.link, inputs.iter().map(|(name, _)| name.as_str())),
+    )
+}
+
+fn instance<'a>(link: Link, inputs: impl Iterator<Item = &'a str>) -> String {
+    const AXIS: &str = "m_axis_tdata m_axis_tvalid m_axis_tready m_axis_tlast m_axis_tkeep";
+    let link_ports = match link {
+        Link::Uart { .. } => "uart_tx".split(' ').take(1),
+        Link::Axis { width } => AXIS.split(' ').take(if width == 64 { 5 } else { 4 }),
+    };
+    let by_name = |name: &str| format!(".{name}({name})");
+    let ports: Vec<_> = inputs.chain(link_ports).map(by_name).collect();
+    let parameters = ["CYCLE", "SEQUENCE", "DISCARDED", "TOTAL"];
+    let parameters = parameters.map(|count| by_name(&format!("{count}_AT_RESET")));
+    let (parameters, ports) = (parameters.join(", "), ports.join(", "));
+    format!("emitter #({parameters}) dut (.clk(clk), .rst(rst), {ports});\n")
+}
+
+fn read_log(log: &str, dir: TempDir) -> Record {
+    let (mut offers, mut bytes, mut ends) = (Vec::new(), Vec::new(), Vec::new());
+    for line in log.rsplit_once("reset\n").unwrap().1.lines() {
+        match line.split_whitespace().collect::<Vec<_>>()[..] {
+            ["byte", digits] => bytes.push(u8::from_str_radix(digits, 16).expect(line)),
+            ["last"] => ends.push(bytes.len()),
+            ["offer", name, cycle, ref values @ ..] => offers.push(Offer {
+                cycle: cycle.parse().unwrap(),
+                name: name.into(),
+                values: values.iter().map(|v| v.parse().expect(line)).collect(),
+            }),
+            _ => panic!("{line}"),
+        }
+    }
+    Record {
+        dir,
+        offers,
+        bytes,
+        ends,
+    }
+}

@@ -1,0 +1,177 @@
+//! Holds what an emitter sent against the wire format, and against what it was offered.
+
+use std::fs;
+use std::io::read_to_string;
+
+use flate2::read::GzDecoder;
+use hwtrace_tests::babeltrace::{self, Reader};
+
+use crate::bench::{Offer, Record};
+use crate::design::{Design, Link};
+
+const HEADER_BYTES: usize = 60;
+
+#[derive(Clone, Debug)]
+pub struct Packet {
+    pub begin: u64,
+    pub end: u64,
+    pub sequence: u64,
+    pub discarded: u64,
+    pub bytes: Vec<u8>,
+}
+
+impl Packet {
+    pub fn is_empty(&self) -> bool {
+        self.bytes.len() == HEADER_BYTES + 4
+    }
+}
+
+/// What became of one stream's events, up to the end of the last packet that was sent.
+pub struct Outcome {
+    pub packets: Vec<Packet>,
+    pub kept: Vec<Offer>,
+    pub dropped: Vec<Offer>,
+    pub unsent: Vec<Offer>,
+}
+
+pub struct Verdict {
+    pub streams: Vec<Outcome>,
+    pub announcements: usize,
+}
+
+/// Fails unless every offer was either read back by Babeltrace or counted in the gap around it.
+pub fn judge(design: &Design, record: &Record) -> Verdict {
+    let metadata = fs::read_to_string(record.dir.path().join("metadata")).unwrap();
+    let (streams, announcements) = split(design, record, &metadata);
+
+    let trace = tempfile::tempdir().unwrap();
+    fs::write(trace.path().join("metadata"), metadata).unwrap();
+    for (id, packets) in streams.iter().enumerate() {
+        let bytes: Vec<u8> = packets.iter().flat_map(|p| p.bytes.clone()).collect();
+        fs::write(trace.path().join(format!("stream_{id}")), bytes).unwrap();
+    }
+    let reading = if streams.iter().all(|packets| packets[0].discarded == 0) {
+        babeltrace::read(&trace)
+    } else {
+        Reader::Two.read(&trace)
+    };
+    let read = reading.events.iter().map(|event| Offer {
+        cycle: event.cycle,
+        name: event.name.clone(),
+        values: event.fields.iter().map(|f| event.integer(&f.0)).collect(),
+    });
+    let read: Vec<Offer> = read.collect();
+
+    let outcomes = streams.into_iter().enumerate().map(|(id, packets)| {
+        let own = |all: &[Offer]| -> Vec<Offer> {
+            let prefix = format!("s{id}_");
+            let own = all.iter().filter(|offer| offer.name.starts_with(&prefix));
+            own.cloned().collect()
+        };
+        account(packets, own(&record.offers), own(&read))
+    });
+    let streams: Vec<Outcome> = outcomes.collect();
+    let dropped: usize = streams.iter().map(|stream| stream.dropped.len()).sum();
+    // Babeltrace gives no number for what a stream's first packet already counts.
+    let warned: u64 = reading.discarded.iter().filter_map(|gap| gap.count).sum();
+    assert_eq!(warned, dropped as u64);
+    Verdict {
+        streams,
+        announcements,
+    }
+}
+
+fn number(bytes: &[u8], at: usize, length: usize) -> u64 {
+    let digits = bytes[at..at + length].iter().rev();
+    digits.fold(0, |number, &byte| number << 8 | u64::from(byte))
+}
+
+/// Each stream's whole packets, and the number of metadata packets.
+fn split(design: &Design, record: &Record, metadata: &str) -> (Vec<Vec<Packet>>, usize) {
+    let mut streams = vec![Vec::new(); design.streams.len()];
+    let (mut announcements, mut ends, mut at) = (0, Vec::new(), 0);
+    // Both kinds of packet have their sizes in the same place.
+    while let Some(head) = record.bytes.get(at..at + 32)
+        && let Some(bytes) = record.bytes.get(at..at + number(head, 28, 4) as usize / 8)
+    {
+        let uuid = uuid::Uuid::from_slice(&bytes[4..20]).unwrap();
+        assert!(metadata.contains(&format!("uuid = \"{uuid}\"")));
+        if number(bytes, 0, 4) == 0x75D1_1D57 {
+            check_announcement(bytes, metadata);
+            announcements += 1;
+        } else {
+            assert_eq!(announcements > 0, design.announce.is_some());
+            streams[number(bytes, 20, 4) as usize].push(data_packet(bytes));
+        }
+        at += bytes.len();
+        ends.push(at);
+    }
+    if matches!(design.link, Link::Axis { .. }) {
+        assert_eq!(record.ends, ends, "where tlast was high");
+    }
+    (streams, announcements)
+}
+
+/// `bytes` hold nothing after `content_bits` but zeros, up to a multiple of 32 bits.
+fn check_padding(bytes: &[u8], content_bits: u64) {
+    assert_eq!(8 * bytes.len() as u64, content_bits.next_multiple_of(32));
+    let last_word = number(bytes, bytes.len() - 4, 4);
+    assert_eq!(last_word >> ((content_bits - 1) % 32 + 1), 0);
+}
+
+fn check_announcement(bytes: &[u8], metadata: &str) {
+    let content_bits = number(bytes, 24, 4);
+    let content = &bytes[37..content_bits as usize / 8];
+    check_padding(bytes, content_bits);
+    assert_eq!(number(bytes, 20, 4), u64::from(crc32fast::hash(content)));
+    assert_eq!(bytes[32..37], [2, 0, 3, 1, 8]);
+    assert_eq!(read_to_string(GzDecoder::new(content)).unwrap(), metadata);
+}
+
+fn data_packet(bytes: &[u8]) -> Packet {
+    let (checked, trailer) = bytes.split_at(bytes.len() - 4);
+    assert_eq!(number(bytes, 0, 4), 0xC1FC_1FC1);
+    assert_eq!(trailer, crc32fast::hash(checked).to_le_bytes());
+    check_padding(checked, number(bytes, 24, 4));
+    Packet {
+        begin: number(bytes, 32, 8),
+        end: number(bytes, 40, 8),
+        sequence: number(bytes, 48, 4),
+        discarded: number(bytes, 52, 8),
+        bytes: bytes.to_vec(),
+    }
+}
+
+fn account(packets: Vec<Packet>, offers: Vec<Offer>, kept: Vec<Offer>) -> Outcome {
+    let sent_until = packets.last().expect("no packet").end;
+    let mut expected = kept.iter().peekable();
+    let missing = offers
+        .into_iter()
+        .filter(|offer| expected.next_if_eq(&offer).is_none());
+    let missing: Vec<Offer> = missing.collect();
+    assert_eq!(expected.next(), None, "read, but not offered so");
+
+    let (mut dropped, mut missing) = (Vec::new(), missing.into_iter());
+    for [before, packet] in packets.array_windows() {
+        assert_eq!(packet.sequence, (before.sequence + 1) % (1 << 32));
+        assert!(before.end <= packet.begin && packet.begin <= packet.end);
+        let count = packet.discarded - before.discarded;
+        assert!(count == 0 || packet.is_empty(), "a gap has no events");
+        for _ in 0..count {
+            let offer = missing.next().expect("more were counted than dropped");
+            let span = packet.begin..=packet.end;
+            assert!(span.contains(&offer.cycle), "{offer:?} is outside {span:?}");
+            let in_row = kept.binary_search_by_key(&offer.cycle, |kept| kept.cycle);
+            assert!(in_row.is_err(), "{offer:?} was parted from its row");
+            dropped.push(offer);
+        }
+    }
+    let unsent: Vec<Offer> = missing.collect();
+    assert_eq!(unsent.iter().find(|o| o.cycle < sent_until), None, "lost");
+    Outcome {
+        packets,
+        kept,
+        dropped,
+        unsent,
+    }
+}
