@@ -1,0 +1,58 @@
+//! `hwtrace gen`: from a description to an emitter's Verilog and metadata.
+
+use std::fs::File;
+use std::io::{self, Read, Write};
+use std::path::{Path, PathBuf};
+use std::process::ExitCode;
+
+use anyhow::{Context, Result};
+use hwtrace_hdl::Description;
+
+#[derive(clap::Args)]
+pub struct Args {
+    /// The description, in TOML
+    file: PathBuf,
+
+    /// The folder for the Verilog and the metadata; only files that `gen` wrote are replaced
+    #[arg(short, long, value_name = "DIR")]
+    output: PathBuf,
+}
+
+pub fn run(args: Args) -> Result<ExitCode> {
+    let file = args.file.display();
+    let text = read(&args.file).with_context(|| format!("cannot read the description {file}"))?;
+    let description = Description::parse(&text).map_err(|error| error.in_file(file))?;
+    let generated = hwtrace_hdl::generate(&description);
+    generated.write_to(&args.output)?;
+
+    write!(
+        io::stdout(),
+        "Add {} to your design, and paste:\n\n{}\n{}\n",
+        args.output.join("*.v").display(),
+        generated.instantiation,
+        how_to_capture(&description, &args.output)?,
+    )?;
+    Ok(ExitCode::SUCCESS)
+}
+
+/// Reads no more than it takes to see that a file is too long.
+fn read(path: &Path) -> io::Result<String> {
+    io::read_to_string(File::open(path)?.take(Description::MAX_BYTES as u64 + 1))
+}
+
+fn how_to_capture(description: &Description, dir: &Path) -> Result<String> {
+    let mut text = match description.baud() {
+        Some(baud) => format!(
+            "Then capture, with your serial port's name:\n\n\
+             hwtrace capture --uart /dev/ttyUSB0 --baud {baud}"
+        ),
+        None => "Then bring the link's bytes to a file or a pipe, and capture:\n\n\
+                 hwtrace capture --file link.bin"
+            .to_owned(),
+    };
+    if !description.announces() {
+        let metadata = dir.join("metadata").display().to_string();
+        text += &format!(" --metadata {}", shlex::try_quote(&metadata)?);
+    }
+    Ok(text)
+}
