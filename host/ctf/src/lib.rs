@@ -3,7 +3,7 @@
 //! | Module | Its job |
 //! |---|---|
 //! | `model` | [`Metadata`]: what a trace's bytes mean, whichever dialect said so |
-//! | `tsdl` | CTF 1.8's metadata language: [`Metadata::to_tsdl`] |
+//! | `tsdl` | CTF 1.8's metadata language: [`Metadata::from_bytes`], [`Metadata::to_tsdl`] |
 //! | `metadata_packet` | the packets that carry metadata text: [`MetadataHeader`] |
 //! | [`bits`] | integers at any bit offset, in either byte order |
 //! | [`limits`] | the sizes past which input is refused |
@@ -23,6 +23,7 @@ pub use model::{
     Float, Integer, Length, Location, Mapping, Metadata, ModelError, Origin, Role, Scope,
     StreamClass, Struct, Variant,
 };
+pub use tsdl::{MetadataError, SourcePosition};
 pub use uuid::Uuid;
 
 /// The value of a data packet's [`Role::Magic`] field.

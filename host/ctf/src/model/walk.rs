@@ -3,7 +3,9 @@
 use std::collections::HashSet;
 use std::fmt::Display;
 
-use super::{Clock, Field, FieldType, Location, Metadata, ModelError, Origin, Scope, Struct};
+use super::{
+    Clock, Field, FieldType, Location, Mapping, Metadata, ModelError, Origin, Scope, Struct,
+};
 use crate::limits;
 
 /// The work that a pass may still do. Shared types make a small model as large as it likes, so
@@ -25,6 +27,11 @@ impl Budget {
     /// Pays for `count` labels or ranges.
     pub fn spend_ranges(&mut self, count: usize) -> Result<(), String> {
         self.spend(count.saturating_mul(Self::FIELD / 4))
+    }
+
+    pub fn spend_mapping(&mut self, mapping: &Mapping) -> Result<(), String> {
+        self.spend(mapping.label.len())?;
+        self.spend_ranges(mapping.ranges.len())
     }
 
     pub fn spend(&mut self, bytes: usize) -> Result<(), String> {
@@ -123,15 +130,6 @@ impl<'m> Walk<'m> {
 
     pub fn leave(&mut self) {
         self.depth -= 1;
-    }
-
-    /// How many types enclose the one last entered, the scope's root included.
-    pub fn depth(&self) -> usize {
-        self.depth
-    }
-
-    pub fn spend_ranges(&mut self, count: usize) -> Result<(), ModelError> {
-        self.budget.spend_ranges(count).map_err(ModelError)
     }
 
     /// Finds the earlier integer that `location` names.

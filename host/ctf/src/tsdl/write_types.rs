@@ -113,7 +113,7 @@ impl<'m> TypeWriter<'m> {
         if !taken.insert(name.to_owned()) {
             return Err(self.walk.error(format!("two fields are named `{name}`")));
         }
-        let implied = names::implied_role(self.walk.scope, self.walk.depth() + 1, name, &field.ty);
+        let implied = names::implied_role(self.walk.scope, self.trail.len() + 1, name, &field.ty);
         let mapped = field.role == Some(Role::Timestamp) && self.clock.is_some();
         if implied != field.role && !(mapped && implied.is_none()) {
             return Err(self
@@ -208,7 +208,9 @@ impl<'m> TypeWriter<'m> {
         let mut labels = HashMap::new();
         for (index, mapping) in selector.mappings.iter().enumerate() {
             self.walk
-                .spend_ranges(mapping.ranges.len() + mapping.label.len() / 64)?;
+                .budget
+                .spend_mapping(mapping)
+                .map_err(ModelError)?;
             labels.insert(mapping.label.as_str(), index);
         }
         let (mut lines, mut taken) = (Vec::new(), HashSet::new());

@@ -1,0 +1,166 @@
+//! Turns TSDL's blocks into the model.
+
+use std::collections::{HashMap, HashSet};
+
+use super::attributes::{Attributes, Value};
+use super::error::{Fault, Parsed};
+use super::lower_types::Lowering;
+use super::syntax::Block;
+use crate::{Clock, EnvValue, EventClass, Metadata, Scope, StreamClass};
+
+/// Blocks may come in any order. `end` is the length of the text.
+pub(super) fn lower(blocks: &[Block], end: usize) -> Parsed<Metadata> {
+    let named = |keyword| {
+        let matching = blocks.iter().filter(move |block| block.keyword == keyword);
+        matching.map(|block| &block.attributes)
+    };
+    let missing = || Fault::incomplete(end, "there is no `trace` block");
+    let trace = named("trace").next().ok_or_else(missing)?;
+    if let Some(second) = named("trace").nth(1) {
+        return Err(Fault::new(second.at, "there is already a `trace` block"));
+    }
+    check_version(trace)?;
+    let mut metadata = Metadata::new(trace.required("byte_order", Attributes::byte_order)?);
+    metadata.uuid = trace.uuid()?;
+    metadata.env = named("env").flat_map(env_entries).collect();
+    metadata.clocks = clocks(named("clock"))?;
+
+    let mut types = Lowering::new(&metadata.env, &metadata.clocks);
+    metadata.packet_header = types.scope(Scope::PacketHeader, trace)?;
+    let mut streams = Streams::default();
+    for block in named("stream") {
+        streams.declare(block, &mut types)?;
+    }
+    for block in named("event") {
+        streams.add_event(block, &mut types)?;
+    }
+    metadata.streams = streams.classes;
+    Ok(metadata)
+}
+
+fn check_version(trace: &Attributes) -> Parsed<()> {
+    let major: u64 = trace.required("major", Attributes::number)?;
+    let minor: u64 = trace.required("minor", Attributes::number)?;
+    if (major, minor) == (1, 8) {
+        return Ok(());
+    }
+    Err(Fault::new(
+        trace.at,
+        format!("this is CTF {major}.{minor}, and only 1.8 is supported"),
+    ))
+}
+
+fn env_entries(block: &Attributes) -> impl Iterator<Item = (String, EnvValue)> {
+    block.list.iter().filter_map(|entry| {
+        let value = match &entry.value {
+            // Like Babeltrace, read the upper half of the unsigned numbers as negative.
+            Value::Number(number) => EnvValue::Integer(*number as i64),
+            other => EnvValue::Text(other.text()?),
+        };
+        Some((entry.key.clone(), value))
+    })
+}
+
+fn clocks<'a>(blocks: impl Iterator<Item = &'a Attributes<'a>>) -> Parsed<Vec<Clock>> {
+    let mut names = HashSet::new();
+    let unique = |block: &Attributes| match clock(block)? {
+        clock if names.insert(clock.name.clone()) => Ok(clock),
+        clock => Err(Fault::new(
+            block.at,
+            format!("two clocks are named `{}`", clock.name),
+        )),
+    };
+    blocks.map(unique).collect()
+}
+
+fn clock(block: &Attributes) -> Parsed<Clock> {
+    let frequency_hz = block.number("freq")?.unwrap_or(Clock::DEFAULT_HZ);
+    if frequency_hz == 0 {
+        return Err(Fault::new(block.at, "a clock's `freq` cannot be 0"));
+    }
+    let seconds: i64 = block.number("offset_s")?.unwrap_or(0);
+    let cycles: i128 = block.number("offset")?.unwrap_or(0);
+    // A negative count of cycles borrows whole seconds.
+    let borrowed = cycles.div_euclid(frequency_hz.into()).min(0);
+    let too_early = |_| Fault::new(block.at, "this clock's offset is out of range");
+    Ok(Clock {
+        name: block.required("name", Attributes::text)?,
+        uuid: block.uuid()?,
+        description: block.text("description")?,
+        frequency_hz,
+        precision_cycles: block.number("precision")?.unwrap_or(0),
+        offset_seconds: (i128::from(seconds) + borrowed)
+            .try_into()
+            .map_err(too_early)?,
+        offset_cycles: (cycles - borrowed * i128::from(frequency_hz)) as u64,
+        absolute: block.boolean("absolute")?,
+    })
+}
+
+#[derive(Default)]
+struct Streams {
+    classes: Vec<StreamClass>,
+    by_id: HashMap<u64, usize>,
+    /// The stream id and the id of each event so far.
+    event_ids: HashSet<(u64, u64)>,
+}
+
+impl Streams {
+    fn declare<'a>(&mut self, block: &'a Attributes<'a>, types: &mut Lowering<'a>) -> Parsed<()> {
+        let mut stream = StreamClass::new(block.number("id")?.unwrap_or(0));
+        if self.by_id.insert(stream.id, self.classes.len()).is_some() {
+            return Err(Fault::new(
+                block.at,
+                format!("two streams have the id {}", stream.id),
+            ));
+        }
+        types.begin_stream(&stream);
+        stream.packet_context = types.scope(Scope::PacketContext, block)?;
+        stream.event_header = types.scope(Scope::EventHeader, block)?;
+        stream.event_context = types.scope(Scope::StreamEventContext, block)?;
+        stream.clock = types.clock.take();
+        self.classes.push(stream);
+        Ok(())
+    }
+
+    fn add_event<'a>(&mut self, block: &'a Attributes<'a>, types: &mut Lowering<'a>) -> Parsed<()> {
+        let index = self.stream_of(block)?;
+        let stream = &mut self.classes[index];
+        let id = block.number("id")?.unwrap_or(0);
+        if !self.event_ids.insert((stream.id, id)) {
+            let clash = format!("two events of stream {} have the id {id}", stream.id);
+            return Err(Fault::new(block.at, clash));
+        }
+        types.begin_stream(stream);
+        stream.events.push(EventClass {
+            id,
+            name: block.required("name", Attributes::text)?,
+            log_level: block.number("loglevel")?,
+            emf_uri: block.text("model.emf.uri")?,
+            context: types.scope(Scope::EventContext, block)?,
+            payload: types.scope(Scope::Payload, block)?,
+        });
+        stream.clock = types.clock.take();
+        Ok(())
+    }
+
+    fn stream_of(&mut self, event: &Attributes) -> Parsed<usize> {
+        // A trace of one stream need not declare it.
+        if self.classes.is_empty() {
+            self.by_id.insert(0, 0);
+            self.classes.push(StreamClass::new(0));
+        }
+        let fault = |cause: String| Fault::new(event.at, cause);
+        match event.number::<u64>("stream_id")? {
+            Some(id) => self
+                .by_id
+                .get(&id)
+                .copied()
+                .ok_or_else(|| fault(format!("no stream has the id {id}"))),
+            None if self.classes.len() == 1 => Ok(0),
+            None => Err(fault(
+                "`stream_id` is missing, and there are several streams".into(),
+            )),
+        }
+    }
+}

@@ -1,0 +1,307 @@
+//! Turns TSDL's types into the model's, at each place where they are used: only there is it known
+//! what a name means and which field a reference finds.
+
+use std::collections::{HashMap, HashSet};
+use std::sync::Arc;
+
+use super::attributes::{Attributes, Value};
+use super::error::{Fault, Parsed};
+use super::names::{self, unescape};
+use super::syntax::{Count, Kind, Member, Members, Reference, Type};
+use crate::model::walk::Budget;
+use crate::{
+    Array, Choice, Clock, EnvValue, Field, FieldType, Length, Location, Origin, Role, Scope,
+    StreamClass, Struct, Variant,
+};
+
+/// How many different meanings of one alias are remembered for sharing.
+const REMEMBERED: usize = 4;
+
+pub(super) struct Lowering<'a> {
+    /// The clock of the stream being lowered, once a field has shown it.
+    pub clock: Option<String>,
+    env: HashMap<&'a str, &'a EnvValue>,
+    clocks: HashSet<&'a str>,
+    scope: Scope,
+    roots: [Option<Arc<Struct>>; Scope::ALL.len()],
+    open: Vec<OpenStruct<'a>>,
+    /// The identifiers of the members and options that lead to the type being lowered.
+    trail: Vec<&'a str>,
+    budget: Budget,
+}
+
+struct OpenStruct<'a> {
+    members: &'a Members<'a>,
+    /// The members lowered so far.
+    fields: Vec<Field>,
+    /// How much of the trail leads to it.
+    trail_length: usize,
+}
+
+impl<'a> Lowering<'a> {
+    pub fn new(env: &'a [(String, EnvValue)], clocks: &'a [Clock]) -> Self {
+        Self {
+            clock: None,
+            env: env
+                .iter()
+                .map(|(key, value)| (key.as_str(), value))
+                .collect(),
+            clocks: clocks.iter().map(|clock| clock.name.as_str()).collect(),
+            scope: Scope::PacketHeader,
+            roots: Default::default(),
+            open: Vec::new(),
+            trail: Vec::new(),
+            budget: Budget::new(),
+        }
+    }
+
+    pub fn begin_stream(&mut self, stream: &StreamClass) {
+        self.clock.clone_from(&stream.clock);
+        self.roots[Scope::PacketContext as usize].clone_from(&stream.packet_context);
+        self.roots[Scope::EventHeader as usize].clone_from(&stream.event_header);
+        self.roots[Scope::StreamEventContext as usize].clone_from(&stream.event_context);
+    }
+
+    /// The structure that `block` assigns to `scope`.
+    pub fn scope(
+        &mut self,
+        scope: Scope,
+        block: &'a Attributes<'a>,
+    ) -> Parsed<Option<Arc<Struct>>> {
+        self.scope = scope;
+        let declared = block.get(
+            names::scope_key(scope),
+            "a structure",
+            |value| match value {
+                Value::Type(ty) if matches!(ty.kind, Kind::Struct { .. }) => Some(ty),
+                _ => None,
+            },
+        )?;
+        let lowered = declared.map(|ty| ty.check_weight().and_then(|()| self.lower(ty)));
+        let root = match lowered.transpose()? {
+            Some(FieldType::Struct(root)) => Some(root),
+            _ => None,
+        };
+        self.roots[scope as usize].clone_from(&root);
+        Ok(root)
+    }
+
+    fn pay(
+        &mut self,
+        at: usize,
+        spend: impl FnOnce(&mut Budget) -> Result<(), String>,
+    ) -> Parsed<()> {
+        spend(&mut self.budget).map_err(|cause| Fault::new(at, cause))
+    }
+
+    fn lower(&mut self, ty: &'a Type<'a>) -> Parsed<FieldType> {
+        let lowered = match &ty.kind {
+            Kind::Scalar(scalar, _) => return Ok(scalar.clone()),
+            Kind::Struct { members, alignment } => self.structure(members, *alignment)?,
+            Kind::Variant {
+                options,
+                tag: Some(tag),
+            } => self.variant(options, tag)?,
+            Kind::Variant { tag: None, .. } => {
+                return Err(Fault::new(ty.at, "this variant has no tag"));
+            }
+            Kind::Array(element, count) => {
+                self.pay(ty.at, |budget| budget.spend_field(""))?;
+                let length = self.length(count)?;
+                Array::new(self.lower(element)?, length).into()
+            }
+        };
+        // Shared parts compare by address, so this is quick.
+        let mut earlier = ty.lowered.borrow_mut();
+        if let Some(equal) = earlier.iter().find(|earlier| **earlier == lowered) {
+            return Ok(equal.clone());
+        }
+        earlier.truncate(REMEMBERED - 1);
+        earlier.insert(0, lowered.clone());
+        Ok(lowered)
+    }
+
+    fn structure(&mut self, members: &'a Members<'a>, alignment: u32) -> Parsed<FieldType> {
+        let level = self.open.len();
+        let fields = Vec::with_capacity(members.list.len());
+        self.open.push(OpenStruct {
+            members,
+            fields,
+            trail_length: self.trail.len(),
+        });
+        for member in &members.list {
+            let field = self.field(member)?;
+            self.open[level].fields.push(field);
+        }
+        Ok(Struct::aligned(self.open.remove(level).fields, alignment).into())
+    }
+
+    fn field(&mut self, member: &'a Member<'a>) -> Parsed<Field> {
+        let name = unescape(member.identifier);
+        self.pay(member.at, |budget| budget.spend_field(name))?;
+        self.trail.push(member.identifier);
+        let ty = self.lower(&member.ty)?;
+        let mapped = if let Kind::Scalar(_, clock) = member.ty.kind {
+            clock
+        } else {
+            None
+        };
+        let by_mapping = mapped
+            .filter(|_| self.scope >= Scope::EventHeader)
+            .and(Some(Role::Timestamp));
+        let role = names::implied_role(self.scope, self.trail.len(), name, &ty).or(by_mapping);
+        self.trail.pop();
+        if role.is_some_and(Role::is_time) {
+            self.use_clock(mapped)
+                .map_err(|cause| Fault::new(member.at, cause))?;
+        }
+        Ok(Field {
+            name: name.to_owned(),
+            ty,
+            role,
+        })
+    }
+
+    /// As in Babeltrace, a timestamp that names no clock counts the trace's only one.
+    fn use_clock(&mut self, mapped: Option<&str>) -> Result<(), String> {
+        let name = match (mapped, self.clocks.iter().next()) {
+            (Some(name), _) if self.clocks.contains(name) => name,
+            (Some(name), _) => return Err(format!("no clock is named `{name}`")),
+            (None, None) => return Ok(()),
+            (None, Some(only)) if self.clocks.len() == 1 => only,
+            (None, Some(_)) => {
+                return Err("this timestamp needs a `map` to one of the clocks".into());
+            }
+        };
+        self.budget.spend(name.len())?;
+        match self.clock.get_or_insert_with(|| name.to_owned()) {
+            used if used == name => Ok(()),
+            used => Err(format!(
+                "one stream cannot use both clocks `{used}` and `{name}`"
+            )),
+        }
+    }
+
+    fn length(&mut self, count: &Count) -> Parsed<Length> {
+        let reference = match count {
+            Count::Fixed(length) => return Ok(Length::Fixed(*length)),
+            Count::Field(reference) => reference,
+        };
+        let length = if let ["env", key @ ..] = &reference.path[..] {
+            match self.env.get(&*key.join(".")) {
+                Some(EnvValue::Integer(length)) => (*length).try_into().ok().map(Length::Fixed),
+                _ => None,
+            }
+        } else {
+            let (location, ty) = self.resolve(reference)?;
+            ty.integer().and(Some(Length::Field(location)))
+        };
+        length.ok_or_else(|| reference.fault("is not an integer, so it cannot be a length"))
+    }
+
+    fn variant(&mut self, options: &'a Members<'a>, tag: &Reference) -> Parsed<FieldType> {
+        let (selector, FieldType::Enum(enumeration)) = self.resolve(tag)? else {
+            return Err(tag.fault("is not an enumeration, so it cannot be a variant's tag"));
+        };
+        let mut labels = HashMap::new();
+        for mapping in &enumeration.mappings {
+            self.pay(tag.at, |budget| budget.spend_mapping(mapping))?;
+            labels.insert(mapping.label.as_str(), &mapping.ranges);
+        }
+        let mut choices = Vec::new();
+        for option in &options.list {
+            // Some producers escape the option and not its label.
+            let plain =
+                Some(unescape(option.identifier)).filter(|plain| options.index_of(plain).is_none());
+            let ranges = labels.get(option.identifier).or_else(|| labels.get(plain?));
+            let ranges = ranges.map_or_else(Vec::new, |ranges| ranges.to_vec());
+            choices.push(Choice {
+                field: self.field(option)?,
+                ranges,
+            });
+        }
+        Ok(Variant::new(selector, choices).into())
+    }
+
+    /// The location and type of the field that `reference` names from here.
+    fn resolve(&mut self, reference: &Reference) -> Parsed<(Location, FieldType)> {
+        let path = reference.path.as_slice();
+        self.pay(reference.at, |budget| {
+            budget.spend(path.iter().map(|name| name.len() + 16).sum())
+        })?;
+        let absolute = Scope::ALL.into_iter().find_map(|scope| {
+            let prefix: Vec<&str> = names::scope_path(scope).split('.').collect();
+            Some((scope, path.strip_prefix(&prefix[..])?))
+        });
+        let found = match absolute {
+            Some((scope, path)) if scope == self.scope => self.find_from_root(path),
+            Some((scope, path)) => self.find_in_earlier_scope(scope, path),
+            None => self.find_outward(reference),
+        };
+        found.ok_or_else(|| reference.fault("is not a field that comes before this one"))
+    }
+
+    fn find_from_root(&self, path: &[&str]) -> Option<(Location, FieldType)> {
+        self.open
+            .iter()
+            .enumerate()
+            .rev()
+            .find_map(|(level, open)| {
+                self.find_in_open(level, path.strip_prefix(&self.trail[..open.trail_length])?)
+            })
+    }
+
+    fn find_outward(&self, reference: &Reference) -> Option<(Location, FieldType)> {
+        let path = reference.path.as_slice();
+        let declared_in = |open: &OpenStruct| Some(open.members.at) == reference.declared_in;
+        let innermost = self
+            .open
+            .iter()
+            .rposition(declared_in)
+            .unwrap_or(self.open.len() - 1);
+        let in_this_scope = (0..=innermost).rev().find_map(|level| {
+            // The path may lead back down through members that are still open.
+            let outer = &self.trail[..self.open[level].trail_length];
+            self.find_in_open(level, path).or_else(|| {
+                (path.len() > 1).then(|| self.find_from_root(&[outer, path].concat()))?
+            })
+        });
+        let mut scopes = Scope::ALL.into_iter().rev();
+        in_this_scope.or_else(|| scopes.find_map(|scope| self.find_in_earlier_scope(scope, path)))
+    }
+
+    fn find_in_open(&self, level: usize, path: &[&str]) -> Option<(Location, FieldType)> {
+        let open = &self.open[level];
+        let first = open.fields.get(open.members.index_of(path.first()?)?)?;
+        descend(Origin::Enclosing(self.open.len() - 1 - level), first, path)
+    }
+
+    fn find_in_earlier_scope(&self, scope: Scope, path: &[&str]) -> Option<(Location, FieldType)> {
+        let root = self.roots[scope as usize]
+            .as_ref()
+            .filter(|_| scope < self.scope)?;
+        descend(
+            Origin::Scope(scope),
+            root.field(unescape(path.first()?))?,
+            path,
+        )
+    }
+}
+
+/// Follows `path` on from `first`, the field that it begins with.
+fn descend(origin: Origin, first: &Field, path: &[&str]) -> Option<(Location, FieldType)> {
+    let field = path[1..]
+        .iter()
+        .try_fold(first, |field, name| match &field.ty {
+            FieldType::Struct(parent) => parent.field(unescape(name)),
+            _ => None,
+        })?;
+    let path = path.iter().map(|name| unescape(name).to_owned()).collect();
+    Some((Location { origin, path }, field.ty.clone()))
+}
+
+impl Reference<'_> {
+    fn fault(&self, predicate: &str) -> Fault {
+        Fault::new(self.at, format!("`{}` {predicate}", self.path.join(".")))
+    }
+}
