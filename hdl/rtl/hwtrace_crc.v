@@ -19,6 +19,8 @@ module hwtrace_crc #(
 );
     localparam BEATS = 32 / WIDTH;
 
+    // A top-level port may have the name of a function's variable.
+    /* verilator lint_off VARHIDDEN */
     // Row i says which bits make bit i after `steps` shifts. Flat XORs of these
     // synthesize to half the depth of the usual loop.
     function [32*32-1:0] taps_after(input integer steps);
@@ -31,6 +33,7 @@ module hwtrace_crc #(
             for (to = 0; to < 32; to = to + 1) taps_after[32*to + from] = state[to];
         end
     endfunction
+    /* verilator lint_on VARHIDDEN */
 
     localparam [32*32-1:0] TAPS = taps_after(WIDTH);
 

@@ -25,6 +25,8 @@ module hwtrace_header #(
     output reg         is_packet_size,
     output reg         is_last
 );
+    // A top-level port may have the name of a function's variable.
+    /* verilator lint_off VARHIDDEN */
     // The packet header, the first byte lowest.
     function [255:0] packet_header(input [127:0] uuid, input [31:0] stream_id);
         integer i;
@@ -33,11 +35,14 @@ module hwtrace_header #(
             for (i = 0; i < 16; i = i + 1) packet_header[32 + 8*i +: 8] = uuid[8*(15-i) +: 8];
         end
     endfunction
+    /* verilator lint_on VARHIDDEN */
 
     localparam [255:0] CONSTANTS = packet_header(UUID, STREAM_ID);
 
-    // Positions, in slices.
-    localparam [4:0] CONTEXT = 12, PACKET_SIZE = 14, SEQUENCE = 24, DISCARDED = 26, END = 30;
+    // Positions, in slices: 12 constants, 12 from the mark, the sequence count, 4 from the mark.
+    localparam [4:0]  PACKET_SIZE = 14, END = 30;
+    localparam [31:0] NEXT_FROM_MARK     = {2'b00, 4'hF, 2'b00, 12'hFFF, 12'h000} >> 1;
+    localparam [31:0] NEXT_FROM_SEQUENCE = {2'b00, 4'h0, 2'b11, 12'h000, 12'h000} >> 1;
 
     // First stage: where the slice at `position` comes from.
     reg [4:0] position;
@@ -48,14 +53,10 @@ module hwtrace_header #(
             {busy, from_mark, from_sequence} <= 3'd0;
             position <= 5'd0;
         end else if (advance) begin
-            busy     <= start || (busy && position != END - 5'd1);
-            position <= busy ? position + 5'd1 : 5'd0;
-            case (position + 5'd1)
-                CONTEXT, DISCARDED: {from_mark, from_sequence} <= 2'b10;
-                SEQUENCE:           {from_mark, from_sequence} <= 2'b01;
-                END:                {from_mark, from_sequence} <= 2'b00;
-                default: ;
-            endcase
+            busy          <= start || (busy && position != END - 5'd1);
+            position      <= busy ? position + 5'd1 : 5'd0;
+            from_mark     <= NEXT_FROM_MARK[position];
+            from_sequence <= NEXT_FROM_SEQUENCE[position];
         end
 
     assign mark_read = advance && from_mark;

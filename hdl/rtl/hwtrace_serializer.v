@@ -22,6 +22,8 @@ module hwtrace_serializer #(
     input  wire                      out_ready,
     output reg  [31:0]               out_data
 );
+    // A top-level port may have the name of a function's variable.
+    /* verilator lint_off VARHIDDEN */
     // The payloads of the first `count` sources, each rounded up to `unit` bits, in units.
     function integer payloads_in(input integer unit, input integer count);
         integer s;
@@ -31,6 +33,7 @@ module hwtrace_serializer #(
                 payloads_in = payloads_in + ({16'd0, PAYLOAD_BITS[16*s +: 16]} + unit - 1) / unit;
         end
     endfunction
+    /* verilator lint_on VARHIDDEN */
 
     localparam WORDS = SOURCES + payloads_in(32, SOURCES);
 

@@ -7,6 +7,7 @@ use super::toml_value::Value;
 
 /// Two names and an underscore make a port, and Verilator rewrites names of 128 characters.
 const MAX_LENGTH: usize = 60;
+const EXAMPLE: &str = "rx_done";
 
 /// SystemVerilog's too, since many tools read every file as that.
 const KEYWORDS: &str = "\
@@ -38,7 +39,7 @@ pub(super) fn read(value: Value<'_>) -> Result<&str, Fault> {
     let name = value.text()?;
     if name.is_empty() || name.len() > MAX_LENGTH {
         let cause = format!("a name has 1 to {MAX_LENGTH} characters");
-        return Err(value.fault(cause, "choose a short name, such as \"rx_done\""));
+        return Err(value.fault(cause, format!("choose one such as \"{EXAMPLE}\"")));
     }
     let mut mended = name
         .trim()
@@ -47,7 +48,8 @@ pub(super) fn read(value: Value<'_>) -> Result<&str, Fault> {
         mended.insert(0, 'n');
     }
     if mended != name {
-        let help = format!("use letters, digits and `_`, with no digit first: try \"{mended}\"");
+        let example = if name.is_ascii() { &mended } else { EXAMPLE };
+        let help = format!("use A to Z, digits and `_`, with no digit first: try \"{example}\"");
         return Err(value.fault(format!("Verilog cannot take the name {name:?}"), help));
     }
     Ok(name)

@@ -9,8 +9,17 @@ use super::error::{Fault, suggest};
 
 pub(super) fn parse(text: &str) -> Result<Spanned<DeTable<'_>>, Fault> {
     DeTable::parse(text).map_err(|error| {
-        let help = "a description is TOML: each key comes once, and text and values with units \
-                    go in straight quotes, as in clock = \"100MHz\"";
+        // Pasted text brings curly quotes and no-break spaces, which look right on the screen.
+        let marked = error.span().and_then(|span| text.get(span));
+        let help = match marked.and_then(|text| text.chars().find(|c| !c.is_ascii())) {
+            Some(odd) => format!(
+                "the character U+{:04X} is here; outside straight quotes, TOML takes only ASCII",
+                u32::from(odd)
+            ),
+            None => "a description is TOML: each key comes once, and text and values with units \
+                     go in straight quotes, as in clock = \"100MHz\""
+                .to_owned(),
+        };
         Fault::new(error.span(), error.message(), help)
     })
 }

@@ -68,7 +68,7 @@ pub fn lint(dir: &Path) {
 }
 
 /// The standard output of a command that must succeed without a warning.
-fn run(command: &mut Command, dir: &Path) -> String {
+pub fn run(command: &mut Command, dir: &Path) -> String {
     let output = command.current_dir(dir).output();
     let output = output.unwrap_or_else(|error| panic!("cannot run {command:?}: {error}"));
     let warnings = String::from_utf8_lossy(&output.stderr);

@@ -4,6 +4,7 @@
 mod bench;
 mod design;
 mod judge;
+mod names;
 
 use bench::Phase::{self, Reset, Run, Skip};
 use design::{Design, Link, Source};

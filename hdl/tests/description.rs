@@ -1,0 +1,204 @@
+//! Descriptions as people type them, and what they are told when one is wrong.
+
+use hwtrace_hdl::{Description, generate};
+
+const NIC: &str = include_str!("fixtures/nic.toml");
+
+fn edited(from: &str, to: &str) -> String {
+    assert!(NIC.contains(from), "{from}");
+    NIC.replacen(from, to, 1)
+}
+
+#[test]
+fn every_spelling_gives_the_same_files() {
+    let spellings: [(&str, &[&str]); 10] = [
+        (
+            "\"100MHz\"",
+            &[
+                "'100 mhz'",
+                "100_000_000",
+                "1e8",
+                "'0.1GHz'",
+                "' 100M '",
+                "0x5f5e100",
+            ],
+        ),
+        ("\"4KiB\"", &["4096", "'4 kb'", "'4K'", "'4096 bytes'"]),
+        (
+            "\"10ms\"",
+            &["'0.01 S'", "'10000\u{b5}s'", "'1_000_000 cycles'"],
+        ),
+        ("\"1s\"", &["true", "'1000MS'"]),
+        ("\"axis\"", &["'AXIS'"]),
+        ("\"i12\"", &["'I12'"]),
+        ("width = 8", &["width = '8'", ""]),
+        ("control = false", &["control = 'False'", ""]),
+        ("flush = \"10ms\"\nannounce = \"1s\"", &[""]),
+        ("[[stream]]", &["[stream]"]),
+    ];
+    let edits = spellings
+        .iter()
+        .flat_map(|(from, all)| all.iter().map(|to| edited(from, to)));
+    let saved = [NIC.replace('\n', "\r\n"), format!("\u{feff}{NIC}")];
+    let clean = generate(&Description::parse(NIC).unwrap());
+    for text in edits.chain(saved) {
+        assert!(
+            generate(&Description::parse(&text).unwrap()) == clean,
+            "{text}"
+        );
+    }
+}
+
+#[test]
+fn a_refusal_shows_the_line_and_what_to_try() {
+    let uart = "type = 'uart'\nbaud = 12_000_000";
+    let refusals = [
+        (
+            "clock =",
+            "clok =",
+            "unknown key `clok`",
+            "did you mean `clock`?",
+        ),
+        (
+            "width = 8",
+            "baud = 9600",
+            "unknown key `baud`",
+            "`type`, `width`",
+        ),
+        (
+            "\"axis\"",
+            "'axi'",
+            "unknown link type",
+            "did you mean `axis`?",
+        ),
+        ("width = 8", "width = 16", "no such width", "8, 32 or 64"),
+        (
+            "type = \"axis\"\nwidth = 8",
+            uart,
+            "4.2% off",
+            "try baud = 6000000",
+        ),
+        ("\"100MHz\"", "100MHz", "quoted", "straight quotes"),
+        ("\"100MHz\"", "'100,5MHz'", "not a number", "\"100MHz\""),
+        ("\"100MHz\"", "“100MHz”", "quoted", "U+201C"),
+        ("clock =", "clock\u{a0}=", "key", "U+00A0"),
+        ("\"100MHz\"", "-5", "not a number", "\"100MHz\""),
+        ("\"100MHz\"", "0", "out of range", "1 Hz to 10 GHz"),
+        ("\"4KiB\"", "'1e30'", "out of range", "16 MiB"),
+        ("\"4KiB\"", "'4 words'", "the unit `words`", "\"4KiB\""),
+        ("\"1ms\"", "1000", "needs a unit", "\"500 cycles\""),
+        ("\"1ms\"", "'1ns'", "out of range", "from one cycle"),
+        ("false", "true", "no control channel", "control = false"),
+        ("\"i12\"", "'int12_t'", "unknown type", "\"i12\"?"),
+        ("\"i12\"", "'u65'", "unknown type", "\"u64\"?"),
+        ("step = \"u4\"", "step = 'i4'", "only counts up", "\"u4\""),
+        ("\"u2\"", "'i2'", "label is for 2", "widen"),
+        ("\"ok\"", "\"a\\nb\"", "control character", "printable"),
+        (
+            "\"queue\"",
+            "'rx-queue'",
+            "Verilog cannot take",
+            "\"rx_queue\"",
+        ),
+        ("\"queue\"", "7", "needs text", "quotes"),
+        (
+            "\"queue\"",
+            "'valid'",
+            "`descriptor_valid` is already",
+            "\"valid2\"",
+        ),
+        (
+            "\"credit\"",
+            "'queue'",
+            "`descriptor_queue` is already",
+            "\"queue2\"",
+        ),
+        (
+            "\"rx_bytes\"",
+            "'descriptor'",
+            "the name of a source",
+            "another name",
+        ),
+        ("\"nic_trace\"", "'logic'", "a keyword", "\"logic2\""),
+        (
+            "\"nic_trace\"",
+            "'m_axis_tlast'",
+            "own ports",
+            "another name",
+        ),
+        (
+            "\"nic_trace\"",
+            "'HWTRACE_fifo'",
+            "own modules",
+            "another name",
+        ),
+    ];
+    for (from, to, cause, help) in refusals {
+        let text = edited(from, to);
+        let message = Description::parse(&text).unwrap_err().to_string();
+        let last_edited = to.lines().last().unwrap();
+        let (index, line) = (1..)
+            .zip(text.lines())
+            .zip(NIC.lines())
+            .find(|((_, line), old)| line != old && line.contains(last_edited))
+            .unwrap()
+            .0;
+        for part in [cause, help, &format!("{index} | {line}")] {
+            assert!(message.contains(part), "no {part:?} in\n{message}");
+        }
+    }
+}
+
+#[test]
+fn what_is_missing_or_past_a_limit_is_named() {
+    let events: String = (0..29)
+        .map(|n| format!("[[stream.event]]\nname = 'e{n}'\n"))
+        .collect();
+    let cases = [
+        (String::new(), "`name` is missing"),
+        (edited("period = \"1ms\"", ""), "`period` is missing"),
+        (
+            NIC[..NIC.find("[[stream]]").unwrap()].into(),
+            "there is no stream",
+        ),
+        (
+            format!("{NIC}[[stream]]\nname = 'b'"),
+            "stream `b` has no source",
+        ),
+        (format!("{NIC}{events}"), "at most 30 sources"),
+        (NIC.repeat(3000), "at most 1 MiB"),
+    ];
+    for (text, cause) in cases {
+        let message = Description::parse(&text).unwrap_err().to_string();
+        assert!(message.contains(cause), "no {cause:?} in\n{message}");
+    }
+}
+
+#[test]
+fn a_damaged_description_is_refused_or_generated_without_a_panic() {
+    let mut rng = fastrand::Rng::with_seed(1);
+    let mut accepted = 0;
+    for _ in 0..3000 {
+        let mut text: Vec<char> = NIC.chars().collect();
+        let at = rng.usize(..text.len());
+        let end = (at + rng.usize(..4)).min(text.len());
+        text.splice(
+            at..end,
+            rng.choice(
+                "\"'[]{}=,.\n\r\0#_-09eé“\u{feff}"
+                    .chars()
+                    .collect::<Vec<_>>(),
+            ),
+        );
+        text.truncate(if rng.u8(..10) == 0 {
+            at + 1
+        } else {
+            usize::MAX
+        });
+        match Description::parse(&String::from_iter(text)) {
+            Ok(description) => accepted += usize::from(!generate(&description).files.is_empty()),
+            Err(error) => assert!(error.to_string().contains("help: ")),
+        }
+    }
+    assert!((100..2900).contains(&accepted), "{accepted}");
+}

@@ -1,0 +1,72 @@
+//! The generated files, and the folder that they go into.
+
+use std::fs;
+
+use hwtrace_hdl::{Description, Generated, WriteError, generate};
+
+const NIC: &str = include_str!("fixtures/nic.toml");
+
+fn nic_with(from: &str, to: &str) -> Generated {
+    generate(&Description::parse(&NIC.replace(from, to)).unwrap())
+}
+
+fn metadata(generated: &Generated) -> &str {
+    &generated.files.last().unwrap().text
+}
+
+fn uuid(generated: &Generated) -> &str {
+    &metadata(generated).split_once("uuid = \"").unwrap().1[..36]
+}
+
+#[test]
+fn the_metadata_and_its_uuid_stay_as_they_are() {
+    let expected = include_str!("fixtures/nic.metadata").replace("\r\n", "\n");
+    assert_eq!(metadata(&nic_with("", "")), expected);
+}
+
+#[test]
+fn the_uuid_changes_with_the_meaning_of_the_bytes_and_nothing_else() {
+    let nic = nic_with("", "");
+    for (from, to) in [("i12", "u12"), ("timeout", "late"), ("100MHz", "50MHz")] {
+        assert_ne!(uuid(&nic_with(from, to)), uuid(&nic));
+    }
+    for (from, to) in [("4KiB", "8KiB"), ("width = 8", "width = 32")] {
+        assert_eq!(uuid(&nic_with(from, to)), uuid(&nic));
+    }
+}
+
+#[test]
+fn generating_again_replaces_our_own_files_whatever_their_line_ends() {
+    let dir = tempfile::tempdir().unwrap();
+    let (old, new) = (nic_with("", ""), nic_with("i12", "i13"));
+    old.write_to(dir.path()).unwrap();
+    let path = dir.path().join("metadata");
+    fs::write(&path, metadata(&old).replace('\n', "\r\n")).unwrap();
+    new.write_to(dir.path()).unwrap();
+    for file in &new.files {
+        assert_eq!(
+            fs::read_to_string(dir.path().join(&file.name)).unwrap(),
+            file.text
+        );
+    }
+}
+
+#[test]
+fn a_foreign_or_edited_file_stops_all_writing() {
+    let nic = nic_with("", "");
+    let edited = metadata(&nic).replace("timeout", "late");
+    for text in [
+        "",
+        "/* CTF 1.8 */\n",
+        &edited,
+        &format!("{}// mine\n", metadata(&nic)),
+    ] {
+        let dir = tempfile::tempdir().unwrap();
+        let path = dir.path().join("metadata");
+        fs::write(&path, text).unwrap();
+        let error = nic.write_to(dir.path()).unwrap_err();
+        assert!(matches!(error, WriteError::Foreign(named) if named == path));
+        assert_eq!(fs::read_to_string(path).unwrap(), text);
+        assert_eq!(fs::read_dir(dir.path()).unwrap().count(), 1);
+    }
+}
