@@ -5,18 +5,24 @@
 //! | `model` | [`Metadata`]: what a trace's bytes mean, whichever dialect said so |
 //! | `tsdl` | CTF 1.8's metadata language: [`Metadata::from_bytes`], [`Metadata::to_tsdl`] |
 //! | `metadata_packet` | the packets that carry metadata text: [`MetadataHeader`] |
+//! | `decode` | [`Decoder`]: the envelope, events and values of a packet in memory |
 //! | [`bits`] | integers at any bit offset, in either byte order |
 //! | [`limits`] | the sizes past which input is refused |
 //!
 //! Nothing here does I/O: bytes go in and values come out.
 
 pub mod bits;
+mod decode;
 pub mod limits;
 mod metadata_packet;
 mod model;
 mod tsdl;
 
 pub use bits::ByteOrder;
+pub use decode::{
+    Cause, Checksum, DecodeError, Decoder, Envelope, EnvelopeError, Event, Events, Member, Reading,
+    Scan, Value,
+};
 pub use metadata_packet::{MetadataHeader, MetadataPacketError};
 pub use model::{
     Array, Base, Choice, Clock, Encoding, Enumeration, EnvValue, EventClass, Field, FieldType,

@@ -295,7 +295,7 @@ impl Array {
         )
     }
 
-    fn fixed_bits(&self) -> Option<u64> {
+    pub(crate) fn fixed_bits(&self) -> Option<u64> {
         match self.length {
             Length::Fixed(0) => Some(0),
             Length::Fixed(length) => {

@@ -14,6 +14,7 @@ use uuid::Uuid;
 
 pub use field::{Array, Choice, Field, FieldType, Length, Location, Origin, Role, Scope, Variant};
 pub use scalar::{Base, Encoding, Enumeration, Float, Integer, Mapping};
+pub(crate) use structure::Phase;
 pub use structure::Struct;
 
 use crate::ByteOrder;

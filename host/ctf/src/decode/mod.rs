@@ -1,0 +1,66 @@
+//! Decodes packets that lie in memory.
+//!
+//! [`Decoder::new`] works once through the model: `link` ties each length and selector to its
+//! field, `compile` turns each scope into the flat operations of `ops`, and `table` works out in
+//! advance every event whose layout is fixed. Then `envelope` reads a packet's header and context,
+//! `events` finds its events, and `visit` reads their fields into a `value`.
+
+mod compile;
+mod envelope;
+mod error;
+mod events;
+mod link;
+mod ops;
+mod table;
+mod value;
+mod visit;
+
+use std::sync::Arc;
+
+pub use envelope::{Checksum, Envelope, Reading};
+pub use error::{Cause, DecodeError, EnvelopeError};
+pub use events::{Event, Events, Scan};
+pub use value::{Member, Value};
+
+use crate::{Metadata, ModelError};
+
+/// Reads the packets of one trace. It holds no state, so threads can share it.
+///
+/// ```
+/// use hwtrace_ctf::{Decoder, Metadata, Scope, Value};
+///
+/// let metadata = Metadata::from_tsdl(
+///     "trace { major = 1; minor = 8; byte_order = le; };
+///      event { name = sample; fields := struct { integer { size = 16; } level; }; };",
+/// )?;
+/// let decoder = Decoder::new(metadata.into())?;
+/// let packet = [1, 0, 2, 0];
+/// let envelope = decoder.envelope(&packet)?;
+/// assert_eq!(decoder.scan(&packet, &envelope, 0, &mut [])?.events, 2);
+///
+/// let last = decoder.events(&packet, &envelope, 0)?.last().unwrap()?;
+/// let payload = last.value(Scope::Payload)?.unwrap();
+/// assert_eq!(payload.get("level"), Some(&Value::Unsigned(2)));
+/// # Ok::<(), Box<dyn std::error::Error>>(())
+/// ```
+#[derive(Debug)]
+pub struct Decoder {
+    metadata: Arc<Metadata>,
+    plan: compile::Plan,
+}
+
+impl Decoder {
+    /// Compiles `metadata`.
+    ///
+    /// # Errors
+    /// The model contradicts itself or passes a [limit](crate::limits).
+    pub fn new(metadata: Arc<Metadata>) -> Result<Self, ModelError> {
+        let plan = compile::compile(&metadata, link::link(&metadata)?);
+        Ok(Self { metadata, plan })
+    }
+
+    /// The model that it decodes by.
+    pub fn metadata(&self) -> &Arc<Metadata> {
+        &self.metadata
+    }
+}
