@@ -99,7 +99,13 @@ pub(crate) fn extract(bytes: &[u8], offset: u64, width: u32, order: ByteOrder) -
 
 /// For a field that spans nine bytes, or lies in the last seven.
 #[cold]
-fn extract_bytewise(bytes: &[u8], first: usize, lead: u32, width: u32, order: ByteOrder) -> u64 {
+pub(crate) fn extract_bytewise(
+    bytes: &[u8],
+    first: usize,
+    lead: u32,
+    width: u32,
+    order: ByteOrder,
+) -> u64 {
     let span = bytes.iter().skip(first).take(9).enumerate();
     let word = span.fold(0, |word, (i, &byte)| word | u128::from(byte) << (8 * i));
     match order {

@@ -24,6 +24,9 @@ pub(super) struct Table {
     /// The bits of an event's byte offset that choose the row.
     row_mask: usize,
     entries: Vec<Entry>,
+    /// For each entry, the bytes to the next event, or 0 if this one is not in the table. Each step
+    /// waits for the one before on this load alone, which is quickest from an array of its own.
+    strides: Vec<u32>,
 }
 
 /// What all the events in a table have in common.
@@ -44,8 +47,6 @@ struct Place {
 
 #[derive(Clone, Copy, Debug, Default)]
 struct Entry {
-    /// To the next event; 0 if this one is not in the table.
-    stride_bytes: u32,
     /// To this event's last bit.
     bits: u32,
     class: u32,
@@ -85,6 +86,7 @@ impl Table {
         *room = left;
 
         let mut entries = vec![Entry::default(); rows * ids];
+        let mut strides = vec![0; rows * ids];
         let mut shared_key = None;
         for row in (0..rows).step_by(start_alignment as usize / 8) {
             for (class, event) in stream
@@ -98,7 +100,7 @@ impl Table {
                     row as u64 * 8,
                     start_alignment.max(rows as u32 * 8),
                 );
-                if let Some((key, entry)) = rehearsal.event(plan, class)
+                if let Some((key, entry, stride)) = rehearsal.event(plan, class)
                     && *shared_key.get_or_insert(key) == key
                 {
                     let column = if key.id_bits == 0 {
@@ -107,6 +109,7 @@ impl Table {
                         event.id as usize
                     };
                     entries[row * ids + column] = entry;
+                    strides[row * ids + column] = stride;
                 }
             }
         }
@@ -115,6 +118,7 @@ impl Table {
             ids,
             row_mask: rows - 1,
             entries,
+            strides,
         })
     }
 
@@ -149,10 +153,11 @@ impl Table {
         progress: &mut Progress,
         mut each: impl FnMut(usize) -> bool,
     ) {
-        let field = |event: usize, place: Place| {
-            let word = word_at(packet, event + usize::from(place.byte));
-            (if BIG_ENDIAN { word.swap_bytes() } else { word }) >> (place.shift & 63)
+        let field = |bytes: &[u8], byte: usize, shift: u8| {
+            let word = word_at(bytes, byte);
+            (if BIG_ENDIAN { word.swap_bytes() } else { word }) >> (shift & 63)
         };
+        let from_id = packet.get(self.key.id.byte.into()..).unwrap_or_default();
         let (id_mask, time_mask) = (bits::mask(self.key.id_bits), bits::mask(self.key.time_bits));
         let Progress {
             mut offset,
@@ -164,18 +169,24 @@ impl Table {
             } else {
                 0
             };
-            let row = &self.entries[first..first + self.ids];
-            let id = usize::try_from(field(byte, self.key.id) & id_mask);
-            let Some(entry) = id.ok().and_then(|id| row.get(id)) else {
-                break;
-            };
-            let event_end = byte as u64 * 8 + u64::from(entry.bits);
-            if entry.stride_bytes == 0 || event_end > end {
+            let id = field(from_id, byte, self.key.id.shift) & id_mask;
+            if id >= self.ids as u64 {
                 break;
             }
-            clock = clock.wrapping_add(field(byte, entry.time).wrapping_sub(clock) & time_mask);
+            let stride = self.strides[first..][id as usize];
+            let entry = &self.entries[first + id as usize];
+            let event_end = byte as u64 * 8 + u64::from(entry.bits);
+            if stride == 0 || event_end > end {
+                break;
+            }
+            let time = field(
+                packet,
+                byte + usize::from(entry.time.byte),
+                entry.time.shift,
+            );
+            clock = clock.wrapping_add(time.wrapping_sub(clock) & time_mask);
             offset = event_end;
-            byte += entry.stride_bytes as usize;
+            byte += stride as usize;
             if !each(entry.class as usize) {
                 break;
             }
@@ -187,7 +198,13 @@ impl Table {
 /// The little-endian word at `byte`, with zeros past the end.
 #[inline(always)]
 fn word_at(packet: &[u8], byte: usize) -> u64 {
-    bits::extract(packet, byte as u64 * 8, 64, ByteOrder::Little)
+    match packet
+        .get(byte..byte.wrapping_add(8))
+        .and_then(<[u8]>::first_chunk)
+    {
+        Some(&word) => u64::from_le_bytes(word),
+        None => bits::extract_bytewise(packet, byte, 0, 64, ByteOrder::Little),
+    }
 }
 
 fn aligns_beyond(ops: &[Op], known: u32) -> bool {
@@ -228,7 +245,8 @@ impl Rehearsal {
         }
     }
 
-    fn event(mut self, plan: &StreamPlan, class: usize) -> Option<(Key, Entry)> {
+    /// The event's key, entry and stride in bytes.
+    fn event(mut self, plan: &StreamPlan, class: usize) -> Option<(Key, Entry, u32)> {
         self.run(&plan.event_head)?;
         self.run(&plan.events[class].body)?;
         let identified = match self.key.id_bits {
@@ -237,12 +255,15 @@ impl Rehearsal {
         };
         let stride = bits::align(self.offset, plan.event_alignment) - self.start;
         let entry = Entry {
-            stride_bytes: u32::try_from(stride).ok()? / 8,
             bits: (self.offset - self.start).try_into().ok()?,
             class: class.try_into().ok()?,
             time: self.time,
         };
-        (identified && stride.is_multiple_of(8)).then_some((self.key, entry))
+        (identified && stride.is_multiple_of(8)).then_some((
+            self.key,
+            entry,
+            u32::try_from(stride).ok()? / 8,
+        ))
     }
 
     fn run(&mut self, ops: &[Op]) -> Option<()> {

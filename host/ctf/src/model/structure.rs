@@ -12,6 +12,8 @@ pub struct Struct {
     fields: Vec<Field>,
     alignment: u32,
     fixed_bits: Option<u64>,
+    /// Whether it always ends on a byte boundary if it begins on one.
+    whole_bytes: bool,
     /// Indices into `fields`, in the order of their names.
     by_name: Vec<usize>,
 }
@@ -34,12 +36,18 @@ impl Struct {
             end.checked_next_multiple_of(field.ty.alignment().into())?
                 .checked_add(field.ty.fixed_bits()?)
         });
+        let mut end = Phase::aligned(alignment.max(8));
+        for field in &fields {
+            end.align(field.ty.alignment());
+            end.pass(&field.ty);
+        }
         let mut by_name: Vec<usize> = (0..fields.len()).collect();
         by_name.sort_by_key(|&index| &fields[index].name);
         Self {
             fields,
             alignment,
             fixed_bits,
+            whole_bytes: end.is_byte_boundary(),
             by_name,
         }
     }
@@ -107,22 +115,33 @@ impl Phase {
 
     /// Moves past a field of type `ty`, from its aligned start.
     pub fn pass(&mut self, ty: &FieldType) {
-        let whole_bytes = |ty: &FieldType| match ty {
-            FieldType::String(_) => true,
-            _ => ty.fixed_bits().is_some_and(|bits| bits.is_multiple_of(8)),
-        };
-        let element = if let FieldType::Array(array) = ty {
-            &array.element
-        } else {
-            ty
-        };
         match ty.fixed_bits() {
             Some(bits) => self.advance(bits),
-            None if whole_bytes(element) && self.modulus >= 8 && self.past.is_multiple_of(8) => {
-                *self = Self::aligned(8);
-            }
+            None if self.is_byte_boundary() && whole_bytes(ty) => *self = Self::aligned(8),
             None => *self = Self::aligned(1),
         }
+    }
+
+    fn is_byte_boundary(self) -> bool {
+        self.modulus >= 8 && self.past.is_multiple_of(8)
+    }
+}
+
+/// Whether a field that begins on a byte boundary is known to end on one.
+fn whole_bytes(ty: &FieldType) -> bool {
+    // Not recursive: options that are variants could be shared, and multiply the work.
+    let simple = |ty: &FieldType| match ty {
+        FieldType::String(_) => true,
+        FieldType::Struct(structure) => structure.whole_bytes,
+        _ => ty.fixed_bits().is_some_and(|bits| bits.is_multiple_of(8)),
+    };
+    match ty {
+        FieldType::Array(array) => whole_bytes(&array.element),
+        FieldType::Variant(variant) => variant
+            .choices
+            .iter()
+            .all(|choice| simple(&choice.field.ty)),
+        _ => simple(ty),
     }
 }
 

@@ -112,12 +112,3 @@ pub(super) fn implied_role(scope: Scope, depth: usize, name: &str, ty: &FieldTyp
     let mut roles = scope.roles().iter().copied();
     roles.find(|role| named_here && role.name() == name && role.suits(ty))
 }
-
-/// A clock's name, which must fit into `clock.NAME.value` and has no escape.
-pub(super) fn clock_name(name: &str) -> Result<&str, String> {
-    if is_identifier(name) {
-        Ok(name)
-    } else {
-        Err(not_a_name(name))
-    }
-}

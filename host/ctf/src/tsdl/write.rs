@@ -6,7 +6,6 @@ use std::sync::Arc;
 use super::names::{self, quote};
 use super::shapes::{Line, Shapes};
 use super::write_types::{TypeWriter, byte_order_name};
-use crate::model::walk::Walk;
 use crate::{Clock, EnvValue, EventClass, Metadata, ModelError, Role, Scope, StreamClass, Struct};
 
 impl Metadata {
@@ -20,11 +19,10 @@ impl Metadata {
     /// The model contradicts itself, passes a [limit](crate::limits), or has a name with more in
     /// it than letters, digits and underscores.
     pub fn to_tsdl(&self) -> Result<String, ModelError> {
-        let mut types = TypeWriter::new(Walk::new(self)?);
+        let mut types = TypeWriter::new(self)?;
         let mut blocks = self.blocks(&mut types)?;
         // An enumeration is written before the variant that shows which labels must be escaped.
-        if let Some(again) = types.with_escaped_labels(Walk::new(self)?) {
-            types = again;
+        if types.restart_for_labels(self)? {
             blocks = self.blocks(&mut types)?;
         }
         let mut text = String::from("/* CTF 1.8 */\n");
@@ -44,7 +42,7 @@ impl Metadata {
             blocks.push(env_block(&self.env)?);
         }
         for clock in &self.clocks {
-            blocks.push(clock_block(clock)?);
+            blocks.push(clock_block(clock, self.clocks.len() == 1)?);
         }
         let header = self.packet_header.as_ref();
         let has_id = header.is_some_and(|header| header.field_with_role(Role::StreamId).is_some());
@@ -146,9 +144,14 @@ fn env_block(env: &[(String, EnvValue)]) -> Result<Block, ModelError> {
     Ok(block)
 }
 
-fn clock_block(clock: &Clock) -> Result<Block, ModelError> {
+fn clock_block(clock: &Clock, only_clock: bool) -> Result<Block, ModelError> {
     let mut block = Block::new("clock");
-    block.set("name", names::clock_name(&clock.name).map_err(ModelError)?);
+    // `map` cannot spell any other name, and only a trace's one clock is found without a `map`.
+    match &clock.name {
+        name if names::is_identifier(name) => block.set("name", name),
+        name if only_clock => block.set("name", quote(name)),
+        name => return Err(ModelError(names::not_a_name(name))),
+    }
     block.set_some("uuid", clock.uuid.map(|uuid| quote(&uuid.to_string())));
     block.set_some("description", clock.description.as_deref().map(quote));
     block.set("freq", clock.frequency_hz);
@@ -165,7 +168,10 @@ fn stream_block<'m>(
     types: &mut TypeWriter<'m>,
 ) -> Result<Block, ModelError> {
     types.walk.owner = format!("stream {}", stream.id);
-    types.clock = stream.clock.as_deref();
+    types.clock = stream
+        .clock
+        .as_deref()
+        .filter(|name| names::is_identifier(name));
     let mut block = Block::new("stream");
     block.set_some("id", id);
     block.scope(Scope::PacketContext, &stream.packet_context, types)?;

@@ -7,8 +7,8 @@ use super::names::{self, quote};
 use super::shapes::{Line, Shape, ShapeId, Shapes};
 use crate::model::walk::{Member, Walk, check_alignment};
 use crate::{
-    Base, ByteOrder, Choice, Encoding, Enumeration, Field, FieldType, Float, Integer, Length,
-    Location, ModelError, Role, Scope, Struct, Variant,
+    Base, ByteOrder, Choice, Encoding, Enumeration, EnvValue, Field, FieldType, Float, Integer,
+    Length, Location, Metadata, ModelError, Role, Scope, Struct, Variant,
 };
 
 pub(super) struct TypeWriter<'m> {
@@ -16,6 +16,9 @@ pub(super) struct TypeWriter<'m> {
     pub shapes: Shapes,
     /// The clock of the stream being written.
     pub clock: Option<&'m str>,
+    /// Whether every field of an event gets an underscore, as LTTng's do. Babeltrace 1.5 finds
+    /// their debugging information by those spellings.
+    lttng_names: bool,
     /// The identifiers of the members and options that lead to the type being written.
     trail: Vec<String>,
     /// For each of `walk.open`, how much of `trail` leads to its structure.
@@ -26,25 +29,31 @@ pub(super) struct TypeWriter<'m> {
 }
 
 impl<'m> TypeWriter<'m> {
-    pub fn new(walk: Walk<'m>) -> Self {
-        Self {
-            walk,
+    pub fn new(metadata: &Metadata) -> Result<Self, ModelError> {
+        let tracer = metadata.env("tracer_name");
+        Ok(Self {
+            walk: Walk::new(metadata)?,
+            lttng_names: matches!(tracer, Some(EnvValue::Text(name)) if name.starts_with("lttng")),
             shapes: Shapes::default(),
             clock: None,
             trail: Vec::new(),
             trail_lengths: Vec::new(),
             enumerations: HashMap::new(),
             escaped_labels: HashMap::new(),
-        }
+        })
     }
 
-    /// A fresh writer that knows the labels which this one found to need escaping, if any did.
-    pub fn with_escaped_labels(&self, walk: Walk<'m>) -> Option<Self> {
-        let escaped_labels = self.escaped_labels.clone();
-        (!escaped_labels.is_empty()).then(|| Self {
-            escaped_labels,
-            ..Self::new(walk)
-        })
+    /// Starts afresh if labels that were already written have turned out to need escaping.
+    pub fn restart_for_labels(&mut self, metadata: &Metadata) -> Result<bool, ModelError> {
+        let escaped_labels = std::mem::take(&mut self.escaped_labels);
+        let again = !escaped_labels.is_empty();
+        if again {
+            *self = Self {
+                escaped_labels,
+                ..Self::new(metadata)?
+            };
+        }
+        Ok(again)
     }
 
     pub fn scope(
@@ -172,7 +181,13 @@ impl<'m> TypeWriter<'m> {
             Some(role) => role.name(),
             None => &field.name,
         };
-        names::escape(name).map_err(|cause| self.walk.error(cause))
+        let identifier = names::escape(name).map_err(|cause| self.walk.error(cause))?;
+        let in_lttng_event = self.lttng_names && scope > Scope::EventHeader;
+        Ok(if in_lttng_event {
+            format!("_{name}")
+        } else {
+            identifier
+        })
     }
 
     /// The path that names `location` from here, and the field that it names.
