@@ -176,12 +176,12 @@ fn counts_carry_across_every_slice() {
         buffer: 1024,
         ..Design::basic(AXIS_32)
     };
-    for bits in [16, 27, 32, 48] {
+    for (bits, total_bits) in [(16, 18), (27, 34), (32, 50), (48, 64)] {
         let parameters = [
             ("CYCLE_AT_RESET", (1 << bits) - 48),
             ("DISCARDED_AT_RESET", (1 << bits) - 300),
             ("SEQUENCE_AT_RESET", (1 << bits.min(32)) - 2),
-            ("TOTAL_AT_RESET", (u64::MAX >> (48 - bits)) - 20),
+            ("TOTAL_AT_RESET", (u64::MAX >> (64 - total_bits)) - 20),
         ];
         for stream in run(&design, &parameters, &[Run(3000, 0, ALWAYS)]).streams {
             assert!(stream.dropped.len() > 300);
