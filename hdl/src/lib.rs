@@ -6,6 +6,7 @@
 //! | Module | Its job |
 //! |---|---|
 //! | `description` | the TOML file: reading it, and refusing it with the line at fault |
+//! | [`units`] | quantities as people type them |
 //! | `ports` | the top module's ports |
 //! | `sizing` | how deep the buffers are, and how often packets close |
 //! | `metadata` | the trace's metadata, its UUID, and the packet that carries it |
@@ -17,6 +18,7 @@ mod metadata;
 mod output;
 mod ports;
 mod sizing;
+pub mod units;
 mod verilog;
 
 pub use description::{Description, Error};

@@ -6,7 +6,6 @@ mod error;
 mod names;
 mod parse;
 mod toml_value;
-mod units;
 
 pub use error::Error;
 

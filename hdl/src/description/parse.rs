@@ -3,7 +3,8 @@
 use super::error::{Fault, suggest};
 use super::names::{self, Namespace};
 use super::toml_value::{self, Table, Value};
-use super::{Description, Field, Link, Source, SourceKind, Stream, units};
+use super::{Description, Field, Link, Source, SourceKind, Stream};
+use crate::units;
 use crate::{ports, verilog};
 
 const DEFAULT_BUFFER_BYTES: u64 = 4096;
@@ -30,15 +31,17 @@ pub(super) fn description(text: &str) -> Result<Description, Fault> {
     let root = Table::new(document.get_ref(), None, &keys)?;
 
     let name = root.require("name", "name = \"my_trace\" at the top")?;
-    let clock_hz = units::hertz(root.require("clock", "clock = \"100MHz\" at the top")?)?;
+    let clock_hz = root
+        .require("clock", "clock = \"100MHz\" at the top")?
+        .quantity(units::hertz)?;
     let flush_cycles = match root.get("flush") {
-        Some(value) => units::cycles(value, clock_hz)?,
+        Some(value) => value.cycles(clock_hz)?,
         None => clock_hz / 100,
     };
     let announce_cycles = match root.get("announce").map(|value| (value, value.flag())) {
         None | Some((_, Some(true))) => Some(clock_hz),
         Some((_, Some(false))) => None,
-        Some((value, None)) => Some(units::cycles(value, clock_hz)?),
+        Some((value, None)) => Some(value.cycles(clock_hz)?),
     };
     if let Some(value) = root.get("control").filter(|v| v.flag() != Some(false)) {
         let cause = "this version has no control channel";
@@ -87,7 +90,7 @@ fn axis(width: Option<Value>) -> Result<Link, Fault> {
 fn uart(value: Value, clock_hz: u64) -> Result<Link, Fault> {
     let bit_cycles = |baud: u64| ((clock_hz + baud / 2) / baud).max(1);
     let error = |baud: u64| (clock_hz as f64 / (bit_cycles(baud) * baud) as f64 - 1.0).abs();
-    let baud = units::baud(value)?;
+    let baud = value.quantity(units::baud)?;
     if error(baud) <= MAX_BAUD_ERROR {
         let bit_cycles = bit_cycles(baud);
         return Ok(Link::Uart { baud, bit_cycles });
@@ -164,7 +167,10 @@ impl Reader {
         let name = names::read(name_value)?;
         let owner = "the name of a stream".into();
         self.stream_names.claim(name, owner, name_value)?;
-        let buffer_bytes = table.get("buffer").map(units::bytes).transpose()?;
+        let buffer_bytes = table
+            .get("buffer")
+            .map(|value| value.quantity(|text| units::bytes(text, 16 << 20)))
+            .transpose()?;
 
         let mut sources = [table.list("event"), table.list("counter")].concat();
         sources.sort_by_key(Value::offset);
@@ -244,7 +250,7 @@ impl Reader {
             return Err(step.fault("a counter only counts up", help));
         }
         let period = table.require("period", "period = \"1ms\"")?;
-        let period_cycles = units::cycles(period, self.clock_hz)?;
+        let period_cycles = period.cycles(self.clock_hz)?;
         Ok(Source {
             name,
             kind: SourceKind::Counter {

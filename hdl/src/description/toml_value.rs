@@ -6,6 +6,7 @@ use toml::Spanned;
 use toml::de::{DeTable, DeValue};
 
 use super::error::{Fault, suggest};
+use crate::units::{self, UnitError};
 
 pub(super) fn parse(text: &str) -> Result<Spanned<DeTable<'_>>, Fault> {
     DeTable::parse(text).map_err(|error| {
@@ -104,6 +105,17 @@ impl<'a> Value<'a> {
         let cause = || format!("`{}` needs text here", self.key);
         let text = self.value.get_ref().as_str();
         text.ok_or_else(|| self.fault(cause(), "put it in quotes"))
+    }
+
+    /// The value as one of the [`units`] that `read` knows.
+    pub fn quantity(&self, read: impl Fn(&str) -> Result<u64, UnitError>) -> Result<u64, Fault> {
+        let refuse =
+            |UnitError { problem, help }| self.fault(format!("`{}` {problem}", self.key), help);
+        read(&self.word()).map_err(refuse)
+    }
+
+    pub fn cycles(&self, clock_hz: u64) -> Result<u64, Fault> {
+        self.quantity(|text| units::cycles(text, clock_hz))
     }
 
     /// A keyword or a quantity as text, whatever TOML took it for, in lower case and unpadded.

@@ -1,35 +1,46 @@
 //! Quantities as people type them. The arithmetic is exact, so that every spelling of a value
-//! gives the same emitter.
+//! gives the same emitter. The command line's flags are read the same way.
 
 use std::ops::RangeInclusive;
-
-use super::error::Fault;
-use super::toml_value::Value;
 
 const NANOSECONDS_PER_SECOND: u128 = 1_000_000_000;
 /// Over two days at 1 GHz.
 const MAX_CYCLES: u64 = 1 << 48;
 
-pub(super) fn hertz(value: Value) -> Result<u64, Fault> {
+/// Why text is not the quantity that was asked for.
+#[derive(Debug, thiserror::Error)]
+#[error("it {problem}; {help}")]
+pub struct UnitError {
+    pub(crate) problem: String,
+    pub(crate) help: String,
+}
+
+/// A frequency.
+pub fn hertz(text: &str) -> Result<u64, UnitError> {
     let help = "write a frequency from 1 Hz to 10 GHz, such as \"100MHz\" or 100_000_000";
-    read(value, 1..=10_000_000_000, help, |unit| {
+    read(text, 1..=10_000_000_000, help, |unit| {
         decimal_prefix(unit.strip_suffix("hz").unwrap_or(unit))
     })
 }
 
-pub(super) fn baud(value: Value) -> Result<u64, Fault> {
+/// A serial line's rate.
+pub fn baud(text: &str) -> Result<u64, UnitError> {
     let help = "write a rate in bits per second, such as 115200 or \"3M\"";
-    read(value, 1..=u32::MAX.into(), help, |unit| {
+    read(text, 1..=u32::MAX.into(), help, |unit| {
         let names = ["baud", "bd", "bps", "bit/s"];
         let prefix = names.iter().find_map(|name| unit.strip_suffix(name));
         decimal_prefix(prefix.unwrap_or(unit))
     })
 }
 
-/// A kilobyte is 1024 bytes however it is spelled, as memories are sized.
-pub(super) fn bytes(value: Value) -> Result<u64, Fault> {
-    let help = "write a size from 1 byte to 16 MiB, such as \"4KiB\" or 4096";
-    read(value, 1..=16 << 20, help, |unit| match unit {
+/// A size of up to `most`, which is whole MiB. A kilobyte is 1024 bytes however it is spelled, as
+/// memories are sized.
+pub fn bytes(text: &str, most: u64) -> Result<u64, UnitError> {
+    let help = format!(
+        "write a size from 1 byte to {} MiB, such as \"4KiB\" or 4096",
+        most >> 20
+    );
+    read(text, 1..=most, &help, |unit| match unit {
         "" | "b" | "byte" | "bytes" => Some((1, 1)),
         "k" | "kb" | "ki" | "kib" => Some((1 << 10, 1)),
         "m" | "mb" | "mi" | "mib" => Some((1 << 20, 1)),
@@ -39,10 +50,10 @@ pub(super) fn bytes(value: Value) -> Result<u64, Fault> {
 }
 
 /// A duration, to the nearest cycle. A bare number could be seconds or cycles, and is refused.
-pub(super) fn cycles(value: Value, clock_hz: u64) -> Result<u64, Fault> {
+pub(crate) fn cycles(text: &str, clock_hz: u64) -> Result<u64, UnitError> {
     let help = "write a time from one cycle to 2^48 cycles with its unit, such as \"10ms\" or \
                 \"500 cycles\"; the units are ns, us, ms, s, min, h and cycles";
-    read(value, 1..=MAX_CYCLES, help, |unit| {
+    read(text, 1..=MAX_CYCLES, help, |unit| {
         let nanoseconds = match unit {
             "cycle" | "cycles" => return Some((1, 1)),
             "ns" => 1,
@@ -67,13 +78,16 @@ fn decimal_prefix(prefix: &str) -> Option<Ratio> {
 
 /// Reads a number and a unit, of which `worth` gives the value.
 fn read(
-    value: Value,
+    text: &str,
     range: RangeInclusive<u64>,
     help: &str,
     worth: impl Fn(&str) -> Option<Ratio>,
-) -> Result<u64, Fault> {
-    let refuse = |what: &str| value.fault(format!("`{}` {what}", value.key), help);
-    let word = value.word();
+) -> Result<u64, UnitError> {
+    let refuse = |problem: &str| UnitError {
+        problem: problem.into(),
+        help: help.into(),
+    };
+    let word = text.trim().to_lowercase();
     let unit_at = word
         .rfind(|c: char| c.is_ascii_digit())
         .map_or(0, |at| at + 1);
