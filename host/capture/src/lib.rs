@@ -1,1 +1,50 @@
-//! Internal to hwtrace: links, framer, ledger and store.
+//! Internal to hwtrace: from a link's bytes to a trace folder. Its API may change in any release.
+//!
+//! ```text
+//! link -> reader -> framer -> ledger -> books -> store
+//!                   \__________ recorder __________/
+//! ```
+//!
+//! | Module | Its job |
+//! |---|---|
+//! | [`link`] | where bytes come from |
+//! | `reader` | the thread that reads a link |
+//! | `layout` | a producer's metadata, checked for what a capture needs |
+//! | `framer` | finds each good `packet`, and the metadata sent in-band |
+//! | `ledger` | gaps, wraps, repeats and resets |
+//! | `books` | keeps the `summary`, and logs each `notice` |
+//! | `store` | the output folder |
+//! | `trouble` | why nothing is being stored |
+//! | `recorder` | all from the framer on, for bytes that are handed to it: [`Recorder`] |
+//! | `capture` | a recorder and a reader on their threads: [`Capture`] |
+//!
+//! Only the links and the store do I/O, and only `reader` and `capture` read a clock.
+
+mod books;
+mod capture;
+mod framer;
+mod layout;
+mod ledger;
+pub mod link;
+mod notice;
+mod packet;
+mod reader;
+mod recorder;
+mod store;
+mod summary;
+mod trouble;
+
+pub use capture::{Capture, CaptureError};
+pub use framer::Ending;
+pub use layout::{Layout, LayoutError};
+pub use notice::{Gap, Notice, Stamped};
+pub use packet::Damage;
+pub use recorder::{Options, Outcome, Recorder, Snapshot};
+pub use store::{StoreError, check_folder};
+pub use summary::{Counts, StreamId, StreamSummary, Summary, Totals};
+pub use trouble::Trouble;
+
+/// A device's `text` with its control characters replaced, so that a terminal only shows it.
+pub fn printable(text: &str) -> String {
+    text.replace(char::is_control, "\u{FFFD}")
+}

@@ -1,0 +1,218 @@
+//! Writes the ledger's decisions down: packets in the store, counts in the summary, news in the log.
+
+use std::collections::VecDeque;
+use std::sync::Arc;
+use std::time::{Duration, SystemTime};
+
+use crate::layout::Layout;
+use crate::ledger::{Book, Entry};
+use crate::notice::{Gap, Notice, Stamped};
+use crate::packet::Damage;
+use crate::store::{Store, StoreError};
+use crate::summary::{Counts, StreamId, StreamSummary, Summary};
+
+/// How often the host's time is logged beside the device's.
+const TIME_PAIR_INTERVAL: Duration = Duration::from_secs(10);
+
+/// How many notices are kept for whoever is watching.
+const RECENT_NOTICES: usize = 256;
+
+pub(crate) struct Books {
+    pub store: Store,
+    pub summary: Summary,
+    /// When the bytes that are being worked on arrived.
+    pub now: SystemTime,
+    /// The latest notices that are not routine, and how many such there have been.
+    pub recent: VecDeque<Stamped>,
+    pub noticed: u64,
+    /// Where the open run's streams begin in the summary.
+    pub run_start: usize,
+    /// Corrupt packets come in floods, so they are logged together: how many, and the last.
+    unlogged_corrupt: Option<(u64, Damage)>,
+    next_time_pair: SystemTime,
+}
+
+/// The books, open for packets of one layout.
+pub(crate) struct Page<'a> {
+    pub books: &'a mut Books,
+    pub layout: &'a Arc<Layout>,
+}
+
+impl Books {
+    pub fn new(store: Store) -> Self {
+        Self {
+            store,
+            summary: Summary::new(),
+            now: SystemTime::UNIX_EPOCH,
+            recent: VecDeque::new(),
+            noticed: 0,
+            run_start: 0,
+            unlogged_corrupt: None,
+            next_time_pair: SystemTime::UNIX_EPOCH,
+        }
+    }
+
+    pub fn corrupt(&mut self, damage: Damage) {
+        self.summary.totals.packets_corrupt += 1;
+        let earlier = self.unlogged_corrupt.map_or(0, |(count, _)| count);
+        self.unlogged_corrupt = Some((earlier + 1, damage));
+    }
+
+    pub fn log(&mut self, notice: Notice) -> Result<(), StoreError> {
+        self.log_corrupt()?;
+        let stamped = Stamped {
+            time: self.now,
+            notice,
+        };
+        self.store.log(&stamped)?;
+        if !stamped.notice.is_routine() {
+            if self.recent.len() == RECENT_NOTICES {
+                self.recent.pop_front();
+            }
+            self.recent.push_back(stamped);
+            self.noticed += 1;
+        }
+        Ok(())
+    }
+
+    fn log_corrupt(&mut self) -> Result<(), StoreError> {
+        match self.unlogged_corrupt.take() {
+            Some((count, damage)) => self.log(Notice::PacketsCorrupt {
+                count,
+                cause: damage.to_string(),
+            }),
+            None => Ok(()),
+        }
+    }
+
+    /// Ends the open run, if there is one, and logs why the next begins.
+    pub fn end_run(&mut self, why: fn(u64) -> Notice) -> Result<(), StoreError> {
+        if self.store.end_run()? {
+            self.next_time_pair = SystemTime::UNIX_EPOCH;
+            self.run_start = self.summary.streams.len();
+            self.log(why(self.store.runs()))?;
+        }
+        Ok(())
+    }
+
+    pub fn flush(&mut self) -> Result<(), StoreError> {
+        self.log_corrupt()?;
+        self.store.flush(&self.summary)
+    }
+
+    #[cold]
+    fn begin_stream(&mut self, layout: &Layout, entry: &Entry) -> Result<(), StoreError> {
+        let envelope = &entry.packet.facts.envelope;
+        self.summary.totals.runs = self.store.runs();
+        let id = StreamId {
+            run: self.store.runs() - 1,
+            stream_id: envelope.stream_id,
+            stream_instance_id: envelope.instance_id,
+        };
+        let name = layout.stream_name(id.stream_id).map(str::to_owned);
+        self.summary.streams.push(StreamSummary {
+            id,
+            name,
+            counts: Counts::default(),
+        });
+        match entry.place.seq_num {
+            0 => Ok(()),
+            packet_seq_num => self.log(Notice::Joined {
+                stream: id,
+                packet_seq_num,
+            }),
+        }
+    }
+
+    #[cold]
+    fn log_losses(
+        &mut self,
+        index: usize,
+        entry: &Entry,
+        counts: Counts,
+    ) -> Result<(), StoreError> {
+        let stream = &self.summary.streams[index];
+        let (label, stream) = (stream.label(), stream.id);
+        let begin_cycle = entry
+            .previous
+            .map_or(entry.place.begin, |previous| previous.end);
+        let gap = |count, end_cycle| Gap {
+            stream,
+            label: label.clone(),
+            count,
+            begin_cycle,
+            end_cycle,
+        };
+        if let Some(count @ 1..) = counts.packets_lost {
+            self.log(Notice::PacketsLost(gap(count, entry.place.begin)))?;
+        }
+        if let Some(count @ 1..) = counts.events_discarded {
+            self.log(Notice::EventsDiscarded(gap(count, entry.place.end)))?;
+        }
+        Ok(())
+    }
+
+    #[cold]
+    fn log_time_pair(&mut self, index: usize, entry: &Entry) -> Result<(), StoreError> {
+        let stream_index = entry.packet.facts.envelope.stream_index;
+        let Some(frequency_hz) = self.store.frequency_hz(stream_index) else {
+            return Ok(());
+        };
+        self.next_time_pair = self.now + TIME_PAIR_INTERVAL;
+        let stream = self.summary.streams[index].id;
+        self.log(Notice::Time {
+            stream,
+            cycle: entry.place.end,
+            frequency_hz,
+        })
+    }
+}
+
+impl Book for Page<'_> {
+    type Error = StoreError;
+
+    #[inline]
+    fn keep(&mut self, entry: Entry) -> Result<(), StoreError> {
+        let books = &mut *self.books;
+        books.store.append(self.layout, &entry, books.now)?;
+        if entry.previous.is_none() {
+            books.begin_stream(self.layout, &entry)?;
+        }
+        let (index, counts) = (books.run_start + entry.slot, counts(&entry));
+        books.summary.add(index, counts);
+        if counts.packets_lost.max(counts.events_discarded) > Some(0) {
+            books.log_losses(index, &entry, counts)?;
+        }
+        if books.now >= books.next_time_pair {
+            books.log_time_pair(index, &entry)?;
+        }
+        Ok(())
+    }
+
+    fn duplicate(&mut self) {
+        self.books.summary.totals.packets_duplicate += 1;
+    }
+
+    fn reset(&mut self) -> Result<(), StoreError> {
+        self.books.end_run(|run| Notice::Reset { run })
+    }
+}
+
+/// What one packet adds to its stream's counts.
+#[inline]
+fn counts(entry: &Entry) -> Counts {
+    let (facts, place) = (&entry.packet.facts, entry.place);
+    let (lost, discarded) = match entry.previous {
+        Some(previous) => (
+            place.seq_num.wrapping_sub(previous.seq_num) - 1,
+            place.discarded - previous.discarded,
+        ),
+        None => (0, place.discarded),
+    };
+    Counts {
+        packets: 1,
+        events: facts.scan.events,
+        events_discarded: facts.envelope.events_discarded.map(|_| discarded),
+        packets_lost: facts.envelope.packet_seq_num.map(|_| lost),
+    }
+}

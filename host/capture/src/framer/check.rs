@@ -1,0 +1,183 @@
+//! Whether the bytes at a magic number are a packet.
+
+use hwtrace_ctf::{ByteOrder, Envelope, EnvelopeError, MetadataHeader, MetadataPacketError};
+use hwtrace_ctf::{Uuid, bits};
+
+use super::magic;
+use crate::layout::Layout;
+use crate::packet::{Damage, Facts};
+
+pub const TRAILER_BYTES: usize = 4;
+const SCHEME_CRC32: u64 = 3;
+
+/// What lies at a magic number.
+pub enum Verdict {
+    /// A good data packet of so many bytes.
+    Packet(usize, Facts),
+    /// A metadata packet whose content is all there, and right as far as its checksum can tell.
+    Metadata(MetadataHeader),
+    /// Too little has arrived to tell. `ours` once the magic number and the UUID were right.
+    Incomplete {
+        ours: bool,
+    },
+    Corrupt(Damage),
+    CorruptMetadata,
+    /// A data packet, perhaps, of metadata that we do not have.
+    Foreign(Option<Uuid>),
+    Noise,
+}
+
+/// Checks the data packet that `bytes` begin. With `last`, no more bytes are to be waited for.
+#[inline]
+pub fn data(layout: &Layout, bytes: &[u8], limit: usize, last: bool) -> Verdict {
+    let envelope = match layout.decoder.envelope(bytes) {
+        Ok(envelope) => envelope,
+        Err(EnvelopeError::NeedMore) if bytes.len() > limit => {
+            return Verdict::Corrupt(Damage::TooLarge { limit });
+        }
+        Err(EnvelopeError::NeedMore) => {
+            let ours = bytes.len() >= layout.format.identity_bytes;
+            return Verdict::Incomplete { ours };
+        }
+        Err(EnvelopeError::WrongMagic) => return Verdict::Foreign(None),
+        Err(EnvelopeError::WrongUuid(uuid)) => return Verdict::Foreign(Some(uuid)),
+        Err(error) => return Verdict::Corrupt(Damage::Envelope(error)),
+    };
+    body(layout, bytes, envelope, limit, last).unwrap_or_else(Verdict::Corrupt)
+}
+
+#[inline]
+fn body(
+    layout: &Layout,
+    bytes: &[u8],
+    mut envelope: Envelope,
+    limit: usize,
+    last: bool,
+) -> Result<Verdict, Damage> {
+    let (length, content_bits) = sizes(layout, &envelope)?;
+    if length > limit {
+        return Err(Damage::TooLarge { limit });
+    }
+    let Some(packet) = bytes.get(..length) else {
+        return Ok(Verdict::Incomplete { ours: true });
+    };
+    let fingerprint = match layout.has_trailer {
+        true => check_trailer(packet, layout.metadata().byte_order)?,
+        false => crc32fast::hash(packet),
+    };
+    check_schemes(packet, &envelope, content_bits)?;
+    if !layout.has_trailer && !ends_cleanly(layout, bytes, length, last)? {
+        return Ok(Verdict::Incomplete { ours: true });
+    }
+    if layout.has_trailer {
+        envelope.content_bits = Some(content_bits);
+    }
+    let start = envelope.timestamp_begin.map_or(0, |begin| begin.raw);
+    let scan = layout.decoder.scan(packet, &envelope, start, &mut []);
+    let facts = Facts {
+        envelope,
+        content_bits,
+        scan: scan.map_err(Damage::Events)?,
+        fingerprint,
+    };
+    Ok(Verdict::Packet(length, facts))
+}
+
+/// The packet's length in bytes, and its content's in bits. Either size implies the other.
+fn sizes(layout: &Layout, envelope: &Envelope) -> Result<(usize, u64), Damage> {
+    let trailer_bits = if layout.has_trailer { 32 } else { 0 };
+    let padded = envelope.content_bits.unwrap_or(0).next_multiple_of(8);
+    let packet_bits = envelope.packet_bits.unwrap_or(padded + trailer_bits);
+    let room = packet_bits.saturating_sub(trailer_bits);
+    let content_bits = envelope.content_bits.unwrap_or(room);
+    if !(envelope.events_offset..=room).contains(&content_bits) {
+        return Err(Damage::NoRoomForTrailer);
+    }
+    Ok(((packet_bits / 8) as usize, content_bits))
+}
+
+fn check_trailer(packet: &[u8], order: ByteOrder) -> Result<u32, Damage> {
+    let (covered, trailer) = packet.split_at(packet.len() - TRAILER_BYTES);
+    let crc = crc32fast::hash(covered);
+    match bits::read(trailer, 0, 32, order) == Some(crc.into()) {
+        true => Ok(crc),
+        false => Err(Damage::Checksum),
+    }
+}
+
+/// Checks what the packet context says of the content.
+fn check_schemes(packet: &[u8], envelope: &Envelope, content_bits: u64) -> Result<(), Damage> {
+    let unknown = |kind, number| Err(Damage::Scheme { kind, number });
+    if let Some(number @ 1..) = envelope.compression_scheme {
+        return unknown("compression", number);
+    }
+    if let Some(number @ 1..) = envelope.encryption_scheme {
+        return unknown("encryption", number);
+    }
+    let checksum = match (envelope.checksum, envelope.checksum_scheme) {
+        (None, _) | (_, Some(0)) => return Ok(()),
+        (Some(checksum), None | Some(SCHEME_CRC32)) => checksum,
+        (Some(_), Some(number)) => return unknown("checksum", number),
+    };
+    let content = envelope.events_offset.div_ceil(8) as usize..content_bits.div_ceil(8) as usize;
+    let crc = crc32fast::hash(&packet[content]);
+    let right = match checksum.value {
+        Some(value) => value == u64::from(crc) & bits::mask(checksum.bits as u32),
+        None => {
+            let sent = packet[(checksum.offset / 8) as usize..].iter();
+            let mut pairs = sent.take(checksum.bits as usize / 8).zip(crc.to_be_bytes());
+            pairs.all(|(&sent, computed)| sent == computed)
+        }
+    };
+    right.then_some(()).ok_or(Damage::Checksum)
+}
+
+/// Without a trailer, a packet that was cut short can pass every check by running on into the next.
+/// It is known by the next one's envelope inside it, with no magic number where it should end.
+///
+/// Gives `false` if the bytes that decide are yet to come.
+fn ends_cleanly(layout: &Layout, bytes: &[u8], length: usize, last: bool) -> Result<bool, Damage> {
+    let after = &bytes[length..];
+    if magic::kind(after).is_some() {
+        return Ok(true);
+    }
+    let mut undecided = false;
+    for at in magic::places(&bytes[1..length]) {
+        match begins_packet(layout, &bytes[1 + at..]) {
+            Some(false) => {}
+            Some(true) if after.len() >= layout.magic.len() => return Err(Damage::Cut),
+            Some(true) if last && !after.is_empty() => return Err(Damage::Cut),
+            _ => undecided = true,
+        }
+    }
+    Ok(last || !undecided)
+}
+
+/// Whether `bytes` begin with a good envelope or metadata header; `None` if they are too few to tell.
+fn begins_packet(layout: &Layout, bytes: &[u8]) -> Option<bool> {
+    match (layout.decoder.envelope(bytes), MetadataHeader::read(bytes)) {
+        (Ok(_), _) | (_, Ok(_)) => Some(true),
+        (Err(EnvelopeError::NeedMore), _) | (_, Err(MetadataPacketError::NeedMore)) => None,
+        _ => Some(false),
+    }
+}
+
+/// Checks the metadata packet that `bytes` begin.
+pub fn metadata(bytes: &[u8], limit: usize) -> Verdict {
+    let header = match MetadataHeader::read(bytes) {
+        Ok(header) if (header.major, header.minor) == (1, 8) => header,
+        Err(MetadataPacketError::NeedMore) => return Verdict::Incomplete { ours: false },
+        _ => return Verdict::Noise,
+    };
+    if header.packet_bytes() > limit {
+        return Verdict::CorruptMetadata;
+    }
+    let Some(payload) = header.payload(bytes) else {
+        return Verdict::Incomplete { ours: false };
+    };
+    match u64::from(header.checksum_scheme) {
+        0 => Verdict::Metadata(header),
+        SCHEME_CRC32 if crc32fast::hash(payload) == header.checksum => Verdict::Metadata(header),
+        _ => Verdict::CorruptMetadata,
+    }
+}

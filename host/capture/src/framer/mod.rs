@@ -1,0 +1,332 @@
+//! Finds the packets in a link's bytes.
+//!
+//! A packet is accepted on its magic number, UUID, stream, sizes, checksum and events. Anything
+//! else moves the search **one byte** on, because a good packet may begin inside a bad one. What
+//! comes out depends on the bytes alone, and never on how they were divided among calls to
+//! [`Framer::push`].
+
+mod announcement;
+mod backlog;
+mod check;
+mod magic;
+
+use std::borrow::Cow;
+use std::sync::Arc;
+
+use hwtrace_ctf::{Metadata, MetadataHeader, Uuid};
+
+use self::announcement::Announcement;
+use self::backlog::Backlog;
+pub(crate) use self::check::TRAILER_BYTES;
+use self::check::Verdict;
+use self::magic::Kind;
+use crate::layout::Layout;
+use crate::packet::{Damage, Facts, Packet};
+use crate::trouble::{Sightings, Trouble};
+
+/// What the framer found.
+pub(crate) enum Frame<'a> {
+    Packet(Packet<'a>),
+    Corrupt(Damage),
+    /// The packets that follow have this layout.
+    Layout(Arc<Layout>),
+    /// Metadata arrived whole, but cannot be used.
+    BadMetadata(String),
+}
+
+/// How a link's bytes came to an end, which decides whether a packet cut short by it is corrupt.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Ending {
+    /// The file ended, or the device went away.
+    Link,
+    /// We stopped reading.
+    Stopped,
+}
+
+pub(crate) struct Framer {
+    buffer: Vec<u8>,
+    /// Everything in `buffer` before this has been dealt with.
+    position: usize,
+    /// A packet that begins in `buffer` before this is not waited for.
+    patience_from: usize,
+    /// An incomplete packet that begins in `buffer` before this counts as corrupt.
+    blame_before: usize,
+    /// How much of what follows belongs to the last packet, unless a magic number says otherwise.
+    padding: usize,
+    max_packet_bytes: usize,
+    layout: Option<Arc<Layout>>,
+    /// The user's metadata, which wins over the device's text of the same UUID.
+    given: Option<Arc<Layout>>,
+    announcement: Announcement,
+    backlog: Backlog,
+    /// Bytes that were packets or good metadata.
+    accepted: u64,
+    sightings: Sightings,
+}
+
+impl Framer {
+    pub fn new(given: Option<Arc<Layout>>, max_packet_bytes: usize) -> Self {
+        Self {
+            buffer: Vec::new(),
+            position: 0,
+            patience_from: 0,
+            blame_before: 0,
+            padding: 0,
+            max_packet_bytes,
+            sightings: Sightings::new(given.as_deref()),
+            layout: given.clone(),
+            given,
+            announcement: Announcement::default(),
+            backlog: Backlog::default(),
+            accepted: 0,
+        }
+    }
+
+    /// Takes the link's next bytes. Call [`next`](Self::next) until it gives `None`, first.
+    pub fn push(&mut self, bytes: &[u8]) {
+        self.sightings.bytes_arrived(bytes);
+        // Moving only as much as was consumed keeps a long wait for one packet linear.
+        if self.position >= self.buffer.len() / 2 {
+            self.buffer.drain(..self.position);
+            self.patience_from = self.patience_from.saturating_sub(self.position);
+            self.blame_before = self.blame_before.saturating_sub(self.position);
+            self.position = 0;
+        }
+        self.buffer.extend_from_slice(bytes);
+    }
+
+    /// Stops waiting for the end of a packet if a good one has arrived inside it, or if it is whole
+    /// and only the next bytes were wanted to be sure. A damaged size could otherwise hold a slow
+    /// link up for minutes.
+    pub fn lose_patience(&mut self) {
+        let whole = matches!(self.verdict(self.position, true), Verdict::Packet(..));
+        let resume = if whole {
+            Some(self.position + 1)
+        } else {
+            self.good_packets().next()
+        };
+        if let Some(resume) = resume {
+            (self.patience_from, self.blame_before) = (resume, resume);
+        }
+    }
+
+    /// Waits for nothing more of what has arrived so far.
+    pub fn end(&mut self, ending: Ending) {
+        self.patience_from = self.buffer.len();
+        self.blame_before = match ending {
+            Ending::Link => self.buffer.len(),
+            Ending::Stopped => self.good_packets().last().unwrap_or(0),
+        };
+    }
+
+    /// Where the packet that is being waited for begins, counted in the link's bytes.
+    pub fn waiting_at(&self) -> Option<u64> {
+        let unread = self.buffer.len() - self.position;
+        (unread > 0).then(|| self.sightings.bytes - unread as u64)
+    }
+
+    /// Bytes that were neither a packet nor good metadata, with those that wait for metadata.
+    pub fn bytes_skipped(&self) -> u64 {
+        self.sightings.bytes - self.accepted - (self.buffer.len() - self.position) as u64
+    }
+
+    /// Bytes that are kept in the hope of their metadata.
+    pub fn bytes_waiting(&self) -> u64 {
+        self.backlog.len() as u64
+    }
+
+    pub fn sightings(&self) -> &Sightings {
+        &self.sightings
+    }
+
+    /// Why no packets are being found.
+    pub fn trouble(&self) -> Trouble {
+        self.sightings.trouble(self.accepted > 0)
+    }
+
+    /// The next thing that the bytes so far hold.
+    pub fn next(&mut self) -> Option<Frame<'_>> {
+        loop {
+            self.skip_to_magic();
+            let rest = &self.buffer[self.position..];
+            let last = self.position < self.patience_from;
+            // A text is parsed when data needs it, not once for each of its packets.
+            let needed = magic::kind(rest) == Some(Kind::Data)
+                || rest.is_empty() && self.position <= self.patience_from;
+            if needed && self.announcement.has_grown() {
+                match self.take_announcement() {
+                    Some(frame) => return Some(frame),
+                    None => continue,
+                }
+            }
+            if rest.is_empty() {
+                return None;
+            }
+            let damage = match self.verdict(self.position, last) {
+                Verdict::Packet(length, facts) => return Some(self.accept(length, facts)),
+                Verdict::Incomplete { .. } if !last => return None,
+                Verdict::Incomplete { ours } => {
+                    (ours && self.position < self.blame_before).then_some(Damage::Cut)
+                }
+                Verdict::Corrupt(damage) => Some(damage),
+                Verdict::Metadata(header) if self.accept_metadata(&header) => continue,
+                Verdict::Metadata(_) | Verdict::CorruptMetadata => {
+                    self.announcement.interrupt();
+                    self.sightings.damaged_metadata += 1;
+                    None
+                }
+                Verdict::Foreign(uuid) => match self.meet_foreign(uuid) {
+                    Some(layout) => return Some(Frame::Layout(layout)),
+                    None => None,
+                },
+                Verdict::Noise => None,
+            };
+            self.skip(1);
+            if let Some(damage) = damage {
+                self.sightings.damage = Some(damage);
+                return Some(Frame::Corrupt(damage));
+            }
+        }
+    }
+
+    #[inline]
+    fn verdict(&self, at: usize, last: bool) -> Verdict {
+        let bytes = &self.buffer[at..];
+        match (magic::kind(bytes), &self.layout) {
+            (None, _) => Verdict::Incomplete { ours: false },
+            (Some(Kind::Metadata), _) => check::metadata(bytes, self.max_packet_bytes),
+            (Some(Kind::Data), None) => Verdict::Foreign(None),
+            (Some(Kind::Data), Some(layout)) => {
+                check::data(layout, bytes, self.max_packet_bytes, last)
+            }
+        }
+    }
+
+    /// Where good packets begin, past the start of the one that is being waited for.
+    fn good_packets(&self) -> impl Iterator<Item = usize> {
+        let from = self.buffer.len().min(self.position + 1);
+        let places = magic::places(&self.buffer[from..]).map(move |at| from + at);
+        places.filter(|&at| {
+            matches!(
+                self.verdict(at, true),
+                Verdict::Packet(..) | Verdict::Metadata(_)
+            )
+        })
+    }
+
+    #[inline]
+    fn skip_to_magic(&mut self) {
+        let rest = &self.buffer[self.position..];
+        if magic::kind(rest).is_none() {
+            let distance = magic::places(rest).next().unwrap_or(rest.len());
+            self.skip(distance);
+        }
+        if self.padding > 0 && magic::kind(&self.buffer[self.position..]).is_some() {
+            self.padding = 0;
+        }
+    }
+
+    fn skip(&mut self, count: usize) {
+        let padding = count.min(self.padding);
+        self.padding -= padding;
+        self.accepted += padding as u64;
+        let skipped = self.position + padding..self.position + count;
+        self.backlog.keep(&self.buffer[skipped]);
+        self.position += count;
+    }
+
+    #[inline]
+    fn accept(&mut self, length: usize, facts: Facts) -> Frame<'_> {
+        // The device has not changed, so no other metadata will explain what came before.
+        if self.backlog.is_open() {
+            self.backlog.take();
+            self.sightings.foreign_packets = 0;
+        }
+        let (start, end) = (self.position, self.position + length);
+        // A packet that lost its last byte or two passes if the next begins with the same ones.
+        if magic::kind(&self.buffer[end..]).is_none() {
+            let tail = magic::places(&self.buffer[end - 2..end]).next();
+            self.padding = tail.map_or(0, |at| 2 - at);
+        }
+        self.position = end - self.padding;
+        self.accepted += (length - self.padding) as u64;
+        let bytes = Cow::Borrowed(&self.buffer[start..end]);
+        Frame::Packet(Packet { bytes, facts })
+    }
+
+    /// Nothing protects the header's `packet_size`, so the padding ends at any magic number.
+    fn accept_metadata(&mut self, header: &MetadataHeader) -> bool {
+        let payload = header
+            .payload(&self.buffer[self.position..])
+            .unwrap_or_default();
+        let is_text = self
+            .announcement
+            .add(header, payload, self.max_packet_bytes);
+        if is_text {
+            let length = MetadataHeader::BYTES + payload.len();
+            self.position += length;
+            self.accepted += length as u64;
+            self.padding = header.packet_bytes() - length;
+        }
+        is_text
+    }
+
+    /// Returns to the user's metadata if the packet is of that; else lets the packet wait.
+    fn meet_foreign(&mut self, uuid: Option<Uuid>) -> Option<Arc<Layout>> {
+        let given = self
+            .given
+            .clone()
+            .filter(|given| uuid.is_some() && given.uuid() == uuid);
+        if let Some(given) = given {
+            self.announcement.forget();
+            return Some(self.adopt(given));
+        }
+        self.sightings.foreign_packet(uuid);
+        self.backlog.open();
+        None
+    }
+
+    fn take_announcement(&mut self) -> Option<Frame<'static>> {
+        let metadata = self.announcement.take_new()?;
+        match metadata.and_then(|metadata| self.layout_for(metadata)) {
+            Ok(layout)
+                if self
+                    .layout
+                    .as_ref()
+                    .is_some_and(|known| known.extends(&layout)) =>
+            {
+                None
+            }
+            Ok(layout) => Some(Frame::Layout(self.adopt(layout))),
+            Err(cause) => {
+                self.sightings.bad_metadata = Some(cause.clone());
+                Some(Frame::BadMetadata(cause))
+            }
+        }
+    }
+
+    fn layout_for(&self, metadata: Metadata) -> Result<Arc<Layout>, String> {
+        match &self.given {
+            Some(given) if given.uuid() == metadata.uuid => Ok(Arc::clone(given)),
+            _ => Layout::new(metadata)
+                .map(Arc::new)
+                .map_err(|error| error.to_string()),
+        }
+    }
+
+    /// Switches to `layout`, and goes back over the bytes that waited for it.
+    fn adopt(&mut self, layout: Arc<Layout>) -> Arc<Layout> {
+        let mut bytes = self.backlog.take();
+        let moved = |index: usize| match index.checked_sub(self.position) {
+            Some(ahead) if index > 0 => bytes.len() + ahead,
+            _ => 0,
+        };
+        (self.patience_from, self.blame_before) =
+            (moved(self.patience_from), moved(self.blame_before));
+        bytes.reserve_exact(self.buffer.len() - self.position);
+        bytes.extend_from_slice(&self.buffer[self.position..]);
+        (self.buffer, self.position) = (bytes, 0);
+        self.sightings.expect(&layout);
+        Arc::clone(self.layout.insert(layout))
+    }
+}

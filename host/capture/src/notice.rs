@@ -1,0 +1,136 @@
+//! What happened during a capture, and when: the lines of `log.jsonl`.
+
+use std::fmt::{self, Display};
+use std::time::SystemTime;
+
+use serde::{Serialize, Serializer};
+
+use crate::summary::StreamId;
+
+/// A notice, with the host's time.
+#[derive(Clone, Debug, PartialEq, Eq, Serialize)]
+pub struct Stamped {
+    /// When the bytes that showed it arrived.
+    #[serde(serialize_with = "rfc3339")]
+    pub time: SystemTime,
+    /// What happened.
+    #[serde(flatten)]
+    pub notice: Notice,
+}
+
+fn rfc3339<S: Serializer>(time: &SystemTime, serializer: S) -> Result<S::Ok, S::Error> {
+    serializer.collect_str(&humantime::format_rfc3339_micros(*time))
+}
+
+/// Something that happened. Cycles are those of the stream's clock, or 0 where it has none.
+#[derive(Clone, Debug, PartialEq, Eq, Serialize)]
+#[serde(tag = "kind", rename_all = "snake_case")]
+#[allow(missing_docs)]
+pub enum Notice {
+    /// The source dropped events between two cycles.
+    EventsDiscarded(Gap),
+    /// Packets went missing between two cycles.
+    PacketsLost(Gap),
+    /// Damaged packets arrived. `cause` is that of the last.
+    PacketsCorrupt { count: u64, cause: String },
+    /// A stream's first packet had a count above 0: what it sent or dropped before is not known.
+    Joined {
+        #[serde(flatten)]
+        stream: StreamId,
+        packet_seq_num: u64,
+    },
+    /// The device was reset, and `run` begins.
+    Reset { run: u64 },
+    /// The device sent other metadata, and `run` begins.
+    NewMetadata { run: u64 },
+    /// The bridge or the driver ran out of room.
+    Overrun { count: u64 },
+    /// Reading paused, because storing fell behind.
+    Stall { milliseconds: u64 },
+    /// A packet that ended at `cycle` arrived at this notice's time. Clocks drift; these tell how.
+    Time {
+        #[serde(flatten)]
+        stream: StreamId,
+        cycle: u64,
+        frequency_hz: u64,
+    },
+    /// The link came to an end by itself.
+    LinkClosed { cause: String },
+    /// Something that the user may want to put right.
+    Warning { message: String },
+}
+
+/// A loss in one stream.
+#[derive(Clone, Debug, PartialEq, Eq, Serialize)]
+#[allow(missing_docs)]
+pub struct Gap {
+    #[serde(flatten)]
+    pub stream: StreamId,
+    #[serde(skip)]
+    pub label: String,
+    pub count: u64,
+    pub begin_cycle: u64,
+    pub end_cycle: u64,
+}
+
+impl Notice {
+    /// Whether it is for the log alone, and no news to someone who is watching.
+    pub fn is_routine(&self) -> bool {
+        matches!(self, Self::Time { .. } | Self::Joined { .. })
+    }
+
+    /// Whether it reports a loss that the summary counts too.
+    pub fn is_loss(&self) -> bool {
+        matches!(
+            self,
+            Self::EventsDiscarded(_) | Self::PacketsLost(_) | Self::PacketsCorrupt { .. }
+        )
+    }
+}
+
+impl Display for Notice {
+    fn fmt(&self, f: &mut fmt::Formatter) -> fmt::Result {
+        let some =
+            |count: &u64, noun| format!("{count} {noun}{}", if *count == 1 { "" } else { "s" });
+        match self {
+            Self::EventsDiscarded(Gap { label, count, .. }) => {
+                write!(
+                    f,
+                    "{label}: {} discarded at the source",
+                    some(count, "event")
+                )
+            }
+            Self::PacketsLost(Gap { label, count, .. }) => {
+                write!(f, "{label}: {} lost on the link", some(count, "packet"))
+            }
+            Self::PacketsCorrupt { count: 1, cause } => write!(f, "a corrupt packet: {cause}"),
+            Self::PacketsCorrupt { count, cause } => {
+                write!(f, "{count} corrupt packets; the last: {cause}")
+            }
+            Self::Joined {
+                stream,
+                packet_seq_num,
+            } => {
+                write!(
+                    f,
+                    "joined stream {} at its packet {packet_seq_num}",
+                    stream.stream_id
+                )
+            }
+            Self::Reset { run } => write!(f, "the device was reset: run {run} begins"),
+            Self::NewMetadata { run } => write!(f, "the device has new metadata: run {run} begins"),
+            Self::Overrun { count } => {
+                write!(f, "{} in the bridge or its driver", some(count, "overrun"))
+            }
+            Self::Stall { milliseconds } => {
+                write!(
+                    f,
+                    "reading paused for {milliseconds} ms, because storing fell behind"
+                )
+            }
+            Self::Time { cycle, .. } => write!(f, "the device's clock is at cycle {cycle}"),
+            Self::LinkClosed { cause } => write!(f, "the link closed: {cause}"),
+            Self::Warning { message } => f.write_str(message),
+        }
+    }
+}

@@ -1,0 +1,53 @@
+//! A packet that has passed every check, and the ways in which one can fail them.
+
+use std::borrow::Cow;
+
+use hwtrace_ctf::{DecodeError, Envelope, EnvelopeError, Scan};
+
+/// A whole data packet whose checksum is right and whose events decode.
+#[derive(Clone, Debug)]
+pub(crate) struct Packet<'a> {
+    pub bytes: Cow<'a, [u8]>,
+    pub facts: Facts,
+}
+
+/// What checking a packet showed.
+#[derive(Clone, Copy, Debug)]
+pub(crate) struct Facts {
+    pub envelope: Envelope,
+    /// Where the last event ends.
+    pub content_bits: u64,
+    /// Its times count from `timestamp_begin` as it was sent, or from 0 without one.
+    pub scan: Scan,
+    /// A CRC of the whole packet, by which a repeat is known.
+    pub fingerprint: u32,
+}
+
+impl Packet<'_> {
+    pub fn into_owned(self) -> Packet<'static> {
+        Packet {
+            bytes: Cow::Owned(self.bytes.into_owned()),
+            facts: self.facts,
+        }
+    }
+}
+
+/// What is wrong with a packet that has the right magic number and UUID.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, thiserror::Error)]
+#[allow(missing_docs)]
+pub enum Damage {
+    #[error(transparent)]
+    Envelope(EnvelopeError),
+    #[error("its size passes the limit of {limit} bytes, which --max-packet raises")]
+    TooLarge { limit: usize },
+    #[error("its content leaves no room for the CRC")]
+    NoRoomForTrailer,
+    #[error("its checksum is wrong")]
+    Checksum,
+    #[error("this version cannot read its {kind} scheme, {number}")]
+    Scheme { kind: &'static str, number: u64 },
+    #[error("its events do not decode: {}", .0.cause)]
+    Events(DecodeError),
+    #[error("it has no end")]
+    Cut,
+}

@@ -1,0 +1,181 @@
+//! Why a capture shows nothing, told from what did arrive.
+
+use std::time::Duration;
+
+use hwtrace_ctf::Uuid;
+
+use crate::layout::Layout;
+use crate::link::Medium;
+use crate::packet::Damage;
+use crate::printable;
+
+/// How much of the link's start is kept, to tell a text console from noise.
+const SAMPLE_BYTES: usize = 256;
+
+/// What the framer saw besides good packets.
+#[derive(Debug, Default)]
+pub(crate) struct Sightings {
+    pub bytes: u64,
+    sample: Vec<u8>,
+    /// Set once there is metadata, to its UUID if it has one.
+    expected: Option<Option<Uuid>>,
+    /// Packets of unknown metadata since the last good one.
+    pub foreign_packets: u64,
+    foreign_uuid: Option<Uuid>,
+    pub damage: Option<Damage>,
+    pub damaged_metadata: u64,
+    pub bad_metadata: Option<String>,
+}
+
+/// What stands between the link's bytes and a stored packet.
+#[derive(Clone, Debug, PartialEq, Eq)]
+#[allow(missing_docs)]
+pub enum Trouble {
+    Silence,
+    /// Bytes without a magic number, which look like this text.
+    Text(String),
+    /// Bytes without a magic number.
+    Noise {
+        bytes: u64,
+    },
+    NoMetadata,
+    DamagedMetadata,
+    BadMetadata(String),
+    OtherUuid {
+        found: Uuid,
+        expected: Uuid,
+    },
+    OtherByteOrder,
+    Corrupt(Damage),
+    /// Metadata came, but no packet after it.
+    NoData,
+}
+
+impl Sightings {
+    pub fn new(given: Option<&Layout>) -> Self {
+        Self {
+            expected: given.map(Layout::uuid),
+            ..Self::default()
+        }
+    }
+
+    pub fn bytes_arrived(&mut self, bytes: &[u8]) {
+        self.bytes += bytes.len() as u64;
+        let room = SAMPLE_BYTES - self.sample.len();
+        self.sample.extend(bytes.iter().take(room));
+    }
+
+    pub fn expect(&mut self, layout: &Layout) {
+        self.expected = Some(layout.uuid());
+        (self.foreign_packets, self.bad_metadata) = (0, None);
+    }
+
+    pub fn foreign_packet(&mut self, uuid: Option<Uuid>) {
+        self.foreign_packets += 1;
+        self.foreign_uuid = uuid;
+    }
+
+    /// The likeliest reason why no packet is being stored.
+    pub fn trouble(&self, has_announced: bool) -> Trouble {
+        if let Some(cause) = &self.bad_metadata {
+            return Trouble::BadMetadata(cause.clone());
+        }
+        match (
+            self.foreign_packets,
+            self.expected,
+            self.foreign_uuid,
+            self.damage,
+        ) {
+            (0 | 1, _, _, Some(damage)) => Trouble::Corrupt(damage),
+            (_, None, ..) if self.damaged_metadata > 0 => Trouble::DamagedMetadata,
+            (1.., None, ..) => Trouble::NoMetadata,
+            (1.., Some(Some(expected)), Some(found), _) => Trouble::OtherUuid { found, expected },
+            (1.., ..) => Trouble::OtherByteOrder,
+            _ if has_announced => Trouble::NoData,
+            _ => self.without_magic(),
+        }
+    }
+
+    fn without_magic(&self) -> Trouble {
+        let is_text = |byte: &&u8| byte.is_ascii_graphic() || byte.is_ascii_whitespace();
+        if self.bytes == 0 {
+            Trouble::Silence
+        } else if self.sample.iter().filter(is_text).count() * 10 >= self.sample.len() * 9 {
+            let text = String::from_utf8_lossy(&self.sample);
+            let line = text.trim().lines().next().unwrap_or_default();
+            Trouble::Text(printable(&line.chars().take(40).collect::<String>()))
+        } else {
+            Trouble::Noise { bytes: self.bytes }
+        }
+    }
+}
+
+impl Trouble {
+    /// A device announces its metadata about once a second, so until then nothing is amiss.
+    pub const GRACE: Duration = Duration::from_secs(2);
+
+    /// What is wrong.
+    pub fn cause(&self) -> String {
+        match self {
+            Self::Silence => "no bytes arrived".into(),
+            Self::Text(line) => format!("text arrived (\"{line}\"), but no CTF packet"),
+            Self::Noise { bytes } => {
+                format!("{bytes} bytes arrived, but none began a whole CTF packet")
+            }
+            Self::NoMetadata => "packets arrived, but no metadata to read them with".into(),
+            Self::DamagedMetadata => "the device's metadata arrived damaged".into(),
+            Self::BadMetadata(cause) => format!(
+                "the device's metadata cannot be used: {}",
+                printable_lines(cause)
+            ),
+            Self::OtherUuid { found, expected } => {
+                format!("the packets have the UUID {found}, but the metadata has {expected}")
+            }
+            Self::OtherByteOrder => "the packets are not in the metadata's byte order".into(),
+            Self::Corrupt(damage) => format!("the packets are corrupt; of the last, {damage}"),
+            Self::NoData => "the device's metadata arrived, but no packet after it".into(),
+        }
+    }
+
+    /// The next thing to try, on a link of this kind.
+    pub fn advice(&self, medium: Medium) -> String {
+        match (self, medium) {
+            (Self::Silence, Medium::Uart { .. }) => {
+                "Check that this is the board's port, that its TX goes to the bridge's RX, and that the \
+                 design is loaded and out of reset. If the device waits for a command, use --send."
+            }
+            (Self::Silence, _) => "Check that this is the recording that you meant.",
+            (Self::Text(_), Medium::Uart { .. }) => {
+                "This looks like a console. The trace may be on the board's other port."
+            }
+            (Self::Noise { .. }, Medium::Uart { baud }) => {
+                return format!("The baud rate may be wrong: the port is at {baud}. Give the device's with --baud.");
+            }
+            (Self::Text(_) | Self::Noise { .. }, _) => {
+                "--file takes a link's bytes, as --raw keeps them: not text, nor a compressed file."
+            }
+            (Self::NoMetadata, _) => {
+                "Name the device's metadata file with --metadata or, if the device announces its own, \
+                 capture for longer."
+            }
+            (Self::BadMetadata(_), _) => "Give a corrected copy with --metadata.",
+            (Self::OtherUuid { .. } | Self::OtherByteOrder, _) => {
+                "The metadata is of another build. Use the one that was generated with the running \
+                 design, or leave --metadata out if the device announces its own."
+            }
+            (Self::DamagedMetadata | Self::Corrupt(_), Medium::Uart { .. }) => {
+                "Check the cable and its ground, try a lower baud rate, and check that any --metadata \
+                 is that of the running design."
+            }
+            (Self::DamagedMetadata | Self::Corrupt(_), _) => {
+                "Give the metadata of the design that sent these bytes with --metadata."
+            }
+            (Self::NoData, _) => "Capture for longer than the device's flush time.",
+        }
+        .into()
+    }
+}
+
+fn printable_lines(text: &str) -> String {
+    text.lines().map(printable).collect::<Vec<_>>().join("\n")
+}
