@@ -10,6 +10,11 @@ pub fn error(message: impl Display) {
     labelled("error", AnsiColor::Red, message);
 }
 
+/// Says something that the user should know, and goes on.
+pub fn warning(message: impl Display) {
+    labelled("warning", AnsiColor::Yellow, message);
+}
+
 fn labelled(label: &str, colour: AnsiColor, message: impl Display) {
     let style = Style::new().bold().fg_color(Some(colour.into()));
     line(format_args!("{style}{label}:{style:#} {message}"));

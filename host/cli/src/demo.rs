@@ -1,5 +1,5 @@
 //! The device behind `capture --demo`: a model of a servo drive's firmware, traced with
-//! `hwtrace-firmware`. It is deterministic, reads no clock and does no I/O.
+//! `hwtrace-firmware`. The model is deterministic, reads no clock and does no I/O.
 //!
 //! It has a fault to find. Erasing a flash sector masks interrupts for three periods of the current
 //! loop. That is harmless, unless the motor is near the end of a hard acceleration: then the current
@@ -13,11 +13,13 @@
 //! | `backend` | a stream's clock and packet queue |
 //! | `uart` | the link, which drains the queues |
 //! | `mishaps` | what goes wrong in the lossy demo |
+//! | `link` | the device as a capture sees it, in real time |
 
 mod backend;
 mod can;
 mod events;
 mod gauge;
+mod link;
 mod mishaps;
 mod motor;
 mod system;
@@ -32,6 +34,7 @@ use hwtrace_firmware::{Stream, StreamClass};
 
 use backend::Backend;
 use can::Can;
+pub use link::DemoLink;
 use mishaps::Mishaps;
 use motor::Motor;
 use system::System;

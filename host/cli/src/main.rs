@@ -4,9 +4,15 @@
 //! |---|---|
 //! | [`commands`] | one module for each subcommand: its flags, and what it does |
 //! | [`console`] | warnings and errors on standard error |
+//! | [`dashboard`] | the live screen |
+//! | [`demo`] | the model device behind `--demo` |
+//! | [`figures`] | numbers as people read them |
 
 mod commands;
 mod console;
+mod dashboard;
+mod demo;
+mod figures;
 
 use std::io::{self, ErrorKind};
 use std::process::ExitCode;

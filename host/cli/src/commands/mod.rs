@@ -1,5 +1,6 @@
 //! The subcommands.
 
+mod capture;
 mod generate;
 
 use std::process::ExitCode;
@@ -9,6 +10,8 @@ use clap::Subcommand;
 
 #[derive(Subcommand)]
 pub enum Command {
+    /// Record a device's packets as a trace, with a live dashboard
+    Capture(Box<capture::Args>),
     /// Make an emitter's Verilog and metadata from a description
     Gen(generate::Args),
 }
@@ -16,6 +19,7 @@ pub enum Command {
 impl Command {
     pub fn run(self) -> Result<ExitCode> {
         match self {
+            Self::Capture(args) => capture::run(*args),
             Self::Gen(args) => generate::run(args),
         }
     }

@@ -1,0 +1,177 @@
+//! The flags of `hwtrace capture`.
+
+use std::path::PathBuf;
+use std::time::Duration;
+
+use clap::{ArgGroup, ValueEnum};
+use hwtrace_capture::Options;
+use hwtrace_hdl::units;
+
+#[derive(clap::Args)]
+#[command(group = ArgGroup::new("link").required(true))]
+pub struct Args {
+    /// Read a serial port or a pseudo-terminal
+    #[arg(long, value_name = "PORT", group = "link", help_heading = "Link")]
+    pub uart: Option<String>,
+
+    /// Read recorded link bytes; - is standard input
+    #[arg(long, value_name = "PATH", group = "link", help_heading = "Link")]
+    pub file: Option<PathBuf>,
+
+    /// Read the built-in model device, for 10 s unless --duration says otherwise
+    #[arg(long, value_name = "KIND", group = "link", help_heading = "Link")]
+    #[arg(num_args = 0..=1, default_missing_value = "clean", ignore_case = true)]
+    pub demo: Option<DemoKind>,
+
+    /// The serial port's rate, such as 921600 or 3M
+    #[arg(long, value_name = "N", default_value = "115200", value_parser = baud)]
+    #[arg(conflicts_with_all = ["file", "demo"], help_heading = "Link")]
+    pub baud: u32,
+
+    /// Set the port's DTR line. Linux raises it for a moment on opening, which resets some boards
+    #[arg(long, value_name = "LEVEL", conflicts_with_all = ["file", "demo"], help_heading = "Link")]
+    pub dtr: Option<Level>,
+
+    /// Set the port's RTS line
+    #[arg(long, value_name = "LEVEL", conflicts_with_all = ["file", "demo"], help_heading = "Link")]
+    pub rts: Option<Level>,
+
+    /// Write this to the link once it is open; \r, \n, \t, \\ and \xNN are escapes
+    #[arg(long, value_name = "TEXT", value_parser = unescape)]
+    #[arg(conflicts_with_all = ["file", "demo"], help_heading = "Link")]
+    pub send: Option<Box<[u8]>>,
+
+    /// End the capture when the device goes away
+    #[arg(long, help_heading = "Link")]
+    pub no_reconnect: bool,
+
+    /// A new or empty folder for the trace [default: hwtrace-<date>-<time>]
+    #[arg(short, long, value_name = "DIR")]
+    pub output: Option<PathBuf>,
+
+    /// The metadata of a device that does not send its own
+    #[arg(long, value_name = "FILE")]
+    pub metadata: Option<PathBuf>,
+
+    /// The clock's frequency, for metadata that declares no clock
+    #[arg(long, value_name = "HZ", default_value = "1GHz", value_parser = units::hertz)]
+    pub clock_freq: u64,
+
+    /// Stop after this long, such as 500ms, 90s or 2h; a bare number is seconds
+    #[arg(long, value_name = "TIME", value_parser = duration)]
+    pub duration: Option<Duration>,
+
+    /// Also keep the link's bytes in this new file, for --file
+    #[arg(long, value_name = "FILE")]
+    pub raw: Option<PathBuf>,
+
+    /// Count larger packets as corrupt
+    #[arg(long, value_name = "SIZE", default_value = "16MiB", value_parser = packet_size)]
+    pub max_packet: usize,
+
+    /// Show progress lines in place of the dashboard
+    #[arg(long)]
+    pub no_tui: bool,
+
+    /// Print only the summary, as JSON; implies --no-tui
+    #[arg(long)]
+    pub json: bool,
+
+    /// Exit with 3 unless nothing was discarded, lost or corrupt, and that is known
+    #[arg(long)]
+    pub strict: bool,
+}
+
+#[derive(Clone, Copy, PartialEq, Eq, ValueEnum)]
+pub enum DemoKind {
+    /// Loses nothing
+    Clean,
+    /// Drops events, loses packets and flips bits
+    Lossy,
+}
+
+#[derive(Clone, Copy, PartialEq, Eq, ValueEnum)]
+pub enum Level {
+    On,
+    Off,
+}
+
+fn baud(text: &str) -> anyhow::Result<u32> {
+    Ok(units::baud(text)?.try_into()?)
+}
+
+fn packet_size(text: &str) -> anyhow::Result<usize> {
+    Ok(units::bytes(text, Options::MAX_PACKET_CEILING as u64)?.try_into()?)
+}
+
+fn duration(text: &str) -> Result<Duration, String> {
+    let duration = match text.trim().parse() {
+        Ok(seconds) => Duration::try_from_secs_f64(seconds).ok(),
+        Err(_) => humantime::parse_duration(&text.to_lowercase()).ok(),
+    };
+    let help = "write a time above zero, such as 500ms, 90s, 2h or \"1h 30m\"";
+    duration
+        .filter(|duration| !duration.is_zero())
+        .ok_or_else(|| help.into())
+}
+
+fn unescape(text: &str) -> Result<Box<[u8]>, String> {
+    let (mut bytes, mut rest) = (Vec::new(), text.as_bytes());
+    let digit = |byte: &u8| char::from(*byte).to_digit(16).map(|digit| digit as u8);
+    loop {
+        let (byte, after) = match rest {
+            [] => return Ok(bytes.into()),
+            [b'\\', b'r', after @ ..] => (Some(b'\r'), after),
+            [b'\\', b'n', after @ ..] => (Some(b'\n'), after),
+            [b'\\', b't', after @ ..] => (Some(b'\t'), after),
+            [b'\\', b'\\', after @ ..] => (Some(b'\\'), after),
+            [b'\\', b'x', high, low, after @ ..] => (
+                digit(high)
+                    .zip(digit(low))
+                    .map(|(high, low)| high << 4 | low),
+                after,
+            ),
+            [byte, after @ ..] => ((*byte != b'\\').then_some(*byte), after),
+        };
+        bytes.push(byte.ok_or(r"a backslash must begin \r, \n, \t, \\ or \xNN")?);
+        rest = after;
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn durations_are_read_as_people_type_them() {
+        let cases = [
+            ("90", 90_000),
+            ("0.5", 500),
+            ("500ms", 500),
+            ("1.5s", 1500),
+            ("2H", 7_200_000),
+            ("1m 30s", 90_000),
+        ];
+        for (text, milliseconds) in cases {
+            assert_eq!(
+                duration(text),
+                Ok(Duration::from_millis(milliseconds)),
+                "{text}"
+            );
+        }
+        for text in ["", "0", "-1", "nan", "inf", "1e300", "soon"] {
+            assert!(duration(text).is_err(), "{text}");
+        }
+    }
+
+    #[test]
+    fn escapes_give_their_bytes_and_others_are_refused() {
+        assert_eq!(
+            *unescape(r"on\r\n\t\\\x00\xFfé").unwrap(),
+            *b"on\r\n\t\\\x00\xff\xc3\xa9"
+        );
+        for text in [r"\", r"\q", r"\x1", r"\xzz"] {
+            assert!(unescape(text).is_err(), "{text}");
+        }
+    }
+}

@@ -1,0 +1,147 @@
+//! `hwtrace capture`: opens the link, watches the capture, and reports on it.
+
+mod args;
+mod progress;
+mod report;
+
+use std::fs::File;
+use std::io::{self, IsTerminal, Read, Write};
+use std::path::{Path, PathBuf};
+use std::process::ExitCode;
+use std::sync::Arc;
+use std::sync::atomic::AtomicBool;
+use std::time::Duration;
+
+use anyhow::{Context, Result, bail};
+use hwtrace_capture::link::{About, FileLink, Link, UartLink, UartOptions};
+use hwtrace_capture::{Capture, Layout, Options, Outcome};
+use hwtrace_ctf::limits;
+
+pub use self::args::Args;
+use self::args::{DemoKind, Level};
+use self::progress::Progress;
+use crate::demo::DemoLink;
+use crate::{console, dashboard};
+
+const DEMO_DURATION: Duration = Duration::from_secs(10);
+const EXIT_LOSS: u8 = 3;
+
+pub fn run(args: Args) -> Result<ExitCode> {
+    let options = options(&args)?;
+    let stop = stop_on_signals()?;
+    let mut link = open_link(&args)?;
+    if let Some(bytes) = &args.send {
+        link.send(bytes)?;
+    }
+    let about = link.about();
+    // The demo keeps its own time, so that the same duration always gives the same trace.
+    let duration = args.duration.filter(|_| args.demo.is_none());
+    let capture = Capture::start(link, &options, duration, stop)?;
+
+    let mut progress = Progress::new(&about);
+    if !args.no_tui && !args.json && io::stdout().is_terminal() {
+        // A terminal that fails us is no reason to end a capture.
+        if let Err(error) = dashboard::show(&capture, &about, &options.dir) {
+            console::warning(format_args!("the dashboard cannot be shown: {error}"));
+        }
+    }
+    progress.follow(&capture, &options.dir);
+    let outcome = capture.finish()?;
+    progress.tell_news(&outcome.last);
+    conclude(&args, &about, &options.dir, &outcome)
+}
+
+fn options(args: &Args) -> Result<Options> {
+    let dir = args.output.clone().unwrap_or_else(default_dir);
+    hwtrace_capture::check_folder(&dir)?;
+    Ok(Options {
+        dir,
+        layout: args.metadata.as_deref().map(read_layout).transpose()?,
+        assumed_hz: args.clock_freq,
+        max_packet_bytes: args.max_packet,
+        raw: args.raw.clone(),
+    })
+}
+
+/// Named for the local time, with a number after it if that name is taken.
+fn default_dir() -> PathBuf {
+    let name = jiff::ZonedDateTime::now()
+        .strftime("hwtrace-%Y%m%d-%H%M%S")
+        .to_string();
+    let mut dir = PathBuf::from(&name);
+    for number in 2.. {
+        if !dir.exists() {
+            break;
+        }
+        dir = format!("{name}-{number}").into();
+    }
+    dir
+}
+
+fn read_layout(path: &Path) -> Result<Arc<Layout>> {
+    // A packetized file is longer than its text, which the parser holds to the limit.
+    let (mut bytes, most) = (Vec::new(), 2 * limits::METADATA_BYTES as u64);
+    File::open(path)
+        .and_then(|file| file.take(most).read_to_end(&mut bytes))
+        .with_context(|| format!("cannot read the metadata file {}", path.display()))?;
+    let layout = Layout::parse(&bytes).with_context(|| path.display().to_string())?;
+    Ok(Arc::new(layout))
+}
+
+/// A flag that Ctrl-C, `kill` and a closed terminal set. Under `nohup` there is no terminal to close.
+fn stop_on_signals() -> io::Result<Arc<AtomicBool>> {
+    use signal_hook::consts::{SIGINT, SIGTERM};
+
+    let stop = Arc::default();
+    signal_hook::flag::register(SIGINT, Arc::clone(&stop))?;
+    signal_hook::flag::register(SIGTERM, Arc::clone(&stop))?;
+    #[cfg(unix)]
+    if io::stdout().is_terminal() || io::stderr().is_terminal() {
+        signal_hook::flag::register(signal_hook::consts::SIGHUP, Arc::clone(&stop))?;
+    }
+    Ok(stop)
+}
+
+fn open_link(args: &Args) -> Result<Box<dyn Link>> {
+    let is_on = |level| level == Level::On;
+    Ok(match (&args.uart, &args.file) {
+        (Some(port), _) => Box::new(UartLink::open(UartOptions {
+            port: port.clone(),
+            baud: args.baud,
+            dtr: args.dtr.map(is_on),
+            rts: args.rts.map(is_on),
+        })?),
+        (_, Some(path)) => Box::new(FileLink::open(path)?),
+        _ => {
+            let lossy = args.demo == Some(DemoKind::Lossy);
+            Box::new(DemoLink::new(lossy, args.duration.unwrap_or(DEMO_DURATION)))
+        }
+    })
+}
+
+fn conclude(args: &Args, about: &About, dir: &Path, outcome: &Outcome) -> Result<ExitCode> {
+    let totals = &outcome.summary.totals;
+    let text = match totals.counts.packets {
+        _ if args.json => outcome.summary.to_json(),
+        0 => String::new(),
+        _ => report::closing(&outcome.summary, dir),
+    };
+    // The exit status says how the capture went, even if nobody reads the summary.
+    if let Err(error) = anstream::stdout().write_all(text.as_bytes())
+        && error.kind() != io::ErrorKind::BrokenPipe
+    {
+        return Err(error).context("cannot print the summary");
+    }
+    if let (0, Some(trouble)) = (totals.counts.packets, &outcome.last.trouble) {
+        let (cause, advice) = (trouble.cause(), trouble.advice(about.medium));
+        bail!(
+            "no packet was stored from {}: {cause}\n{advice}",
+            about.name
+        );
+    }
+    if args.strict && !totals.is_lossless() {
+        console::error(format_args!("--strict: {}", report::losses(totals)));
+        return Ok(ExitCode::from(EXIT_LOSS));
+    }
+    Ok(ExitCode::SUCCESS)
+}

@@ -1,0 +1,92 @@
+//! Following a capture in plain lines on standard error, as a log file wants them.
+
+use std::path::Path;
+use std::time::Duration;
+
+use hwtrace_capture::link::About;
+use hwtrace_capture::{Capture, Snapshot, Trouble};
+
+use super::report;
+use crate::console;
+use crate::figures::{bytes, clock, count};
+
+const POLL_INTERVAL: Duration = Duration::from_millis(100);
+
+/// Lines begin a second apart, and draw apart to this, so that a week's log stays readable.
+const LONGEST_INTERVAL: Duration = Duration::from_secs(60);
+
+pub struct Progress<'a> {
+    about: &'a About,
+    /// How many notices have been told.
+    told: u64,
+    trouble: Option<std::mem::Discriminant<Trouble>>,
+}
+
+impl<'a> Progress<'a> {
+    pub fn new(about: &'a About) -> Self {
+        Self {
+            about,
+            told: 0,
+            trouble: None,
+        }
+    }
+
+    /// Prints until the capture ends.
+    pub fn follow(&mut self, capture: &Capture, dir: &Path) {
+        if capture.ends_within(Duration::ZERO) {
+            return;
+        }
+        if self.about.medium.is_live() {
+            let (name, dir) = (&self.about.name, dir.display());
+            console::line(format_args!("Capturing {name} into {dir}. Ctrl-C stops."));
+        }
+        let mut next_line = Duration::from_secs(1);
+        while !capture.ends_within(POLL_INTERVAL) {
+            let (elapsed, snapshot) = capture.snapshot();
+            self.tell_news(&snapshot);
+            if elapsed >= Trouble::GRACE {
+                self.tell_trouble(&snapshot);
+            }
+            if elapsed >= next_line {
+                console::line(line(elapsed, &snapshot));
+                next_line =
+                    elapsed + (elapsed / 10).clamp(Duration::from_secs(1), LONGEST_INTERVAL);
+            }
+        }
+    }
+
+    /// Tells the notices that are new, but for losses, which the counts show.
+    pub fn tell_news(&mut self, snapshot: &Snapshot) {
+        let fresh = (snapshot.noticed - self.told) as usize;
+        let notices = &snapshot.notices[snapshot.notices.len().saturating_sub(fresh)..];
+        for stamped in notices.iter().filter(|stamped| !stamped.notice.is_loss()) {
+            console::warning(&stamped.notice);
+        }
+        self.told = snapshot.noticed;
+    }
+
+    fn tell_trouble(&mut self, snapshot: &Snapshot) {
+        let kind = snapshot.trouble.as_ref().map(std::mem::discriminant);
+        if let Some(trouble) = snapshot.trouble.as_ref().filter(|_| kind != self.trouble) {
+            let advice = trouble.advice(self.about.medium);
+            console::warning(format_args!("so far, {}\n{advice}", trouble.cause()));
+        }
+        self.trouble = kind;
+    }
+}
+
+fn line(elapsed: Duration, snapshot: &Snapshot) -> String {
+    let totals = &snapshot.totals;
+    let (time, received, events) = (
+        clock(elapsed),
+        bytes(totals.bytes),
+        count(totals.counts.events),
+    );
+    match totals.counts.packets {
+        0 => format!("{time}  {received}, no packet yet"),
+        _ => format!(
+            "{time}  {received}, {events} events, {}",
+            report::losses(totals)
+        ),
+    }
+}

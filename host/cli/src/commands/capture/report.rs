@@ -1,0 +1,139 @@
+//! The closing summary, for people.
+
+use std::path::Path;
+
+use anstyle::{AnsiColor, Style};
+use hwtrace_capture::{Counts, StreamSummary, Summary, Totals};
+
+use crate::figures::{bytes, count, known, plural};
+
+/// Past this many streams, the table leaves the rest to `capture.json`.
+const MOST_ROWS: usize = 20;
+
+const BOLD: Style = Style::new().bold();
+const GOOD: Style = AnsiColor::Green.on_default();
+const BAD: Style = AnsiColor::Yellow.on_default();
+
+/// What was stored and what was lost, where the trace is, and how to open it.
+pub fn closing(summary: &Summary, dir: &Path) -> String {
+    let totals = &summary.totals;
+    let dir = dir.display().to_string();
+    let quoted = shlex::try_quote(&dir).unwrap_or_default();
+    let mut text = format!(
+        "Captured {BOLD}{}{BOLD:#} in {}, from {}.\n\n{}\n",
+        plural(totals.counts.events, "event"),
+        plural(totals.counts.packets, "packet"),
+        bytes(totals.bytes),
+        table(summary),
+    );
+    text += &match totals.is_lossless() {
+        true => format!("{GOOD}Nothing was lost.{GOOD:#}\n"),
+        false => format!(
+            "{BAD}Loss: {}.{BAD:#} log.jsonl says when.\n",
+            losses(totals)
+        ),
+    };
+    text.extend(remarks(totals).map(|remark| remark + "\n"));
+    text + &format!(
+        "\nThe trace is in {BOLD}{dir}{BOLD:#}. To read it:\n\n    babeltrace2 {quoted}\n"
+    )
+}
+
+/// The three counts that `--strict` looks at.
+pub fn losses(totals: &Totals) -> String {
+    let part = |value: Option<u64>, noun, what| match value {
+        Some(value) => format!("{} {what}", plural(value, noun)),
+        None => format!("{noun}s {what} unknown"),
+    };
+    let parts = [
+        part(totals.counts.events_discarded, "event", "discarded"),
+        part(totals.counts.packets_lost, "packet", "lost"),
+        format!("{} corrupt", count(totals.packets_corrupt)),
+    ];
+    parts.join(", ")
+}
+
+fn remarks(totals: &Totals) -> impl Iterator<Item = String> {
+    let remark =
+        |value, noun, what: &str| (value > 0).then(|| format!("{} {what}", plural(value, noun)));
+    let unknown = |value: Option<u64>, field| {
+        value
+            .is_none()
+            .then(|| format!("The packets have no `{field}`, so that loss cannot be counted."))
+    };
+    let remarks = [
+        unknown(totals.counts.events_discarded, "events_discarded"),
+        unknown(totals.counts.packets_lost, "packet_seq_num"),
+        remark(totals.runs - 1, "reset", "began a new run."),
+        remark(totals.packets_duplicate, "repeated packet", "left out."),
+        remark(
+            totals.bytes_skipped,
+            "byte",
+            "skipped, outside any good packet.",
+        ),
+        remark(
+            totals.overruns,
+            "overrun",
+            "in the bridge, its driver or this host.",
+        ),
+    ];
+    remarks.into_iter().flatten()
+}
+
+fn table(summary: &Summary) -> String {
+    let mut streams: Vec<&StreamSummary> = summary.streams.iter().collect();
+    streams.sort_by_key(|stream| stream.id);
+    let cells = |stream: &&StreamSummary| {
+        let Counts {
+            packets,
+            events,
+            events_discarded,
+            packets_lost,
+        } = stream.counts;
+        let label = match summary.totals.runs {
+            1 => stream.label(),
+            _ => format!("{} (run {})", stream.label(), stream.id.run),
+        };
+        [
+            label,
+            count(events),
+            count(packets),
+            known(events_discarded),
+            known(packets_lost),
+        ]
+    };
+    let mut rows = vec![
+        [
+            "stream",
+            "events",
+            "packets",
+            "events discarded",
+            "packets lost",
+        ]
+        .map(String::from),
+    ];
+    rows.extend(streams.iter().take(MOST_ROWS).map(cells));
+
+    let width = |column: usize| {
+        rows.iter()
+            .map(|row| row[column].chars().count())
+            .max()
+            .unwrap_or(0)
+    };
+    let widths: [usize; 5] = std::array::from_fn(width);
+    let mut text = String::new();
+    for row in &rows {
+        text += &format!("  {:<1$}", row[0], widths[0]);
+        text.extend(
+            row.iter()
+                .zip(widths)
+                .skip(1)
+                .map(|(cell, width)| format!("   {cell:>width$}")),
+        );
+        text.push('\n');
+    }
+    if let more @ 1.. = streams.len().saturating_sub(MOST_ROWS) {
+        text += &format!("  and {} more, in capture.json\n", count(more as u64));
+    }
+    text
+}

@@ -1,0 +1,92 @@
+//! Numbers as people read them.
+
+use std::time::Duration;
+
+/// `1,234,567`: counts are always exact.
+pub fn count(value: u64) -> String {
+    let digits = value.to_string();
+    let groups = digits
+        .as_bytes()
+        .rchunks(3)
+        .rev()
+        .map(String::from_utf8_lossy);
+    groups.collect::<Vec<_>>().join(",")
+}
+
+/// A count that the link may not reveal.
+pub fn known(value: Option<u64>) -> String {
+    value.map_or_else(|| "unknown".into(), count)
+}
+
+/// `1 event`, `2 events`.
+pub fn plural(value: u64, noun: &str) -> String {
+    format!(
+        "{} {noun}{}",
+        count(value),
+        if value == 1 { "" } else { "s" }
+    )
+}
+
+/// `12.3 MB`, in powers of ten as link rates are.
+pub fn bytes(value: u64) -> String {
+    let (number, prefix) = scaled(value as f64);
+    format!("{number} {prefix}B")
+}
+
+/// `12.3k`: a rate, to three digits.
+pub fn rounded(value: f64) -> String {
+    let (number, prefix) = scaled(value);
+    number + prefix
+}
+
+/// `1:02:03`.
+pub fn clock(elapsed: Duration) -> String {
+    let seconds = elapsed.as_secs();
+    format!(
+        "{}:{:02}:{:02}",
+        seconds / 3600,
+        seconds / 60 % 60,
+        seconds % 60
+    )
+}
+
+fn scaled(mut value: f64) -> (String, &'static str) {
+    let mut prefix = "";
+    for larger in ["k", "M", "G", "T", "P", "E"] {
+        if value >= 999.5 {
+            (value, prefix) = (value / 1000.0, larger);
+        }
+    }
+    let decimals = match value {
+        _ if prefix.is_empty() => 0,
+        ..9.995 => 2,
+        ..99.95 => 1,
+        _ => 0,
+    };
+    (format!("{value:.decimals$}"), prefix)
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn rounding_never_shows_a_fourth_digit() {
+        let shown = [0, 999, 1000, 9_996, 99_960, 999_499, 999_500, u64::MAX].map(bytes);
+        assert_eq!(
+            shown,
+            [
+                "0 B", "999 B", "1.00 kB", "10.0 kB", "100 kB", "999 kB", "1.00 MB", "18.4 EB"
+            ]
+        );
+    }
+
+    #[test]
+    fn counts_are_exact_and_unknown_is_not_zero() {
+        assert_eq!(
+            [0, 999, 1000, 12_345_678].map(count),
+            ["0", "999", "1,000", "12,345,678"]
+        );
+        assert_eq!(known(None), "unknown");
+    }
+}
