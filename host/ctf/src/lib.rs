@@ -25,9 +25,9 @@ pub use decode::{
 };
 pub use metadata_packet::{MetadataHeader, MetadataPacketError};
 pub use model::{
-    Array, Base, Choice, Clock, Encoding, Enumeration, EnvValue, EventClass, Field, FieldType,
-    Float, Integer, Length, Location, Mapping, Metadata, ModelError, Origin, Role, Scope,
-    StreamClass, Struct, Variant,
+    Array, Base, BitMap, Choice, Clock, Dialect, Encoding, Enumeration, EnvValue, EventClass,
+    Field, FieldType, Float, Identity, Integer, Length, Location, Mapping, Metadata, ModelError,
+    Origin, Role, Scope, StreamClass, Struct, Variant,
 };
 pub use tsdl::{MetadataError, SourcePosition};
 pub use uuid::Uuid;

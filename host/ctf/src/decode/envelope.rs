@@ -4,7 +4,7 @@ use uuid::Uuid;
 
 use super::ops::{Cursor, Roles};
 use super::{Cause, Decoder, EnvelopeError};
-use crate::{PACKET_MAGIC, Role, bits, limits};
+use crate::{Dialect, PACKET_MAGIC, Role, bits, limits};
 
 /// What a packet's header and context say. A field that the metadata does not declare is `None`.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
@@ -19,6 +19,8 @@ pub struct Envelope {
     /// The size up to the end of the last event. Without it, events fill the packet but for less
     /// than a byte.
     pub content_bits: Option<u64>,
+    /// Whether `content_bits` is rounded up, so that less than a byte after an event is padding.
+    pub content_is_rounded: bool,
     /// The size with padding. Without either size, the packet is all the bytes that there are.
     pub packet_bits: Option<u64>,
     /// Where the context begins, in bits.
@@ -121,6 +123,9 @@ impl Decoder {
         found.envelope.stream_id = class.id;
         found.envelope.context_offset = bits::align(cursor.offset, alignment);
         let context = cursor.run(&self.plan.streams[stream_index].packet_context, &mut found);
+        if self.metadata.dialect == Dialect::Proposal {
+            found.convert_from_proposal();
+        }
         // A context that runs past the bytes at hand is longer than they are.
         let least_bits = if context == Err(Cause::Overrun) {
             cursor.end + 1
@@ -170,6 +175,24 @@ struct Found {
     wrong_magic: bool,
     uuid_offset: Option<u64>,
     stream_id: Option<u64>,
+    seq_num_bits: u64,
+}
+
+impl Found {
+    /// Before CTF 1.7 the sizes count bytes, and the packet says where its count wraps.
+    fn convert_from_proposal(&mut self) {
+        let envelope = &mut self.envelope;
+        for size in [&mut envelope.content_bits, &mut envelope.packet_bits] {
+            *size = size.map(|bytes| bytes.saturating_mul(8));
+        }
+        envelope.content_is_rounded = true;
+        if let Some(count) = &mut envelope.packet_seq_num
+            && (1..count.bits.into()).contains(&self.seq_num_bits)
+        {
+            count.bits = self.seq_num_bits as u32;
+            count.raw &= bits::mask(count.bits);
+        }
+    }
 }
 
 impl Roles for Found {
@@ -185,6 +208,7 @@ impl Roles for Found {
             Role::TimestampBegin => envelope.timestamp_begin = reading,
             Role::TimestampEnd => envelope.timestamp_end = reading,
             Role::PacketSeqNum => envelope.packet_seq_num = reading,
+            Role::PacketSeqNumBits => self.seq_num_bits = raw,
             Role::EventsDiscarded => envelope.events_discarded = reading,
             Role::CompressionScheme => envelope.compression_scheme = Some(raw),
             Role::EncryptionScheme => envelope.encryption_scheme = Some(raw),

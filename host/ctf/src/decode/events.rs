@@ -157,7 +157,7 @@ impl Decoder {
                 offset: envelope.events_offset,
                 clock: clock_at_start,
             },
-            slack: if envelope.content_bits.is_some() {
+            slack: if envelope.content_bits.is_some() && !envelope.content_is_rounded {
                 0
             } else {
                 8

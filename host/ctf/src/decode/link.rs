@@ -91,6 +91,19 @@ pub(super) fn link(metadata: &Metadata) -> Result<Links, ModelError> {
     })
 }
 
+fn is_decodable(ty: &FieldType) -> bool {
+    let narrow = |encoding: crate::Encoding| encoding.unit_bytes() == 1;
+    match ty {
+        FieldType::String(encoding) => narrow(*encoding),
+        FieldType::Float(float) => !float.reversed_bits,
+        _ => ty.integer().is_none_or(|integer| {
+            !integer.variable_length
+                && !integer.reversed_bits
+                && integer.encoding.is_none_or(narrow)
+        }),
+    }
+}
+
 struct Linker<'m> {
     walk: Walk<'m>,
     nodes: Vec<Node>,
@@ -139,6 +152,9 @@ impl<'m> Linker<'m> {
         field: Option<&Field>,
     ) -> Result<(), ModelError> {
         self.walk.enter(ty, field)?;
+        if !is_decodable(ty) {
+            return Err(self.walk.error("this version cannot decode its type"));
+        }
         self.has_stream_id |= field.is_some_and(|field| field.role == Some(Role::StreamId));
         match ty {
             FieldType::Struct(structure) => self.structure(node, structure)?,

@@ -84,10 +84,13 @@ impl<'a> Reader<'a> {
     ) -> Result<(), Cause> {
         self.cursor.align(ty.alignment())?;
         let scalar = match ty {
-            FieldType::Integer(integer) => match self.integer(node, integer)? {
-                value if integer.signed => Value::Signed(value as i64),
-                value => Value::Unsigned(value as u64),
-            },
+            FieldType::BitMap(map) => Value::Unsigned(self.integer(node, &map.integer)? as u64),
+            FieldType::Integer(integer) | FieldType::Boolean(integer) => {
+                match self.integer(node, integer)? {
+                    value if integer.signed => Value::Signed(value as i64),
+                    value => Value::Unsigned(value as u64),
+                }
+            }
             FieldType::Enum(enumeration) => {
                 Value::Enum(self.integer(node, &enumeration.integer)?, enumeration)
             }

@@ -3,7 +3,7 @@
 use std::ops::RangeInclusive;
 use std::sync::Arc;
 
-use super::{Encoding, Enumeration, Float, Integer, Struct};
+use super::{BitMap, Encoding, Enumeration, Float, Integer, Struct};
 
 /// A member of a structure, or an option of a variant.
 #[derive(Clone, Debug, PartialEq, Eq)]
@@ -48,9 +48,9 @@ pub enum Role {
     StreamId,
     /// Packet header: which stream of that class.
     StreamInstanceId,
-    /// Packet context: the packet's size in bits, with its padding.
+    /// Packet context: the packet's size with its padding, in its [`Dialect`](super::Dialect)'s unit.
     PacketSize,
-    /// Packet context: the packet's size in bits, up to the end of its last event.
+    /// Packet context: the packet's size up to the end of its last event, in the same unit.
     ContentSize,
     /// Packet context: the clock when the packet was opened.
     TimestampBegin,
@@ -58,6 +58,8 @@ pub enum Role {
     TimestampEnd,
     /// Packet context: counts the stream's packets.
     PacketSeqNum,
+    /// Packet context, before CTF 1.7: how many low bits of `PacketSeqNum` count. 0 stands for all.
+    PacketSeqNumBits,
     /// Packet context: counts the events that the stream has dropped.
     EventsDiscarded,
     /// Packet context: how the content is compressed.
@@ -87,6 +89,7 @@ impl Role {
             Self::TimestampBegin => "timestamp_begin",
             Self::TimestampEnd => "timestamp_end",
             Self::PacketSeqNum => "packet_seq_num",
+            Self::PacketSeqNumBits => "stream_packet_count_bits",
             Self::EventsDiscarded => "events_discarded",
             Self::CompressionScheme => "compression_scheme",
             Self::EncryptionScheme => "encryption_scheme",
@@ -154,6 +157,7 @@ impl Scope {
                 TimestampBegin,
                 TimestampEnd,
                 PacketSeqNum,
+                PacketSeqNumBits,
                 EventsDiscarded,
                 CompressionScheme,
                 EncryptionScheme,
@@ -174,9 +178,13 @@ pub enum FieldType {
     Integer(Integer),
     /// An integer with labels.
     Enum(Arc<Enumeration>),
+    /// False if all the bits of this unsigned integer are 0, and else true.
+    Boolean(Integer),
+    /// A bit array or a bit map.
+    BitMap(Arc<BitMap>),
     /// A floating-point number.
     Float(Float),
-    /// Text that ends with a zero byte.
+    /// Text that ends with a [code unit](Encoding::unit_bytes) of zero.
     String(Encoding),
     /// Named fields, one after another.
     Struct(Arc<Struct>),
@@ -197,10 +205,11 @@ impl FieldType {
         Array::new(element, Length::Field(length)).into()
     }
 
-    /// How the value is stored, if this is an integer or an enumeration.
+    /// How the value is stored, if this is an integer, an enumeration, a boolean or a bit map.
     pub fn integer(&self) -> Option<&Integer> {
         match self {
-            Self::Integer(integer) => Some(integer),
+            Self::Integer(integer) | Self::Boolean(integer) => Some(integer),
+            Self::BitMap(map) => Some(&map.integer),
             Self::Enum(enumeration) => Some(&enumeration.integer),
             _ => None,
         }
@@ -209,12 +218,13 @@ impl FieldType {
     /// In bits from the packet's start. A variant has none of its own: each option has.
     pub fn alignment(&self) -> u32 {
         match self {
-            Self::Integer(integer) => integer.alignment,
+            Self::Integer(integer) | Self::Boolean(integer) => integer.alignment,
+            Self::BitMap(map) => map.integer.alignment,
             Self::Enum(enumeration) => enumeration.integer.alignment,
             Self::Float(float) => float.alignment,
             Self::String(_) => 8,
             Self::Struct(structure) => structure.alignment(),
-            Self::Array(array) => array.element.alignment(),
+            Self::Array(array) => array.element.alignment().max(array.least_alignment),
             Self::Variant(_) => 1,
         }
     }
@@ -222,8 +232,10 @@ impl FieldType {
     /// The size from an aligned start to the last field's last bit, if it never varies.
     pub fn fixed_bits(&self) -> Option<u64> {
         match self {
-            Self::Integer(integer) => Some(integer.bits.into()),
-            Self::Enum(enumeration) => Some(enumeration.integer.bits.into()),
+            Self::Integer(_) | Self::Enum(_) | Self::Boolean(_) | Self::BitMap(_) => {
+                let integer = self.integer().filter(|integer| !integer.variable_length)?;
+                Some(integer.bits.into())
+            }
             Self::Float(float) => Some(float.bits().into()),
             Self::Struct(structure) => structure.fixed_bits(),
             Self::Array(array) => array.fixed_bits(),
@@ -256,6 +268,7 @@ macro_rules! field_type_from {
 field_type_from!(
     Integer(Integer),
     Enum(Enumeration),
+    BitMap(BitMap),
     Float(Float),
     Struct(Struct),
     Struct(Arc<Struct>),
@@ -271,6 +284,10 @@ pub struct Array {
     pub element: FieldType,
     /// How many there are.
     pub length: Length,
+    /// The array's start is aligned to this many bits, if its element asks for less.
+    pub least_alignment: u32,
+    /// Set on an array of plain bytes, it makes them a BLOB of this IANA media type.
+    pub media_type: Option<String>,
 }
 
 impl Array {
@@ -279,10 +296,12 @@ impl Array {
         Self {
             element: element.into(),
             length,
+            least_alignment: 1,
+            media_type: None,
         }
     }
 
-    /// Whether readers show it as text, which ends at its first zero byte.
+    /// Whether readers show it as text, which ends at its first code unit of zero.
     pub fn is_text(&self) -> bool {
         matches!(
             self.element,
@@ -326,19 +345,41 @@ pub struct Variant {
     pub selector: Location,
     /// The options. The first that has the selector's value is taken.
     pub choices: Vec<Choice>,
+    /// Whether readers show it as an optional field: the first choice is the field, and the second
+    /// an empty structure, which takes every other value and stands for its absence.
+    pub is_optional: bool,
 }
 
 impl Variant {
     /// A variant that `selector` decides.
     pub fn new(selector: Location, choices: Vec<Choice>) -> Self {
-        Self { selector, choices }
+        Self {
+            selector,
+            choices,
+            is_optional: false,
+        }
+    }
+
+    /// A field that is there only if `selector` has one of the values in `ranges`.
+    pub fn optional(
+        selector: Location,
+        ranges: Vec<RangeInclusive<i128>>,
+        ty: impl Into<FieldType>,
+    ) -> Self {
+        let field = Field::new("some", ty);
+        let absent = Choice::new("none", i128::MIN..=i128::MAX, Struct::new(Vec::new()));
+        Self {
+            selector,
+            choices: vec![Choice { field, ranges }, absent],
+            is_optional: true,
+        }
     }
 }
 
 /// An option of a variant.
 #[derive(Clone, Debug, PartialEq, Eq)]
 pub struct Choice {
-    /// Its name and type.
+    /// Its name, which CTF 2 may leave empty, and its type.
     pub field: Field,
     /// The selector's values that choose it.
     pub ranges: Vec<RangeInclusive<i128>>,
@@ -358,7 +399,10 @@ impl Choice {
     }
 }
 
-/// Where an earlier field lies. It names exactly one field, with no search through outer scopes.
+/// Where an earlier field lies. There is no search through outer scopes.
+///
+/// In CTF 2 a path may pass through, or end at, an earlier variant. It then goes on in each option,
+/// and names the one field among them that was read.
 #[derive(Clone, Debug, PartialEq, Eq)]
 pub struct Location {
     /// The structure at which `path` begins.

@@ -13,16 +13,20 @@ use std::sync::Arc;
 use uuid::Uuid;
 
 pub use field::{Array, Choice, Field, FieldType, Length, Location, Origin, Role, Scope, Variant};
-pub use scalar::{Base, Encoding, Enumeration, Float, Integer, Mapping};
+pub use scalar::{Base, BitMap, Encoding, Enumeration, Float, Integer, Mapping};
 pub(crate) use structure::Phase;
 pub use structure::Struct;
 
-use crate::ByteOrder;
+use crate::{ByteOrder, PACKET_MAGIC};
 
 /// The description of one trace.
 #[derive(Clone, Debug, PartialEq, Eq)]
 #[non_exhaustive]
 pub struct Metadata {
+    /// The dialect that described it.
+    pub dialect: Dialect,
+    /// What CTF 2 knows the trace by.
+    pub identity: Identity,
     /// The byte order of every number that names none of its own.
     pub byte_order: ByteOrder,
     /// What a packet's [`Role::Uuid`] field must hold.
@@ -41,12 +45,28 @@ impl Metadata {
     /// A trace that declares nothing yet.
     pub fn new(byte_order: ByteOrder) -> Self {
         Self {
+            dialect: Dialect::Ctf1,
+            identity: Identity::default(),
             byte_order,
             uuid: None,
             packet_header: None,
             env: Vec::new(),
             clocks: Vec::new(),
             streams: Vec::new(),
+        }
+    }
+
+    /// Before CTF 1.7 only a packet's magic number shows the byte order. Call this with the first
+    /// four bytes or more of any stream, before making a decoder. Other dialects, and bytes that
+    /// begin with no magic number, change nothing.
+    pub fn learn_byte_order(&mut self, packet: &[u8]) {
+        if self.dialect != Dialect::Proposal {
+            return;
+        }
+        if packet.starts_with(&PACKET_MAGIC.to_le_bytes()) {
+            self.byte_order = ByteOrder::Little;
+        } else if packet.starts_with(&PACKET_MAGIC.to_be_bytes()) {
+            self.byte_order = ByteOrder::Big;
         }
     }
 
@@ -61,6 +81,35 @@ impl Metadata {
         let name = stream.clock.as_ref()?;
         self.clocks.iter().find(|clock| clock.name == *name)
     }
+}
+
+/// A version of CTF.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[non_exhaustive]
+pub enum Dialect {
+    /// The proposal that came before CTF 1.7. Its packets differ from the others' in two ways:
+    ///
+    /// - [`Role::PacketSize`] and [`Role::ContentSize`] count bytes, so that less than a byte left
+    ///   after an event is padding. An [`Envelope`](crate::Envelope) has them in bits.
+    /// - [`Role::EventsDiscarded`] is read before the packet's first event, so that what it has
+    ///   gained was lost between the last packet's end and this one's beginning.
+    Proposal,
+    /// CTF 1.8.
+    Ctf1,
+    /// CTF 2.
+    Ctf2,
+}
+
+/// The names that CTF 2 gives a trace, a class or a clock's origin. Two that have a `name` and a
+/// `uid`, and are equal, are the same thing.
+#[derive(Clone, Debug, Default, PartialEq, Eq, PartialOrd, Ord, Hash)]
+pub struct Identity {
+    /// Who chose the name.
+    pub namespace: Option<String>,
+    /// Any text.
+    pub name: Option<String>,
+    /// Unique among those of this name.
+    pub uid: Option<String>,
 }
 
 /// The value of an entry in a trace's environment.
@@ -90,6 +139,8 @@ impl From<&str> for EnvValue {
 pub struct Clock {
     /// The name that streams know it by.
     pub name: String,
+    /// What CTF 2 knows it by. Its `id` there is `name` here.
+    pub identity: Identity,
     /// Tells whether clocks of different traces are the same.
     pub uuid: Option<Uuid>,
     /// Words for the reader.
@@ -98,12 +149,16 @@ pub struct Clock {
     pub frequency_hz: u64,
     /// The uncertainty of a reading.
     pub precision_cycles: u64,
+    /// How far a reading may lie from the true time.
+    pub accuracy_cycles: Option<u64>,
     /// With `offset_cycles`, the time from the origin to cycle 0.
     pub offset_seconds: i64,
     /// Added to `offset_seconds`.
     pub offset_cycles: u64,
     /// Whether the origin is the Unix epoch, so that traces can be read together.
     pub absolute: bool,
+    /// Another origin, if it is known. Clocks that share one can be read together too.
+    pub origin: Option<Identity>,
 }
 
 impl Clock {
@@ -114,6 +169,9 @@ impl Clock {
     pub fn new(name: impl Into<String>, frequency_hz: u64) -> Self {
         Self {
             name: name.into(),
+            identity: Identity::default(),
+            accuracy_cycles: None,
+            origin: None,
             uuid: None,
             description: None,
             frequency_hz,
@@ -139,6 +197,8 @@ impl Clock {
 pub struct StreamClass {
     /// The value of [`Role::StreamId`] in its packets.
     pub id: u64,
+    /// What CTF 2 knows it by.
+    pub identity: Identity,
     /// The name of the clock that its timestamps count. Without one, they count the cycles of an
     /// undeclared clock, which readers take to run at [`Clock::DEFAULT_HZ`].
     pub clock: Option<String>,
@@ -157,6 +217,7 @@ impl StreamClass {
     pub fn new(id: u64) -> Self {
         Self {
             id,
+            identity: Identity::default(),
             clock: None,
             packet_context: None,
             event_header: None,
@@ -172,8 +233,12 @@ impl StreamClass {
 pub struct EventClass {
     /// The value of [`Role::EventId`] in its header.
     pub id: u64,
-    /// Any text.
+    /// Any text. It is empty if CTF 2 gave none, and readers then show `<unknown>`.
     pub name: String,
+    /// As [`Identity::namespace`].
+    pub namespace: Option<String>,
+    /// As [`Identity::uid`].
+    pub uid: Option<String>,
     /// Its severity, from 0 (emergency) to 14 (debug).
     pub log_level: Option<i64>,
     /// Where a model of it can be found.
@@ -190,6 +255,8 @@ impl EventClass {
         Self {
             id,
             name: name.into(),
+            namespace: None,
+            uid: None,
             log_level: None,
             emf_uri: None,
             context: None,

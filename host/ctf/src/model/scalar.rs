@@ -20,6 +20,14 @@ pub struct Integer {
     pub base: Base,
     /// Set on a byte, it makes an array of them text.
     pub encoding: Option<Encoding>,
+    /// Whether its bits are stored in the reverse of their usual order: read it as its byte order
+    /// says, then mirror its `bits` bits.
+    pub reversed_bits: bool,
+    /// Whether it is LEB128: whole bytes, each with seven bits of the value, the lowest first, and
+    /// with the top bit set in all but the last. A signed one takes its sign from its last bit.
+    /// `bits` is then 64, and a value that needs more is an error. As a clock or a counter that
+    /// wraps, it is seven bits wide for each byte sent.
+    pub variable_length: bool,
 }
 
 impl Integer {
@@ -32,6 +40,17 @@ impl Integer {
             byte_order: None,
             base: Base::Decimal,
             encoding: None,
+            reversed_bits: false,
+            variable_length: false,
+        }
+    }
+
+    /// An integer of [variable length](Integer::variable_length).
+    pub fn leb128(signed: bool) -> Self {
+        Self {
+            signed,
+            variable_length: true,
+            ..Self::unsigned(64)
         }
     }
 
@@ -81,6 +100,21 @@ pub enum Encoding {
     Utf8,
     /// ASCII.
     Ascii,
+    /// UTF-16, in units of this byte order.
+    Utf16(ByteOrder),
+    /// UTF-32, in units of this byte order.
+    Utf32(ByteOrder),
+}
+
+impl Encoding {
+    /// The size of a code unit. Text ends at its first unit of zero; lengths still count bytes.
+    pub fn unit_bytes(self) -> usize {
+        match self {
+            Self::Utf8 | Self::Ascii => 1,
+            Self::Utf16(_) => 2,
+            Self::Utf32(_) => 4,
+        }
+    }
 }
 
 /// An IEEE 754 binary number of up to 64 bits.
@@ -95,6 +129,8 @@ pub struct Float {
     pub alignment: u32,
     /// `None` for the trace's.
     pub byte_order: Option<ByteOrder>,
+    /// As [`Integer::reversed_bits`].
+    pub reversed_bits: bool,
 }
 
 impl Float {
@@ -106,6 +142,7 @@ impl Float {
             mantissa_bits,
             alignment,
             byte_order: None,
+            reversed_bits: false,
         }
     }
 
@@ -137,6 +174,34 @@ impl Enumeration {
             .iter()
             .filter(move |mapping| mapping.ranges.iter().any(|range| range.contains(&value)))
             .map(|mapping| mapping.label.as_str())
+    }
+}
+
+/// Bits that make no number. Readers show them in hexadecimal, then the flags that are set.
+#[derive(Clone, Debug, PartialEq, Eq)]
+#[non_exhaustive]
+pub struct BitMap {
+    /// How the bits are stored: unsigned, and of fixed length.
+    pub integer: Integer,
+    /// Their ranges hold bit numbers, from 0 for the lowest. A plain bit array has none.
+    pub flags: Vec<Mapping>,
+}
+
+impl BitMap {
+    /// Gives names to the bits of `integer`.
+    pub fn new(integer: Integer, flags: Vec<Mapping>) -> Self {
+        Self { integer, flags }
+    }
+
+    /// The flags of which `value` has at least one bit set, in the order declared.
+    pub fn flags_of(&self, value: u64) -> impl Iterator<Item = &str> {
+        let any_set = move |range: &RangeInclusive<i128>| {
+            (*range.start().max(&0)..=*range.end().min(&63)).any(|bit| value >> bit & 1 == 1)
+        };
+        self.flags
+            .iter()
+            .filter(move |flag| flag.ranges.iter().any(any_set))
+            .map(|flag| flag.label.as_str())
     }
 }
 

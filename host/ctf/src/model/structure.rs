@@ -132,6 +132,7 @@ fn whole_bytes(ty: &FieldType) -> bool {
     // Not recursive: options that are variants could be shared, and multiply the work.
     let simple = |ty: &FieldType| match ty {
         FieldType::String(_) => true,
+        _ if ty.integer().is_some_and(|integer| integer.variable_length) => true,
         FieldType::Struct(structure) => structure.whole_bytes,
         _ => ty.fixed_bits().is_some_and(|bits| bits.is_multiple_of(8)),
     };
@@ -169,7 +170,14 @@ fn packed(ty: &FieldType) -> Option<FieldType> {
             Some(Enumeration::new(pack(labelled.integer)?, labelled.mappings.clone()).into())
         }
         FieldType::Array(array) if ty.alignment() == 8 => {
-            Some(Array::new(packed(&array.element)?, array.length.clone()).into())
+            let element = packed(&array.element)?;
+            Some(
+                Array {
+                    element,
+                    ..Array::clone(array)
+                }
+                .into(),
+            )
         }
         _ => None,
     }

@@ -75,6 +75,55 @@ pub(crate) struct Target<'m> {
     pub field: &'m Field,
 }
 
+/// One of the fields that a [`Location`] may name.
+#[derive(Clone)]
+#[allow(dead_code)]
+pub(crate) struct Route<'m> {
+    pub scope: Scope,
+    /// As [`Target::level`].
+    pub level: Option<usize>,
+    /// The index of each member or option that leads to the field, itself included.
+    pub parts: Vec<usize>,
+    pub field: &'m Field,
+}
+
+impl<'m> Route<'m> {
+    /// Adds the integers that `path` leads to from here, and tells whether every way ends at one.
+    fn follow(
+        self,
+        path: &[String],
+        routes: &mut Vec<Self>,
+        budget: &mut Budget,
+    ) -> Result<bool, String> {
+        budget.spend(64 + 8 * self.parts.len() + path.first().map_or(0, String::len))?;
+        let step = |index, field| Self {
+            parts: [&self.parts[..], &[index]].concat(),
+            field,
+            ..self
+        };
+        match (&self.field.ty, path) {
+            (FieldType::Variant(variant), _) => {
+                let present = if variant.is_optional { 1 } else { usize::MAX };
+                for (index, choice) in variant.choices.iter().enumerate().take(present) {
+                    if !step(index, &choice.field).follow(path, routes, budget)? {
+                        return Ok(false);
+                    }
+                }
+                Ok(true)
+            }
+            (FieldType::Struct(parent), [name, rest @ ..]) => match parent.index_of(name) {
+                Some(index) => step(index, &parent.fields()[index]).follow(rest, routes, budget),
+                None => Ok(false),
+            },
+            (ty, []) if ty.integer().is_some() => {
+                routes.push(self);
+                Ok(true)
+            }
+            _ => Ok(false),
+        }
+    }
+}
+
 /// The state of a depth-first pass over the scopes of a trace, in their order.
 pub(crate) struct Walk<'m> {
     pub scope: Scope,
@@ -136,15 +185,51 @@ impl<'m> Walk<'m> {
     pub fn resolve(&mut self, location: &Location) -> Result<Target<'m>, ModelError> {
         let bytes = location.path.iter().map(|name| name.len() + 16).sum();
         self.budget.spend(bytes).map_err(ModelError)?;
-        self.find(location).ok_or_else(|| {
-            self.error(format!(
-                "`{}` is not an earlier integer",
-                location.path.join(".")
-            ))
-        })
+        self.find(location)
+            .ok_or_else(|| self.not_an_integer(location))
     }
 
-    fn find(&self, location: &Location) -> Option<Target<'m>> {
+    /// Finds every earlier integer that `location` may name: one, unless it leads into a variant.
+    /// They are all signed or all unsigned, and the last that was read holds the value.
+    #[allow(dead_code)]
+    pub fn resolve_all(&mut self, location: &Location) -> Result<Vec<Route<'m>>, ModelError> {
+        let mut routes = Vec::new();
+        let found = self
+            .start(location)
+            .and_then(|(scope, level, parent, path)| {
+                let (index, rest) = (parent.index_of(path.first()?)?, &path[1..]);
+                level
+                    .is_none_or(|level| index < self.open[level].index)
+                    .then_some(())?;
+                let field = &parent.fields()[index];
+                let route = Route {
+                    scope,
+                    level,
+                    parts: vec![index],
+                    field,
+                };
+                Some(route.follow(rest, &mut routes, &mut self.budget))
+            });
+        let kind = |route: &Route| route.field.ty.integer().map(|integer| integer.signed);
+        let found = found.transpose().map_err(ModelError)? == Some(true);
+        if found && !routes.is_empty() && routes.iter().all(|route| kind(route) == kind(&routes[0]))
+        {
+            return Ok(routes);
+        }
+        Err(self.not_an_integer(location))
+    }
+
+    fn not_an_integer(&self, location: &Location) -> ModelError {
+        let path = location.path.join(".");
+        self.error(format!("`{path}` is not an earlier integer"))
+    }
+
+    /// The scope, level and structure where `location` leaves the members that are open, and the
+    /// rest of its path.
+    fn start<'l>(
+        &self,
+        location: &'l Location,
+    ) -> Option<(Scope, Option<usize>, &'m Struct, &'l [String])> {
         let mut path = location.path.as_slice();
         let (scope, mut level) = match location.origin {
             Origin::Enclosing(up) => (
@@ -160,10 +245,16 @@ impl<'m> Walk<'m> {
         {
             (*level, path) = (*level + 1, &path[1..]);
         }
-        let mut parent = match level {
-            Some(level) => Some(self.open[level].parent),
-            None => self.roots[scope as usize],
+        let parent = match level {
+            Some(level) => self.open[level].parent,
+            None => self.roots[scope as usize]?,
         };
+        Some((scope, level, parent, path))
+    }
+
+    fn find(&self, location: &Location) -> Option<Target<'m>> {
+        let (scope, level, parent, path) = self.start(location)?;
+        let mut parent = Some(parent);
         let mut steps = Vec::new();
         for name in path {
             let step = Member {

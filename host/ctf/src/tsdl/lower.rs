@@ -84,16 +84,15 @@ fn clock(block: &Attributes) -> Parsed<Clock> {
     let borrowed = cycles.div_euclid(frequency_hz.into()).min(0);
     let too_early = |_| Fault::new(block.at, "this clock's offset is out of range");
     Ok(Clock {
-        name: block.required("name", Attributes::text)?,
         uuid: block.uuid()?,
         description: block.text("description")?,
-        frequency_hz,
         precision_cycles: block.number("precision")?.unwrap_or(0),
         offset_seconds: (i128::from(seconds) + borrowed)
             .try_into()
             .map_err(too_early)?,
         offset_cycles: (cycles - borrowed * i128::from(frequency_hz)) as u64,
         absolute: block.boolean("absolute")?,
+        ..Clock::new(block.required("name", Attributes::text)?, frequency_hz)
     })
 }
 
@@ -133,12 +132,11 @@ impl Streams {
         }
         types.begin_stream(stream);
         stream.events.push(EventClass {
-            id,
-            name: block.required("name", Attributes::text)?,
             log_level: block.number("loglevel")?,
             emf_uri: block.text("model.emf.uri")?,
             context: types.scope(Scope::EventContext, block)?,
             payload: types.scope(Scope::Payload, block)?,
+            ..EventClass::new(id, block.required("name", Attributes::text)?)
         });
         stream.clock = types.clock.take();
         Ok(())

@@ -110,5 +110,7 @@ pub(super) fn scope_key(scope: Scope) -> &'static str {
 pub(super) fn implied_role(scope: Scope, depth: usize, name: &str, ty: &FieldType) -> Option<Role> {
     let named_here = scope == Scope::EventHeader || scope < Scope::EventHeader && depth == 1;
     let mut roles = scope.roles().iter().copied();
-    roles.find(|role| named_here && role.name() == name && role.suits(ty))
+    roles.find(|role| {
+        named_here && *role != Role::PacketSeqNumBits && role.name() == name && role.suits(ty)
+    })
 }

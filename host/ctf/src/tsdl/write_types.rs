@@ -88,6 +88,9 @@ impl<'m> TypeWriter<'m> {
             FieldType::String(Encoding::Ascii) => {
                 self.one_line("string { encoding = ASCII; }".into())
             }
+            FieldType::String(_) | FieldType::Boolean(_) | FieldType::BitMap(_) => {
+                return Err(self.walk.error("CTF 1.8 has no such type"));
+            }
             FieldType::Enum(enumeration) => self.enumeration(enumeration, clock)?,
             FieldType::Struct(structure) => self.structure(structure)?,
             FieldType::Variant(variant) => self.variant(variant)?,
@@ -348,7 +351,7 @@ fn integer_text(integer: &Integer, clock: Option<&str>) -> String {
     text.push_str(match integer.encoding {
         Some(Encoding::Utf8) => " encoding = UTF8;",
         Some(Encoding::Ascii) => " encoding = ASCII;",
-        None => "",
+        _ => "",
     });
     if let Some(clock) = clock {
         let _ = write!(text, " map = clock.{clock}.value;");
