@@ -9,11 +9,13 @@
 //! | [`units`] | quantities as people type them |
 //! | `ports` | the top module's ports |
 //! | `sizing` | how deep the buffers are, and how often packets close |
+//! | `ft245` | the FTDI chips' times, in cycles |
 //! | `metadata` | the trace's metadata, its UUID, and the packet that carries it |
 //! | `verilog` | the top module, the metadata ROM, and the library modules that they need |
 //! | `output` | [`Generated`] files, and writing them without harm to anyone else's |
 
 mod description;
+mod ft245;
 mod metadata;
 mod output;
 mod ports;
@@ -21,7 +23,7 @@ mod sizing;
 pub mod units;
 mod verilog;
 
-pub use description::{Description, Error};
+pub use description::{Description, Error, Link};
 pub use output::{File, Generated, WriteError};
 
 /// Makes the emitter's Verilog and metadata. Equal descriptions give equal files.

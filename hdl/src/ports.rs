@@ -59,6 +59,22 @@ fn of_source(source: &Source) -> Vec<Port> {
 pub fn of_link(link: Link) -> Vec<Port> {
     match link {
         Link::Uart { .. } => vec![output("uart_tx", 1)],
+        Link::Ft245Sync => vec![
+            input("ft_clk", 1),
+            output("ft_data", 8),
+            input("ft_txe_n", 1),
+            output("ft_wr_n", 1),
+            output("ft_rd_n", 1),
+            output("ft_oe_n", 1),
+            output("ft_siwu_n", 1),
+        ],
+        Link::Ft245Async => vec![
+            output("ft_data", 8),
+            input("ft_txe_n", 1),
+            output("ft_wr_n", 1),
+            output("ft_rd_n", 1),
+            output("ft_siwu_n", 1),
+        ],
         Link::Axis { width_bits } => {
             let mut ports = vec![
                 output("m_axis_tdata", width_bits),

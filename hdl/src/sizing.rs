@@ -1,6 +1,7 @@
 //! How deep the buffers are, and how often packets close.
 
 use crate::description::{Description, Link, Source, Stream};
+use crate::ft245;
 
 /// The cycles in one window of `hwtrace_timebase`.
 const WINDOW_CYCLES: u64 = 16;
@@ -47,6 +48,8 @@ pub fn idle_log2(description: &Description) -> u32 {
     let byte_cycles = match description.link {
         Link::Uart { bit_cycles, .. } => 10 * bit_cycles,
         Link::Axis { .. } => 1,
+        Link::Ft245Sync => description.clock_hz.div_ceil(ft245::CLOCK_HZ),
+        Link::Ft245Async => ft245::Write::at(description.clock_hz).period_cycles,
     };
     let round_cycles = description.streams.len() as u64 * EMPTY_PACKET_BYTES * byte_cycles;
     tick_log2((description.clock_hz / 4).max((16 * round_cycles).next_power_of_two()))

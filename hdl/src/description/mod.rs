@@ -30,12 +30,9 @@ impl Description {
         parse::description(text).map_err(|fault| fault.in_text(text))
     }
 
-    /// The rate to capture at, if the link is a UART.
-    pub fn baud(&self) -> Option<u64> {
-        match self.link {
-            Link::Uart { baud, .. } => Some(baud),
-            Link::Axis { .. } => None,
-        }
+    /// How the packets leave.
+    pub fn link(&self) -> Link {
+        self.link
     }
 
     /// Whether the emitter sends its own metadata.
@@ -48,10 +45,25 @@ impl Description {
     }
 }
 
+/// How an emitter's packets leave it.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub(crate) enum Link {
-    Uart { baud: u64, bit_cycles: u64 },
-    Axis { width_bits: u32 },
+pub enum Link {
+    /// A serial line.
+    Uart {
+        /// The rate to capture at.
+        baud: u64,
+        /// How long a bit really takes.
+        bit_cycles: u64,
+    },
+    /// An AXI-Stream port.
+    Axis {
+        /// The width of `tdata`.
+        width_bits: u32,
+    },
+    /// An FTDI bridge as a synchronous FIFO.
+    Ft245Sync,
+    /// An FTDI bridge as an asynchronous FIFO.
+    Ft245Async,
 }
 
 #[derive(Clone, Debug, PartialEq, Eq)]

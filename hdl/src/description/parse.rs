@@ -70,9 +70,11 @@ fn link(value: Value, clock_hz: u64) -> Result<Link, Fault> {
             uart(table.require("baud", "baud = 3000000")?, clock_hz)
         }
         "axis" => axis(value.table(&["type", "width"])?.get("width")),
+        "ft245-sync" => value.table(&["type"]).and(Ok(Link::Ft245Sync)),
+        "ft245-async" => value.table(&["type"]).and(Ok(Link::Ft245Async)),
         other => Err(kind.fault(
             format!("unknown link type `{other}`"),
-            suggest(other, &["uart", "axis"]),
+            suggest(other, &["uart", "axis", "ft245-sync", "ft245-async"]),
         )),
     }
 }

@@ -12,7 +12,7 @@ use uuid::Uuid;
 use super::module::{self, Body, Instance, concatenation, range};
 use super::rom::Rom;
 use crate::description::{Description, Link, Source, SourceKind, Stream};
-use crate::{ports, sizing};
+use crate::{ft245, ports, sizing};
 
 /// A parameter that lets a test start a count just short of its wrap.
 pub struct TestParameter {
@@ -60,7 +60,7 @@ const TIMEBASE: [(&str, u32); 9] = [
 /// The width at which packets get their trailer and meet the metadata.
 pub fn beat_bits(link: Link) -> u32 {
     match link {
-        Link::Uart { .. } => 8,
+        Link::Uart { .. } | Link::Ft245Sync | Link::Ft245Async => 8,
         Link::Axis { width_bits } => width_bits.min(32),
     }
 }
@@ -86,7 +86,7 @@ pub fn text(description: &Description, uuid: Uuid, rom: Option<&Rom>) -> String 
         let skid = Instance::library("skid", "link_stage").parameter("WIDTH", packets.bits);
         packets = stage(&mut body, skid, &packets, "packets", packets.bits);
     }
-    link(&mut body, description.link, &packets);
+    link(&mut body, description, &packets);
 
     if !description.sources().any(|s| s.kind != SourceKind::Event) {
         let name = body.name("unused_without_counters");
@@ -243,19 +243,30 @@ fn announcer(body: &mut Body, rom: &Rom, period_cycles: u64) -> Pipe {
     out
 }
 
-fn link(body: &mut Body, link: Link, packets: &Pipe) {
+fn link(body: &mut Body, description: &Description, packets: &Pipe) {
     body.heading("The link.");
     let [valid, ready, data, last] = &packets.nets;
-    match link {
+    let mut send_bytes = |instance: Instance, pins: &[(String, String)]| {
+        let unused = body.name("unused_last");
+        body.line(format_args!("wire {unused} = {last};"));
+        body.add(instance.ports(&packets.as_ports("in")[..3]).ports(pins));
+    };
+    let pins = ports::of_link(description.link).into_iter();
+    let pins: Vec<_> = pins.map(|pin| (pin.name.clone(), pin.name)).collect();
+    match description.link {
         Link::Uart { bit_cycles, .. } => {
-            let unused = body.name("unused_last");
-            body.line(format_args!("wire {unused} = {last};"));
-            body.add(
-                Instance::library("uart_tx", "uart")
-                    .parameter("BIT_CYCLES", format_args!("64'd{bit_cycles}"))
-                    .ports(&packets.as_ports("in")[..3])
-                    .port("tx", "uart_tx"),
-            );
+            let uart = Instance::library("uart_tx", "uart")
+                .parameter("BIT_CYCLES", format_args!("64'd{bit_cycles}"));
+            send_bytes(uart, &[("tx".into(), "uart_tx".into())]);
+        }
+        Link::Ft245Sync => send_bytes(bridge("ft245_sync", ft245::CLOCK_HZ), &pins),
+        Link::Ft245Async => {
+            let write = ft245::Write::at(description.clock_hz);
+            let bridge = bridge("ft245_async", description.clock_hz)
+                .parameter("SETUP_CYCLES", write.setup_cycles)
+                .parameter("STROBE_CYCLES", write.strobe_cycles)
+                .parameter("RECOVERY_CYCLES", write.recovery_cycles);
+            send_bytes(bridge, &pins);
         }
         Link::Axis { width_bits: 64 } => {
             let signals = ["valid", "ready", "data", "keep", "last"];
@@ -270,6 +281,14 @@ fn link(body: &mut Body, link: Link, packets: &Pipe) {
             body.line(format_args!("assign {ready} = m_axis_tready;"));
         }
     }
+}
+
+/// One of the FT245 links, whose pins move with a clock of `clock_hz`.
+fn bridge(kind: &str, clock_hz: u64) -> Instance {
+    let siwu = ft245::Siwu::at(clock_hz);
+    Instance::library(kind, "bridge")
+        .parameter("QUIET_CYCLES", siwu.quiet_cycles)
+        .parameter("PULSE_CYCLES", siwu.pulse_cycles)
 }
 
 /// The nets by which one stage hands packets to the next.

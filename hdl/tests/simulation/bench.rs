@@ -16,6 +16,8 @@ pub enum Phase {
     /// A stalled and silent time, which the bench jumps over; a multiple of 16 cycles.
     Skip(u64),
     Reset,
+    /// Starts or stops the FTDI chip's clock.
+    FtClock(bool),
 }
 
 /// An event that the design offered.
@@ -33,6 +35,8 @@ pub struct Record {
     pub bytes: Vec<u8>,
     /// How many bytes had been sent at each `tlast`.
     pub ends: Vec<usize>,
+    /// The same at each pulse of SIWU#.
+    pub siwu_pulses: Vec<usize>,
 }
 
 pub fn simulate(design: &Design, parameters: &[(&str, u64)], phases: &[Phase]) -> Record {
@@ -41,14 +45,18 @@ pub fn simulate(design: &Design, parameters: &[(&str, u64)], phases: &[Phase]) -
     lint(dir.path());
     let write = |name, text: &str| fs::write(dir.path().join(name), text).unwrap();
     write("bench.v", include_str!("bench.v"));
+    write("ft245.vh", include_str!("ft245.vh"));
     write("sources.vh", &sources(design));
     write("phases.vh", &phases.iter().map(call).collect::<String>());
 
     let link = match design.link {
         Link::Uart { bit_cycles } => ("BIT_CYCLES", bit_cycles),
         Link::Axis { width } => ("WIDTH", width.into()),
+        Link::Ft245Sync { .. } => ("FT245_SYNC", 1),
+        Link::Ft245Async { .. } => ("FT245_ASYNC", 1),
     };
-    let overrides = parameters.iter().chain([&link]);
+    let clock = ("HALF_CYCLE", 500_000_000_000 / design.link.clock_hz());
+    let overrides = parameters.iter().chain([&link, &clock]);
     let overrides = overrides.map(|(name, value)| format!("-Pbench.{name}=64'd{value}"));
     let mut compile = Command::new("iverilog");
     compile.args(["-g2005", "-y.", "-obench", "bench.v"]);
@@ -81,6 +89,7 @@ fn call(phase: &Phase) -> String {
         Phase::Run(cycles, load, readiness) => format!("phase({cycles}, {load}, {readiness});\n"),
         Phase::Skip(cycles) => format!("skip(64'd{cycles});\n"),
         Phase::Reset => "reset;\n".into(),
+        Phase::FtClock(runs) => format!("ft_clk_runs = {};\n", u8::from(*runs)),
     }
 }
 
@@ -128,9 +137,12 @@ fn sources(design: &Design) -> String {
 
 fn instance<'a>(link: Link, inputs: impl Iterator<Item = &'a str>) -> String {
     const AXIS: &str = "m_axis_tdata m_axis_tvalid m_axis_tready m_axis_tlast m_axis_tkeep";
+    const FT245: &str = "ft_data ft_txe_n ft_wr_n ft_rd_n ft_siwu_n ft_clk ft_oe_n";
     let link_ports = match link {
         Link::Uart { .. } => "uart_tx".split(' ').take(1),
         Link::Axis { width } => AXIS.split(' ').take(if width == 64 { 5 } else { 4 }),
+        Link::Ft245Sync { .. } => FT245.split(' ').take(7),
+        Link::Ft245Async { .. } => FT245.split(' ').take(5),
     };
     let by_name = |name: &str| format!(".{name}({name})");
     let ports: Vec<_> = inputs.chain(link_ports).map(by_name).collect();
@@ -142,9 +154,12 @@ fn instance<'a>(link: Link, inputs: impl Iterator<Item = &'a str>) -> String {
 
 fn read_log(log: &str, dir: TempDir) -> Record {
     let (mut offers, mut bytes, mut ends) = (Vec::new(), Vec::new(), Vec::new());
+    let mut siwu_pulses = Vec::new();
+    assert_eq!(log.lines().find(|line| line.starts_with("fault")), None);
     for line in log.rsplit_once("reset\n").unwrap().1.lines() {
         match line.split_whitespace().collect::<Vec<_>>()[..] {
             ["byte", digits] => bytes.push(u8::from_str_radix(digits, 16).expect(line)),
+            ["siwu"] => siwu_pulses.push(bytes.len()),
             ["last"] => ends.push(bytes.len()),
             ["offer", name, cycle, ref values @ ..] => offers.push(Offer {
                 cycle: cycle.parse().unwrap(),
@@ -159,5 +174,6 @@ fn read_log(log: &str, dir: TempDir) -> Record {
         offers,
         bytes,
         ends,
+        siwu_pulses,
     }
 }

@@ -4,6 +4,8 @@
 module bench;
     parameter WIDTH = 8;       // of the axis link
     parameter BIT_CYCLES = 0;  // of the uart link, if it is one
+    parameter FT245_SYNC = 0, FT245_ASYNC = 0;
+    parameter HALF_CYCLE = 1;  // in picoseconds
     parameter [63:0] CYCLE_AT_RESET = 0;
     parameter [31:0] SEQUENCE_AT_RESET = 0;
     parameter [63:0] DISCARDED_AT_RESET = 0;
@@ -20,12 +22,13 @@ module bench;
         chance = $unsigned($random(seed)) % 1000 < per_mille;
     endfunction
 
+    `include "ft245.vh"
     `include "sources.vh"
 
     task tick;
         begin
-            #1 clk = 1;
-            #1 clk = 0;
+            #HALF_CYCLE clk = 1;
+            #HALF_CYCLE clk = 0;
         end
     endtask
 
@@ -75,7 +78,7 @@ module bench;
     integer lane;
 
     always @(posedge clk) begin
-        if (!rst && BIT_CYCLES == 0) begin
+        if (!rst && !BIT_CYCLES && !FT245_SYNC && !FT245_ASYNC) begin
             if (m_axis_tvalid === 1'bx) $display("fault: tvalid is unknown");
             if (holding && beat !== held) $display("fault: a waiting beat changed");
             if (m_axis_tvalid && m_axis_tready) begin

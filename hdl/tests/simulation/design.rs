@@ -4,12 +4,21 @@ use std::path::Path;
 
 use hwtrace_hdl::Description;
 
-pub const CLOCK_HZ: u64 = 1_000_000;
-
 #[derive(Clone, Copy, Debug, PartialEq)]
 pub enum Link {
     Uart { bit_cycles: u64 },
     Axis { width: u32 },
+    Ft245Sync { mhz: u64 },
+    Ft245Async { mhz: u64 },
+}
+
+impl Link {
+    pub fn clock_hz(self) -> u64 {
+        match self {
+            Self::Ft245Sync { mhz } | Self::Ft245Async { mhz } => mhz * 1_000_000,
+            _ => 1_000_000,
+        }
+    }
 }
 
 #[derive(Clone, Debug)]
@@ -70,16 +79,21 @@ impl Design {
     }
 
     fn toml(&self) -> String {
-        let announce = self.announce.map_or("false".into(), |c| format!("'{c}us'"));
+        let clock_hz = self.link.clock_hz();
+        let announce = self
+            .announce
+            .map_or("false".into(), |c| format!("'{c} cycles'"));
         let mut text = format!(
-            "name = 'emitter'\nclock = {CLOCK_HZ}\nflush = '{}us'\nannounce = {announce}\n",
+            "name = 'emitter'\nclock = {clock_hz}\nflush = '{} cycles'\nannounce = {announce}\n",
             self.flush
         );
         text += &match self.link {
             Link::Uart { bit_cycles } => {
-                format!("[link]\ntype = 'uart'\nbaud = {}\n", CLOCK_HZ / bit_cycles)
+                format!("[link]\ntype = 'uart'\nbaud = {}\n", clock_hz / bit_cycles)
             }
             Link::Axis { width } => format!("[link]\ntype = 'axis'\nwidth = {width}\n"),
+            Link::Ft245Sync { .. } => "[link]\ntype = 'ft245-sync'\n".into(),
+            Link::Ft245Async { .. } => "[link]\ntype = 'ft245-async'\n".into(),
         };
         for (stream, sources) in self.streams.iter().enumerate() {
             text += &format!("[[stream]]\nname = 's{stream}'\nbuffer = {}\n", self.buffer);
@@ -118,7 +132,7 @@ impl Source {
                 format!("[[stream.event]]\nname = '{name}'\nfields = [{fields}]\n")
             }
             Self::Counter { step, period } => format!(
-                "[[stream.counter]]\nname = '{name}'\nstep = 'u{step}'\nperiod = '{period}us'\n"
+                "[[stream.counter]]\nname = '{name}'\nstep = 'u{step}'\nperiod = '{period} cycles'\n"
             ),
         }
     }

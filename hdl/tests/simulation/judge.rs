@@ -10,6 +10,8 @@ use crate::bench::{Offer, Record};
 use crate::design::{Design, Link};
 
 const HEADER_BYTES: usize = 60;
+const DATA_MAGIC: u64 = 0xC1FC_1FC1;
+const METADATA_MAGIC: u64 = 0x75D1_1D57;
 
 #[derive(Clone, Debug)]
 pub struct Packet {
@@ -90,13 +92,22 @@ fn number(bytes: &[u8], at: usize, length: usize) -> u64 {
 fn split(design: &Design, record: &Record, metadata: &str) -> (Vec<Vec<Packet>>, usize) {
     let mut streams = vec![Vec::new(); design.streams.len()];
     let (mut announcements, mut ends, mut at) = (0, Vec::new(), 0);
+    if matches!(
+        design.link,
+        Link::Ft245Sync { .. } | Link::Ft245Async { .. }
+    ) {
+        // The last few bytes from before a reset were already on their way to the pins.
+        let is_magic =
+            |at: &usize| [DATA_MAGIC, METADATA_MAGIC].contains(&number(&record.bytes, *at, 4));
+        at = (0..=4).find(is_magic).expect("no packet follows the reset");
+    }
     // Both kinds of packet have their sizes in the same place.
     while let Some(head) = record.bytes.get(at..at + 32)
         && let Some(bytes) = record.bytes.get(at..at + number(head, 28, 4) as usize / 8)
     {
         let uuid = uuid::Uuid::from_slice(&bytes[4..20]).unwrap();
         assert!(metadata.contains(&format!("uuid = \"{uuid}\"")));
-        if number(bytes, 0, 4) == 0x75D1_1D57 {
+        if number(bytes, 0, 4) == METADATA_MAGIC {
             check_announcement(bytes, metadata);
             announcements += 1;
         } else {
@@ -130,7 +141,7 @@ fn check_announcement(bytes: &[u8], metadata: &str) {
 
 fn data_packet(bytes: &[u8]) -> Packet {
     let (checked, trailer) = bytes.split_at(bytes.len() - 4);
-    assert_eq!(number(bytes, 0, 4), 0xC1FC_1FC1);
+    assert_eq!(number(bytes, 0, 4), DATA_MAGIC);
     assert_eq!(trailer, crc32fast::hash(checked).to_le_bytes());
     check_padding(checked, number(bytes, 24, 4));
     Packet {

@@ -3,6 +3,7 @@
 
 mod bench;
 mod design;
+mod ft245;
 mod judge;
 mod names;
 

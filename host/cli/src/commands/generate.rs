@@ -6,7 +6,7 @@ use std::path::{Path, PathBuf};
 use std::process::ExitCode;
 
 use anyhow::{Context, Result};
-use hwtrace_hdl::Description;
+use hwtrace_hdl::{Description, Link};
 
 #[derive(clap::Args)]
 pub struct Args {
@@ -41,12 +41,14 @@ fn read(path: &Path) -> io::Result<String> {
 }
 
 fn how_to_capture(description: &Description, dir: &Path) -> Result<String> {
-    let mut text = match description.baud() {
-        Some(baud) => format!(
+    let mut text = match description.link() {
+        Link::Uart { baud, .. } => format!(
             "Then capture, with your serial port's name:\n\n\
              hwtrace capture --uart /dev/ttyUSB0 --baud {baud}"
         ),
-        None => "Then bring the link's bytes to a file or a pipe, and capture:\n\n\
+        Link::Ft245Sync => over_usb("sync-fifo"),
+        Link::Ft245Async => over_usb("fifo"),
+        Link::Axis { .. } => "Then bring the link's bytes to a file or a pipe, and capture:\n\n\
                  hwtrace capture --file link.bin"
             .to_owned(),
     };
@@ -55,4 +57,11 @@ fn how_to_capture(description: &Description, dir: &Path) -> Result<String> {
         text += &format!(" --metadata {}", shlex::try_quote(&metadata)?);
     }
     Ok(text)
+}
+
+fn over_usb(mode: &str) -> String {
+    format!(
+        "Then set the chip's EEPROM to 245 FIFO, and capture:\n\n\
+         hwtrace capture --usb --usb-mode {mode}"
+    )
 }
