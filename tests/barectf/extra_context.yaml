@@ -14,4 +14,5 @@ trace:
         packet-context-field-type-extra-members:
           - core: uint8
           - task: {field-type: {class: string}}
-          - loads: {field-type: {class: dynamic-array, element-field-type: uint16}}
+          # Byte-aligned, as Babeltrace 1.5 fails to align an empty sequence, in any trace.
+          - loads: {field-type: {class: dynamic-array, element-field-type: byte-packed-uint16}}

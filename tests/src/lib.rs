@@ -3,3 +3,4 @@
 pub mod babeltrace;
 pub mod barectf;
 pub mod program;
+pub mod producer;

@@ -1,0 +1,127 @@
+//! Feeding a recorder, and reading what it stored.
+
+use std::fs;
+use std::path::PathBuf;
+use std::sync::Arc;
+use std::time::{Duration, SystemTime};
+
+use hwtrace_capture::{Ending, Layout, Options, Recorder, Summary, Totals, Trouble};
+use hwtrace_tests::babeltrace::{self, Reading};
+use hwtrace_tests::producer::{Packet, Producer};
+use serde_json::Value;
+use tempfile::TempDir;
+
+pub const STANDARD: Producer = Producer::STANDARD;
+
+/// When all bytes arrive, in seconds since the epoch.
+pub const ARRIVAL: u64 = 1_800_000_000;
+
+pub struct Recording {
+    pub recorder: Recorder,
+    scratch: TempDir,
+}
+
+pub struct Stored {
+    pub summary: Summary,
+    pub totals: Totals,
+    pub trouble: Option<Trouble>,
+    pub dir: PathBuf,
+    _scratch: TempDir,
+}
+
+impl Recording {
+    pub fn start(metadata: Option<&str>) -> Self {
+        Self::start_with(metadata, |_| {})
+    }
+
+    pub fn start_with(metadata: Option<&str>, adjust: impl FnOnce(&mut Options)) -> Self {
+        let scratch = tempfile::tempdir().unwrap();
+        let mut options = Options::new(scratch.path().join("trace"));
+        options.layout = metadata.map(|text| Arc::new(Layout::parse(text.as_bytes()).unwrap()));
+        adjust(&mut options);
+        Self { recorder: Recorder::create(&options).unwrap(), scratch }
+    }
+
+    pub fn feed(mut self, bytes: &[u8]) -> Self {
+        let arrival = SystemTime::UNIX_EPOCH + Duration::from_secs(ARRIVAL);
+        self.recorder.receive(bytes, arrival).unwrap();
+        self
+    }
+
+    /// Lets enough time pass for the recorder to give up on what it waits for.
+    pub fn wait(mut self) -> Self {
+        self.recorder.tick().unwrap();
+        self.recorder.tick().unwrap();
+        self
+    }
+
+    pub fn totals(&self) -> Totals {
+        self.recorder.snapshot().totals
+    }
+
+    pub fn finish(self, ending: Ending) -> Stored {
+        let outcome = self.recorder.finish(ending).unwrap();
+        Stored {
+            totals: outcome.summary.totals,
+            summary: outcome.summary,
+            trouble: outcome.last.trouble,
+            dir: self.scratch.path().join("trace"),
+            _scratch: self.scratch,
+        }
+    }
+}
+
+/// Records `bytes` with the producer's metadata given.
+pub fn record(producer: &Producer, bytes: &[u8]) -> Stored {
+    Recording::start(Some(&producer.metadata())).feed(bytes).finish(Ending::Link)
+}
+
+pub fn record_packets(producer: &Producer, packets: &[Packet]) -> Stored {
+    record(producer, &producer.send(packets))
+}
+
+/// Records `bytes` that carry their own metadata.
+pub fn record_in_band(bytes: &[u8]) -> Stored {
+    Recording::start(None).feed(bytes).finish(Ending::Link)
+}
+
+/// The [`Packet::nth`] packets of stream 0 with these counts.
+pub fn numbered(counts: impl IntoIterator<Item = u64>) -> Vec<Packet> {
+    counts.into_iter().map(|seq| Packet::nth(0, seq)).collect()
+}
+
+impl Stored {
+    /// Checks that both Babeltraces show exactly the samples of these `runs`, run after run.
+    #[track_caller]
+    pub fn holds(&self, runs: &[&[Packet]]) -> Reading {
+        let reading = babeltrace::read(&self.dir);
+        let shown = reading.events.iter().filter(|event| event.name == "sample");
+        let shown: Vec<_> = shown.map(|event| (event.cycle, event.integer("value") as u32)).collect();
+        let in_order = |run: &&[Packet]| {
+            let mut samples: Vec<_> = run.iter().flat_map(|packet| packet.samples.clone()).collect();
+            samples.sort_by_key(|(cycle, _)| *cycle);
+            samples
+        };
+        assert_eq!(shown, runs.iter().flat_map(in_order).collect::<Vec<_>>());
+        assert_eq!(self.totals.runs, runs.len() as u64);
+        assert_eq!(self.totals.counts.events, reading.events.len() as u64);
+        reading
+    }
+
+    /// Packets lost, corrupt and repeated.
+    pub fn faults(&self) -> (Option<u64>, u64, u64) {
+        let totals = self.totals;
+        (totals.counts.packets_lost, totals.packets_corrupt, totals.packets_duplicate)
+    }
+
+    pub fn metadata(&self, run: u32) -> String {
+        fs::read_to_string(self.dir.join(format!("run-{run:05}/metadata"))).unwrap()
+    }
+
+    /// The lines of `log.jsonl` of this kind.
+    pub fn logged(&self, kind: &str) -> Vec<Value> {
+        let log = fs::read_to_string(self.dir.join("log.jsonl")).unwrap();
+        let lines = log.lines().map(|line| serde_json::from_str::<Value>(line).unwrap());
+        lines.filter(|line| line["kind"] == kind).collect()
+    }
+}
