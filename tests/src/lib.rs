@@ -2,5 +2,5 @@
 
 pub mod babeltrace;
 pub mod barectf;
-pub mod program;
 pub mod producer;
+pub mod program;

@@ -60,8 +60,20 @@ impl Packet {
 
     /// The same, beginning at any cycle.
     pub fn at(stream: u64, seq: u64, begin: u64) -> Self {
-        let sample = |index: u64| (begin + 100 * index + stream, (seq * 100 + stream * 10 + index) as u32);
-        Self { stream, seq, begin, end: begin + 999, samples: vec![sample(1), sample(2)], ..Self::default() }
+        let sample = |index: u64| {
+            (
+                begin + 100 * index + stream,
+                (seq * 100 + stream * 10 + index) as u32,
+            )
+        };
+        Self {
+            stream,
+            seq,
+            begin,
+            end: begin + 999,
+            samples: vec![sample(1), sample(2)],
+            ..Self::default()
+        }
     }
 
     /// The same with a discard count.
@@ -86,14 +98,22 @@ impl Producer {
 
     /// Its CTF 1.8 metadata.
     pub fn metadata(&self) -> String {
-        let map = if self.has_clock { "map = clock.clk.value;" } else { "" };
+        let map = if self.has_clock {
+            "map = clock.clk.value;"
+        } else {
+            ""
+        };
         let member = |bits: u32, name: &str| match bits {
             0 => String::new(),
-            _ if name.starts_with("timestamp") => format!("integer {{ size = {bits}; {map} }} {name};"),
+            _ if name.starts_with("timestamp") => {
+                format!("integer {{ size = {bits}; {map} }} {name};")
+            }
             _ => format!("integer {{ size = {bits}; }} {name};"),
         };
         let only_if = |wanted, text| if wanted { text } else { "" };
-        let uuid = [4, 2, 2, 2, 6].map(|bytes| format!("{:02x}", self.uuid).repeat(bytes)).join("-");
+        let uuid = [4, 2, 2, 2, 6]
+            .map(|bytes| format!("{:02x}", self.uuid).repeat(bytes))
+            .join("-");
         let mut text = format!(
             "/* CTF 1.8 */
 typealias integer {{ size = 8; }} := u8;
@@ -103,10 +123,16 @@ trace {{ major = 1; minor = 8; byte_order = {}; uuid = \"{uuid}\";
 {}\n{}\n",
             if self.big_endian { "be" } else { "le" },
             member(self.instance_bits, "stream_instance_id"),
-            only_if(self.integrity == Integrity::Trailer, "env { hwtrace_packet_trailer = \"crc32\"; };"),
+            only_if(
+                self.integrity == Integrity::Trailer,
+                "env { hwtrace_packet_trailer = \"crc32\"; };"
+            ),
             only_if(self.has_clock, "clock { name = clk; freq = 1000000; };"),
         );
-        let context = self.context(&Packet::default(), 0).map(|(name, bits, _)| member(bits, name)).concat();
+        let context = self
+            .context(&Packet::default(), 0)
+            .map(|(name, bits, _)| member(bits, name))
+            .concat();
         let time = member(self.time_bits.min(32), "timestamp");
         for id in 0..3 {
             text += &format!(
@@ -121,7 +147,10 @@ event {{ name = blob; id = 1; stream_id = {id}; fields := struct {{ u32 size; u8
 
     /// The bytes of these packets, one after another.
     pub fn send<'a>(&self, packets: impl IntoIterator<Item = &'a Packet>) -> Vec<u8> {
-        packets.into_iter().flat_map(|packet| self.encode(packet)).collect()
+        packets
+            .into_iter()
+            .flat_map(|packet| self.encode(packet))
+            .collect()
     }
 
     /// The bytes of one packet.
@@ -131,10 +160,18 @@ event {{ name = blob; id = 1; stream_id = {id}; fields := struct {{ u32 size; u8
         bytes.extend([self.uuid; 16]);
         bytes.extend(self.number(packet.stream, 32));
         bytes.extend(self.number(packet.instance, self.instance_bits));
-        let context_bits: u32 = self.context(packet, 0).iter().map(|(_, bits, _)| bits).sum();
+        let context_bits: u32 = self
+            .context(packet, 0)
+            .iter()
+            .map(|(_, bits, _)| bits)
+            .sum();
         let content_bits = 8 * (bytes.len() + events.len()) as u64 + u64::from(context_bits);
         for (name, bits, value) in self.context(packet, content_bits) {
-            let value = if name == "checksum" { CRC32.checksum(&events).into() } else { value };
+            let value = if name == "checksum" {
+                CRC32.checksum(&events).into()
+            } else {
+                value
+            };
             bytes.extend(self.number(value, bits));
         }
         bytes.extend(events);
@@ -154,17 +191,31 @@ event {{ name = blob; id = 1; stream_id = {id}; fields := struct {{ u32 size; u8
         let content_bits = 8 * (37 + payload.len() as u64);
         let mut bytes = self.number(0x75D1_1D57, 32);
         bytes.extend([self.uuid; 16]);
-        for value in [CRC32.checksum(payload).into(), content_bits, content_bits + 24] {
+        for value in [
+            CRC32.checksum(payload).into(),
+            content_bits,
+            content_bits + 24,
+        ] {
             bytes.extend(self.number(value, 32));
         }
-        [&bytes[..], &[compression_scheme, 0, 3, 1, 8], payload, &[0; 3]].concat()
+        [
+            &bytes[..],
+            &[compression_scheme, 0, 3, 1, 8],
+            payload,
+            &[0; 3],
+        ]
+        .concat()
     }
 
     fn context(&self, packet: &Packet, content_bits: u64) -> [(&'static str, u32, u64); 7] {
         let bits_of = |integrity| if self.integrity == integrity { 32 } else { 0 };
         [
             ("content_size", 32, content_bits),
-            ("packet_size", 32, content_bits + u64::from(bits_of(Integrity::Trailer))),
+            (
+                "packet_size",
+                32,
+                content_bits + u64::from(bits_of(Integrity::Trailer)),
+            ),
             ("timestamp_begin", self.time_bits, packet.begin),
             ("timestamp_end", self.time_bits, packet.end),
             ("packet_seq_num", self.seq_bits, packet.seq),
@@ -174,9 +225,22 @@ event {{ name = blob; id = 1; stream_id = {id}; fields := struct {{ u32 size; u8
     }
 
     fn events(&self, packet: &Packet) -> Vec<u8> {
-        let event = |id, time, word| [vec![id], self.number(time, self.time_bits.min(32)), self.number(word, 32)].concat();
-        let samples = packet.samples.iter().flat_map(|&(time, value)| event(0, time, value.into()));
-        let blob = packet.blob.iter().flat_map(|data| [event(1, packet.end, data.len() as u64), data.clone()].concat());
+        let event = |id, time, word| {
+            [
+                vec![id],
+                self.number(time, self.time_bits.min(32)),
+                self.number(word, 32),
+            ]
+            .concat()
+        };
+        let samples = packet
+            .samples
+            .iter()
+            .flat_map(|&(time, value)| event(0, time, value.into()));
+        let blob = packet
+            .blob
+            .iter()
+            .flat_map(|data| [event(1, packet.end, data.len() as u64), data.clone()].concat());
         samples.chain(blob).collect()
     }
 

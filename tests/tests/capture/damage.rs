@@ -29,7 +29,14 @@ impl Link {
             ..STANDARD
         };
         let (bytes, intact, damaged) = Default::default();
-        let mut link = Self { producer, bytes, intact, damaged, duplicates: 0, good_bytes: 0 };
+        let mut link = Self {
+            producer,
+            bytes,
+            intact,
+            damaged,
+            duplicates: 0,
+            good_bytes: 0,
+        };
         let mut next: [(u64, u64); STREAMS] = Default::default();
         let announce_at = random.u64(..20);
         for turn in 0..random.u64(20..120) {
@@ -38,9 +45,15 @@ impl Link {
             }
             let stream = random.usize(..STREAMS);
             let (seq, discarded) = &mut next[stream];
-            *discarded += if random.u8(..4) == 0 { random.u64(..9000) } else { 0 };
+            *discarded += if random.u8(..4) == 0 {
+                random.u64(..9000)
+            } else {
+                0
+            };
             let mut packet = Packet::at(stream as u64, *seq, turn * 1000).discarded(*discarded);
-            packet.samples = (0..random.u64(..12)).map(|i| (packet.begin + i, random.u32(..))).collect();
+            packet.samples = (0..random.u64(..12))
+                .map(|i| (packet.begin + i, random.u32(..)))
+                .collect();
             *seq += 1;
             link.send(packet, random);
         }
@@ -65,8 +78,12 @@ impl Link {
     fn send_intact(&mut self, packet: Packet, mishap: u8, random: &mut Rng) {
         let earlier = &self.intact[packet.stream as usize];
         match (mishap, random.choice(earlier).cloned()) {
-            (6, _) => self.bytes.extend((0..random.usize(..300)).map(|_| random.u8(..))),
-            (7, _) => self.bytes.extend(b"\r\nU-Boot 2024.01\r\n\xC1\x1F\xFC\xC1 W\x1D"),
+            (6, _) => self
+                .bytes
+                .extend((0..random.usize(..300)).map(|_| random.u8(..))),
+            (7, _) => self
+                .bytes
+                .extend(b"\r\nU-Boot 2024.01\r\n\xC1\x1F\xFC\xC1 W\x1D"),
             (8 | 9, Some(repeat)) => {
                 self.duplicates += 1;
                 self.push_good(&self.producer.encode(&repeat));
@@ -83,16 +100,26 @@ impl Link {
     }
 
     fn expected(&self) -> Totals {
-        let mut counts = Counts { events_discarded: Some(0), packets_lost: Some(0), ..Counts::default() };
+        let mut counts = Counts {
+            events_discarded: Some(0),
+            packets_lost: Some(0),
+            ..Counts::default()
+        };
         for packets in self.intact.iter().filter(|packets| !packets.is_empty()) {
             let (first, last) = (&packets[0], &packets[packets.len() - 1]);
             let held_already = if first.seq > 0 { first.discarded } else { 0 };
             counts.packets += packets.len() as u64;
-            counts.events += packets.iter().map(|packet| packet.samples.len() as u64).sum::<u64>();
+            counts.events += packets
+                .iter()
+                .map(|packet| packet.samples.len() as u64)
+                .sum::<u64>();
             *counts.events_discarded.as_mut().unwrap() += last.discarded - held_already;
-            *counts.packets_lost.as_mut().unwrap() += last.seq - first.seq + 1 - packets.len() as u64;
+            *counts.packets_lost.as_mut().unwrap() +=
+                last.seq - first.seq + 1 - packets.len() as u64;
         }
-        let is_ours = |(at, original): &&(usize, Vec<u8>)| self.bytes[*at..].starts_with(&original[..IDENTITY_BYTES]);
+        let is_ours = |(at, original): &&(usize, Vec<u8>)| {
+            self.bytes[*at..].starts_with(&original[..IDENTITY_BYTES])
+        };
         Totals {
             bytes: self.bytes.len() as u64,
             counts,
@@ -106,7 +133,9 @@ impl Link {
 
     /// Whether the bytes after a cut happen to be the ones that were cut off.
     fn healed_by_chance(&self) -> bool {
-        self.damaged.iter().any(|(at, original)| self.bytes[*at..].starts_with(original))
+        self.damaged
+            .iter()
+            .any(|(at, original)| self.bytes[*at..].starts_with(original))
     }
 
     fn record(&self, mut chunk_size: impl FnMut() -> usize) -> Stored {
@@ -121,10 +150,15 @@ impl Link {
 
 /// The stored packets, without the run's own UUID and the CRCs that cover it.
 fn stream_files(stored: &Stored) -> Vec<Vec<u8>> {
-    let read = |id| std::fs::read(stored.dir.join(format!("run-00000/stream_{id}"))).unwrap_or_default();
+    let read =
+        |id| std::fs::read(stored.dir.join(format!("run-00000/stream_{id}"))).unwrap_or_default();
     let blank = |mut file: Vec<u8>| {
-        let Some(identity) = file.get(..IDENTITY_BYTES).map(<[u8]>::to_vec) else { return file };
-        let starts: Vec<_> = (0..file.len()).filter(|&at| file[at..].starts_with(&identity)).collect();
+        let Some(identity) = file.get(..IDENTITY_BYTES).map(<[u8]>::to_vec) else {
+            return file;
+        };
+        let starts: Vec<_> = (0..file.len())
+            .filter(|&at| file[at..].starts_with(&identity))
+            .collect();
         for at in starts {
             file[at.saturating_sub(4)..at + IDENTITY_BYTES].fill(0);
         }
@@ -151,8 +185,14 @@ fn intact_packets_are_stored_and_the_rest_counted_however_the_bytes_are_chunked(
         }
         if seed % 5 == 0 {
             let reading = whole.holds(&[&link.intact.concat()]);
-            assert_eq!(Some(reading.events_discarded()), whole.totals.counts.events_discarded);
-            assert_eq!(Some(reading.packets_lost()), whole.totals.counts.packets_lost);
+            assert_eq!(
+                Some(reading.events_discarded()),
+                whole.totals.counts.events_discarded
+            );
+            assert_eq!(
+                Some(reading.packets_lost()),
+                whole.totals.counts.packets_lost
+            );
             judged += 1;
         }
     }
@@ -169,7 +209,10 @@ fn a_flip_of_any_single_bit_is_caught() {
         let stored = record(&STANDARD, &bytes);
         let corrupt = u64::from(bit >= 8 * IDENTITY_BYTES);
         assert_eq!(stored.faults(), (Some(1), corrupt, 0), "bit {bit}");
-        assert_eq!((stored.totals.counts.packets, stored.totals.bytes_skipped), (2, length as u64));
+        assert_eq!(
+            (stored.totals.counts.packets, stored.totals.bytes_skipped),
+            (2, length as u64)
+        );
     }
 }
 
@@ -182,7 +225,10 @@ fn a_flip_of_any_bit_of_repeated_metadata_costs_no_packet() {
         let mut repeat = announcement.clone();
         repeat[bit / 8] ^= 1 << (bit % 8);
         let recording = Recording::start(None).feed(&head).feed(&repeat);
-        let totals = recording.feed(&STANDARD.encode(&packets[1])).finish(Ending::Link).totals;
+        let totals = recording
+            .feed(&STANDARD.encode(&packets[1]))
+            .finish(Ending::Link)
+            .totals;
         assert_eq!((totals.counts.packets, totals.runs), (2, 1), "bit {bit}");
         assert!(totals.is_lossless(), "bit {bit}");
     }

@@ -5,13 +5,19 @@ use hwtrace_tests::producer::{Integrity, Packet, Producer};
 
 use crate::recording::{Recording, STANDARD, numbered, record};
 
-const UNPROTECTED: Producer = Producer { integrity: Integrity::None, ..STANDARD };
+const UNPROTECTED: Producer = Producer {
+    integrity: Integrity::None,
+    ..STANDARD
+};
 
 /// Where `packet_size` has its bit 23, which adds a mebibyte.
 const SIZE_BYTE: usize = 30;
 
 fn with_blob(seq: u64, blob: Vec<u8>) -> Packet {
-    Packet { blob: Some(blob), ..Packet::nth(0, seq) }
+    Packet {
+        blob: Some(blob),
+        ..Packet::nth(0, seq)
+    }
 }
 
 #[test]
@@ -44,7 +50,9 @@ fn a_damaged_size_does_not_hold_up_a_slow_link() {
 fn a_long_packet_is_waited_for_however_slowly_it_comes() {
     let bytes = STANDARD.encode(&with_blob(0, vec![0xC1; 5000]));
     let start = Recording::start(Some(&STANDARD.metadata()));
-    let recording = bytes.chunks(500).fold(start, |recording, chunk| recording.feed(chunk).wait());
+    let recording = bytes
+        .chunks(500)
+        .fold(start, |recording, chunk| recording.feed(chunk).wait());
     let totals = recording.finish(Ending::Link).totals;
     assert_eq!((totals.counts.packets, totals.bytes_skipped), (1, 0));
 }
@@ -55,7 +63,11 @@ fn a_packet_in_an_events_payload_stays_there() {
         let inner = producer.encode(&Packet::nth(1, 7));
         let packets = [with_blob(0, inner.clone()), with_blob(1, inner)];
         let start = Recording::start(Some(&producer.metadata()));
-        let stored = producer.send(&packets).chunks(1).fold(start, Recording::feed).finish(Ending::Link);
+        let stored = producer
+            .send(&packets)
+            .chunks(1)
+            .fold(start, Recording::feed)
+            .finish(Ending::Link);
         stored.holds(&[&packets]);
         assert_eq!(stored.faults(), (Some(0), 0, 0));
     }
@@ -63,7 +75,12 @@ fn a_packet_in_an_events_payload_stays_there() {
 
 #[test]
 fn without_any_checksum_a_cut_packet_does_not_swallow_the_next() {
-    let packets = [Packet::nth(0, 0), with_blob(1, vec![7; 100]), Packet::nth(0, 2), Packet::nth(0, 3)];
+    let packets = [
+        Packet::nth(0, 0),
+        with_blob(1, vec![7; 100]),
+        Packet::nth(0, 2),
+        Packet::nth(0, 3),
+    ];
     for cut in 1..=100 {
         let mut bytes = UNPROTECTED.send(&packets[..2]);
         bytes.truncate(bytes.len() - cut);
@@ -72,8 +89,15 @@ fn without_any_checksum_a_cut_packet_does_not_swallow_the_next() {
         if cut != next.len() {
             bytes.extend(UNPROTECTED.send(&packets[2..]));
             let start = Recording::start(Some(&UNPROTECTED.metadata()));
-            let stored = bytes.chunks(1).fold(start, Recording::feed).finish(Ending::Link);
-            assert_eq!((stored.totals.counts.packets, stored.faults()), (3, (Some(1), 1, 0)), "cut {cut}");
+            let stored = bytes
+                .chunks(1)
+                .fold(start, Recording::feed)
+                .finish(Ending::Link);
+            assert_eq!(
+                (stored.totals.counts.packets, stored.faults()),
+                (3, (Some(1), 1, 0)),
+                "cut {cut}"
+            );
         }
     }
 }
@@ -81,7 +105,9 @@ fn without_any_checksum_a_cut_packet_does_not_swallow_the_next() {
 #[test]
 fn a_packet_that_ends_like_a_magic_number_is_stored_when_nothing_follows() {
     let bytes = UNPROTECTED.encode(&with_blob(0, vec![0xC1, 0x1F]));
-    let recording = Recording::start(Some(&UNPROTECTED.metadata())).feed(&bytes).wait();
+    let recording = Recording::start(Some(&UNPROTECTED.metadata()))
+        .feed(&bytes)
+        .wait();
     assert_eq!(recording.totals().counts.packets, 1);
     assert_eq!(recording.finish(Ending::Stopped).totals.bytes_skipped, 0);
 }
@@ -89,7 +115,10 @@ fn a_packet_that_ends_like_a_magic_number_is_stored_when_nothing_follows() {
 #[test]
 fn a_lost_last_byte_that_the_next_packet_supplies_costs_neither() {
     let ends_like_magic = |packet: &Packet| STANDARD.encode(packet).ends_with(&[0xC1]);
-    let first = (0..).map(|count| Packet::nth(0, 0).discarded(count)).find(ends_like_magic).unwrap();
+    let first = (0..)
+        .map(|count| Packet::nth(0, 0).discarded(count))
+        .find(ends_like_magic)
+        .unwrap();
     let packets = [first.clone(), Packet::nth(0, 1).discarded(first.discarded)];
     let mut bytes = STANDARD.encode(&first);
     bytes.pop();
@@ -102,22 +131,38 @@ fn a_lost_last_byte_that_the_next_packet_supplies_costs_neither() {
 #[test]
 fn a_checksum_field_is_checked_in_either_byte_order_and_not_stored() {
     for big_endian in [false, true] {
-        let producer = Producer { integrity: Integrity::Field, big_endian, ..STANDARD };
+        let producer = Producer {
+            integrity: Integrity::Field,
+            big_endian,
+            ..STANDARD
+        };
         let mut bytes = producer.send(&numbered(0..3));
         let last_of_second = bytes.len() / 3 * 2 - 1;
         bytes[last_of_second] ^= 1;
         let stored = record(&producer, &bytes);
         assert!(!stored.holds(&[&numbered([0, 2])]).text.contains("checksum"));
         assert_eq!(stored.faults(), (Some(1), 1, 0));
-        assert_eq!(stored.logged("packets_corrupt")[0]["cause"], "its checksum is wrong");
+        assert_eq!(
+            stored.logged("packets_corrupt")[0]["cause"],
+            "its checksum is wrong"
+        );
     }
 }
 
 #[test]
 fn an_unknown_stream_or_event_is_corrupt_despite_a_good_checksum() {
-    let metadata = STANDARD.metadata().replace("name = blob; id = 1", "name = blob; id = 9");
-    let packets = [Packet::nth(0, 0), Packet::nth(5, 0), with_blob(1, vec![1]), Packet::nth(0, 2)];
-    let stored = Recording::start(Some(&metadata)).feed(&STANDARD.send(&packets)).finish(Ending::Link);
+    let metadata = STANDARD
+        .metadata()
+        .replace("name = blob; id = 1", "name = blob; id = 9");
+    let packets = [
+        Packet::nth(0, 0),
+        Packet::nth(5, 0),
+        with_blob(1, vec![1]),
+        Packet::nth(0, 2),
+    ];
+    let stored = Recording::start(Some(&metadata))
+        .feed(&STANDARD.send(&packets))
+        .finish(Ending::Link);
     stored.holds(&[&numbered([0, 2])]);
     assert_eq!(stored.faults(), (Some(1), 2, 0));
 }
@@ -125,10 +170,19 @@ fn an_unknown_stream_or_event_is_corrupt_despite_a_good_checksum() {
 #[test]
 fn a_packet_past_the_limit_is_refused_from_its_envelope_alone() {
     let bytes = STANDARD.encode(&with_blob(0, vec![0; 2000]));
-    let start = |limit| Recording::start_with(Some(&STANDARD.metadata()), |options| options.max_packet_bytes = limit);
+    let start = |limit| {
+        Recording::start_with(Some(&STANDARD.metadata()), |options| {
+            options.max_packet_bytes = limit
+        })
+    };
     let refused = start(bytes.len() - 1).feed(&bytes[..100]);
     assert_eq!(refused.totals().packets_corrupt, 1);
-    let damage = Damage::TooLarge { limit: bytes.len() - 1 };
-    assert_eq!(refused.finish(Ending::Link).trouble, Some(Trouble::Corrupt(damage)));
+    let damage = Damage::TooLarge {
+        limit: bytes.len() - 1,
+    };
+    assert_eq!(
+        refused.finish(Ending::Link).trouble,
+        Some(Trouble::Corrupt(damage))
+    );
     assert_eq!(start(bytes.len()).feed(&bytes).totals().counts.packets, 1);
 }

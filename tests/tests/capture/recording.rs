@@ -39,7 +39,10 @@ impl Recording {
         let mut options = Options::new(scratch.path().join("trace"));
         options.layout = metadata.map(|text| Arc::new(Layout::parse(text.as_bytes()).unwrap()));
         adjust(&mut options);
-        Self { recorder: Recorder::create(&options).unwrap(), scratch }
+        Self {
+            recorder: Recorder::create(&options).unwrap(),
+            scratch,
+        }
     }
 
     pub fn feed(mut self, bytes: &[u8]) -> Self {
@@ -73,7 +76,9 @@ impl Recording {
 
 /// Records `bytes` with the producer's metadata given.
 pub fn record(producer: &Producer, bytes: &[u8]) -> Stored {
-    Recording::start(Some(&producer.metadata())).feed(bytes).finish(Ending::Link)
+    Recording::start(Some(&producer.metadata()))
+        .feed(bytes)
+        .finish(Ending::Link)
 }
 
 pub fn record_packets(producer: &Producer, packets: &[Packet]) -> Stored {
@@ -96,9 +101,14 @@ impl Stored {
     pub fn holds(&self, runs: &[&[Packet]]) -> Reading {
         let reading = babeltrace::read(&self.dir);
         let shown = reading.events.iter().filter(|event| event.name == "sample");
-        let shown: Vec<_> = shown.map(|event| (event.cycle, event.integer("value") as u32)).collect();
+        let shown: Vec<_> = shown
+            .map(|event| (event.cycle, event.integer("value") as u32))
+            .collect();
         let in_order = |run: &&[Packet]| {
-            let mut samples: Vec<_> = run.iter().flat_map(|packet| packet.samples.clone()).collect();
+            let mut samples: Vec<_> = run
+                .iter()
+                .flat_map(|packet| packet.samples.clone())
+                .collect();
             samples.sort_by_key(|(cycle, _)| *cycle);
             samples
         };
@@ -111,7 +121,11 @@ impl Stored {
     /// Packets lost, corrupt and repeated.
     pub fn faults(&self) -> (Option<u64>, u64, u64) {
         let totals = self.totals;
-        (totals.counts.packets_lost, totals.packets_corrupt, totals.packets_duplicate)
+        (
+            totals.counts.packets_lost,
+            totals.packets_corrupt,
+            totals.packets_duplicate,
+        )
     }
 
     pub fn metadata(&self, run: u32) -> String {
@@ -121,7 +135,9 @@ impl Stored {
     /// The lines of `log.jsonl` of this kind.
     pub fn logged(&self, kind: &str) -> Vec<Value> {
         let log = fs::read_to_string(self.dir.join("log.jsonl")).unwrap();
-        let lines = log.lines().map(|line| serde_json::from_str::<Value>(line).unwrap());
+        let lines = log
+            .lines()
+            .map(|line| serde_json::from_str::<Value>(line).unwrap());
         lines.filter(|line| line["kind"] == kind).collect()
     }
 }

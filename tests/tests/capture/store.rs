@@ -13,14 +13,18 @@ use crate::recording::{ARRIVAL, Recording, STANDARD, Stored, numbered, record, r
 fn seconds(stored: &Stored) -> Vec<String> {
     let [one, two] = Reader::BOTH.map(|reader| {
         let (text, _) = reader.run(&stored.dir, &["--clock-seconds", "--no-delta"]);
-        text.lines().map(|line| line[1..line.find(']').unwrap()].to_owned()).collect::<Vec<_>>()
+        text.lines()
+            .map(|line| line[1..line.find(']').unwrap()].to_owned())
+            .collect::<Vec<_>>()
     });
     assert_eq!(one, two);
     two
 }
 
 fn names_in(dir: &Path) -> Vec<String> {
-    let entries = fs::read_dir(dir).unwrap().map(|entry| entry.unwrap().file_name().into_string().unwrap());
+    let entries = fs::read_dir(dir)
+        .unwrap()
+        .map(|entry| entry.unwrap().file_name().into_string().unwrap());
     let mut names: Vec<_> = entries.collect();
     names.sort();
     names
@@ -28,34 +32,70 @@ fn names_in(dir: &Path) -> Vec<String> {
 
 #[test]
 fn a_run_holds_plain_metadata_and_one_file_for_each_stream_and_instance() {
-    let producer = Producer { instance_bits: 8, ..STANDARD };
-    let of = |instance, seq| Packet { instance, ..Packet::at(1, seq, seq * 2000 + instance * 10) };
+    let producer = Producer {
+        instance_bits: 8,
+        ..STANDARD
+    };
+    let of = |instance, seq| Packet {
+        instance,
+        ..Packet::at(1, seq, seq * 2000 + instance * 10)
+    };
     let packets = [of(0, 0), of(7, 0), of(7, 1), of(0, 1)];
     let stored = record_packets(&producer, &packets);
     stored.holds(&[&packets]);
-    assert_eq!(names_in(&stored.dir), ["capture.json", "log.jsonl", "run-00000"]);
-    assert_eq!(names_in(&stored.dir.join("run-00000")), ["metadata", "stream_1_0", "stream_1_7"]);
+    assert_eq!(
+        names_in(&stored.dir),
+        ["capture.json", "log.jsonl", "run-00000"]
+    );
+    assert_eq!(
+        names_in(&stored.dir.join("run-00000")),
+        ["metadata", "stream_1_0", "stream_1_7"]
+    );
     assert!(stored.metadata(0).starts_with("/* CTF 1.8 */"));
     assert_eq!(stored.summary.streams[1].id.stream_instance_id, Some(7));
-    assert_eq!(fs::read_to_string(stored.dir.join("capture.json")).unwrap(), stored.summary.to_json());
+    assert_eq!(
+        fs::read_to_string(stored.dir.join("capture.json")).unwrap(),
+        stored.summary.to_json()
+    );
 }
 
 #[test]
 fn a_producers_own_header_members_move_to_the_context() {
-    let producer = Producer { instance_bits: 8, ..STANDARD };
+    let producer = Producer {
+        instance_bits: 8,
+        ..STANDARD
+    };
     let metadata = producer.metadata().replace("stream_instance_id", "board");
-    let bytes = producer.encode(&Packet { instance: 42, ..Packet::nth(0, 0) });
-    let stored = Recording::start(Some(&metadata)).feed(&bytes).finish(Ending::Link);
+    let bytes = producer.encode(&Packet {
+        instance: 42,
+        ..Packet::nth(0, 0)
+    });
+    let stored = Recording::start(Some(&metadata))
+        .feed(&bytes)
+        .finish(Ending::Link);
     let reading = stored.holds(&[&numbered([0])]);
-    assert_eq!(reading.events[0].fields, [("board".into(), "42".into()), ("value".into(), "1".into())]);
+    assert_eq!(
+        reading.events[0].fields,
+        [("board".into(), "42".into()), ("value".into(), "1".into())]
+    );
 }
 
 #[test]
 fn discards_in_a_first_packet_get_their_count() {
-    let packets = [Packet::nth(0, 0).discarded(17), Packet::nth(0, 1).discarded(17)];
+    let packets = [
+        Packet::nth(0, 0).discarded(17),
+        Packet::nth(0, 1).discarded(17),
+    ];
     let stored = record_packets(&STANDARD, &packets);
     let reading = stored.holds(&[&packets]);
-    assert_eq!((reading.events_discarded(), reading.packets_lost(), stored.totals.counts.packets), (17, 0, 2));
+    assert_eq!(
+        (
+            reading.events_discarded(),
+            reading.packets_lost(),
+            stored.totals.counts.packets
+        ),
+        (17, 0, 2)
+    );
 }
 
 #[test]
@@ -69,11 +109,20 @@ fn packets_that_overlap_or_end_before_their_events_are_set_right() {
 #[test]
 fn packets_without_times_get_those_of_their_events() {
     // Renamed, the packet's times are mere data.
-    let metadata = STANDARD.metadata().replace(" map = clock.clk.value; } timestamp_", " } sent_");
-    let packets: Vec<_> = (0..5).map(|seq| Packet::at(0, seq, seq * 3_000_000_000)).collect();
-    let stored = Recording::start(Some(&metadata)).feed(&STANDARD.send(&packets)).finish(Ending::Link);
+    let metadata = STANDARD
+        .metadata()
+        .replace(" map = clock.clk.value; } timestamp_", " } sent_");
+    let packets: Vec<_> = (0..5)
+        .map(|seq| Packet::at(0, seq, seq * 3_000_000_000))
+        .collect();
+    let stored = Recording::start(Some(&metadata))
+        .feed(&STANDARD.send(&packets))
+        .finish(Ending::Link);
     stored.holds(&[&packets]);
-    assert!(stored.metadata(0).contains("timestamp_begin") && stored.metadata(0).contains("timestamp_end"));
+    assert!(
+        stored.metadata(0).contains("timestamp_begin")
+            && stored.metadata(0).contains("timestamp_end")
+    );
 }
 
 #[test]
@@ -90,15 +139,28 @@ fn events_keep_their_alignment_behind_an_envelope_of_any_length() {
             );
             let step = alignment / 8;
             let first = (7 + extra as usize).next_multiple_of(step);
-            let mut bytes = [&[0xC1, 0x1F, 0xFC, 0xC1, 0, 0, 0][..], &vec![9; first + step - 6]].concat();
+            let mut bytes = [
+                &[0xC1, 0x1F, 0xFC, 0xC1, 0, 0, 0][..],
+                &vec![9; first + step - 6],
+            ]
+            .concat();
             (bytes[first], bytes[first + step]) = (1, 2);
             let bits = 8 * bytes.len() as u16;
             bytes[4..6].copy_from_slice(&bits.to_le_bytes());
-            let stored = Recording::start(Some(&metadata)).feed(&bytes).finish(Ending::Link);
+            let stored = Recording::start(Some(&metadata))
+                .feed(&bytes)
+                .finish(Ending::Link);
             let event = &babeltrace::read(&stored.dir).events[0];
-            assert_eq!((event.integer("a"), event.integer("b")), (1, 2), "{alignment}, {extra}");
+            assert_eq!(
+                (event.integer("a"), event.integer("b")),
+                (1, 2),
+                "{alignment}, {extra}"
+            );
             assert_eq!(event.field("own").matches("= 9").count(), extra as usize);
-            assert!(alignment > 64 || event.fields.len() == 3, "no padding is printed");
+            assert!(
+                alignment > 64 || event.fields.len() == 3,
+                "no padding is printed"
+            );
         }
     }
 }
@@ -115,7 +177,14 @@ fn the_first_packet_ends_at_its_arrival_and_the_next_run_follows_the_last() {
         format!("{ARRIVAL}.001101000"),
     ];
     assert_eq!(seconds(&stored)[..5], expected);
-    let uuid = |run| stored.metadata(run).lines().find(|line| line.contains("\tuuid = ")).unwrap().to_owned();
+    let uuid = |run| {
+        stored
+            .metadata(run)
+            .lines()
+            .find(|line| line.contains("\tuuid = "))
+            .unwrap()
+            .to_owned()
+    };
     assert_ne!(uuid(0), uuid(1));
 }
 
@@ -129,25 +198,45 @@ fn a_clock_that_has_counted_past_the_present_gets_no_negative_offset() {
 
 #[test]
 fn timestamps_without_a_clock_count_the_frequency_given() {
-    let producer = Producer { has_clock: false, ..STANDARD };
-    let recording = Recording::start_with(Some(&producer.metadata()), |options| options.assumed_hz = 1000);
-    let stored = recording.feed(&producer.send(&numbered([0]))).finish(Ending::Link);
-    assert_eq!(seconds(&stored), [".101000000", ".201000000"].map(|fraction| format!("{}{fraction}", ARRIVAL - 1)));
+    let producer = Producer {
+        has_clock: false,
+        ..STANDARD
+    };
+    let recording = Recording::start_with(Some(&producer.metadata()), |options| {
+        options.assumed_hz = 1000
+    });
+    let stored = recording
+        .feed(&producer.send(&numbered([0])))
+        .finish(Ending::Link);
+    assert_eq!(
+        seconds(&stored),
+        [".101000000", ".201000000"].map(|fraction| format!("{}{fraction}", ARRIVAL - 1))
+    );
 }
 
 #[test]
 fn stored_packets_carry_a_crc_of_their_own() {
-    let producer = Producer { integrity: Integrity::None, ..STANDARD };
+    let producer = Producer {
+        integrity: Integrity::None,
+        ..STANDARD
+    };
     let stored = record_packets(&producer, &numbered([0]));
     let file = fs::read(stored.dir.join("run-00000/stream_0")).unwrap();
     let (covered, trailer) = file.split_at(file.len() - 4);
-    assert_eq!(trailer, crc::Crc::<u32>::new(&crc::CRC_32_ISO_HDLC).checksum(covered).to_le_bytes());
+    assert_eq!(
+        trailer,
+        crc::Crc::<u32>::new(&crc::CRC_32_ISO_HDLC)
+            .checksum(covered)
+            .to_le_bytes()
+    );
 }
 
 #[test]
 fn the_trace_opens_while_it_is_being_captured() {
     let mut dir = std::path::PathBuf::new();
-    let recording = Recording::start_with(Some(&STANDARD.metadata()), |options| dir = options.dir.clone());
+    let recording = Recording::start_with(Some(&STANDARD.metadata()), |options| {
+        dir = options.dir.clone()
+    });
     let bytes = STANDARD.send(&numbered(0..3));
     let _recording = recording.feed(&bytes[..bytes.len() - 9]).wait();
     assert_eq!(babeltrace::read(dir).events.len(), 4);
