@@ -4,3 +4,4 @@ pub mod babeltrace;
 pub mod barectf;
 pub mod producer;
 pub mod program;
+pub mod usb_rig;
