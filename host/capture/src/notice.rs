@@ -54,6 +54,17 @@ pub enum Notice {
         cycle: u64,
         frequency_hz: u64,
     },
+    /// The device went away, and the capture waits for it.
+    Disconnected { cause: String },
+    /// The device is back, after so long.
+    Reconnected { milliseconds: u64 },
+    /// Across an absence a stream's clock advanced far less than the host's, yet no reset was seen.
+    PossibleReset {
+        #[serde(flatten)]
+        stream: StreamId,
+        device_milliseconds: u64,
+        host_milliseconds: u64,
+    },
     /// The link came to an end by itself.
     LinkClosed { cause: String },
     /// Something that the user may want to put right.
@@ -92,6 +103,7 @@ impl Display for Notice {
     fn fmt(&self, f: &mut fmt::Formatter) -> fmt::Result {
         let some =
             |count: &u64, noun| format!("{count} {noun}{}", if *count == 1 { "" } else { "s" });
+        let seconds = |milliseconds: &u64| *milliseconds as f64 / 1000.0;
         match self {
             Self::EventsDiscarded(Gap { label, count, .. }) => {
                 write!(
@@ -129,6 +141,20 @@ impl Display for Notice {
                 )
             }
             Self::Time { cycle, .. } => write!(f, "the device's clock is at cycle {cycle}"),
+            Self::Disconnected { cause } => write!(f, "{cause}; waiting for it to come back"),
+            Self::Reconnected { milliseconds } => {
+                write!(f, "reconnected after {:.1} s", seconds(milliseconds))
+            }
+            Self::PossibleReset {
+                device_milliseconds,
+                host_milliseconds,
+                ..
+            } => write!(
+                f,
+                "the device may have been reset while it was away: its clock advanced {:.1} s in {:.1} s",
+                seconds(device_milliseconds),
+                seconds(host_milliseconds)
+            ),
             Self::LinkClosed { cause } => write!(f, "the link closed: {cause}"),
             Self::Warning { message } => f.write_str(message),
         }

@@ -8,7 +8,7 @@ use std::time::{Instant, SystemTime};
 use crossbeam_channel::{Receiver, Sender, bounded};
 
 use crate::framer::Ending;
-use crate::link::{Link, LinkError, Received};
+use crate::link::{Link, LinkError, READ_BYTES, Received};
 use crate::notice::Notice;
 
 const BUFFER_BYTES: usize = 256 << 10;
@@ -18,9 +18,6 @@ const LIVE_BUFFERS: usize = 128;
 
 /// A file can wait, and a few buffers stay in the processor's cache.
 const FILE_BUFFERS: usize = 4;
-
-/// The least room that a read is offered.
-const READ_BYTES: usize = 64 << 10;
 
 pub(crate) enum Message {
     /// The first `length` bytes of `buffer`, which is to be given back.
@@ -119,14 +116,21 @@ impl Pump {
             }
             match self.link.read(&mut self.buffer[self.length..]) {
                 Ok(Received::Bytes(count)) => self.gather(count)?,
-                Ok(Received::News(notice)) => {
-                    self.hand_over()?;
-                    self.send(Message::News(notice, SystemTime::now()))?;
+                Ok(Received::News(notice)) => self.tell(notice)?,
+                Ok(Received::Gone { cause }) => {
+                    self.tell(Notice::LinkClosed { cause })?;
+                    return Ok(Ok(ending));
                 }
                 Ok(Received::End) => return Ok(Ok(ending)),
                 Err(error) => return Ok(Err(error)),
             }
         }
+    }
+
+    /// News keeps its place among the bytes.
+    fn tell(&mut self, notice: Notice) -> Result<(), Abandoned> {
+        self.hand_over()?;
+        self.send(Message::News(notice, SystemTime::now()))
     }
 
     /// While the store is busy, a live link's small reads share a buffer.

@@ -126,6 +126,11 @@ impl Recorder {
             Notice::Stall { .. } => 1,
             _ => 0,
         };
+        if let Notice::Disconnected { .. } = notice {
+            // What comes next does not continue the packet that was cut.
+            self.framer.end(Ending::Link);
+            self.take_frames()?;
+        }
         self.books.now = time;
         self.books.log(notice)
     }

@@ -5,7 +5,7 @@ use std::time::Duration;
 use hwtrace_ctf::Uuid;
 
 use crate::layout::Layout;
-use crate::link::Medium;
+use crate::link::{DEFAULT_BAUD, Medium, UsbSetup};
 use crate::packet::Damage;
 use crate::printable;
 
@@ -139,7 +139,35 @@ impl Trouble {
 
     /// The next thing to try, on a link of this kind.
     pub fn advice(&self, medium: Medium) -> String {
+        let medium = match medium {
+            Medium::Usb(UsbSetup::Uart { baud }) => Medium::Uart { baud },
+            other => other,
+        };
         match (self, medium) {
+            (Self::Silence | Self::Noise { .. }, Medium::Usb(UsbSetup::AsFound)) => {
+                return format!(
+                    "The chip's mode was left as it was. For a synchronous FIFO, say --usb-mode sync-fifo. \
+                     For a UART that is not at {DEFAULT_BAUD}, give its rate with --baud. Either FIFO needs the \
+                     chip's EEPROM set to 245 FIFO mode."
+                );
+            }
+            (Self::Silence, Medium::Usb(UsbSetup::Fifo | UsbSetup::SyncFifo)) => {
+                "The chip's EEPROM may not be in 245 FIFO mode: set that with FT_PROG or ftdi_eeprom, and \
+                 plug it in again. Check too that --usb-mode is the design's (fifo or sync-fifo), and that \
+                 the design is loaded and out of reset."
+            }
+            (Self::Silence, Medium::Usb(_) | Medium::Tcp) => {
+                "Check that the trace comes out here, and that the design is loaded and out of reset. If \
+                 the device waits for a command, use --send."
+            }
+            (Self::Text(_) | Self::Noise { .. }, Medium::Tcp) => {
+                "Check that this is the trace's port, that the server is raw (not Telnet or RFC 2217), and \
+                 that its baud rate is the device's."
+            }
+            (Self::Text(_) | Self::Noise { .. } | Self::DamagedMetadata | Self::Corrupt(_), Medium::Usb(_)) => {
+                "Check that --usb-mode and --interface fit the design, the wiring and timing of its data \
+                 pins, and that any --metadata is that of the running design."
+            }
             (Self::Silence, Medium::Uart { .. }) => {
                 "Check that this is the board's port, that its TX goes to the bridge's RX, and that the \
                  design is loaded and out of reset. If the device waits for a command, use --send."

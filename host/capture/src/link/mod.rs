@@ -1,18 +1,47 @@
 //! Where bytes come from.
+//!
+//! | Module | Its job |
+//! |---|---|
+//! | `file`, `uart`, `usb`, `tcp` | one kind of [`Link`] each |
+//! | `reconnect` | waits for any of them to come back |
+//! | `ports` | lists the serial ports, and finds one again |
+//! | `obstacle` | what keeps a device from being opened |
+//! | `system` | all that differs between operating systems |
 
 mod file;
-mod overruns;
+mod obstacle;
+mod ports;
+mod reconnect;
+mod system;
+mod tcp;
 mod uart;
+mod usb;
 
 use std::io;
 use std::time::Duration;
 
 pub use self::file::FileLink;
+pub use self::obstacle::Obstacle;
+pub use self::ports::Port;
+pub use self::reconnect::Reconnecting;
+pub use self::tcp::TcpLink;
 pub use self::uart::{UartLink, UartOptions};
+pub use self::usb::{Chip, UsbDevice, UsbId, UsbLink, UsbMode, UsbOptions, UsbSetup};
 use crate::notice::Notice;
 
 /// The longest that [`Link::read`] waits on a live link.
 pub const POLL_INTERVAL: Duration = Duration::from_millis(50);
+
+/// The least room that [`Link::read`] is offered.
+pub const READ_BYTES: usize = 64 << 10;
+
+/// A UART's rate, where none is given.
+pub const DEFAULT_BAUD: u32 = 115_200;
+
+const SEND_TIMEOUT: Duration = Duration::from_secs(2);
+
+/// Tries once to open a link's device again.
+pub type Reopen = Box<dyn Fn() -> Result<Box<dyn Link>, LinkError> + Send>;
 
 /// A source of bytes. Each is read on a thread of its own.
 pub trait Link: Send {
@@ -35,6 +64,11 @@ pub trait Link: Send {
     fn stop(&mut self) -> bool {
         false
     }
+
+    /// How to find the same device after [`Received::Gone`], unless it can never come back.
+    fn reopener(&self) -> Option<Reopen> {
+        None
+    }
 }
 
 /// What one read gave.
@@ -44,6 +78,11 @@ pub enum Received {
     Bytes(usize),
     /// Something for the log.
     News(Notice),
+    /// The device went away, and this link is of no more use.
+    Gone {
+        /// What was seen of that.
+        cause: String,
+    },
     /// Nothing more will come.
     End,
 }
@@ -65,6 +104,8 @@ pub struct About {
 pub enum Medium {
     File,
     Uart { baud: u32 },
+    Usb(UsbSetup),
+    Tcp,
     Demo,
 }
 
@@ -90,6 +131,11 @@ impl LinkError {
             advice: advice.into(),
         }
     }
+}
+
+/// Bytes break when the rates of the two ends differ by more than about 2%.
+fn is_near_baud(wanted: u32, actual: u32) -> bool {
+    u64::from(wanted.abs_diff(actual)) * 100 <= u64::from(wanted) * 2
 }
 
 /// Whether a read came back empty-handed, with nothing wrong.

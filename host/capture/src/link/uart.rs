@@ -1,18 +1,17 @@
 //! A serial port or a pseudo-terminal: 8N1, raw, without flow control.
 
 use std::io::{self, Read, Write};
-use std::time::{Duration, Instant};
+use std::time::Instant;
 
 use serialport::{ErrorKind, SerialPort};
 
-use super::overruns::{self, NativePort};
-use super::{About, Link, LinkError, Medium, POLL_INTERVAL, Received, is_idle};
+use super::ports::Trail;
+use super::system::{self, NativePort};
+use super::{
+    About, Link, LinkError, Medium, POLL_INTERVAL, Received, Reopen, SEND_TIMEOUT, is_idle,
+    is_near_baud,
+};
 use crate::notice::Notice;
-
-/// Bytes break when the two ends differ by more than about this many percent.
-const BAUD_TOLERANCE_PERCENT: u64 = 2;
-
-const SEND_TIMEOUT: Duration = Duration::from_secs(2);
 
 /// How to open a port.
 #[derive(Clone, Debug)]
@@ -33,7 +32,7 @@ pub struct UartLink {
     port: NativePort,
     overruns: Option<u32>,
     overruns_read: Instant,
-    closed: bool,
+    trail: Option<Trail>,
 }
 
 impl UartLink {
@@ -51,11 +50,11 @@ impl UartLink {
             )
         })?;
         Ok(Self {
+            trail: Trail::of(&options.port),
             options,
-            overruns: overruns::count(&port),
+            overruns: system::overruns(&port),
             overruns_read: Instant::now(),
             port,
-            closed: false,
         })
     }
 
@@ -64,7 +63,7 @@ impl UartLink {
             return None;
         }
         self.overruns_read = Instant::now();
-        let (before, now) = (self.overruns?, overruns::count(&self.port)?);
+        let (before, now) = (self.overruns?, system::overruns(&self.port)?);
         self.overruns = Some(now);
         (now != before).then(|| now.wrapping_sub(before).into())
     }
@@ -81,9 +80,6 @@ impl Link for UartLink {
     }
 
     fn read(&mut self, buffer: &mut [u8]) -> Result<Received, LinkError> {
-        if self.closed {
-            return Ok(Received::End);
-        }
         if let Some(count) = self.new_overruns() {
             return Ok(Received::News(Notice::Overrun { count }));
         }
@@ -91,11 +87,9 @@ impl Link for UartLink {
             Ok(count @ 1..) => Ok(Received::Bytes(count)),
             Err(error) if is_idle(&error) => Ok(Received::Bytes(0)),
             // An unplugged bridge and a pseudo-terminal without its master both hang up.
-            _ => {
-                self.closed = true;
-                let cause = format!("{} went away", self.options.port);
-                Ok(Received::News(Notice::LinkClosed { cause }))
-            }
+            _ => Ok(Received::Gone {
+                cause: format!("{} went away", self.options.port),
+            }),
         }
     }
 
@@ -113,6 +107,16 @@ impl Link for UartLink {
             )
         })
     }
+
+    fn reopener(&self) -> Option<Reopen> {
+        let (options, trail) = (self.options.clone(), self.trail.clone()?);
+        Some(Box::new(move || {
+            let port = trail
+                .follow(&options.port)
+                .ok_or_else(|| no_port(&options.port))?;
+            Ok(Box::new(Self::open(UartOptions { port, ..options })?))
+        }))
+    }
 }
 
 fn set_lines(options: &UartOptions, port: &mut NativePort) -> serialport::Result<()> {
@@ -127,7 +131,7 @@ fn set_lines(options: &UartOptions, port: &mut NativePort) -> serialport::Result
 /// Some drivers round the rate without a word, so it is read back.
 fn check_baud(options: &UartOptions, port: &NativePort) -> Result<(), LinkError> {
     let (wanted, actual) = (options.baud, port.baud_rate().unwrap_or(options.baud));
-    if u64::from(wanted.abs_diff(actual)) * 100 <= u64::from(wanted) * BAUD_TOLERANCE_PERCENT {
+    if is_near_baud(wanted, actual) {
         return Ok(());
     }
     Err(LinkError::new(
@@ -137,6 +141,13 @@ fn check_baud(options: &UartOptions, port: &NativePort) -> Result<(), LinkError>
         ),
         "Give the device a rate that this bridge can make, or use another bridge.",
     ))
+}
+
+fn no_port(port: &str) -> LinkError {
+    LinkError::new(
+        format!("there is no port {port}"),
+        "Check that the board is plugged in; `hwtrace devices` lists the ports.",
+    )
 }
 
 fn open_failure(options: &UartOptions, error: &serialport::Error) -> LinkError {
@@ -154,10 +165,7 @@ fn open_failure(options: &UartOptions, error: &serialport::Error) -> LinkError {
                  Join it (`sudo usermod -aG dialout $USER`), then log in again."
             ),
         ),
-        ErrorKind::Io(io::ErrorKind::NotFound) => LinkError::new(
-            format!("there is no port {port}"),
-            "Check that the board is plugged in; `ls /dev/serial/by-id` lists the ports.",
-        ),
+        ErrorKind::Io(io::ErrorKind::NotFound) => no_port(port),
         _ => LinkError::new(
             format!(
                 "cannot open {port} as a serial port at {} baud: {error}",

@@ -5,14 +5,29 @@ use std::time::Duration;
 
 use clap::{ArgGroup, ValueEnum};
 use hwtrace_capture::Options;
+use hwtrace_capture::link::{UsbId, UsbMode};
 use hwtrace_hdl::units;
+
+/// The links that the flags of `--usb` make no sense with.
+const NOT_USB: [&str; 4] = ["uart", "tcp", "file", "demo"];
+
+/// The same for the flags of `--uart`.
+const NOT_UART: [&str; 4] = ["usb", "tcp", "file", "demo"];
 
 #[derive(clap::Args)]
 #[command(group = ArgGroup::new("link").required(true))]
 pub struct Args {
+    /// Read an FTDI bridge or a vendor's bulk endpoint; with no id, the one bridge plugged in
+    #[arg(long, value_name = "VID:PID", group = "link", help_heading = "Link")]
+    pub usb: Option<Option<UsbId>>,
+
     /// Read a serial port or a pseudo-terminal
     #[arg(long, value_name = "PORT", group = "link", help_heading = "Link")]
     pub uart: Option<String>,
+
+    /// Connect to a serial server or a debug probe
+    #[arg(long, value_name = "HOST:PORT", group = "link", help_heading = "Link")]
+    pub tcp: Option<String>,
 
     /// Read recorded link bytes; - is standard input
     #[arg(long, value_name = "PATH", group = "link", help_heading = "Link")]
@@ -23,25 +38,49 @@ pub struct Args {
     #[arg(num_args = 0..=1, default_missing_value = "clean", ignore_case = true)]
     pub demo: Option<DemoKind>,
 
-    /// The serial port's rate, such as 921600 or 3M
-    #[arg(long, value_name = "N", default_value = "115200", value_parser = baud)]
-    #[arg(conflicts_with_all = ["file", "demo"], help_heading = "Link")]
-    pub baud: u32,
+    /// The USB device's serial number
+    #[arg(long, value_name = "TEXT", conflicts_with_all = NOT_USB, help_heading = "Link")]
+    pub serial: Option<String>,
+
+    /// The USB interface's number, or a bridge's channel, A to D [default: B, if there are several]
+    #[arg(long, value_name = "N", value_parser = interface)]
+    #[arg(conflicts_with_all = NOT_USB, help_heading = "Link")]
+    pub interface: Option<u8>,
+
+    /// The USB bulk IN endpoint, such as 0x81 or 1
+    #[arg(long, value_name = "N", value_parser = endpoint)]
+    #[arg(conflicts_with_all = NOT_USB, help_heading = "Link")]
+    pub endpoint: Option<u8>,
+
+    /// What the USB device is. Without it or --baud, a bridge's mode is left as it is
+    #[arg(long, value_name = "MODE", ignore_case = true)]
+    #[arg(conflicts_with_all = NOT_USB, help_heading = "Link")]
+    pub usb_mode: Option<Mode>,
+
+    /// How many USB reads to keep queued; benchmarks compare with 1
+    #[arg(long, value_name = "N", value_parser = clap::value_parser!(u8).range(1..=128))]
+    #[arg(conflicts_with_all = NOT_USB, hide = true)]
+    pub usb_transfers: Option<u8>,
+
+    /// The UART's rate, such as 921600 or 3M [default: 115200]
+    #[arg(long, value_name = "N", value_parser = baud)]
+    #[arg(conflicts_with_all = ["tcp", "file", "demo"], help_heading = "Link")]
+    pub baud: Option<u32>,
 
     /// Set the port's DTR line. Linux raises it for a moment on opening, which resets some boards
-    #[arg(long, value_name = "LEVEL", conflicts_with_all = ["file", "demo"], help_heading = "Link")]
+    #[arg(long, value_name = "LEVEL", conflicts_with_all = NOT_UART, help_heading = "Link")]
     pub dtr: Option<Level>,
 
     /// Set the port's RTS line
-    #[arg(long, value_name = "LEVEL", conflicts_with_all = ["file", "demo"], help_heading = "Link")]
+    #[arg(long, value_name = "LEVEL", conflicts_with_all = NOT_UART, help_heading = "Link")]
     pub rts: Option<Level>,
 
-    /// Write this to the link once it is open; \r, \n, \t, \\ and \xNN are escapes
+    /// Write this to the link each time that it is opened; \r, \n, \t, \\ and \xNN are escapes
     #[arg(long, value_name = "TEXT", value_parser = unescape)]
     #[arg(conflicts_with_all = ["file", "demo"], help_heading = "Link")]
     pub send: Option<Box<[u8]>>,
 
-    /// End the capture when the device goes away
+    /// End the capture when the device goes away, rather than wait for it
     #[arg(long, help_heading = "Link")]
     pub no_reconnect: bool,
 
@@ -94,6 +133,51 @@ pub enum DemoKind {
 pub enum Level {
     On,
     Off,
+}
+
+#[derive(Clone, Copy, PartialEq, Eq, ValueEnum)]
+pub enum Mode {
+    /// An FTDI bridge's UART, at --baud
+    Uart,
+    /// An FTDI bridge's asynchronous 245 FIFO
+    Fifo,
+    /// The synchronous 245 FIFO of an FT232H, or of an FT2232H, where it takes both channels
+    SyncFifo,
+    /// A plain bulk endpoint
+    Bulk,
+}
+
+impl From<Mode> for UsbMode {
+    fn from(mode: Mode) -> Self {
+        match mode {
+            Mode::Uart => Self::Uart,
+            Mode::Fifo => Self::Fifo,
+            Mode::SyncFifo => Self::SyncFifo,
+            Mode::Bulk => Self::Bulk,
+        }
+    }
+}
+
+fn interface(text: &str) -> Result<u8, &'static str> {
+    match text.trim().to_ascii_uppercase().as_bytes() {
+        [channel @ b'A'..=b'D'] => Ok(channel - b'A'),
+        _ => text
+            .trim()
+            .parse()
+            .map_err(|_| "write a number from 0, or a channel from A to D"),
+    }
+}
+
+fn endpoint(text: &str) -> Result<u8, &'static str> {
+    let text = text.trim().to_ascii_lowercase();
+    let number = match text.strip_prefix("0x") {
+        Some(digits) => u8::from_str_radix(digits, 16),
+        None => text.parse(),
+    };
+    match number {
+        Ok(number @ (0x01..=0x0F | 0x81..=0x8F)) => Ok(number | 0x80),
+        _ => Err("write an IN endpoint's address, 0x81 to 0x8f, or its number, 1 to 15"),
+    }
 }
 
 fn baud(text: &str) -> anyhow::Result<u32> {
@@ -161,6 +245,21 @@ mod tests {
         }
         for text in ["", "0", "-1", "nan", "inf", "1e300", "soon"] {
             assert!(duration(text).is_err(), "{text}");
+        }
+    }
+
+    #[test]
+    fn interfaces_and_endpoints_are_read_as_data_sheets_name_them() {
+        assert_eq!(["0", "a", "B", "3"].map(interface), [0, 0, 1, 3].map(Ok));
+        assert_eq!(
+            ["1", "0x81", "0X8F", "134"].map(endpoint),
+            [0x81, 0x81, 0x8F, 0x86].map(Ok)
+        );
+        for text in ["", "E", "-1", "256"] {
+            assert!(interface(text).is_err(), "{text}");
+        }
+        for text in ["", "0", "0x80", "81", "0x90"] {
+            assert!(endpoint(text).is_err(), "{text}");
         }
     }
 

@@ -1,6 +1,7 @@
 //! `hwtrace capture`: opens the link, watches the capture, and reports on it.
 
 mod args;
+mod link;
 mod progress;
 mod report;
 
@@ -10,29 +11,22 @@ use std::path::{Path, PathBuf};
 use std::process::ExitCode;
 use std::sync::Arc;
 use std::sync::atomic::AtomicBool;
-use std::time::Duration;
 
 use anyhow::{Context, Result, bail};
-use hwtrace_capture::link::{About, FileLink, Link, UartLink, UartOptions};
+use hwtrace_capture::link::About;
 use hwtrace_capture::{Capture, Layout, Options, Outcome};
 use hwtrace_ctf::limits;
 
 pub use self::args::Args;
-use self::args::{DemoKind, Level};
 use self::progress::Progress;
-use crate::demo::DemoLink;
 use crate::{console, dashboard};
 
-const DEMO_DURATION: Duration = Duration::from_secs(10);
 const EXIT_LOSS: u8 = 3;
 
 pub fn run(args: Args) -> Result<ExitCode> {
     let options = options(&args)?;
     let stop = stop_on_signals()?;
-    let mut link = open_link(&args)?;
-    if let Some(bytes) = &args.send {
-        link.send(bytes)?;
-    }
+    let link = link::open(&args)?;
     let about = link.about();
     // The demo keeps its own time, so that the same duration always gives the same trace.
     let duration = args.duration.filter(|_| args.demo.is_none());
@@ -100,23 +94,6 @@ fn stop_on_signals() -> io::Result<Arc<AtomicBool>> {
         signal_hook::flag::register(signal_hook::consts::SIGHUP, Arc::clone(&stop))?;
     }
     Ok(stop)
-}
-
-fn open_link(args: &Args) -> Result<Box<dyn Link>> {
-    let is_on = |level| level == Level::On;
-    Ok(match (&args.uart, &args.file) {
-        (Some(port), _) => Box::new(UartLink::open(UartOptions {
-            port: port.clone(),
-            baud: args.baud,
-            dtr: args.dtr.map(is_on),
-            rts: args.rts.map(is_on),
-        })?),
-        (_, Some(path)) => Box::new(FileLink::open(path)?),
-        _ => {
-            let lossy = args.demo == Some(DemoKind::Lossy);
-            Box::new(DemoLink::new(lossy, args.duration.unwrap_or(DEMO_DURATION)))
-        }
-    })
 }
 
 fn conclude(args: &Args, about: &About, dir: &Path, outcome: &Outcome) -> Result<ExitCode> {

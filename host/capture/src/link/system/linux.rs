@@ -1,0 +1,101 @@
+//! What Linux tells about devices without their being opened, and a serial driver's overruns.
+
+use std::fs;
+use std::os::fd::AsRawFd;
+use std::path::{Path, PathBuf};
+
+use nix::errno::Errno;
+use nix::unistd::{AccessFlags, access};
+
+use super::NativePort;
+use crate::link::Obstacle;
+
+const USB_DEVICES: &str = "/sys/bus/usb/devices";
+
+pub const USB_PERMISSION_ADVICE: &str = "Install a udev rule, then plug the device in again:\n  \
+    hwtrace devices --udev-rule | sudo tee /etc/udev/rules.d/70-hwtrace.rules\n\
+    For a device that is no FTDI bridge, put its VID:PID after --udev-rule.";
+
+/// Each host controller has a node here, even with nothing plugged in.
+pub fn has_usb() -> bool {
+    entries("/dev/bus/usb").next().is_some()
+}
+
+/// `serialport` panics without this folder, which some containers lack.
+pub fn can_list_ports() -> bool {
+    fs::read_dir("/sys/class/tty").is_ok()
+}
+
+/// A string that the kernel read from the device at `port` when it was plugged in.
+pub fn usb_string(port: &str, name: &str) -> Option<String> {
+    read_line(&Path::new(USB_DEVICES).join(port).join(name))
+}
+
+/// An interface is in use if a program has claimed it, or has its driver's serial port open.
+pub fn usb_obstacle((bus, address): (u8, u8), port: &str, interface: u8) -> Option<Obstacle> {
+    let node = PathBuf::from(format!("/dev/bus/usb/{bus:03}/{address:03}"));
+    if is_forbidden(&node) {
+        return Some(Obstacle::UsbPermission);
+    }
+    let configuration = usb_string(port, "bConfigurationValue")?;
+    let folder = Path::new(USB_DEVICES).join(format!("{port}:{configuration}.{interface}"));
+    if fs::read_link(folder.join("driver"))
+        .ok()?
+        .ends_with("usbfs")
+    {
+        return Some(Obstacle::InUse { by: holder(&node) });
+    }
+    // A bridge's port lies in the interface's folder, and a modem's in `tty` below that.
+    let ports = entries(&folder).chain(entries(folder.join("tty")));
+    let names = ports.filter_map(|path| Some(path.file_name()?.to_str()?.to_owned()));
+    let by = names
+        .filter(|name| name.starts_with("tty") && name != "tty")
+        .find_map(|name| holder(&Path::new("/dev").join(name)));
+    by.is_some().then_some(Obstacle::InUse { by })
+}
+
+pub fn port_obstacle(port: &str) -> Option<Obstacle> {
+    if is_forbidden(Path::new(port)) {
+        return Some(Obstacle::PortPermission);
+    }
+    let by = holder(Path::new(port));
+    by.is_some().then_some(Obstacle::InUse { by })
+}
+
+/// How often the chip's FIFO or the kernel's buffer has overflowed. A pseudo-terminal has no count.
+#[allow(unsafe_code)]
+pub fn overruns(port: &NativePort) -> Option<u32> {
+    // `struct serial_icounter_struct` of <linux/serial.h> is twenty ints.
+    const OVERRUN: usize = 7;
+    const BUF_OVERRUN: usize = 10;
+    let mut counts = [0_u32; 20];
+    // SAFETY: the descriptor is open, and TIOCGICOUNT writes that one structure and nothing else.
+    let status = unsafe { libc::ioctl(port.as_raw_fd(), libc::TIOCGICOUNT, counts.as_mut_ptr()) };
+    (status == 0).then(|| counts[OVERRUN].wrapping_add(counts[BUF_OVERRUN]))
+}
+
+fn is_forbidden(node: &Path) -> bool {
+    access(node, AccessFlags::R_OK | AccessFlags::W_OK) == Err(Errno::EACCES)
+}
+
+/// A program that has `node` open, among those that we may look into.
+fn holder(node: &Path) -> Option<String> {
+    entries("/proc").find_map(|process| {
+        let id: u32 = process.file_name()?.to_str()?.parse().ok()?;
+        entries(process.join("fd"))
+            .find(|file| fs::read_link(file).is_ok_and(|path| path == node))?;
+        Some(format!(
+            "{} (process {id})",
+            read_line(&process.join("comm"))?
+        ))
+    })
+}
+
+fn entries(folder: impl AsRef<Path>) -> impl Iterator<Item = PathBuf> {
+    let entries = fs::read_dir(folder).into_iter().flatten().flatten();
+    entries.map(|entry| entry.path())
+}
+
+fn read_line(path: &Path) -> Option<String> {
+    Some(fs::read_to_string(path).ok()?.trim().to_owned())
+}

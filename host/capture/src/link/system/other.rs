@@ -1,0 +1,31 @@
+//! Systems that tell little about a device until it is opened.
+
+use super::NativePort;
+use crate::link::Obstacle;
+
+pub const USB_PERMISSION_ADVICE: &str =
+    "Another program or the system's own driver may hold it. Close that, or use --uart.";
+
+pub fn has_usb() -> bool {
+    true
+}
+
+pub fn can_list_ports() -> bool {
+    true
+}
+
+pub fn usb_string(_port: &str, _name: &str) -> Option<String> {
+    None
+}
+
+pub fn usb_obstacle(_address: (u8, u8), _port: &str, _interface: u8) -> Option<Obstacle> {
+    None
+}
+
+pub fn port_obstacle(_port: &str) -> Option<Obstacle> {
+    None
+}
+
+pub fn overruns(_port: &NativePort) -> Option<u32> {
+    None
+}

@@ -1,0 +1,216 @@
+//! An FTDI bridge or a vendor's bulk endpoint, through libusb.
+//!
+//! | Module | Its job |
+//! |---|---|
+//! | `options` | what can be asked for |
+//! | `device` | what is plugged in |
+//! | `choose` | which device, endpoint and mode are meant |
+//! | `ftdi` | the bridges' protocol |
+//! | `open` | finds the device, at first and again |
+//! | `claim` | sets its interface up, and puts it back |
+//! | `ring` | keeps transfers queued |
+
+mod choose;
+mod claim;
+mod device;
+mod ftdi;
+mod open;
+mod options;
+mod ring;
+
+use std::sync::Arc;
+use std::time::{Duration, Instant};
+
+use rusb::{Context, Error};
+
+use self::claim::Claim;
+pub use self::device::{UsbDevice, UsbId};
+pub use self::ftdi::Chip;
+use self::open::Target;
+pub use self::options::{UsbMode, UsbOptions, UsbSetup};
+use self::ring::Ring;
+use super::{About, Link, LinkError, Medium, POLL_INTERVAL, Received, Reopen, SEND_TIMEOUT};
+use crate::notice::Notice;
+
+/// A transfer ends when it is full, or with a short packet. A plain endpoint may send none, so
+/// after this long the transfer is called back with what it has.
+const FLUSH_AFTER: Duration = Duration::from_millis(500);
+
+/// How long the transfers get to come back when the link winds down.
+const DRAIN_TIMEOUT: Duration = Duration::from_secs(2);
+
+/// An endpoint that stalls so many times without a byte in between is given up on.
+const MAX_STALLS: u32 = 3;
+
+/// An open device, with reads queued.
+pub struct UsbLink {
+    target: Target,
+    /// Comes before `claim`, so that its transfers are back before the interface is released.
+    ring: Ring,
+    claim: Claim,
+    /// Set while the transfers are being called back.
+    draining: Option<Drain>,
+    last_transfer: Instant,
+    stalls: u32,
+    /// Overruns come in floods, so they are told together.
+    overruns: u64,
+    overruns_told: Instant,
+}
+
+#[derive(Clone, Copy)]
+enum Drain {
+    Stopped,
+    Failed(Error),
+}
+
+impl UsbLink {
+    /// Opens the one device that `options` mean, for our use alone.
+    pub fn open(options: UsbOptions) -> Result<Self, LinkError> {
+        Target::open(options)
+    }
+
+    fn start(target: Target, device: &rusb::Device<Context>) -> rusb::Result<Self> {
+        let claim = Claim::new(device, target.plan)?;
+        let endpoint = target.plan.pipe.endpoint;
+        let mut link = Self {
+            ring: Ring::new(Arc::clone(&claim.handle), endpoint, target.transfers()),
+            target,
+            claim,
+            draining: None,
+            last_transfer: Instant::now(),
+            stalls: 0,
+            overruns: 0,
+            overruns_told: Instant::now(),
+        };
+        link.claim.prepare()?;
+        link.ring.fill()?;
+        link.claim.start()?;
+        Ok(link)
+    }
+
+    /// Copies the next transfer's data to `buffer`, and queues it again.
+    fn take(&mut self, buffer: &mut [u8]) -> usize {
+        let plan = self.target.plan;
+        let Some((bytes, status)) = self.ring.take(POLL_INTERVAL) else {
+            if plan.chip.is_none() && self.last_transfer.elapsed() >= FLUSH_AFTER {
+                self.ring.cancel_oldest();
+            }
+            return 0;
+        };
+        let (length, overruns) = match plan.chip {
+            Some(_) => ftdi::unwrap(bytes, plan.pipe.packet_bytes, buffer),
+            None => {
+                buffer[..bytes.len()].copy_from_slice(bytes);
+                (bytes.len(), 0)
+            }
+        };
+        self.overruns += overruns;
+        self.last_transfer = Instant::now();
+        if length > 0 {
+            self.stalls = 0;
+        }
+        if self.draining.is_none()
+            && let Err(error) = status.and_then(|()| self.ring.fill())
+        {
+            self.drain(Drain::Failed(error));
+        }
+        length
+    }
+
+    fn drain(&mut self, why: Drain) {
+        self.ring.cancel_all();
+        (self.draining, self.last_transfer) = (Some(why), Instant::now());
+    }
+
+    /// What becomes of the link once its transfers are back.
+    fn drained(&mut self, why: Drain) -> Result<Received, LinkError> {
+        let name = &self.target.name;
+        let cause = match why {
+            Drain::Stopped => return Ok(Received::End),
+            Drain::Failed(Error::Pipe) => return self.clear_stall(),
+            Drain::Failed(Error::NoDevice) => format!("{name} went away"),
+            // Most host controllers fail a transfer before they notice that the plug is out.
+            Drain::Failed(Error::Io) => format!("{name} stopped answering"),
+            Drain::Failed(error) => format!("a transfer from {name} failed: {error}"),
+        };
+        Ok(Received::Gone { cause })
+    }
+
+    fn clear_stall(&mut self) -> Result<Received, LinkError> {
+        let name = &self.target.name;
+        self.stalls += 1;
+        let cleared = self.claim.handle.clear_halt(self.target.plan.pipe.endpoint);
+        if self.stalls == MAX_STALLS || cleared == Err(Error::Pipe) {
+            return Err(LinkError::new(
+                format!("{name} is stalled, and stays so: the device refuses to be read"),
+                "Check that its firmware is running and streams on this endpoint \
+                 (see --interface and --endpoint), then plug it in again.",
+            ));
+        }
+        let message = format!("{name} stalled; clearing that");
+        self.draining = None;
+        if let Err(error) = cleared.and_then(|()| self.ring.fill()) {
+            self.drain(Drain::Failed(error));
+        }
+        Ok(Received::News(Notice::Warning { message }))
+    }
+}
+
+impl Link for UsbLink {
+    fn about(&self) -> About {
+        let setup = self.target.plan.setup;
+        About {
+            name: self.target.name.clone(),
+            medium: Medium::Usb(setup),
+            bytes_per_second: match setup {
+                UsbSetup::Uart { baud } => Some(u64::from(baud) / 10),
+                _ => None,
+            },
+        }
+    }
+
+    fn read(&mut self, buffer: &mut [u8]) -> Result<Received, LinkError> {
+        let is_due = self.draining.is_some() || self.overruns_told.elapsed() >= POLL_INTERVAL;
+        if self.overruns > 0 && is_due {
+            self.overruns_told = Instant::now();
+            let count = std::mem::take(&mut self.overruns);
+            return Ok(Received::News(Notice::Overrun { count }));
+        }
+        match self.draining {
+            Some(why) if self.ring.is_empty() || self.last_transfer.elapsed() >= DRAIN_TIMEOUT => {
+                self.drained(why)
+            }
+            _ => Ok(Received::Bytes(self.take(buffer))),
+        }
+    }
+
+    fn send(&mut self, mut bytes: &[u8]) -> Result<(), LinkError> {
+        let name = &self.target.name;
+        let endpoint = self.target.plan.pipe.out_endpoint.ok_or_else(|| {
+            LinkError::new(
+                format!("nothing can be sent to {name}: its interface has no bulk OUT endpoint"),
+                "Leave --send out.",
+            )
+        })?;
+        while !bytes.is_empty() {
+            let written = self.claim.handle.write_bulk(endpoint, bytes, SEND_TIMEOUT);
+            bytes = &bytes[written.map_err(|error| {
+                LinkError::new(
+                    format!("cannot write to {name}: {error}"),
+                    "Check that the device reads what it is sent, or leave --send out.",
+                )
+            })?..];
+        }
+        Ok(())
+    }
+
+    fn stop(&mut self) -> bool {
+        self.drain(Drain::Stopped);
+        true
+    }
+
+    fn reopener(&self) -> Option<Reopen> {
+        let target = self.target.clone();
+        Some(Box::new(move || Ok(Box::new(target.reopen()?))))
+    }
+}

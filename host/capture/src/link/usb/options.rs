@@ -1,0 +1,54 @@
+//! What a user can ask of a USB link, and what it then runs as.
+
+use super::{UsbDevice, UsbId};
+
+/// Which device to read, and how. What is `None` is worked out, where that needs no guess.
+#[derive(Clone, Debug, Default)]
+pub struct UsbOptions {
+    /// Without it, any FTDI bridge.
+    pub id: Option<UsbId>,
+    /// The device's serial number.
+    pub serial: Option<String>,
+    /// The interface's number; on a bridge, 0 is channel A.
+    pub interface: Option<u8>,
+    /// The IN endpoint's address, with its top bit set.
+    pub endpoint: Option<u8>,
+    /// What the device is.
+    pub mode: Option<UsbMode>,
+    /// The rate of a bridge's UART.
+    pub baud: Option<u32>,
+    /// How many reads to keep queued.
+    pub transfers: Option<usize>,
+}
+
+impl UsbOptions {
+    /// Whether the device's id fits.
+    pub(super) fn admits(&self, device: &UsbDevice) -> bool {
+        self.id
+            .map_or(device.chip().is_some(), |id| id == device.id)
+    }
+}
+
+/// What the user says that a device is.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[allow(missing_docs)]
+pub enum UsbMode {
+    Uart,
+    Fifo,
+    SyncFifo,
+    Bulk,
+}
+
+/// What a link runs as.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[allow(missing_docs)]
+pub enum UsbSetup {
+    /// A bridge that is a UART at the default rate or an asynchronous FIFO, as its EEPROM has it.
+    AsFound,
+    Uart {
+        baud: u32,
+    },
+    Fifo,
+    SyncFifo,
+    Bulk,
+}
