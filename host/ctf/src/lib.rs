@@ -3,7 +3,10 @@
 //! | Module | Its job |
 //! |---|---|
 //! | `model` | [`Metadata`]: what a trace's bytes mean, whichever dialect said so |
-//! | `tsdl` | CTF 1.8's metadata language: [`Metadata::from_bytes`], [`Metadata::to_tsdl`] |
+//! | `load` | a `metadata` file of any dialect: [`Metadata::from_bytes`] |
+//! | `tsdl` | the metadata language of CTF 1.8 and of the proposal before it: [`Metadata::to_tsdl`] |
+//! | `ctf2` | CTF 2's metadata: [`Metadata::to_ctf2`] |
+//! | `metadata_error` | what is wrong with metadata, and where: [`MetadataError`] |
 //! | `metadata_packet` | the packets that carry metadata text: [`MetadataHeader`] |
 //! | `decode` | [`Decoder`]: the envelope, events and values of a packet in memory |
 //! | [`bits`] | integers at any bit offset, in either byte order |
@@ -12,8 +15,11 @@
 //! Nothing here does I/O: bytes go in and values come out.
 
 pub mod bits;
+mod ctf2;
 mod decode;
 pub mod limits;
+mod load;
+mod metadata_error;
 mod metadata_packet;
 mod model;
 mod tsdl;
@@ -23,13 +29,13 @@ pub use decode::{
     Cause, Checksum, DecodeError, Decoder, Envelope, EnvelopeError, Event, Events, Member, Reading,
     Scan, Value,
 };
+pub use metadata_error::{MetadataError, SourcePosition};
 pub use metadata_packet::{MetadataHeader, MetadataPacketError};
 pub use model::{
     Array, Base, BitMap, Choice, Clock, Dialect, Encoding, Enumeration, EnvValue, EventClass,
     Field, FieldType, Float, Identity, Integer, Length, Location, Mapping, Metadata, ModelError,
     Origin, Role, Scope, StreamClass, Struct, Variant,
 };
-pub use tsdl::{MetadataError, SourcePosition};
 pub use uuid::Uuid;
 
 /// The value of a data packet's [`Role::Magic`] field.

@@ -200,7 +200,7 @@ impl Roles for Found {
     fn integer(&mut self, role: Role, raw: u64, bits: u32, offset: u64) {
         let (envelope, reading) = (&mut self.envelope, Some(Reading { raw, bits }));
         match role {
-            Role::Magic => self.wrong_magic |= raw != PACKET_MAGIC.into(),
+            Role::Magic => self.wrong_magic |= raw != u64::from(PACKET_MAGIC),
             Role::StreamId => self.stream_id = Some(raw),
             Role::StreamInstanceId => envelope.instance_id = Some(raw),
             Role::PacketSize => envelope.packet_bits = Some(raw),

@@ -3,7 +3,7 @@
 use std::ops::RangeInclusive;
 use std::sync::Arc;
 
-use super::{BitMap, Encoding, Enumeration, Float, Integer, Struct};
+use super::{Base, BitMap, Encoding, Enumeration, Float, Integer, Struct};
 
 /// A member of a structure, or an option of a variant.
 #[derive(Clone, Debug, PartialEq, Eq)]
@@ -205,6 +205,40 @@ impl FieldType {
         Array::new(element, Length::Field(length)).into()
     }
 
+    /// What stands for a number that is stored as `wide` is, if that has more than 64 bits: a
+    /// structure with an array of its bytes, or else of its bits, in the order stored.
+    pub(crate) fn opaque(wide: Integer) -> Option<Self> {
+        let (name, bits) = if wide.bits.is_multiple_of(8) {
+            ("bytes", 8)
+        } else {
+            ("bits", 1)
+        };
+        let part = Integer {
+            byte_order: wide.byte_order,
+            ..Integer::unsigned(bits)
+                .aligned(1)
+                .in_base(Base::Hexadecimal)
+        };
+        (wide.bits > 64).then(|| {
+            let parts = Self::array(part, (wide.bits / bits).into());
+            Struct::aligned(vec![Field::new(name, parts)], wide.alignment).into()
+        })
+    }
+
+    /// The type and role of each member or option, or of the element.
+    pub(crate) fn parts(&self) -> impl Iterator<Item = (&Self, Option<Role>)> {
+        let (members, choices, element): (&[Field], &[Choice], _) = match self {
+            Self::Struct(structure) => (structure.fields(), &[], None),
+            Self::Variant(variant) => (&[], &variant.choices, None),
+            Self::Array(array) => (&[], &[], Some((&array.element, None))),
+            _ => (&[], &[], None),
+        };
+        let fields = members
+            .iter()
+            .chain(choices.iter().map(|choice| &choice.field));
+        fields.map(|field| (&field.ty, field.role)).chain(element)
+    }
+
     /// How the value is stored, if this is an integer, an enumeration, a boolean or a bit map.
     pub fn integer(&self) -> Option<&Integer> {
         match self {
@@ -351,6 +385,9 @@ pub struct Variant {
 }
 
 impl Variant {
+    /// The values of a boolean selector that is true.
+    pub const TRUE: RangeInclusive<i128> = 1..=u64::MAX as i128;
+
     /// A variant that `selector` decides.
     pub fn new(selector: Location, choices: Vec<Choice>) -> Self {
         Self {

@@ -76,6 +76,18 @@ impl Metadata {
         entry.map(|(_, value)| value)
     }
 
+    /// Refuses a model whose packets no later dialect can describe.
+    pub(crate) fn check_sizes_count_bits(&self) -> Result<(), ModelError> {
+        if self.dialect != Dialect::Proposal {
+            return Ok(());
+        }
+        Err(ModelError(
+            "packets from before CTF 1.7 count their sizes in bytes, which no later metadata can \
+             say; capturing them stores them as CTF 1.8"
+                .into(),
+        ))
+    }
+
     /// The declared clock that `stream` counts in.
     pub fn clock_of(&self, stream: &StreamClass) -> Option<&Clock> {
         let name = stream.clock.as_ref()?;
@@ -224,6 +236,29 @@ impl StreamClass {
             event_context: None,
             events: Vec::new(),
         }
+    }
+
+    /// The root of each of its scopes and its events'.
+    pub(crate) fn roots(&self) -> impl Iterator<Item = &Arc<Struct>> {
+        let shared = [
+            &self.packet_context,
+            &self.event_header,
+            &self.event_context,
+        ];
+        let own = self
+            .events
+            .iter()
+            .flat_map(|event| [&event.context, &event.payload]);
+        shared.into_iter().chain(own).flatten()
+    }
+
+    /// Whether any field counts cycles. The model must be known to keep to the limits.
+    pub(crate) fn has_time(&self) -> bool {
+        fn within(ty: &FieldType) -> bool {
+            ty.parts()
+                .any(|(part, role)| role.is_some_and(Role::is_time) || within(part))
+        }
+        self.roots().any(|root| within(&root.clone().into()))
     }
 }
 

@@ -68,6 +68,11 @@ impl Integer {
         Self { alignment, ..self }
     }
 
+    /// Whether it is whole, aligned bytes, but as many as no C type has.
+    pub(crate) fn is_odd_bytes(&self) -> bool {
+        matches!(self.bits, 24 | 40 | 48 | 56) && self.alignment >= 8
+    }
+
     /// The same, shown in another base.
     #[must_use]
     pub fn in_base(self, base: Base) -> Self {

@@ -160,10 +160,7 @@ fn pack_odd_integers(fields: &mut [Field], alignment: u32) {
 
 /// The bit-packed twin of an odd integer, or of an array of them with no gaps.
 fn packed(ty: &FieldType) -> Option<FieldType> {
-    let pack = |integer: Integer| {
-        let odd = matches!(integer.bits, 24 | 40 | 48 | 56) && integer.alignment >= 8;
-        odd.then(|| integer.aligned(1))
-    };
+    let pack = |integer: Integer| integer.is_odd_bytes().then(|| integer.aligned(1));
     match ty {
         FieldType::Integer(integer) => Some(pack(*integer)?.into()),
         FieldType::Enum(labelled) => {

@@ -24,6 +24,30 @@ impl Budget {
         self.spend(name.len().max(Self::FIELD))
     }
 
+    /// Pays what a name adds to the cost of its field.
+    pub fn spend_long_name(&mut self, name: &str) -> Result<(), String> {
+        self.spend(name.len().saturating_sub(Self::FIELD))
+    }
+
+    /// Pays for the labels that a structure copies if it makes a member of type `ty` bit-packed.
+    pub fn spend_copy(&mut self, ty: &FieldType) -> Result<(), String> {
+        match ty {
+            FieldType::Array(array) => self.spend_copy(&array.element),
+            FieldType::Enum(labelled) if labelled.integer.is_odd_bytes() => {
+                let mut mappings = labelled.mappings.iter();
+                mappings.try_for_each(|mapping| {
+                    self.spend(size_of::<Mapping>() + 32)?;
+                    self.spend_mapping(mapping)
+                })
+            }
+            _ => Ok(()),
+        }
+    }
+
+    pub fn left(&self) -> usize {
+        self.0
+    }
+
     /// Pays for `count` labels or ranges.
     pub fn spend_ranges(&mut self, count: usize) -> Result<(), String> {
         self.spend(count.saturating_mul(Self::FIELD / 4))
@@ -191,7 +215,6 @@ impl<'m> Walk<'m> {
 
     /// Finds every earlier integer that `location` may name: one, unless it leads into a variant.
     /// They are all signed or all unsigned, and the last that was read holds the value.
-    #[allow(dead_code)]
     pub fn resolve_all(&mut self, location: &Location) -> Result<Vec<Route<'m>>, ModelError> {
         let mut routes = Vec::new();
         let found = self

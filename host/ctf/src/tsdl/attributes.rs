@@ -6,8 +6,8 @@ use std::rc::Rc;
 
 use uuid::Uuid;
 
-use super::error::{Fault, Parsed};
 use super::syntax::{Kind, Type};
+use crate::metadata_error::{Fault, Parsed};
 use crate::model::walk::{check_alignment, check_type};
 use crate::{Base, ByteOrder, Encoding, FieldType, Float, Integer};
 

@@ -2,7 +2,7 @@
 
 use std::fmt;
 
-use super::error::{Fault, Parsed};
+use crate::metadata_error::{Fault, Parsed};
 
 /// Longer ones come first.
 const SYMBOLS: [&str; 18] = [

@@ -3,9 +3,9 @@
 use std::collections::{HashMap, HashSet};
 
 use super::attributes::{Attributes, Value};
-use super::error::{Fault, Parsed};
 use super::lower_types::Lowering;
 use super::syntax::Block;
+use crate::metadata_error::{Fault, Parsed};
 use crate::{Clock, EnvValue, EventClass, Metadata, Scope, StreamClass};
 
 /// Blocks may come in any order. `end` is the length of the text.

@@ -5,9 +5,9 @@ use std::collections::{HashMap, HashSet};
 use std::sync::Arc;
 
 use super::attributes::{Attributes, Value};
-use super::error::{Fault, Parsed};
 use super::names::{self, unescape};
 use super::syntax::{Count, Kind, Member, Members, Reference, Type};
+use crate::metadata_error::{Fault, Parsed};
 use crate::model::walk::Budget;
 use crate::{
     Array, Choice, Clock, EnvValue, Field, FieldType, Length, Location, Origin, Role, Scope,
@@ -141,6 +141,7 @@ impl<'a> Lowering<'a> {
         self.pay(member.at, |budget| budget.spend_field(name))?;
         self.trail.push(member.identifier);
         let ty = self.lower(&member.ty)?;
+        self.pay(member.at, |budget| budget.spend_copy(&ty))?;
         let mapped = if let Kind::Scalar(_, clock) = member.ty.kind {
             clock
         } else {

@@ -4,10 +4,10 @@ use std::collections::HashMap;
 use std::rc::Rc;
 
 use super::attributes::{Attribute, Attributes, Value};
-use super::error::{Fault, Parsed};
 use super::lex::{Lexer, Token};
 use super::syntax::{Block, Count, Kind, Member, Members, Reference, Type};
 use crate::limits;
+use crate::metadata_error::{Fault, Parsed};
 use crate::model::walk::too_deep;
 
 const BLOCKS: [&str; 6] = ["trace", "env", "clock", "stream", "event", "callsite"];

@@ -4,10 +4,10 @@ use std::collections::HashMap;
 use std::rc::Rc;
 
 use super::attributes::Attributes;
-use super::error::{Fault, Parsed};
 use super::lex::Token;
 use super::parse::{Parser, Specifier};
 use super::syntax::{Kind, Member, Members, Type};
+use crate::metadata_error::{Fault, Parsed};
 use crate::model::walk::{check_alignment, too_deep};
 use crate::{Enumeration, FieldType, Mapping, limits};
 

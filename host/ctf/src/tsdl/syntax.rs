@@ -5,8 +5,8 @@ use std::collections::HashMap;
 use std::rc::Rc;
 
 use super::attributes::Attributes;
-use super::error::{Fault, Parsed};
 use super::names::unescape;
+use crate::metadata_error::{Fault, Parsed};
 use crate::model::walk::{too_deep, too_many_fields};
 use crate::{FieldType, limits};
 

@@ -15,10 +15,14 @@ impl Metadata {
     /// a [`Role`] takes the role's name, a variant's option takes that of its label, and such a
     /// label gains an underscore if it is a keyword.
     ///
+    /// Of CTF 2's types, a boolean or a bit map becomes an integer, a BLOB an array, an optional a
+    /// variant, and a plain selector an enumeration.
+    ///
     /// # Errors
-    /// The model contradicts itself, passes a [limit](crate::limits), or has a name with more in
-    /// it than letters, digits and underscores.
+    /// The model contradicts itself, passes a [limit](crate::limits), or has what CTF 1.8 cannot
+    /// say, such as a name with more in it than letters, digits and underscores.
     pub fn to_tsdl(&self) -> Result<String, ModelError> {
+        self.check_sizes_count_bits()?;
         let mut types = TypeWriter::new(self)?;
         let mut blocks = self.blocks(&mut types)?;
         // An enumeration is written before the variant that shows which labels must be escaped.

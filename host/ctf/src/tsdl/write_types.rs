@@ -2,7 +2,9 @@
 
 use std::collections::{HashMap, HashSet};
 use std::fmt::Write;
+use std::rc::Rc;
 
+use super::from_ctf2::{label_choices, unsayable};
 use super::names::{self, quote};
 use super::shapes::{Line, Shape, ShapeId, Shapes};
 use crate::model::walk::{Member, Walk, check_alignment};
@@ -26,6 +28,8 @@ pub(super) struct TypeWriter<'m> {
     enumerations: HashMap<(*const Enumeration, Option<&'m str>), ShapeId>,
     /// Labels that name an option and are no identifier as they stand.
     escaped_labels: HashMap<*const Enumeration, HashMap<usize, String>>,
+    /// The enumerations that stand for selectors which have no labels.
+    labelled_selectors: HashMap<*const Field, Rc<Enumeration>>,
 }
 
 impl<'m> TypeWriter<'m> {
@@ -40,16 +44,19 @@ impl<'m> TypeWriter<'m> {
             trail_lengths: Vec::new(),
             enumerations: HashMap::new(),
             escaped_labels: HashMap::new(),
+            labelled_selectors: HashMap::new(),
         })
     }
 
-    /// Starts afresh if labels that were already written have turned out to need escaping.
+    /// Starts afresh if selectors that were already written have turned out to need other labels.
     pub fn restart_for_labels(&mut self, metadata: &Metadata) -> Result<bool, ModelError> {
         let escaped_labels = std::mem::take(&mut self.escaped_labels);
-        let again = !escaped_labels.is_empty();
+        let labelled_selectors = std::mem::take(&mut self.labelled_selectors);
+        let again = !escaped_labels.is_empty() || !labelled_selectors.is_empty();
         if again {
             *self = Self {
                 escaped_labels,
+                labelled_selectors,
                 ..Self::new(metadata)?
             };
         }
@@ -77,20 +84,28 @@ impl<'m> TypeWriter<'m> {
         declarator: &mut String,
     ) -> Result<ShapeId, ModelError> {
         self.walk.enter(ty, field)?;
+        if let Some(feature) = unsayable(ty) {
+            return Err(self.walk.error(format!("CTF 1.8 has no {feature}")));
+        }
+        let labelled =
+            field.and_then(|field| self.labelled_selectors.get(&std::ptr::from_ref(field)));
         let is_time = field
             .and_then(|field| field.role)
             .is_some_and(Role::is_time);
         let clock = self.clock.filter(|_| is_time);
         let shape = match ty {
-            FieldType::Integer(integer) => self.one_line(integer_text(integer, clock)),
+            _ if let Some(labelled) = labelled.cloned() => self.enumeration(&labelled, clock)?,
+            FieldType::Integer(integer) | FieldType::Boolean(integer) => {
+                self.one_line(integer_text(integer, clock))
+            }
+            FieldType::BitMap(map) => {
+                self.one_line(integer_text(&map.integer.in_base(Base::Hexadecimal), None))
+            }
             FieldType::Float(float) => self.one_line(float_text(float)),
-            FieldType::String(Encoding::Utf8) => self.one_line("string".into()),
             FieldType::String(Encoding::Ascii) => {
                 self.one_line("string { encoding = ASCII; }".into())
             }
-            FieldType::String(_) | FieldType::Boolean(_) | FieldType::BitMap(_) => {
-                return Err(self.walk.error("CTF 1.8 has no such type"));
-            }
+            FieldType::String(_) => self.one_line("string".into()),
             FieldType::Enum(enumeration) => self.enumeration(enumeration, clock)?,
             FieldType::Struct(structure) => self.structure(structure)?,
             FieldType::Variant(variant) => self.variant(variant)?,
@@ -195,7 +210,15 @@ impl<'m> TypeWriter<'m> {
 
     /// The path that names `location` from here, and the field that it names.
     fn location(&mut self, location: &Location) -> Result<(String, &'m Field), ModelError> {
-        let target = self.walk.resolve(location)?;
+        let target =
+            self.walk
+                .resolve(location)
+                .map_err(|error| match self.walk.resolve_all(location) {
+                    Ok(_) => self
+                        .walk
+                        .error("in CTF 1.8 no length or selector can lie in a variant"),
+                    Err(_) => error,
+                })?;
         let steps = target
             .steps
             .iter()
@@ -218,11 +241,57 @@ impl<'m> TypeWriter<'m> {
 
     fn variant(&mut self, variant: &'m Variant) -> Result<ShapeId, ModelError> {
         let (path, selector) = self.location(&variant.selector)?;
-        let FieldType::Enum(selector) = &selector.ty else {
-            return Err(self
-                .walk
-                .error("in CTF 1.8 a variant's selector must be an enumeration"));
+        let identifiers = match (&selector.ty, selector.ty.integer()) {
+            (FieldType::Enum(labelled), _) => self.identifiers_by_label(variant, labelled)?,
+            (_, Some(&integer)) => self.label_selector(variant, selector, integer)?,
+            _ => unreachable!("a location names an integer"),
         };
+        let (mut lines, mut taken) = (Vec::new(), HashSet::new());
+        for (choice, identifier) in variant.choices.iter().zip(identifiers) {
+            lines.push(self.declaration(&choice.field, identifier, &mut taken)?);
+        }
+        Ok(self.shapes.intern(Shape {
+            head: format!("variant <{path}>"),
+            body: Some(lines),
+            tail: String::new(),
+        }))
+    }
+
+    /// Gives a plain integer the labels that choose the options of `variant`, and returns them.
+    fn label_selector(
+        &mut self,
+        variant: &Variant,
+        selector: &Field,
+        integer: Integer,
+    ) -> Result<Vec<String>, ModelError> {
+        let ranges = variant
+            .choices
+            .iter()
+            .map(|choice| choice.ranges.len())
+            .sum();
+        self.walk.budget.spend_ranges(ranges).map_err(ModelError)?;
+        let needed = Rc::new(label_choices(variant, integer));
+        if *self
+            .labelled_selectors
+            .entry(selector)
+            .or_insert(needed.clone())
+            != needed
+        {
+            let cause = "in CTF 1.8 variants that share a selector need the same options";
+            return Err(self.walk.error(cause));
+        }
+        Ok(needed
+            .mappings
+            .iter()
+            .map(|mapping| mapping.label.clone())
+            .collect())
+    }
+
+    fn identifiers_by_label(
+        &mut self,
+        variant: &Variant,
+        selector: &Enumeration,
+    ) -> Result<Vec<String>, ModelError> {
         let mut labels = HashMap::new();
         for (index, mapping) in selector.mappings.iter().enumerate() {
             self.walk
@@ -231,17 +300,10 @@ impl<'m> TypeWriter<'m> {
                 .map_err(ModelError)?;
             labels.insert(mapping.label.as_str(), index);
         }
-        let (mut lines, mut taken) = (Vec::new(), HashSet::new());
-        for choice in &variant.choices {
-            let identifier = self.choice_identifier(choice, selector, &labels)?;
-            lines.push(self.declaration(&choice.field, identifier, &mut taken)?);
-        }
-        let head = format!("variant <{path}>");
-        Ok(self.shapes.intern(Shape {
-            head,
-            body: Some(lines),
-            tail: String::new(),
-        }))
+        let choices = variant.choices.iter();
+        choices
+            .map(|choice| self.choice_identifier(choice, selector, &labels))
+            .collect()
     }
 
     /// An option is chosen by the label that is spelled exactly like it.
@@ -263,9 +325,9 @@ impl<'m> TypeWriter<'m> {
             .flatten()
             .chain(0..selector.mappings.len());
         let Some(index) = candidates.find(chooses) else {
-            return Err(self
-                .walk
-                .error(format!("no label has the values of option `{name}`")));
+            return Err(self.walk.error(format!(
+                "in CTF 1.8 option `{name}` needs a label with just its values"
+            )));
         };
         let label = &selector.mappings[index].label;
         if names::is_identifier(label) && (label != name || names::unescape(label) == name) {

@@ -42,7 +42,7 @@ impl MetadataError {
         self.incomplete
     }
 
-    pub(super) fn of_file(message: impl Into<String>, incomplete: bool) -> Self {
+    pub(crate) fn of_file(message: impl Into<String>, incomplete: bool) -> Self {
         Self {
             message: message.into(),
             position: None,
@@ -70,13 +70,13 @@ impl fmt::Display for MetadataError {
 impl std::error::Error for MetadataError {}
 
 /// An error at a byte offset, before its line has been looked up.
-pub(super) struct Fault {
+pub(crate) struct Fault {
     pub at: usize,
     pub message: String,
     pub incomplete: bool,
 }
 
-pub(super) type Parsed<T> = Result<T, Fault>;
+pub(crate) type Parsed<T> = Result<T, Fault>;
 
 impl Fault {
     pub fn new(at: usize, message: impl Into<String>) -> Self {

@@ -1,0 +1,117 @@
+//! The ways in: metadata text, and a `metadata` file in any dialect and form.
+
+use crate::metadata_error::{MetadataError, Parsed};
+use crate::{Metadata, MetadataHeader, MetadataPacketError, ctf2, limits, tsdl};
+
+const SCHEME_CRC32: u8 = 3;
+
+/// CTF 2's header goes on with three reserved bytes and its own size.
+const CTF2_HEADER_EXTRA_BYTES: usize = 7;
+
+impl Metadata {
+    /// Parses the metadata text of CTF 1.8.
+    ///
+    /// ```
+    /// use hwtrace_ctf::Metadata;
+    ///
+    /// let text = "trace { major = 1; minor = 8; byte_order = le; };
+    ///             event { name = tick; fields := struct { string note; }; };";
+    /// assert_eq!(Metadata::from_tsdl(text)?.streams[0].events[0].name, "tick");
+    /// assert!(Metadata::from_tsdl(&text[..80]).unwrap_err().is_incomplete());
+    /// # Ok::<(), hwtrace_ctf::MetadataError>(())
+    /// ```
+    pub fn from_tsdl(text: &str) -> Result<Self, MetadataError> {
+        check_length(text.len())?;
+        read_with(tsdl::read, text)
+    }
+
+    /// Parses the bytes of a `metadata` file of any [`Dialect`](crate::Dialect), which holds plain
+    /// text or packets. Before CTF 1.7, plain text must be followed by
+    /// [`learn_byte_order`](Self::learn_byte_order).
+    pub fn from_bytes(bytes: &[u8]) -> Result<Self, MetadataError> {
+        check_length(bytes.len())?;
+        match (bytes, MetadataHeader::read(bytes)) {
+            ([0xFF, 0xFE, ..] | [0xFE, 0xFF, ..], _) => Err(MetadataError::of_file(
+                "the metadata is UTF-16; save it as UTF-8",
+                false,
+            )),
+            ([], _) | (_, Err(MetadataPacketError::WrongMagic)) => from_text(bytes),
+            _ => from_text(&join_packets(bytes)?),
+        }
+    }
+}
+
+fn from_text(bytes: &[u8]) -> Result<Metadata, MetadataError> {
+    let text = String::from_utf8_lossy(bytes);
+    // No TSDL begins with a brace, and a lone fragment deserves CTF 2's errors.
+    match text
+        .trim_start_matches('\u{feff}')
+        .trim_start()
+        .starts_with([ctf2::SEPARATOR, '{'])
+    {
+        true => read_with(ctf2::read, &text),
+        false => read_with(tsdl::read, &text),
+    }
+}
+
+fn read_with(read: fn(&str) -> Parsed<Metadata>, text: &str) -> Result<Metadata, MetadataError> {
+    let text = text.strip_prefix('\u{feff}').unwrap_or(text);
+    read(text).map_err(|fault| fault.locate(text))
+}
+
+fn check_length(bytes: usize) -> Result<(), MetadataError> {
+    if bytes <= limits::METADATA_BYTES {
+        return Ok(());
+    }
+    let limit = limits::METADATA_BYTES >> 20;
+    Err(MetadataError::of_file(
+        format!("the metadata passes the limit of {limit} MiB"),
+        false,
+    ))
+}
+
+fn join_packets(bytes: &[u8]) -> Result<Vec<u8>, MetadataError> {
+    let (mut text, mut offset, mut uuid) = (Vec::new(), 0, None);
+    while let Some(packet) = bytes.get(offset..).filter(|rest| !rest.is_empty()) {
+        let error =
+            |cause: &str, cut| MetadataError::of_file(format!("byte {offset}: {cause}"), cut);
+        let bad_packet = |cause: MetadataPacketError| {
+            error(&cause.to_string(), cause == MetadataPacketError::NeedMore)
+        };
+        let header = match MetadataHeader::read(packet) {
+            // Like Babeltrace, ignore what follows the last packet if it is too short to be one.
+            Err(MetadataPacketError::WrongMagic) if packet.len() < MetadataHeader::BYTES => break,
+            header => header.map_err(bad_packet)?,
+        };
+        if *uuid.get_or_insert(header.uuid) != header.uuid {
+            return Err(error(
+                "the metadata packet is of another trace than the first",
+                false,
+            ));
+        }
+        let payload = header
+            .payload(packet)
+            .ok_or_else(|| bad_packet(MetadataPacketError::NeedMore))?;
+        text.extend(plain_text(&header, payload).map_err(|cause| error(cause, false))?);
+        offset += header.packet_bytes();
+    }
+    Ok(text)
+}
+
+fn plain_text<'a>(header: &MetadataHeader, payload: &'a [u8]) -> Result<&'a [u8], &'static str> {
+    let text = match (header.major, header.minor) {
+        (1, 8) => Some(payload),
+        (2, 0) => payload.get(CTF2_HEADER_EXTRA_BYTES..),
+        _ => None,
+    };
+    let text = text.ok_or("the metadata packet is not of CTF 1.8 or CTF 2")?;
+    match (
+        header.compression_scheme | header.encryption_scheme,
+        header.checksum_scheme,
+    ) {
+        (0, 0) => Ok(text),
+        (0, SCHEME_CRC32) if crc32fast::hash(text) == header.checksum => Ok(text),
+        (0, SCHEME_CRC32) => Err("the metadata packet's checksum is wrong"),
+        _ => Err("in a file, a metadata packet may have no scheme but CRC-32"),
+    }
+}
