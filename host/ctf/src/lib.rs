@@ -26,8 +26,8 @@ mod tsdl;
 
 pub use bits::ByteOrder;
 pub use decode::{
-    Cause, Checksum, DecodeError, Decoder, Envelope, EnvelopeError, Event, Events, Member, Reading,
-    Scan, Value,
+    Cause, Checksum, DecodeError, Decoder, Envelope, EnvelopeError, Event, Events, Leaf, Member,
+    Reading, Scan, Value,
 };
 pub use metadata_error::{MetadataError, SourcePosition};
 pub use metadata_packet::{MetadataHeader, MetadataPacketError};

@@ -18,15 +18,21 @@ pub(super) struct Plan {
     pub packet_header: Box<[Op]>,
     pub streams: Vec<StreamPlan>,
     pub stream_ids: Ids,
+    /// No field is aligned to more bits than this.
+    pub largest_alignment: u32,
 }
 
 #[derive(Debug)]
 pub(super) struct StreamPlan {
     pub roots: Roots,
     pub refers_to_packet: bool,
+    pub refers_to_header: bool,
+    pub has_time: bool,
     pub packet_context: Box<[Op]>,
-    /// The event header and the stream's event context.
-    pub event_head: Box<[Op]>,
+    pub event_header: Box<[Op]>,
+    pub event_context: Box<[Op]>,
+    /// The slots below this one are filled before an event's body.
+    pub shared_slots: u32,
     /// The alignment of an event's start.
     pub event_alignment: u32,
     pub events: Vec<EventPlan>,
@@ -75,6 +81,7 @@ pub(super) fn compile(metadata: &Metadata, links: Links) -> Plan {
             next_slot: 0,
         },
         table_room: table::MOST_ENTRIES,
+        largest_alignment: 8,
     };
     if let Some(header) = &metadata.packet_header {
         compiler.structure(links.packet_header, header);
@@ -91,6 +98,7 @@ pub(super) fn compile(metadata: &Metadata, links: Links) -> Plan {
     Plan {
         streams: streams.collect(),
         stream_ids: Ids::new(metadata.streams.iter().map(|stream| stream.id)),
+        largest_alignment: compiler.largest_alignment,
         nodes: compiler.nodes,
         packet_header,
     }
@@ -109,6 +117,7 @@ struct Compiler {
     ops: Vec<Op>,
     state: State,
     table_room: usize,
+    largest_alignment: u32,
 }
 
 impl Compiler {
@@ -117,6 +126,8 @@ impl Compiler {
             roots,
             events,
             refers_to_packet,
+            refers_to_header,
+            has_time,
         } = links;
         self.scope(&roots, Scope::PacketContext, &stream.packet_context);
         let packet_context = self.take_ops();
@@ -127,8 +138,9 @@ impl Compiler {
             .map_or(1, |header| header.alignment());
         self.state.phase = Phase::aligned(event_alignment);
         self.scope(&roots, Scope::EventHeader, &stream.event_header);
+        let event_header = self.take_ops();
         self.scope(&roots, Scope::StreamEventContext, &stream.event_context);
-        let (event_head, after_head) = (self.take_ops(), self.state);
+        let (event_context, after_head) = (self.take_ops(), self.state);
 
         let events = stream.events.iter().zip(events).map(|(event, roots)| {
             self.state = after_head;
@@ -142,8 +154,12 @@ impl Compiler {
         let mut plan = StreamPlan {
             roots,
             refers_to_packet,
+            refers_to_header,
+            has_time,
             packet_context,
-            event_head,
+            event_header,
+            event_context,
+            shared_slots: after_head.next_slot,
             event_alignment,
             events: events.collect(),
             event_ids: Ids::new(stream.events.iter().map(|event| event.id)),
@@ -188,6 +204,7 @@ impl Compiler {
     }
 
     fn align(&mut self, alignment: u32) {
+        self.largest_alignment = self.largest_alignment.max(alignment);
         match self.state.phase.align(alignment) {
             Some(padding) => self.push_skip(padding),
             None => self.ops.push(Op::Align(alignment)),
@@ -206,7 +223,10 @@ impl Compiler {
         match (ty, role) {
             (FieldType::Struct(structure), _) => return self.structure(node, structure),
             (FieldType::Variant(variant), _) => self.variant(node, variant),
-            (FieldType::String(_), _) => self.ops.push(Op::String),
+            (FieldType::String(encoding), _) => self.ops.push(match encoding.unit_bytes() {
+                1 => Op::String,
+                unit_bytes => Op::WideString { unit_bytes },
+            }),
             (FieldType::Array(array), None) => self.array(node, array),
             (FieldType::Array(_), Some(role)) => {
                 self.ops.push(Op::Bytes {
@@ -220,23 +240,36 @@ impl Compiler {
     }
 
     fn number(&mut self, node: NodeId, ty: &FieldType, role: Option<Role>) {
-        let keep = self.nodes[node].is_source.then(|| {
+        let keep = self.nodes[node].is_source.then(|| self.keep(node));
+        let Some(integer) = ty
+            .integer()
+            .filter(|integer| role.is_some() || keep.is_some() || integer.variable_length)
+        else {
+            return self.push_skip(ty.fixed_bits().unwrap_or(0));
+        };
+        let read = Read {
+            bits: integer.bits,
+            order: integer.byte_order.unwrap_or(self.byte_order),
+            role,
+            keep,
+        };
+        self.ops
+            .push(if integer.variable_length || integer.reversed_bits {
+                Op::ReadCoded(Box::new((read, *integer)))
+            } else {
+                Op::Read(read)
+            });
+    }
+
+    /// Gives a source its slot.
+    fn keep(&mut self, node: NodeId) -> Source {
+        let keeper = self.nodes[node].keeper;
+        if keeper == node {
             self.nodes[node].slot = self.state.next_slot;
             self.state.next_slot += 1;
-            self.nodes[node].as_source()
-        });
-        match ty.integer() {
-            Some(integer) if role.is_some() || keep.is_some() => {
-                let order = integer.byte_order.unwrap_or(self.byte_order);
-                self.ops.push(Op::Read(Read {
-                    bits: integer.bits,
-                    order,
-                    role,
-                    keep,
-                }));
-            }
-            _ => self.push_skip(ty.fixed_bits().unwrap_or(0)),
         }
+        self.nodes[node].slot = self.nodes[keeper].slot;
+        self.nodes[node].as_source()
     }
 
     fn source_of(&self, node: NodeId) -> Source {

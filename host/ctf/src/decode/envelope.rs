@@ -2,7 +2,7 @@
 
 use uuid::Uuid;
 
-use super::ops::{Cursor, Roles};
+use super::cursor::{Cursor, Roles};
 use super::{Cause, Decoder, EnvelopeError};
 use crate::{Dialect, PACKET_MAGIC, Role, bits, limits};
 

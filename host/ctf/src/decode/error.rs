@@ -84,6 +84,12 @@ pub enum Cause {
     /// A variant has no option for its selector, which has these bits.
     #[error("a variant has no option for the value {0}")]
     NoChoice(u64),
+    /// An integer of variable length needs more than 64 bits.
+    #[error("an integer needs more than 64 bits")]
+    LongInteger,
+    /// The event's time does not fit 64 bits of nanoseconds.
+    #[error("an event's time lies more than 292 years from its clock's origin")]
+    TimeOutOfRange,
     /// The event takes no space, so the content would never end.
     #[error("the event takes no space")]
     EmptyEvent,
@@ -96,7 +102,7 @@ pub enum Cause {
 }
 
 impl Cause {
-    pub(super) fn at(self, bit_offset: u64) -> DecodeError {
+    pub(crate) fn at(self, bit_offset: u64) -> DecodeError {
         DecodeError {
             bit_offset,
             cause: self,

@@ -3,10 +3,10 @@
 use std::ops::Range;
 
 use super::compile::StreamPlan;
-use super::ops::{Cursor, Roles};
+use super::cursor::{Cursor, Roles};
 use super::table::Progress;
 use super::{Cause, DecodeError, Decoder, Envelope};
-use crate::{EventClass, Role, bits};
+use crate::{EventClass, Role, StreamClass, bits};
 
 /// What [`Decoder::scan`] found in a packet.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
@@ -20,80 +20,116 @@ pub struct Scan {
     pub last_clock: Option<u64>,
 }
 
-/// An event that is known to decode. [`Event::value`] reads its fields.
+/// An event that is known to decode. [`Event::value`] and [`Event::leaves`] read its fields.
 #[derive(Clone, Debug)]
 pub struct Event<'a> {
-    pub(super) content: Content<'a>,
-    class_index: usize,
-    clock: u64,
-    bits: Range<u64>,
+    pub(crate) content: Content<'a>,
+    pub(crate) found: Found,
+}
+
+/// What stepping over an event shows of it. Offsets are in bits.
+#[derive(Clone, Copy, Debug, Default)]
+pub(crate) struct Found {
+    pub class: usize,
+    pub clock: u64,
+    pub start: u64,
+    pub header_end: u64,
+    pub end: u64,
 }
 
 impl<'a> Event<'a> {
     /// Its class.
+    #[inline]
     pub fn class(&self) -> &'a EventClass {
-        &self.content.decoder.metadata.streams[self.content.stream_index].events[self.class_index]
+        &self.content.class().events[self.found.class]
     }
 
-    /// The position of its class in [`StreamClass::events`](crate::StreamClass::events).
+    /// The position of its class in [`StreamClass::events`].
+    #[inline]
     pub fn class_index(&self) -> usize {
-        self.class_index
+        self.found.class
     }
 
     /// The stream's clock once the event has been read, in cycles.
+    #[inline]
     pub fn clock(&self) -> u64 {
-        self.clock
+        self.found.clock
     }
 
     /// Where it lies in the packet.
     pub fn bits(&self) -> Range<u64> {
-        self.bits.clone()
+        self.found.start..self.found.end
     }
 }
 
-/// A packet whose envelope has been found to fit its bytes and its decoder.
+/// Where a packet's events lie, in bits.
+#[derive(Clone, Copy, Debug)]
+pub(crate) struct Extent {
+    pub start: u64,
+    pub end: u64,
+    /// Whether less than a byte before `end` may be padding.
+    pub is_rounded: bool,
+}
+
+impl Extent {
+    /// That of a packet with `room_bits` for its envelope and its events.
+    #[inline]
+    pub fn new(envelope: &Envelope, room_bits: u64) -> Self {
+        Self {
+            start: envelope.events_offset,
+            end: envelope.content_bits.unwrap_or(room_bits),
+            is_rounded: envelope.content_bits.is_none() || envelope.content_is_rounded,
+        }
+    }
+}
+
+/// A packet's bytes, and what it takes to decode them.
 #[derive(Clone, Copy)]
-pub(super) struct Content<'a> {
+pub(crate) struct Content<'a> {
     pub decoder: &'a Decoder,
     pub stream_index: usize,
-    packet: &'a [u8],
-    /// In bits.
-    end: u64,
+    pub packet: &'a [u8],
+    /// It lies within `packet`.
+    pub extent: Extent,
 }
 
 impl std::fmt::Debug for Content<'_> {
     fn fmt(&self, f: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {
-        write!(f, "{} bits of content", self.end)
+        write!(f, "{} bits of content", self.extent.end)
     }
 }
 
 impl<'a> Content<'a> {
-    /// `end` is in bits.
+    /// Checks that an envelope fits the bytes and the decoder.
     #[inline]
     pub fn new(
         decoder: &'a Decoder,
         packet: &'a [u8],
-        envelope: &Envelope,
-        end: u64,
+        stream_index: usize,
+        extent: Extent,
     ) -> Result<Self, DecodeError> {
-        let stream_index = envelope.stream_index;
         if stream_index >= decoder.plan.streams.len() {
             return Err(Cause::ForeignEnvelope.at(0));
         }
         let present = packet.len() as u64 * 8;
-        if end > present || envelope.events_offset > end {
-            return Err(Cause::Truncated.at(present.min(end)));
+        if extent.end > present || extent.start > extent.end {
+            return Err(Cause::Truncated.at(present.min(extent.end)));
         }
         Ok(Self {
             decoder,
             stream_index,
             packet,
-            end,
+            extent,
         })
     }
 
     #[inline]
-    pub fn plan(&self) -> &'a StreamPlan {
+    pub fn class(&self) -> &'a StreamClass {
+        &self.decoder.metadata.streams[self.stream_index]
+    }
+
+    #[inline]
+    pub(super) fn plan(&self) -> &'a StreamPlan {
         &self.decoder.plan.streams[self.stream_index]
     }
 
@@ -101,9 +137,21 @@ impl<'a> Content<'a> {
     #[inline]
     pub fn cursor(&self) -> Cursor<'a> {
         Cursor {
-            end: self.end,
+            end: self.extent.end,
             ..Cursor::new(self.packet)
         }
+    }
+
+    /// The events that follow `progress`.
+    #[inline]
+    pub fn events(self, progress: Progress) -> Result<Events<'a>, DecodeError> {
+        let mut events = Events {
+            content: self,
+            cursor: self.cursor(),
+            progress,
+        };
+        self.prepare(&mut events.cursor)?;
+        Ok(events)
     }
 
     /// Has `cursor`, from the packet's start, keep what events need of the envelope.
@@ -128,9 +176,7 @@ impl<'a> Content<'a> {
 pub struct Events<'a> {
     content: Content<'a>,
     cursor: Cursor<'a>,
-    progress: Progress,
-    /// What is left may be padding if it is shorter than this, in bits.
-    slack: u64,
+    pub(crate) progress: Progress,
 }
 
 impl Decoder {
@@ -145,26 +191,14 @@ impl Decoder {
         envelope: &Envelope,
         clock_at_start: u64,
     ) -> Result<Events<'a>, DecodeError> {
-        let end = envelope
-            .content_bits
-            .or(envelope.packet_bits)
-            .unwrap_or(packet.len() as u64 * 8);
-        let content = Content::new(self, packet, envelope, end)?;
-        let mut events = Events {
-            content,
-            cursor: content.cursor(),
-            progress: Progress {
-                offset: envelope.events_offset,
-                clock: clock_at_start,
-            },
-            slack: if envelope.content_bits.is_some() && !envelope.content_is_rounded {
-                0
-            } else {
-                8
-            },
-        };
-        content.prepare(&mut events.cursor)?;
-        Ok(events)
+        let extent = Extent::new(
+            envelope,
+            envelope.packet_bits.unwrap_or(packet.len() as u64 * 8),
+        );
+        Content::new(self, packet, envelope.stream_index, extent)?.events(Progress {
+            offset: extent.start,
+            clock: clock_at_start,
+        })
     }
 
     /// Checks that all the [`events`](Decoder::events) of a packet decode, and end exactly where
@@ -191,69 +225,60 @@ impl Decoder {
 impl Events<'_> {
     #[inline]
     fn count_into(&mut self, counts: &mut [u64], step: u64) -> Result<Scan, DecodeError> {
-        let (plan, Content { packet, end, .. }) = (self.content.plan(), self.content);
-        let (mut events, mut first_clock) = (0, None);
-        let mut count = |class: usize| {
+        let Some(first) = self.step()? else {
+            return Ok(Scan::default());
+        };
+        let mut events = 0;
+        let mut count = |found: Found| {
             events += 1;
-            if let Some(count) = counts.get_mut(class) {
+            if let Some(count) = counts.get_mut(found.class) {
                 *count = count.wrapping_add(step);
             }
             true
         };
-        while let Some(class) = self.step()? {
-            count(class);
-            first_clock.get_or_insert(self.progress.clock);
-            plan.table.skim(
-                packet,
-                self.next_start(),
-                end,
-                &mut self.progress,
-                &mut count,
-            );
-        }
+        count(first);
+        self.find(count)?;
         Ok(Scan {
             events,
-            first_clock,
-            last_clock: first_clock.and(Some(self.progress.clock)),
+            first_clock: Some(first.clock),
+            last_clock: Some(self.progress.clock),
         })
     }
 
-    #[inline]
-    fn next_start(&self) -> u64 {
-        bits::align(self.progress.offset, self.content.plan().event_alignment)
+    /// Gives events to `each` until it returns false or there are no more. An error leaves
+    /// `progress` at the last good event.
+    #[inline(always)]
+    pub(crate) fn find(&mut self, mut each: impl FnMut(Found) -> bool) -> Result<(), DecodeError> {
+        let (plan, mut wanted) = (self.content.plan(), true);
+        while wanted {
+            plan.skim(&mut self.cursor, &mut self.progress, |found| {
+                wanted = each(found);
+                wanted
+            });
+            wanted = wanted && self.step()?.is_some_and(&mut each);
+        }
+        Ok(())
     }
 
-    /// Steps over one event, and returns the index of its class.
-    #[inline(always)]
-    fn step(&mut self) -> Result<Option<usize>, DecodeError> {
-        let Content { packet, end, .. } = self.content;
+    /// Steps over one event by its operations, with no help from the table.
+    #[inline]
+    fn step(&mut self) -> Result<Option<Found>, DecodeError> {
+        let Extent {
+            end, is_rounded, ..
+        } = self.content.extent;
         let left = end - self.progress.offset;
         if left == 0 {
             return Ok(None);
         }
-        let (start, mut found) = (self.next_start(), None);
-        self.content
-            .plan()
-            .table
-            .skim(packet, start, end, &mut self.progress, |class| {
-                found = Some(class);
-                false
-            });
-        if found.is_some() {
-            return Ok(found);
+        let start = bits::align(self.progress.offset, self.content.plan().event_alignment);
+        match self.run_event(start) {
+            Ok(found) => Ok(Some(found)),
+            Err(_) if is_rounded && left < 8 => Ok(None),
+            Err(cause) => Err(cause.at(start.min(end))),
         }
-        self.run_event().map(Some).or_else(|cause| {
-            self.progress.offset = end;
-            if left < self.slack {
-                Ok(None)
-            } else {
-                Err(cause.at(start.min(end)))
-            }
-        })
     }
 
-    /// Steps over an event that is not in the table.
-    fn run_event(&mut self) -> Result<usize, Cause> {
+    fn run_event(&mut self, start: u64) -> Result<Found, Cause> {
         let (plan, cursor) = (self.content.plan(), &mut self.cursor);
         let mut header = Header {
             id: None,
@@ -261,18 +286,25 @@ impl Events<'_> {
         };
         cursor.offset = self.progress.offset;
         cursor.align(plan.event_alignment)?;
-        cursor.run(&plan.event_head, &mut header)?;
+        cursor.run(&plan.event_header, &mut header)?;
+        let header_end = cursor.offset;
         let unknown = header.id.map_or(Cause::NoEventId, Cause::UnknownEvent);
         let class = plan.event_ids.index(header.id).ok_or(unknown)?;
-        cursor.run(&plan.events[class].body, &mut header)?;
-        if cursor.offset == self.progress.offset {
+        for ops in [&plan.event_context, &plan.events[class].body] {
+            cursor.run(ops, &mut header)?;
+        }
+        let (end, clock) = (cursor.offset, header.clock);
+        if end == self.progress.offset {
             return Err(Cause::EmptyEvent);
         }
-        self.progress = Progress {
-            offset: cursor.offset,
-            clock: header.clock,
-        };
-        Ok(class)
+        self.progress = Progress { offset: end, clock };
+        Ok(Found {
+            class,
+            clock,
+            start,
+            header_end,
+            end,
+        })
     }
 }
 
@@ -281,13 +313,15 @@ impl<'a> Iterator for Events<'a> {
 
     #[inline]
     fn next(&mut self) -> Option<Self::Item> {
-        let (start, content) = (self.next_start(), self.content);
-        Some(self.step().transpose()?.map(|class_index| Event {
-            class_index,
-            clock: self.progress.clock,
-            bits: start..self.progress.offset,
-            content,
-        }))
+        let (content, mut next) = (self.content, None);
+        let outcome = self.find(|found| {
+            next = Some(Event { content, found });
+            false
+        });
+        if outcome.is_err() {
+            self.progress.offset = content.extent.end;
+        }
+        outcome.map(|()| next).transpose()
     }
 }
 

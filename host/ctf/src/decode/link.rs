@@ -9,7 +9,7 @@ use crate::model::walk::{self, Member, Walk};
 use crate::{Field, FieldType, Length, Location, Metadata, ModelError, Role, Scope, Struct};
 
 /// An index into [`Links::nodes`].
-pub(super) type NodeId = usize;
+pub(crate) type NodeId = usize;
 
 #[derive(Clone, Copy, Debug, Default)]
 pub(super) struct Node {
@@ -19,6 +19,8 @@ pub(super) struct Node {
     pub source: NodeId,
     /// Whether this integer is the source of another node.
     pub is_source: bool,
+    /// The source whose slot this one shares. It is another only among the options of a variant.
+    pub keeper: NodeId,
     /// Whether this source is signed.
     pub signed: bool,
     /// Where this source's value is kept while decoding. `compile` chooses it.
@@ -41,6 +43,10 @@ pub(super) struct StreamLinks {
     pub events: Vec<Roots>,
     /// Whether an event refers to a field of the packet's header or context.
     pub refers_to_packet: bool,
+    /// Whether an event's later scopes refer to a field of its header.
+    pub refers_to_header: bool,
+    /// Whether any field counts cycles.
+    pub has_time: bool,
 }
 
 pub(super) fn link(metadata: &Metadata) -> Result<Links, ModelError> {
@@ -50,6 +56,8 @@ pub(super) fn link(metadata: &Metadata) -> Result<Links, ModelError> {
         roots: Roots::default(),
         open: Vec::new(),
         refers_to_packet: false,
+        refers_to_header: false,
+        has_time: false,
         has_stream_id: false,
     };
     linker.scope(Scope::PacketHeader, &metadata.packet_header)?;
@@ -62,6 +70,8 @@ pub(super) fn link(metadata: &Metadata) -> Result<Links, ModelError> {
     for stream in &metadata.streams {
         linker.walk.owner = format!("stream {}", stream.id);
         linker.refers_to_packet = false;
+        linker.refers_to_header = false;
+        linker.has_time = stream.clock.is_some();
         linker.scope(Scope::PacketContext, &stream.packet_context)?;
         linker.scope(Scope::EventHeader, &stream.event_header)?;
         linker.scope(Scope::StreamEventContext, &stream.event_context)?;
@@ -72,15 +82,12 @@ pub(super) fn link(metadata: &Metadata) -> Result<Links, ModelError> {
             linker.scope(Scope::Payload, &event.payload)?;
             events.push(linker.roots);
         }
-        let Linker {
-            roots,
-            refers_to_packet,
-            ..
-        } = linker;
         streams.push(StreamLinks {
-            roots,
+            roots: linker.roots,
             events,
-            refers_to_packet,
+            refers_to_packet: linker.refers_to_packet,
+            refers_to_header: linker.refers_to_header,
+            has_time: linker.has_time,
         });
     }
     let packet_header = linker.roots[Scope::PacketHeader as usize];
@@ -91,19 +98,6 @@ pub(super) fn link(metadata: &Metadata) -> Result<Links, ModelError> {
     })
 }
 
-fn is_decodable(ty: &FieldType) -> bool {
-    let narrow = |encoding: crate::Encoding| encoding.unit_bytes() == 1;
-    match ty {
-        FieldType::String(encoding) => narrow(*encoding),
-        FieldType::Float(float) => !float.reversed_bits,
-        _ => ty.integer().is_none_or(|integer| {
-            !integer.variable_length
-                && !integer.reversed_bits
-                && integer.encoding.is_none_or(narrow)
-        }),
-    }
-}
-
 struct Linker<'m> {
     walk: Walk<'m>,
     nodes: Vec<Node>,
@@ -111,6 +105,8 @@ struct Linker<'m> {
     /// The node of each structure in `walk.open`.
     open: Vec<NodeId>,
     refers_to_packet: bool,
+    refers_to_header: bool,
+    has_time: bool,
     has_stream_id: bool,
 }
 
@@ -152,10 +148,9 @@ impl<'m> Linker<'m> {
         field: Option<&Field>,
     ) -> Result<(), ModelError> {
         self.walk.enter(ty, field)?;
-        if !is_decodable(ty) {
-            return Err(self.walk.error("this version cannot decode its type"));
-        }
-        self.has_stream_id |= field.is_some_and(|field| field.role == Some(Role::StreamId));
+        let role = field.and_then(|field| field.role);
+        self.has_stream_id |= role == Some(Role::StreamId);
+        self.has_time |= role.is_some_and(Role::is_time);
         match ty {
             FieldType::Struct(structure) => self.structure(node, structure)?,
             FieldType::Array(array) => {
@@ -183,23 +178,28 @@ impl<'m> Linker<'m> {
     }
 
     fn tie(&mut self, node: NodeId, location: &Location) -> Result<(), ModelError> {
-        let target = self.walk.resolve(location)?;
-        let origin = target
-            .level
-            .map_or(self.roots[target.scope as usize], |level| self.open[level]);
-        let steps = target.steps.iter();
-        let source = steps.fold(origin, |parent, step| {
-            self.nodes[parent].first_part + step.index
-        });
-        self.nodes[node].source = source;
-        self.nodes[source].is_source = true;
-        self.nodes[source].signed = target
-            .field
-            .ty
-            .integer()
-            .is_some_and(|integer| integer.signed);
-        self.refers_to_packet |=
-            target.scope < Scope::EventHeader && self.walk.scope >= Scope::EventHeader;
+        let mut first = None;
+        for route in self.walk.resolve_all(location)? {
+            let origin = route
+                .level
+                .map_or(self.roots[route.scope as usize], |level| self.open[level]);
+            let parts = route.parts.iter();
+            let source = parts.fold(origin, |parent, index| {
+                self.nodes[parent].first_part + index
+            });
+            let keeper = *first.get_or_insert(source);
+            self.nodes[node].source = keeper;
+            self.nodes[source].is_source = true;
+            self.nodes[source].keeper = keeper;
+            self.nodes[source].signed = route
+                .field
+                .ty
+                .integer()
+                .is_some_and(|integer| integer.signed);
+            let header = Scope::EventHeader;
+            self.refers_to_packet |= route.scope < header && self.walk.scope >= header;
+            self.refers_to_header |= route.scope == header && self.walk.scope > header;
+        }
         Ok(())
     }
 }

@@ -1,16 +1,20 @@
 //! Decodes packets that lie in memory.
 //!
 //! [`Decoder::new`] works once through the model: `link` ties each length and selector to its
-//! field, `compile` turns each scope into the flat operations of `ops`, and `table` works out in
-//! advance every event whose layout is fixed. Then `envelope` reads a packet's header and context,
-//! `events` finds its events, and `visit` reads their fields into a `value`.
+//! field, `compile` turns each scope into the flat operations of `ops`, and `rehearsal` works out
+//! for the `table` all that an event's id decides. Then a `cursor` runs over the bytes: `envelope`
+//! reads a packet's header and context, `events` finds its events, and `visit` reads their fields,
+//! as a `value` or as `leaves`.
 
 mod compile;
+mod cursor;
 mod envelope;
 mod error;
 mod events;
+mod leaves;
 mod link;
 mod ops;
+mod rehearsal;
 mod table;
 mod value;
 mod visit;
@@ -20,7 +24,13 @@ use std::sync::Arc;
 pub use envelope::{Checksum, Envelope, Reading};
 pub use error::{Cause, DecodeError, EnvelopeError};
 pub use events::{Event, Events, Scan};
+pub use leaves::Leaf;
 pub use value::{Member, Value};
+
+pub(crate) use events::{Content, Extent, Found};
+pub(crate) use link::NodeId;
+pub(crate) use table::Progress;
+pub(crate) use visit::{Compound, FieldReader, Visitor};
 
 use crate::{Metadata, ModelError};
 
@@ -62,5 +72,15 @@ impl Decoder {
     /// The model that it decodes by.
     pub fn metadata(&self) -> &Arc<Metadata> {
         &self.metadata
+    }
+
+    /// Whether the events of a stream class have a time.
+    pub(crate) fn has_time(&self, stream_index: usize) -> bool {
+        self.plan.streams[stream_index].has_time
+    }
+
+    /// Events keep their layout when they move by a multiple of this many bytes.
+    pub(crate) fn period_bytes(&self) -> u64 {
+        u64::from(self.plan.largest_alignment / 8)
     }
 }

@@ -2,9 +2,8 @@
 
 use std::ops::RangeInclusive;
 
-use super::Cause;
-use crate::Role;
 use crate::bits::{self, ByteOrder};
+use crate::{Integer, Role};
 
 #[derive(Debug)]
 #[repr(u8)]
@@ -12,6 +11,8 @@ pub(super) enum Op {
     Align(u32),
     Skip(u64),
     Read(Read),
+    /// Reads an integer of variable length, or with its bits reversed.
+    ReadCoded(Box<(Read, Integer)>),
     /// Steps over an array of bytes that has a role.
     Bytes {
         role: Role,
@@ -19,6 +20,10 @@ pub(super) enum Op {
     },
     /// Steps past the next zero byte.
     String,
+    /// Steps past the next code unit of zero.
+    WideString {
+        unit_bytes: usize,
+    },
     /// Steps over elements of one size that hold nothing to read.
     Elements {
         count: Count,
@@ -96,173 +101,19 @@ impl Switch {
     }
 }
 
-/// The values of the sources read so far. Only a layout with dozens of them uses the heap.
-#[derive(Clone, Debug, Default)]
-pub(super) struct Slots {
-    first: [u64; Self::INLINE],
-    rest: Vec<u64>,
-}
-
-impl Slots {
-    const INLINE: usize = 24;
-
-    #[inline]
-    pub fn get(&self, slot: u32) -> u64 {
-        let slot = slot as usize;
-        self.first
-            .get(slot)
-            .or_else(|| self.rest.get(slot - Self::INLINE))
-            .copied()
-            .unwrap_or(0)
-    }
-
-    #[inline]
-    pub fn set(&mut self, slot: u32, value: u64) {
-        match self.first.get_mut(slot as usize) {
-            Some(place) => *place = value,
-            None => self.spill(slot as usize - Self::INLINE, value),
+/// Whether `ops` read no field with a role, and need no slot below `first_slot`.
+pub(super) fn stand_alone(ops: &[Op], first_slot: u32) -> bool {
+    let own = |count: &Count| !matches!(*count, Count::Slot(slot) if slot < first_slot);
+    ops.iter().all(|op| match op {
+        Op::Align(_) | Op::Skip(_) | Op::String | Op::WideString { .. } => true,
+        Op::Read(read) => read.role.is_none(),
+        Op::ReadCoded(coded) => coded.0.role.is_none(),
+        Op::Bytes { .. } => false,
+        Op::Elements { count, .. } => own(count),
+        Op::Repeat { count, body } => own(count) && stand_alone(body, first_slot),
+        Op::Switch(switch) => {
+            switch.selector.slot >= first_slot
+                && switch.arms.iter().all(|arm| stand_alone(arm, first_slot))
         }
-    }
-
-    #[cold]
-    fn spill(&mut self, index: usize, value: u64) {
-        self.rest.resize(self.rest.len().max(index + 1), 0);
-        self.rest[index] = value;
-    }
-}
-
-/// Takes the fields that have a role.
-pub(super) trait Roles {
-    /// The integer of `width` bits at `offset` holds `raw`.
-    fn integer(&mut self, role: Role, raw: u64, width: u32, offset: u64);
-
-    /// An array of bytes lies at `offset`.
-    fn bytes(&mut self, _role: Role, _bits: u64, _offset: u64) {}
-}
-
-/// Ignores them.
-impl Roles for () {
-    fn integer(&mut self, _: Role, _: u64, _: u32, _: u64) {}
-}
-
-/// A position in a packet.
-#[derive(Clone, Debug)]
-pub(super) struct Cursor<'a> {
-    pub bytes: &'a [u8],
-    /// In bits; never past `end`.
-    pub offset: u64,
-    /// In bits; never past the end of `bytes`.
-    pub end: u64,
-    pub slots: Slots,
-}
-
-impl<'a> Cursor<'a> {
-    #[inline]
-    pub fn new(bytes: &'a [u8]) -> Self {
-        Self {
-            bytes,
-            offset: 0,
-            end: bytes.len() as u64 * 8,
-            slots: Slots::default(),
-        }
-    }
-
-    #[inline]
-    fn move_to(&mut self, offset: u64) -> Result<(), Cause> {
-        if offset > self.end {
-            return Err(Cause::Overrun);
-        }
-        self.offset = offset;
-        Ok(())
-    }
-
-    #[inline]
-    pub fn align(&mut self, alignment: u32) -> Result<(), Cause> {
-        self.move_to(bits::align(self.offset, alignment))
-    }
-
-    #[inline]
-    pub fn skip(&mut self, bits: u64) -> Result<(), Cause> {
-        self.move_to(self.offset.saturating_add(bits))
-    }
-
-    #[inline(always)]
-    pub fn integer(&mut self, width: u32, order: ByteOrder) -> Result<u64, Cause> {
-        let start = self.offset;
-        self.move_to(start + u64::from(width))?;
-        Ok(bits::extract(self.bytes, start, width, order))
-    }
-
-    /// The text from this byte boundary to the next zero, which is passed too.
-    #[inline]
-    pub fn string(&mut self) -> Result<&'a [u8], Cause> {
-        let rest = &self.bytes[(self.offset / 8) as usize..];
-        let text = &rest[..memchr::memchr(0, rest).ok_or(Cause::Overrun)?];
-        self.skip((text.len() as u64 + 1) * 8).map(|()| text)
-    }
-
-    #[inline]
-    fn count(&self, count: Count) -> u64 {
-        match count {
-            Count::Fixed(count) => count,
-            Count::Slot(slot) => self.slots.get(slot),
-        }
-    }
-
-    #[inline(always)]
-    pub fn run(&mut self, ops: &[Op], roles: &mut impl Roles) -> Result<(), Cause> {
-        for op in ops {
-            let start = self.offset;
-            match op {
-                Op::Align(alignment) => self.align(*alignment)?,
-                Op::Skip(bits) => self.skip(*bits)?,
-                Op::Read(read) => {
-                    let raw = self.integer(read.bits, read.order)?;
-                    if let Some(source) = read.keep {
-                        self.slots.set(source.slot, source.kept(raw, read.bits));
-                    }
-                    if let Some(role) = read.role {
-                        roles.integer(role, raw, read.bits, start);
-                    }
-                }
-                Op::Bytes { role, bits } => {
-                    self.skip(*bits)?;
-                    roles.bytes(*role, *bits, start);
-                }
-                Op::String => _ = self.string()?,
-                Op::Elements {
-                    count,
-                    stride_bits,
-                    last_bits,
-                } => {
-                    if let Some(before_last) = self.count(*count).checked_sub(1) {
-                        self.skip(
-                            stride_bits
-                                .saturating_mul(before_last)
-                                .saturating_add(*last_bits),
-                        )?;
-                    }
-                }
-                Op::Repeat { count, body } => self.repeat(self.count(*count), body, roles)?,
-                Op::Switch(switch) => {
-                    let kept = self.slots.get(switch.selector.slot);
-                    self.repeat(1, switch.arm(kept).ok_or(Cause::NoChoice(kept))?, roles)?;
-                }
-            }
-        }
-        Ok(())
-    }
-
-    #[inline(never)]
-    fn repeat(&mut self, count: u64, body: &[Op], roles: &mut impl Roles) -> Result<(), Cause> {
-        for _ in 0..count {
-            let start = self.offset;
-            self.run(body, roles)?;
-            // An element that took no space read nothing, so all the others are like it.
-            if self.offset == start {
-                break;
-            }
-        }
-        Ok(())
-    }
+    })
 }

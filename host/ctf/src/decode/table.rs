@@ -1,18 +1,20 @@
-//! The events of a stream whose layout their id decides: each is one look-up and a skip.
+//! The events of a stream whose layout their id decides: each is one look-up and a skip. Where
+//! the id decides all but the body, the look-up still saves running the header's operations.
 //!
 //! Padding depends on where an event begins, so the table has a row for each offset within an
 //! 8-byte word where that matters. An event that is not in the table is left to the operations.
 
 use super::compile::StreamPlan;
-use super::ops::{Op, Read, Source};
+use super::cursor::Cursor;
+use super::events::Found;
+use super::ops::Op;
+use super::rehearsal::Rehearsal;
+use crate::StreamClass;
 use crate::bits::{self, ByteOrder};
-use crate::{Role, StreamClass};
 
 /// The entries of all a trace's tables together, which bounds their memory.
 pub(super) const MOST_ENTRIES: usize = 1 << 20;
 const MOST_IDS: u64 = 1 << 16;
-/// An event with more operations, or a variant with more ranges, is not worth working out.
-const MOST_STEPS: usize = 64;
 /// The largest alignment within an event that the rows provide for.
 const WORD_BITS: u32 = 64;
 
@@ -24,38 +26,41 @@ pub(super) struct Table {
     /// The bits of an event's byte offset that choose the row.
     row_mask: usize,
     entries: Vec<Entry>,
-    /// For each entry, the bytes to the next event, or 0 if this one is not in the table. Each step
+    /// For each entry, the bytes to the next event, or 0 if the id does not decide them. Each step
     /// waits for the one before on this load alone, which is quickest from an array of its own.
     strides: Vec<u32>,
+    has_varying_bodies: bool,
 }
 
 /// What all the events in a table have in common.
 #[derive(Clone, Copy, Debug, Default, PartialEq)]
-struct Key {
-    big_endian: bool,
-    id: Place,
-    id_bits: u32,
-    time_bits: u32,
+pub(super) struct Key {
+    pub big_endian: bool,
+    pub id: Place,
+    pub id_bits: u32,
+    pub time_bits: u32,
 }
 
 /// Where a field lies in an event: in the 8-byte word at `byte`, `shift` bits from its low end.
 #[derive(Clone, Copy, Debug, Default, PartialEq)]
-struct Place {
-    byte: u16,
-    shift: u8,
+pub(super) struct Place {
+    pub byte: u16,
+    pub shift: u8,
 }
 
 #[derive(Clone, Copy, Debug, Default)]
-struct Entry {
-    /// To this event's last bit.
-    bits: u32,
-    class: u32,
-    time: Place,
+pub(super) struct Entry {
+    /// To this event's last bit, or to its body if that `varies`.
+    pub bits: u32,
+    pub class: u32,
+    pub time: Place,
+    pub header_bits: u16,
+    pub varies: bool,
 }
 
 /// How far a packet has been read.
-#[derive(Clone, Copy, Debug)]
-pub(super) struct Progress {
+#[derive(Clone, Copy, Debug, Default)]
+pub(crate) struct Progress {
     /// The end of the last event, in bits.
     pub offset: u64,
     pub clock: u64,
@@ -67,7 +72,7 @@ impl Table {
         let start_alignment = plan.event_alignment.max(8);
         let bodies = plan.events.iter().map(|event| &event.body);
         let realigns = bodies
-            .chain([&plan.event_head])
+            .chain([&plan.event_header, &plan.event_context])
             .any(|ops| aligns_beyond(ops, start_alignment));
         let rows = if realigns && start_alignment < WORD_BITS {
             WORD_BITS as usize / 8
@@ -117,66 +122,82 @@ impl Table {
             key,
             ids,
             row_mask: rows - 1,
+            has_varying_bodies: entries.iter().any(|entry| entry.varies),
             entries,
             strides,
         })
     }
+}
 
-    /// Steps over events that end by `end`, from the one at bit `start`, until one is not in the
-    /// table or `each`, which is given its class, returns false.
+impl StreamPlan {
+    /// Steps over the events from `progress` on, until one is not in the table, does not decode, or
+    /// has `each` return false. `cursor` lends its bytes, its end and its slots.
     #[inline(always)]
     pub fn skim(
         &self,
-        packet: &[u8],
-        start: u64,
-        end: u64,
+        cursor: &mut Cursor,
         progress: &mut Progress,
-        each: impl FnMut(usize) -> bool,
+        each: impl FnMut(Found) -> bool,
     ) {
-        if !start.is_multiple_of(8) {
-            return;
-        }
-        let byte = (start / 8) as usize;
-        match (self.key.big_endian, self.row_mask != 0) {
-            (false, false) => self.skim_as::<false, false>(packet, byte, end, progress, each),
-            (false, true) => self.skim_as::<false, true>(packet, byte, end, progress, each),
-            (true, _) => self.skim_as::<true, true>(packet, byte, end, progress, each),
+        let table = &self.table;
+        match (
+            table.key.big_endian,
+            table.row_mask != 0,
+            table.has_varying_bodies,
+        ) {
+            (false, false, false) => self.skim_as::<false, false, false>(cursor, progress, each),
+            (false, true, false) => self.skim_as::<false, true, false>(cursor, progress, each),
+            (false, _, true) => self.skim_as::<false, true, true>(cursor, progress, each),
+            (true, _, false) => self.skim_as::<true, true, false>(cursor, progress, each),
+            (true, _, true) => self.skim_as::<true, true, true>(cursor, progress, each),
         }
     }
 
     #[inline(always)]
-    fn skim_as<const BIG_ENDIAN: bool, const ROWS: bool>(
+    fn skim_as<const BIG_ENDIAN: bool, const ROWS: bool, const BODIES: bool>(
         &self,
-        packet: &[u8],
-        mut byte: usize,
-        end: u64,
+        cursor: &mut Cursor,
         progress: &mut Progress,
-        mut each: impl FnMut(usize) -> bool,
+        mut each: impl FnMut(Found) -> bool,
     ) {
+        let (table, packet, end) = (&self.table, cursor.bytes, cursor.end);
         let field = |bytes: &[u8], byte: usize, shift: u8| {
             let word = word_at(bytes, byte);
             (if BIG_ENDIAN { word.swap_bytes() } else { word }) >> (shift & 63)
         };
-        let from_id = packet.get(self.key.id.byte.into()..).unwrap_or_default();
-        let (id_mask, time_mask) = (bits::mask(self.key.id_bits), bits::mask(self.key.time_bits));
+        let byte_after = |offset| {
+            let start = bits::align(offset, self.event_alignment);
+            (if start.is_multiple_of(8) {
+                start / 8
+            } else {
+                end
+            }) as usize
+        };
+        let from_id = packet.get(table.key.id.byte.into()..).unwrap_or_default();
+        let (id_mask, time_mask) = (
+            bits::mask(table.key.id_bits),
+            bits::mask(table.key.time_bits),
+        );
         let Progress {
             mut offset,
             mut clock,
         } = *progress;
+        let mut byte = byte_after(offset);
         while (byte as u64) * 8 < end {
+            let start = byte as u64 * 8;
             let first = if ROWS {
-                (byte & self.row_mask) * self.ids
+                (byte & table.row_mask) * table.ids
             } else {
                 0
             };
-            let id = field(from_id, byte, self.key.id.shift) & id_mask;
-            if id >= self.ids as u64 {
+            let id = field(from_id, byte, table.key.id.shift) & id_mask;
+            if id >= table.ids as u64 {
                 break;
             }
-            let stride = self.strides[first..][id as usize];
-            let entry = &self.entries[first + id as usize];
-            let event_end = byte as u64 * 8 + u64::from(entry.bits);
-            if stride == 0 || event_end > end {
+            let stride = table.strides[first..][id as usize];
+            let entry = &table.entries[first + id as usize];
+            let known_end = start + u64::from(entry.bits);
+            if known_end > end {
                 break;
             }
             let time = field(
@@ -184,10 +205,27 @@ impl Table {
                 byte + usize::from(entry.time.byte),
                 entry.time.shift,
             );
+            if stride != 0 {
+                (offset, byte) = (known_end, byte + stride as usize);
+            } else if BODIES && entry.varies {
+                cursor.offset = known_end;
+                let body = &self.events[entry.class as usize].body;
+                if cursor.run(body, &mut ()).is_err() || cursor.offset == offset {
+                    break;
+                }
+                (offset, byte) = (cursor.offset, byte_after(cursor.offset));
+            } else {
+                break;
+            }
             clock = clock.wrapping_add(time.wrapping_sub(clock) & time_mask);
-            offset = event_end;
-            byte += stride as usize;
-            if !each(entry.class as usize) {
+            let found = Found {
+                class: entry.class as usize,
+                clock,
+                start,
+                header_end: start + u64::from(entry.header_bits),
+                end: offset,
+            };
+            if !each(found) {
                 break;
             }
         }
@@ -213,105 +251,4 @@ fn aligns_beyond(ops: &[Op], known: u32) -> bool {
         Op::Switch(switch) => switch.arms.iter().any(|arm| aligns_beyond(arm, known)),
         _ => false,
     })
-}
-
-/// A run of an event's operations that knows nothing of the data but the id. It gives up, with
-/// `None`, where it would need more.
-struct Rehearsal {
-    id: u64,
-    start: u64,
-    offset: u64,
-    /// `offset` is right modulo this.
-    known_alignment: u32,
-    steps: usize,
-    order: Option<ByteOrder>,
-    key: Key,
-    id_source: Option<Source>,
-    time: Place,
-}
-
-impl Rehearsal {
-    fn new(id: u64, start: u64, known_alignment: u32) -> Self {
-        Self {
-            id,
-            start,
-            offset: start,
-            known_alignment,
-            steps: 0,
-            order: None,
-            key: Key::default(),
-            id_source: None,
-            time: Place::default(),
-        }
-    }
-
-    /// The event's key, entry and stride in bytes.
-    fn event(mut self, plan: &StreamPlan, class: usize) -> Option<(Key, Entry, u32)> {
-        self.run(&plan.event_head)?;
-        self.run(&plan.events[class].body)?;
-        let identified = match self.key.id_bits {
-            0 => plan.events.len() == 1,
-            width => self.id <= bits::mask(width),
-        };
-        let stride = bits::align(self.offset, plan.event_alignment) - self.start;
-        let entry = Entry {
-            bits: (self.offset - self.start).try_into().ok()?,
-            class: class.try_into().ok()?,
-            time: self.time,
-        };
-        (identified && stride.is_multiple_of(8)).then_some((
-            self.key,
-            entry,
-            u32::try_from(stride).ok()? / 8,
-        ))
-    }
-
-    fn run(&mut self, ops: &[Op]) -> Option<()> {
-        for op in ops {
-            self.steps += 1;
-            match op {
-                _ if self.steps > MOST_STEPS || self.offset > u32::MAX.into() => return None,
-                Op::Align(alignment) if *alignment <= self.known_alignment => {
-                    self.offset = bits::align(self.offset, *alignment);
-                }
-                Op::Skip(bits) => self.offset += u64::from(u32::try_from(*bits).ok()?),
-                Op::Read(read) => self.read(read)?,
-                Op::Switch(switch)
-                    if Some(switch.selector) == self.id_source
-                        && switch.ranges.len() <= MOST_STEPS =>
-                {
-                    self.run(switch.arm(switch.selector.kept(self.id, self.key.id_bits))?)?;
-                }
-                _ => return None,
-            }
-        }
-        Some(())
-    }
-
-    fn read(&mut self, read: &Read) -> Option<()> {
-        match read.role {
-            Some(Role::EventId) if self.key.id_bits == 0 => {
-                (self.key.id, self.key.id_bits) = (self.place(read)?, read.bits);
-                self.id_source = read.keep;
-            }
-            Some(Role::Timestamp) if self.key.time_bits == 0 => {
-                (self.time, self.key.time_bits) = (self.place(read)?, read.bits);
-            }
-            Some(_) => return None,
-            None => {}
-        }
-        self.offset += u64::from(read.bits);
-        Some(())
-    }
-
-    fn place(&mut self, read: &Read) -> Option<Place> {
-        let lead = (self.offset % 8) as u32;
-        let spare = 64_u32.checked_sub(lead + read.bits)?;
-        self.key.big_endian = read.order == ByteOrder::Big;
-        let place = Place {
-            byte: ((self.offset - self.start) / 8).try_into().ok()?,
-            shift: if self.key.big_endian { spare } else { lead } as u8,
-        };
-        (*self.order.get_or_insert(read.order) == read.order).then_some(place)
-    }
 }

@@ -1,14 +1,12 @@
 //! Field values, as a tree.
 
+use std::borrow::Cow;
 use std::ops::Range;
 
-use super::events::Content;
-use super::link::Roots;
-use super::visit::{Compound, Reader, Visitor};
-use super::{DecodeError, Decoder, Envelope, Event};
-use crate::{Enumeration, EventClass, Field, Scope};
+use super::{Compound, Content, DecodeError, Decoder, Envelope, Event, Extent, Found, Visitor};
+use crate::{BitMap, ByteOrder, Encoding, Enumeration, Field, FieldType, Scope, bits};
 
-/// The value of a field.
+/// The value of a field. Text and BLOBs are borrowed from the packet.
 #[derive(Clone, Debug, PartialEq)]
 #[non_exhaustive]
 pub enum Value<'a> {
@@ -18,16 +16,26 @@ pub enum Value<'a> {
     Signed(i64),
     /// An enumeration's value, and the type that has its [labels](Enumeration::labels).
     Enum(i128, &'a Enumeration),
+    /// A boolean.
+    Boolean(bool),
+    /// A bit array, and the type that has its [flags](BitMap::flags_of).
+    BitMap(u64, &'a BitMap),
     /// A floating-point number.
     Float(f64),
     /// A string or an array of characters, up to its first zero. It need not be valid UTF-8.
     Text(&'a [u8]),
+    /// The same in UTF-16 or UTF-32, which [`Value::text`] converts.
+    WideText(&'a [u8], Encoding),
+    /// A BLOB.
+    Blob(&'a [u8]),
     /// A structure's members.
     Struct(Vec<Member<'a>>),
     /// The elements of an array or a sequence.
     Array(Vec<Value<'a>>),
-    /// A variant's chosen option.
+    /// A variant's chosen option, or an optional field that is there.
     Variant(Box<Member<'a>>),
+    /// An optional field that is not there.
+    Absent,
 }
 
 /// A member of a structure, or the chosen option of a variant.
@@ -61,15 +69,46 @@ impl<'a> Value<'a> {
         member.map(|member| &member.value)
     }
 
-    /// The number in an integer or an enumeration.
+    /// The number in an integer, an enumeration, a boolean or a bit array.
     pub fn integer(&self) -> Option<i128> {
         match *self {
-            Self::Unsigned(value) => Some(value.into()),
+            Self::Unsigned(value) | Self::BitMap(value, _) => Some(value.into()),
+            Self::Boolean(value) => Some(value.into()),
             Self::Signed(value) => Some(value.into()),
             Self::Enum(value, _) => Some(value),
             _ => None,
         }
     }
+
+    /// Text in any encoding, with U+FFFD for what is not valid. Valid UTF-8 is not copied.
+    pub fn text(&self) -> Option<Cow<'a, str>> {
+        match *self {
+            Self::WideText(bytes, Encoding::Utf16(order)) => {
+                let text = char::decode_utf16(units(bytes, 2, order).map(|unit| unit as u16));
+                Some(
+                    text.map(|c| c.unwrap_or(char::REPLACEMENT_CHARACTER))
+                        .collect(),
+                )
+            }
+            Self::WideText(bytes, Encoding::Utf32(order)) => {
+                let text = units(bytes, 4, order).map(char::from_u32);
+                Some(
+                    text.map(|c| c.unwrap_or(char::REPLACEMENT_CHARACTER))
+                        .collect(),
+                )
+            }
+            Self::Text(bytes) | Self::WideText(bytes, _) => Some(String::from_utf8_lossy(bytes)),
+            _ => None,
+        }
+    }
+}
+
+/// The code units in `bytes`. One that is cut short becomes U+FFFD.
+fn units(bytes: &[u8], unit_bytes: u32, order: ByteOrder) -> impl Iterator<Item = u32> {
+    let read = move |unit| bits::read(unit, 0, 8 * unit_bytes, order);
+    bytes
+        .chunks(unit_bytes as usize)
+        .map(move |unit| read(unit).map_or(0xFFFD, |unit| unit as u32))
 }
 
 impl Decoder {
@@ -79,65 +118,19 @@ impl Decoder {
         packet: &'a [u8],
         envelope: &Envelope,
     ) -> Result<Option<Value<'a>>, DecodeError> {
-        Content::new(self, packet, envelope, envelope.events_offset)?
-            .value(Scope::PacketContext, None)
+        let extent = Extent {
+            end: envelope.events_offset,
+            ..Extent::new(envelope, 0)
+        };
+        let content = Content::new(self, packet, envelope.stream_index, extent)?;
+        Tree::read(content, Scope::PacketContext, &Found::default())
     }
 }
 
 impl<'a> Event<'a> {
     /// The fields of one of the event's scopes or its packet's, if that is declared.
     pub fn value(&self, scope: Scope) -> Result<Option<Value<'a>>, DecodeError> {
-        self.content
-            .value(scope, Some(self).filter(|_| scope >= Scope::EventHeader))
-    }
-}
-
-impl<'a> Content<'a> {
-    /// Reads on from the start of `event`, or else of the packet, to the end of `wanted`.
-    fn value(
-        &self,
-        wanted: Scope,
-        event: Option<&Event<'a>>,
-    ) -> Result<Option<Value<'a>>, DecodeError> {
-        let mut reader = Reader::new(self.decoder, self.cursor());
-        let (mut first, mut roots): (_, &Roots) = (Scope::PacketHeader, &self.plan().roots);
-        if let Some(event) = event {
-            self.prepare(&mut reader.cursor)?;
-            reader.cursor.offset = event.bits().start;
-            (first, roots) = (
-                Scope::EventHeader,
-                &self.plan().events[event.class_index()].roots,
-            );
-        }
-        let mut tree = Tree::default();
-        for scope in Scope::ALL
-            .into_iter()
-            .filter(|scope| (first..=wanted).contains(scope))
-        {
-            let Some(root) = self.root(scope, event.map(Event::class)) else {
-                continue;
-            };
-            let read = if scope == wanted {
-                reader.structure(roots[scope as usize], root, &mut tree)
-            } else {
-                reader.structure(roots[scope as usize], root, &mut ())
-            };
-            read.map_err(|cause| cause.at(reader.cursor.offset))?;
-        }
-        Ok(tree.values.pop())
-    }
-
-    fn root(&self, scope: Scope, event: Option<&'a EventClass>) -> Option<&'a crate::Struct> {
-        let metadata = &self.decoder.metadata;
-        let stream = &metadata.streams[self.stream_index];
-        match scope {
-            Scope::PacketHeader => metadata.packet_header.as_deref(),
-            Scope::PacketContext => stream.packet_context.as_deref(),
-            Scope::EventHeader => stream.event_header.as_deref(),
-            Scope::StreamEventContext => stream.event_context.as_deref(),
-            Scope::EventContext => event?.context.as_deref(),
-            Scope::Payload => event?.payload.as_deref(),
-        }
+        Tree::read(self.content, scope, &self.found)
     }
 }
 
@@ -146,25 +139,36 @@ impl<'a> Content<'a> {
 struct Tree<'a> {
     values: Vec<Value<'a>>,
     members: Vec<Member<'a>>,
-    /// Each open compound, and how many values and members came before it.
-    open: Vec<(Compound, usize, usize)>,
+    /// How many values and members came before each open compound.
+    open: Vec<(usize, usize)>,
+}
+
+impl<'a> Tree<'a> {
+    fn read(
+        content: Content<'a>,
+        scope: Scope,
+        event: &Found,
+    ) -> Result<Option<Value<'a>>, DecodeError> {
+        let mut tree = Self::default();
+        content.visit(scope, event, &mut tree)?;
+        Ok(tree.values.pop())
+    }
 }
 
 impl<'a> Visitor<'a> for Tree<'a> {
-    fn scalar(&mut self, value: Value<'a>) {
+    fn scalar(&mut self, value: Value<'a>, _: &'a FieldType) {
         self.values.push(value);
     }
 
-    fn begin(&mut self, compound: Compound) {
-        self.open
-            .push((compound, self.values.len(), self.members.len()));
+    fn begin(&mut self, _: Compound) {
+        self.open.push((self.values.len(), self.members.len()));
     }
 
-    fn end(&mut self) {
+    fn end(&mut self, compound: Compound) {
         let value = self
             .open
             .pop()
-            .and_then(|(compound, values, members)| match compound {
+            .and_then(|(values, members)| match compound {
                 Compound::Struct => Some(Value::Struct(self.members.split_off(members))),
                 Compound::Array => Some(Value::Array(self.values.split_off(values))),
                 Compound::Variant => self
