@@ -9,10 +9,14 @@
 //! | `metadata_error` | what is wrong with metadata, and where: [`MetadataError`] |
 //! | `metadata_packet` | the packets that carry metadata text: [`MetadataHeader`] |
 //! | `decode` | [`Decoder`]: the envelope, events and values of a packet in memory |
+//! | `trace` | [`Trace`] and [`Reader`]: folders of traces, merged in time, with seeks and losses |
+//! | `text` | [`Printer`]: events as Babeltrace prints them |
+//! | `workers` | the threads that share the work of those two |
 //! | [`bits`] | integers at any bit offset, in either byte order |
 //! | [`limits`] | the sizes past which input is refused |
 //!
-//! Nothing here does I/O: bytes go in and values come out.
+//! To read a trace, start at [`Trace`]. The modules above `trace` do no I/O: bytes go in and values
+//! come out.
 
 pub mod bits;
 mod ctf2;
@@ -22,7 +26,10 @@ mod load;
 mod metadata_error;
 mod metadata_packet;
 mod model;
+mod text;
+mod trace;
 mod tsdl;
+mod workers;
 
 pub use bits::ByteOrder;
 pub use decode::{
@@ -35,6 +42,11 @@ pub use model::{
     Array, Base, BitMap, Choice, Clock, Dialect, Encoding, Enumeration, EnvValue, EventClass,
     Field, FieldType, Float, Identity, Integer, Length, Location, Mapping, Metadata, ModelError,
     Origin, Role, Scope, StreamClass, Struct, Variant,
+};
+pub use text::{Printer, TimeStyle};
+pub use trace::{
+    Item, Notice, NoticeKind, Reader, Record, Stream, Totals, Trace, TraceError, TraceErrorKind,
+    Verdict,
 };
 pub use uuid::Uuid;
 

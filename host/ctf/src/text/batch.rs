@@ -1,0 +1,191 @@
+//! A stretch of merged events, which one worker formats with no help from the others.
+
+use std::collections::HashMap;
+use std::sync::Arc;
+
+use super::Printer;
+use super::line::{Lines, PacketText};
+use super::stamp::Stamper;
+use super::turn::Turns;
+use crate::Reader;
+use crate::decode::Found;
+use crate::trace::{Block, Note};
+
+/// A batch is full at this many events, notes, or bytes of events.
+const EVENTS: usize = 4096;
+const NOTES: usize = 256;
+const EVENT_BYTES: u64 = 256 << 10;
+/// It is also full once it keeps blocks of this size in memory.
+const BLOCK_BYTES: usize = 8 << 20;
+/// Text is written before its batch ends if there is this much.
+const TEXT_BYTES: usize = 2 << 20;
+
+#[derive(Default)]
+pub(super) struct Batch {
+    serial: u64,
+    /// The time or the cycles of the last event before it.
+    previous: Option<i64>,
+    /// Each is a block and an index into it.
+    packets: Vec<(Arc<Block>, usize)>,
+    events: Vec<Entry>,
+    /// Each comes with the number of events before it.
+    notes: Vec<(usize, Note)>,
+}
+
+struct Entry {
+    /// An index into [`Batch::packets`].
+    packet: usize,
+    found: Found,
+    /// Its time or its cycles, whichever is shown.
+    stamp: i64,
+}
+
+/// Cuts a reader's items into batches.
+pub(super) struct Source<'r> {
+    reader: &'r mut Reader,
+    counts_cycles: bool,
+    serial: u64,
+    pub previous: Option<i64>,
+    /// For each track, its last packet in a batch.
+    latest: Vec<Option<Latest>>,
+}
+
+#[derive(Clone, Copy)]
+struct Latest {
+    /// The serial numbers of the batch and of the packet.
+    serials: (u64, u64),
+    /// Its index in [`Batch::packets`].
+    index: usize,
+}
+
+impl<'r> Source<'r> {
+    pub fn new(reader: &'r mut Reader, counts_cycles: bool, previous: Option<i64>) -> Self {
+        let latest = vec![None; reader.trace().streams().len()];
+        Self {
+            reader,
+            counts_cycles,
+            serial: 0,
+            previous,
+            latest,
+        }
+    }
+
+    /// Makes `batch` the next one, and tells whether there was any.
+    pub fn fill(&mut self, batch: &mut Batch) -> bool {
+        (batch.serial, batch.previous) = (self.serial, self.previous);
+        batch.packets.clear();
+        batch.events.clear();
+        let (mut event_bits, mut block_bytes) = (0, 0);
+        while batch.events.len() < EVENTS
+            && batch.notes.len() < NOTES
+            && event_bits < 8 * EVENT_BYTES
+            && block_bytes < BLOCK_BYTES
+        {
+            let Some(index) = self.reader.advance() else {
+                let errors = std::iter::from_fn(|| self.reader.unread_error());
+                batch
+                    .notes
+                    .extend(errors.map(|error| (batch.events.len(), Err(error))));
+                break;
+            };
+            let track = self.reader.track(index);
+            if track.note.is_some() {
+                batch
+                    .notes
+                    .extend(track.note.take().map(|note| (batch.events.len(), note)));
+            } else if let Some((block, packet, &found)) = track.event() {
+                let serials = (self.serial, track.packet_serial);
+                let latest = self.latest[index].filter(|latest| latest.serials == serials);
+                let packet = latest.map(|latest| latest.index).unwrap_or_else(|| {
+                    let is_new = self.latest[index]
+                        .is_none_or(|latest| latest.serials.0 != self.serial)
+                        || packet == 0;
+                    block_bytes += if is_new { block.size_bytes() } else { 0 };
+                    self.latest[index] = Some(Latest {
+                        serials,
+                        index: batch.packets.len(),
+                    });
+                    batch.packets.push((Arc::clone(block), packet));
+                    batch.packets.len() - 1
+                });
+                let stamp = if self.counts_cycles {
+                    found.clock.cast_signed()
+                } else {
+                    track.time
+                };
+                if block.has_time() {
+                    self.previous = Some(stamp);
+                }
+                event_bits += found.end - found.start;
+                batch.events.push(Entry {
+                    packet,
+                    found,
+                    stamp,
+                });
+            }
+        }
+        let is_any = !batch.events.is_empty() || !batch.notes.is_empty();
+        self.serial += u64::from(is_any);
+        is_any
+    }
+}
+
+/// What a worker keeps from batch to batch.
+#[derive(Default)]
+pub(super) struct Formatter {
+    /// By the address of the stream class, which the reader keeps alive.
+    lines: HashMap<usize, Lines>,
+    text: Vec<u8>,
+}
+
+impl Formatter {
+    pub fn print(&mut self, printer: &Printer, batch: &mut Batch, turns: &Turns) {
+        let turn = turns.of(batch.serial);
+        let key = |(block, index): &(Arc<Block>, usize)| {
+            std::ptr::from_ref(block.content(*index).class()).addr()
+        };
+        for packets in batch.packets.chunk_by(|a, b| key(a) == key(b)) {
+            let (block, index) = &packets[0];
+            self.lines
+                .entry(key(&packets[0]))
+                .or_insert_with(|| Lines::new(block.content(*index).class()));
+        }
+        let mut packets = Vec::with_capacity(batch.packets.len());
+        for alike in batch.packets.chunk_by(|a, b| key(a) == key(b)) {
+            let lines = &self.lines[&key(&alike[0])];
+            packets.extend(alike.iter().map(|(block, index)| {
+                (
+                    PacketText::new(block.content(*index), lines),
+                    block.has_time(),
+                )
+            }));
+        }
+
+        let (text, mut stamper) = (&mut self.text, Stamper::new(printer, batch.previous));
+        let mut done = 0;
+        let notes = batch
+            .notes
+            .drain(..)
+            .map(|(before, note)| (before, Some(note)));
+        for (before, note) in notes.chain([(batch.events.len(), None)]) {
+            for entry in &batch.events[done..before] {
+                let ((packet, has_time), start) = (&mut packets[entry.packet], text.len());
+                if *has_time {
+                    stamper.stamp(text, entry.stamp);
+                }
+                if let Err(cause) = packet.event(text, &entry.found) {
+                    let (block, index) = &batch.packets[entry.packet];
+                    text.truncate(start);
+                    turn.write(
+                        text,
+                        Some(Err(block.locate(*index, cause.at(entry.found.start)))),
+                    );
+                } else if text.len() > TEXT_BYTES {
+                    turn.write(text, None);
+                }
+            }
+            turn.write(text, note);
+            done = before;
+        }
+    }
+}

@@ -1,0 +1,139 @@
+//! The text of a field of any type.
+
+use std::io::Write;
+
+use super::scalars;
+use crate::decode::{Compound, Visitor};
+use crate::{Base, Enumeration, Field, FieldType, Integer, Value, bits};
+
+/// Appends the values that it is given.
+pub(super) struct Text<'t>(pub &'t mut Vec<u8>);
+
+impl<'a> Visitor<'a> for Text<'_> {
+    #[inline(always)]
+    fn scalar(&mut self, value: Value<'a>, ty: &'a FieldType) {
+        match (&value, ty) {
+            (&Value::Unsigned(value), FieldType::Integer(integer)) => self.integer(value, integer),
+            (&Value::Signed(value), FieldType::Integer(integer)) => {
+                self.integer(value.cast_unsigned(), integer)
+            }
+            (&Value::Float(value), _) => scalars::float(self.0, value),
+            (Value::Text(text), _) => scalars::quoted(self.0, text),
+            _ => self.rarer_scalar(value),
+        }
+    }
+
+    #[inline]
+    fn begin(&mut self, compound: Compound) {
+        self.0.push(if compound == Compound::Array {
+            b'['
+        } else {
+            b'{'
+        });
+    }
+
+    #[inline]
+    fn end(&mut self, compound: Compound) {
+        self.0.extend_from_slice(if compound == Compound::Array {
+            b" ]"
+        } else {
+            b" }"
+        });
+    }
+
+    #[inline]
+    fn member(&mut self, index: usize, field: &'a Field) {
+        self.separate(index == 0);
+        self.0.extend_from_slice(field.name.as_bytes());
+        self.0.extend_from_slice(b" = ");
+    }
+
+    fn option(&mut self, _: &'a Field) {
+        self.separate(true);
+    }
+
+    #[inline]
+    fn element(&mut self, index: u64) {
+        self.separate(index == 0);
+        self.0.push(b'[');
+        scalars::unsigned(self.0, index);
+        self.0.extend_from_slice(b"] = ");
+    }
+}
+
+impl Text<'_> {
+    #[inline]
+    fn separate(&mut self, is_first: bool) {
+        if is_first {
+            self.0.push(b' ');
+        } else {
+            self.0.extend_from_slice(b", ");
+        }
+    }
+
+    fn rarer_scalar(&mut self, value: Value) {
+        match value {
+            Value::Enum(value, enumeration) => self.enumeration(value, enumeration),
+            Value::Boolean(value) => {
+                self.0
+                    .extend_from_slice(if value { b"true" } else { b"false" })
+            }
+            Value::BitMap(value, map) => {
+                scalars::hexadecimal(self.0, value);
+                if map.flags_of(value).next().is_some() {
+                    self.0.push(b' ');
+                    self.labels(map.flags_of(value));
+                }
+            }
+            Value::Blob(bytes) => {
+                self.0.extend_from_slice(b"{ ");
+                bytes
+                    .iter()
+                    .for_each(|byte| _ = write!(self.0, "{byte:02x} "));
+                self.0.push(b'}');
+            }
+            Value::WideText(..) => {
+                scalars::quoted(self.0, value.text().unwrap_or_default().as_bytes())
+            }
+            _ => self.0.extend_from_slice(b"<none>"),
+        }
+    }
+
+    /// `raw` has its sign extended. Other bases than ten show as many digits as the width needs.
+    #[inline]
+    fn integer(&mut self, raw: u64, integer: &Integer) {
+        let digits = |digit_bits| raw & bits::mask(integer.bits.next_multiple_of(digit_bits));
+        match integer.base {
+            Base::Decimal if integer.signed => scalars::signed(self.0, raw.cast_signed()),
+            Base::Decimal => scalars::unsigned(self.0, raw),
+            Base::Hexadecimal => scalars::hexadecimal(self.0, digits(4)),
+            Base::Octal => _ = write!(self.0, "0{:o}", digits(3)),
+            Base::Binary => _ = write!(self.0, "0b{:01$b}", digits(1), integer.bits as usize),
+        }
+    }
+
+    fn enumeration(&mut self, value: i128, enumeration: &Enumeration) {
+        self.0.extend_from_slice(b"( ");
+        let mut labels = enumeration.labels(value);
+        match (labels.next(), labels.next()) {
+            (None, _) => self.0.extend_from_slice(b"<unknown>"),
+            (Some(only), None) => scalars::quoted(self.0, only.as_bytes()),
+            _ => self.labels(enumeration.labels(value)),
+        }
+        self.0.extend_from_slice(b" : container = ");
+        self.integer(value as u64, &enumeration.integer);
+        self.0.extend_from_slice(b" )");
+    }
+
+    /// In braces, in the order of their bytes.
+    fn labels<'l>(&mut self, labels: impl Iterator<Item = &'l str>) {
+        let mut labels: Vec<&str> = labels.collect();
+        labels.sort_unstable();
+        self.0.push(b'{');
+        for (index, label) in labels.iter().enumerate() {
+            self.separate(index == 0);
+            scalars::quoted(self.0, label.as_bytes());
+        }
+        self.0.extend_from_slice(b" }");
+    }
+}

@@ -1,0 +1,107 @@
+//! Events as the text that Babeltrace 2.1 prints.
+//!
+//! Each worker takes a `batch` of merged events from the reader, formats it, and writes it when its
+//! `turn` has come. An event becomes its `stamp`, then the `line` worked out for its class, which
+//! leaves what is not a plain number or string to `fields`. `scalars` spells the values.
+
+mod batch;
+mod fields;
+mod line;
+mod scalars;
+mod stamp;
+mod turn;
+
+use std::io::{self, Write};
+use std::sync::{Arc, Mutex};
+
+use crate::workers::{self, lock};
+use crate::{Notice, Reader, TraceError};
+use batch::{Batch, Source};
+use turn::Turns;
+
+/// How an event's time is shown.
+#[derive(Clone)]
+#[non_exhaustive]
+pub enum TimeStyle {
+    /// The clock's count of cycles.
+    Cycles,
+    /// Seconds from the clock's origin.
+    Seconds,
+    /// The time of day in UTC.
+    Utc,
+    /// The time of day, given a zone's offset from UTC at each Unix time, both in seconds.
+    Zone(Arc<dyn Fn(i64) -> i32 + Send + Sync>),
+}
+
+/// Writes a line for each event, byte for byte as `babeltrace2` does.
+///
+/// ```
+/// use hwtrace_ctf::{Printer, TimeStyle, Trace};
+///
+/// let mut reader = Trace::open("examples/trace")?.reader();
+/// let mut text = Vec::new();
+/// Printer::new(TimeStyle::Utc).print(&mut reader, &mut text, |_| {})?;
+/// assert_eq!(
+///     String::from_utf8(text)?.lines().nth(2),
+///     Some(r#"[12:00:00.000030000] (+0.000010000) fault: { reason = "fan stalled" }"#)
+/// );
+/// # Ok::<(), Box<dyn std::error::Error>>(())
+/// ```
+#[derive(Clone)]
+pub struct Printer {
+    style: TimeStyle,
+    has_deltas: bool,
+    /// The time or the cycles of the last event printed.
+    previous: Option<i64>,
+}
+
+impl Printer {
+    /// A printer that shows after each time how far it lies from the one before.
+    pub fn new(style: TimeStyle) -> Self {
+        Self {
+            style,
+            has_deltas: true,
+            previous: None,
+        }
+    }
+
+    /// The same, without those differences.
+    #[must_use]
+    pub fn without_deltas(self) -> Self {
+        Self {
+            has_deltas: false,
+            ..self
+        }
+    }
+
+    /// A time as the lines show it, but in seconds in place of cycles.
+    pub fn time(&self, nanoseconds: i64) -> String {
+        let mut text = Vec::new();
+        stamp::Stamper::new(self, None).time(&mut text, nanoseconds);
+        String::from_utf8_lossy(&text).into_owned()
+    }
+
+    /// Writes all that `reader` has left to `out`, which needs no buffer, using all cores.
+    ///
+    /// `noted` is called with each notice and each stream's error, once the lines before it have
+    /// been written.
+    pub fn print(
+        &mut self,
+        reader: &mut Reader,
+        mut out: impl Write + Send,
+        mut noted: impl FnMut(Result<Notice, TraceError>) + Send,
+    ) -> io::Result<()> {
+        let counts_cycles = matches!(self.style, TimeStyle::Cycles);
+        let source = Mutex::new(Source::new(reader, counts_cycles, self.previous));
+        let turns = Turns::new(&mut out, &mut noted);
+        // One more than there are cores, since one is often waiting for its turn.
+        workers::run(workers::cores() + 1, || {
+            let (mut batch, mut formatter) = (Batch::default(), batch::Formatter::default());
+            while turns.are_open() && lock(&source).fill(&mut batch) {
+                formatter.print(self, &mut batch, &turns);
+            }
+        });
+        self.previous = lock(&source).previous;
+        turns.finish()
+    }
+}

@@ -1,0 +1,94 @@
+//! Packets in memory, with all that it takes to decode them apart from their neighbours.
+
+use std::ops::Range;
+use std::sync::Arc;
+
+use super::file::{StreamFile, TRAILER_BYTES};
+use super::{Totals, TraceError};
+use crate::decode::{Content, Extent};
+use crate::{DecodeError, Reading};
+
+/// Consecutive packets of one file, or a piece of one packet.
+#[derive(Debug)]
+pub(crate) struct Block {
+    pub file: Arc<StreamFile>,
+    /// Where in the file the events in `bytes` are counted from.
+    pub(super) offset: u64,
+    pub(super) bytes: Vec<u8>,
+    pub(super) packets: Vec<Packet>,
+    /// Whether trailers are yet to be compared.
+    pub(super) has_trailers: bool,
+}
+
+#[derive(Debug)]
+pub(super) struct Packet {
+    /// Its part of [`Block::bytes`].
+    pub bytes: Range<usize>,
+    pub extent: Extent,
+    /// `None` for the later pieces of a packet.
+    pub arrival: Option<Arrival>,
+}
+
+/// What a packet's envelope tells, once compared with the one before.
+#[derive(Clone, Copy, Debug)]
+pub(super) struct Arrival {
+    pub begin: Option<Reading>,
+    pub end: Option<Reading>,
+    pub events_discarded: Option<u64>,
+    pub packets_lost: Option<u64>,
+}
+
+impl Arrival {
+    pub fn totals(&self) -> Totals {
+        Totals {
+            packets: 1,
+            events_discarded: self.events_discarded,
+            packets_lost: self.packets_lost,
+            ..Totals::NONE
+        }
+    }
+}
+
+impl Block {
+    #[inline]
+    pub fn content(&self, index: usize) -> Content<'_> {
+        let packet = &self.packets[index];
+        Content {
+            decoder: &self.file.folder.decoder,
+            stream_index: self.file.first.stream_index,
+            packet: &self.bytes[packet.bytes.clone()],
+            extent: packet.extent,
+        }
+    }
+
+    #[inline]
+    pub fn has_time(&self) -> bool {
+        self.file.time.is_some()
+    }
+
+    pub fn size_bytes(&self) -> usize {
+        self.bytes.capacity()
+    }
+
+    /// Checks a packet's trailer, if it has one.
+    #[inline]
+    pub(super) fn verify(&self, index: usize) -> Result<(), TraceError> {
+        if !self.has_trailers {
+            return Ok(());
+        }
+        let packet = self.content(index).packet;
+        let (covered, trailer) = packet.split_at(packet.len() - TRAILER_BYTES);
+        self.file
+            .verify(self.offset_of(index), crc32fast::hash(covered), trailer)
+    }
+
+    /// Finds a packet's error in the file.
+    pub fn locate(&self, index: usize, error: DecodeError) -> TraceError {
+        self.file
+            .damaged(self.offset_of(index) + error.bit_offset / 8, error.cause)
+    }
+
+    fn offset_of(&self, index: usize) -> u64 {
+        self.offset + self.packets[index].bytes.start as u64
+    }
+}

@@ -1,0 +1,80 @@
+//! What can be wrong with a trace on disk.
+
+use std::fmt::{self, Display};
+use std::io;
+use std::path::{Path, PathBuf};
+
+/// A file that cannot be read on. It prints as the file, the byte offset and the cause.
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub struct TraceError(Box<Details>);
+
+#[derive(Clone, Debug, PartialEq, Eq)]
+struct Details {
+    kind: TraceErrorKind,
+    path: PathBuf,
+    offset: Option<u64>,
+    cause: String,
+}
+
+/// The kinds of [`TraceError`].
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[non_exhaustive]
+pub enum TraceErrorKind {
+    /// The operating system refused.
+    Io,
+    /// No folder at or under the path has a `metadata` file.
+    NoTrace,
+    /// A `metadata` file is wrong.
+    Metadata,
+    /// The file ends inside the packet that begins at the offset.
+    Torn,
+    /// A packet or an event is wrong.
+    Damaged,
+}
+
+impl TraceError {
+    /// What kind it is.
+    pub fn kind(&self) -> TraceErrorKind {
+        self.0.kind
+    }
+
+    /// The file or folder.
+    pub fn path(&self) -> &Path {
+        &self.0.path
+    }
+
+    /// In a stream's file, the byte where the packet or event at fault begins.
+    pub fn offset(&self) -> Option<u64> {
+        self.0.offset
+    }
+
+    pub(super) fn new(kind: TraceErrorKind, path: &Path, cause: impl Display) -> Self {
+        Self(Box::new(Details {
+            kind,
+            path: path.to_owned(),
+            offset: None,
+            cause: cause.to_string(),
+        }))
+    }
+
+    pub(super) fn io(path: &Path) -> impl Fn(io::Error) -> Self {
+        move |error| Self::new(TraceErrorKind::Io, path, error)
+    }
+
+    pub(super) fn at(mut self, offset: u64) -> Self {
+        self.0.offset = Some(offset);
+        self
+    }
+}
+
+impl Display for TraceError {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        write!(f, "{}: ", self.0.path.display())?;
+        if let Some(offset) = self.0.offset {
+            write!(f, "byte {offset}: ")?;
+        }
+        f.write_str(&self.0.cause)
+    }
+}
+
+impl std::error::Error for TraceError {}

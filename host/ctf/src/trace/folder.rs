@@ -1,0 +1,128 @@
+//! Finds the folders that are traces, and loads their metadata.
+
+use std::collections::HashSet;
+use std::fs::{self, File};
+use std::io::{self, Read};
+use std::path::{Path, PathBuf};
+use std::sync::Arc;
+use std::time::SystemTime;
+
+use super::{TraceError, TraceErrorKind};
+use crate::{Decoder, Dialect, Metadata, limits};
+
+/// The entry of a trace's environment which says that its packets end with a checksum.
+const TRAILER_KEY: &str = "hwtrace_packet_trailer";
+
+/// A trace's folder, and the path and size of each stream file that is not empty.
+pub(super) struct Listing {
+    pub path: PathBuf,
+    pub files: Vec<(PathBuf, u64)>,
+}
+
+/// The traces at or under `root`, by name. As in Babeltrace, none is looked for inside another.
+pub(super) fn find(root: &Path) -> Result<Vec<Listing>, TraceError> {
+    let no_trace = |cause| Err(TraceError::new(TraceErrorKind::NoTrace, root, cause));
+    if root.is_file() {
+        return no_trace("this is a file; name the folder that holds the trace's `metadata`");
+    }
+    let (mut traces, mut seen, mut pending) = (Vec::new(), HashSet::new(), vec![root.to_owned()]);
+    while let Some(path) = pending.pop() {
+        // Links may lead to a folder twice, or in a circle.
+        if !seen.insert(path.canonicalize().map_err(TraceError::io(&path))?) {
+            continue;
+        }
+        let is_trace = path.join("metadata").is_file();
+        let entries = entries(&path)?.into_iter();
+        if is_trace {
+            let files = entries.filter(|(path, facts)| is_stream(path, facts));
+            let files = files.map(|(path, facts)| (path, facts.len())).collect();
+            traces.push(Listing { path, files });
+        } else {
+            pending.extend(
+                entries
+                    .rev()
+                    .filter(|(_, facts)| facts.is_dir())
+                    .map(|(path, _)| path),
+            );
+        }
+    }
+    if traces.is_empty() {
+        return no_trace(
+            "no trace lies in or under this folder: a trace has a file named `metadata`",
+        );
+    }
+    Ok(traces)
+}
+
+/// What a folder holds, by name, but for what vanishes meanwhile.
+fn entries(folder: &Path) -> Result<Vec<(PathBuf, fs::Metadata)>, TraceError> {
+    let mut entries = Vec::new();
+    for entry in fs::read_dir(folder).map_err(TraceError::io(folder))? {
+        let path = entry.map_err(TraceError::io(folder))?.path();
+        match fs::metadata(&path) {
+            Ok(facts) => entries.push((path, facts)),
+            Err(error) if error.kind() == io::ErrorKind::NotFound => {}
+            Err(error) => return Err(TraceError::io(&path)(error)),
+        }
+    }
+    entries.sort_by(|(a, _), (b, _)| a.cmp(b));
+    Ok(entries)
+}
+
+fn is_stream(path: &Path, facts: &fs::Metadata) -> bool {
+    let name = path.file_name().unwrap_or_default().as_encoded_bytes();
+    facts.is_file() && facts.len() > 0 && name != b"metadata" && !name.starts_with(b".")
+}
+
+/// One trace's metadata, ready for use.
+#[derive(Debug)]
+pub(crate) struct Folder {
+    pub decoder: Decoder,
+    /// Whether each packet ends with the CRC-32 of its earlier bytes.
+    pub has_trailer: bool,
+    /// The size and time of the `metadata` file.
+    version: (u64, Option<SystemTime>),
+}
+
+impl Folder {
+    /// Gives `earlier` back if it is still up to date.
+    pub(super) fn load(
+        listing: &Listing,
+        earlier: Option<&Arc<Self>>,
+    ) -> Result<Arc<Self>, TraceError> {
+        let path = listing.path.join("metadata");
+        let facts = fs::metadata(&path).map_err(TraceError::io(&path))?;
+        let version = (facts.len(), facts.modified().ok());
+        // Before CTF 1.7 the byte order may have been unknown, for want of a packet.
+        let is_current = |folder: &&Arc<Self>| {
+            folder.version == version && folder.decoder.metadata().dialect != Dialect::Proposal
+        };
+        if let Some(folder) = earlier.filter(is_current) {
+            return Ok(Arc::clone(folder));
+        }
+        let wrong =
+            |cause: &dyn std::fmt::Display| TraceError::new(TraceErrorKind::Metadata, &path, cause);
+        let bytes = read_start(&path, limits::METADATA_BYTES as u64 + 1)?;
+        let mut metadata = Metadata::from_bytes(&bytes).map_err(|error| wrong(&error))?;
+        if metadata.dialect == Dialect::Proposal {
+            for (file, _) in &listing.files {
+                metadata.learn_byte_order(&read_start(file, 4)?);
+            }
+        }
+        let trailer = metadata.env(TRAILER_KEY);
+        if trailer.is_some_and(|trailer| *trailer != "crc32".into()) {
+            return Err(wrong(&format_args!("`{TRAILER_KEY}` must be \"crc32\"")));
+        }
+        Ok(Arc::new(Self {
+            has_trailer: trailer.is_some(),
+            decoder: Decoder::new(metadata.into()).map_err(|error| wrong(&error))?,
+            version,
+        }))
+    }
+}
+
+fn read_start(path: &Path, most: u64) -> Result<Vec<u8>, TraceError> {
+    let mut bytes = Vec::new();
+    let read = File::open(path).and_then(|file| file.take(most).read_to_end(&mut bytes));
+    read.map(|_| bytes).map_err(TraceError::io(path))
+}

@@ -1,0 +1,172 @@
+//! Reads traces from disk.
+//!
+//! `folder` finds the traces and loads their metadata, `file` reads packet headers from one file,
+//! and `stream` says which files belong together. For each stream, `packets` reads a `block` of
+//! packets at a time, from a place that `seek` finds, and `piece` cuts up any that is too large.
+//! `check` gives the blocks to all cores. Or a `track` turns them into events and each `notice`,
+//! in the `time` of its clock, and the `reader` merges the tracks.
+//!
+//! A file is open only while a block is read, so any number of streams need one descriptor.
+
+mod block;
+mod check;
+mod error;
+mod file;
+mod folder;
+mod notice;
+mod packets;
+mod piece;
+mod reader;
+mod seek;
+mod stream;
+mod time;
+mod track;
+
+use std::collections::HashMap;
+use std::path::{Path, PathBuf};
+use std::sync::Arc;
+use std::sync::atomic::{AtomicU64, Ordering};
+
+pub use check::Verdict;
+pub use error::{TraceError, TraceErrorKind};
+pub use notice::{Notice, NoticeKind, Totals};
+pub use reader::{Item, Reader, Record};
+pub use stream::Stream;
+
+pub(crate) use block::Block;
+pub(crate) use track::Note;
+
+use crate::Clock;
+use folder::Folder;
+use packets::Packets;
+use track::Track;
+
+/// A trace folder, or all the traces under a folder, as they were when they were opened.
+///
+/// Opening reads the metadata and one packet header of each file. Clones share all that.
+///
+/// ```
+/// use hwtrace_ctf::{Item, Trace};
+///
+/// let trace = Trace::open("examples/trace")?;
+/// let mut reader = trace.reader();
+/// let mut temperatures = Vec::new();
+/// while let Some(item) = reader.read()? {
+///     match item {
+///         Item::Event(record) if record.event.class().name == "sample" => {
+///             temperatures.extend(record.event.field("celsius")?.and_then(|value| value.integer()));
+///         }
+///         Item::Event(_) => {}
+///         Item::Notice(notice) => assert_eq!(notice.kind.to_string(), "2 events discarded"),
+///     }
+/// }
+/// assert_eq!(temperatures, [21, 22, 85]);
+/// # Ok::<(), Box<dyn std::error::Error>>(())
+/// ```
+#[derive(Clone, Debug)]
+pub struct Trace {
+    root: PathBuf,
+    assumed_hz: u64,
+    folders: Arc<HashMap<PathBuf, Arc<Folder>>>,
+    streams: Arc<[Stream]>,
+    /// Of the files whose first packet does not show what stream they belong to.
+    errors: Arc<[TraceError]>,
+    bytes_read: Arc<AtomicU64>,
+}
+
+impl Trace {
+    /// Opens a trace, or any folder above traces.
+    ///
+    /// # Errors
+    /// There is no trace, or a folder or some metadata cannot be read. What is wrong in a stream
+    /// is reported when reading comes to it.
+    pub fn open(path: impl AsRef<Path>) -> Result<Self, TraceError> {
+        Self::open_assuming(path, Clock::DEFAULT_HZ)
+    }
+
+    /// [`Trace::open`], where timestamps that have no clock count `frequency_hz`.
+    pub fn open_assuming(path: impl AsRef<Path>, frequency_hz: u64) -> Result<Self, TraceError> {
+        let empty = Self {
+            root: path.as_ref().to_owned(),
+            assumed_hz: frequency_hz.max(1),
+            folders: Arc::default(),
+            streams: Arc::default(),
+            errors: Arc::default(),
+            bytes_read: Arc::default(),
+        };
+        empty.reopen()
+    }
+
+    /// The same traces as they are now. Metadata that has not changed is not parsed again.
+    fn reopen(&self) -> Result<Self, TraceError> {
+        let (mut folders, mut files, mut errors) = (HashMap::new(), Vec::new(), Vec::new());
+        let known = self.streams.iter().flat_map(|stream| stream.files.iter());
+        let known: HashMap<_, _> = known.map(|file| (&file.path, file)).collect();
+        // The sizes are taken first, so that the metadata describes all that lies within them.
+        for listing in folder::find(&self.root)? {
+            let folder = Folder::load(&listing, self.folders.get(&listing.path))?;
+            for (path, bytes) in listing.files {
+                let same = known
+                    .get(&path)
+                    .filter(|file| file.bytes == bytes && Arc::ptr_eq(&file.folder, &folder));
+                let file = same.map_or_else(
+                    || file::StreamFile::new(path, bytes, &folder, self.assumed_hz).map(Arc::new),
+                    |&file| Ok(Arc::clone(file)),
+                );
+                match file {
+                    Ok(file) => files.push(file),
+                    Err(error) => errors.push(error),
+                }
+            }
+            folders.insert(listing.path, folder);
+        }
+        Ok(Self {
+            folders: Arc::new(folders),
+            streams: stream::group(files).into(),
+            errors: errors.into(),
+            ..self.clone()
+        })
+    }
+
+    /// The streams that have a packet. Events of the same time are read in this order.
+    pub fn streams(&self) -> &[Stream] {
+        &self.streams
+    }
+
+    /// A reader at the beginning.
+    pub fn reader(&self) -> Reader {
+        Reader::new(self.clone())
+    }
+
+    /// When the first packet or event begins, if any has a time. See [`Record::time`].
+    pub fn begin(&self) -> Option<i64> {
+        self.tracks().filter_map(Track::first_time).min()
+    }
+
+    /// When the last packet or event ends, if any has a time. It costs a [seek](Reader::seek).
+    pub fn end(&self) -> Option<i64> {
+        self.tracks().filter_map(Track::last_time).max()
+    }
+
+    /// The size of the streams together.
+    pub fn bytes(&self) -> u64 {
+        let files = self.streams.iter().flat_map(|stream| stream.files.iter());
+        files.map(|file| file.bytes).sum()
+    }
+
+    /// How many of those have been read through this trace and its clones, for showing progress.
+    pub fn bytes_read(&self) -> u64 {
+        self.bytes_read.load(Ordering::Relaxed)
+    }
+
+    /// The packets of each stream, for reading `at_once` streams side by side.
+    fn packets(&self, at_once: usize) -> impl Iterator<Item = Packets> {
+        let streams = self.streams.iter();
+        streams
+            .map(move |stream| Packets::new(stream.clone(), at_once, Arc::clone(&self.bytes_read)))
+    }
+
+    fn tracks(&self) -> impl Iterator<Item = Track> {
+        self.packets(self.streams.len()).map(Track::new)
+    }
+}

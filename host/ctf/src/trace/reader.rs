@@ -1,0 +1,253 @@
+//! Merges the streams in the order of time.
+
+use std::cmp::Reverse;
+use std::collections::{BinaryHeap, HashMap, HashSet};
+use std::path::PathBuf;
+use std::sync::Arc;
+
+use super::track::{Selection, Track};
+use super::{Notice, Stream, Totals, Trace, TraceError, TraceErrorKind};
+use crate::{Event, EventClass};
+
+/// What a [`Reader`] gives.
+#[derive(Clone, Debug)]
+pub enum Item<'a> {
+    /// An event.
+    Event(Record<'a>),
+    /// A loss, or something else that bears on the events around it.
+    Notice(Notice),
+}
+
+/// An event of a trace. It borrows from the reader, so nothing is copied.
+#[derive(Clone, Debug)]
+#[non_exhaustive]
+pub struct Record<'a> {
+    /// Where it comes from.
+    pub stream: &'a Stream,
+    /// In nanoseconds from its clock's origin, usually the Unix epoch, if the stream has times.
+    pub time: Option<i64>,
+    /// Its class, its count of cycles and its fields.
+    pub event: Event<'a>,
+}
+
+/// The events of all a trace's streams, merged in the order of time, with their losses in line.
+///
+/// ```
+/// use hwtrace_ctf::{Item, Trace, Value};
+///
+/// let trace = Trace::open("examples/trace")?;
+/// let mut reader = trace.reader();
+/// reader.seek(trace.begin().unwrap() + 25_000);
+/// reader.select(|class| class.name == "fault");
+///
+/// let Some(Item::Event(record)) = reader.read()? else { panic!() };
+/// assert_eq!(record.event.clock(), 30);
+/// assert_eq!(record.event.field("reason")?, Some(Value::Text(b"fan stalled")));
+/// # Ok::<(), Box<dyn std::error::Error>>(())
+/// ```
+pub struct Reader {
+    trace: Trace,
+    tracks: Vec<Track>,
+    selection: Selection,
+    /// The track whose item was given last.
+    current: Option<usize>,
+    /// The time and index of every other track that has an item ready.
+    waiting: BinaryHeap<Reverse<(i64, usize)>>,
+    /// The tracks that have yet to be asked for one.
+    idle: Vec<usize>,
+    /// The files whose first packet has been reported as wrong.
+    reported: HashSet<PathBuf>,
+    /// Whether the trace is taken to be growing.
+    follows: bool,
+}
+
+impl std::fmt::Debug for Reader {
+    fn fmt(&self, f: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {
+        write!(f, "Reader of {}", self.trace.root.display())
+    }
+}
+
+impl Reader {
+    pub(super) fn new(trace: Trace) -> Self {
+        Self {
+            tracks: trace.tracks().collect(),
+            idle: (0..trace.streams.len()).collect(),
+            trace,
+            selection: Selection::ALL,
+            current: None,
+            waiting: BinaryHeap::new(),
+            reported: HashSet::new(),
+            follows: false,
+        }
+    }
+
+    /// The trace, as of the last [`Reader::refresh`].
+    pub fn trace(&self) -> &Trace {
+        &self.trace
+    }
+
+    /// The next item, or `None` at the end.
+    ///
+    /// # Errors
+    /// A stream cannot be read on. All its events before that place have been given, and further
+    /// calls go on with the other streams.
+    #[inline]
+    pub fn read(&mut self) -> Result<Option<Item<'_>>, TraceError> {
+        let Some(index) = self.advance() else {
+            return self.unread_error().map_or(Ok(None), Err);
+        };
+        let track = &mut self.tracks[index];
+        if let Some(note) = track.note.take() {
+            return note.map(|notice| Some(Item::Notice(notice)));
+        }
+        Ok(track.event().map(|(block, packet, &found)| {
+            Item::Event(Record {
+                stream: &track.packets.stream,
+                time: block.file.time.map(|_| track.time),
+                event: Event {
+                    content: block.content(packet),
+                    found,
+                },
+            })
+        }))
+    }
+
+    /// Moves, forward or back, to the first event at or after `time`. See [`Record::time`].
+    ///
+    /// It is a binary search over packet headers, and decodes one packet of each stream before the
+    /// place. A stream whose packets have no 64-bit `timestamp_begin` is decoded from its start,
+    /// and one with no times is left out.
+    pub fn seek(&mut self, time: i64) {
+        self.selection.begin = time;
+        let tracks = self.trace.tracks().map(|track| self.start(track)).collect();
+        self.restart(tracks);
+    }
+
+    /// Ends each stream at its first event after `time`. Call it before reading or seeking.
+    pub fn stop_after(&mut self, time: i64) {
+        self.selection.end = time;
+    }
+
+    /// Leaves out the events of the classes that `wanted` refuses. Call it before reading, or just
+    /// after a seek.
+    pub fn select(&mut self, wanted: impl Fn(&EventClass) -> bool + Send + Sync + 'static) {
+        self.selection.classes = Some(Arc::new(wanted));
+        self.tracks.iter_mut().for_each(Track::forget_selection);
+    }
+
+    /// Takes in the packets, streams and traces that have been written since the trace was opened.
+    ///
+    /// From the first call on, a file's last packet is waited for if it is not whole. A stream
+    /// that lags behind the others gives its events late, and so out of the order of time.
+    ///
+    /// ```
+    /// let mut reader = hwtrace_ctf::Trace::open("examples/trace")?.reader();
+    /// for _ in 0..3 {
+    ///     reader.refresh()?;
+    ///     while let Some(item) = reader.read()? {
+    ///         println!("{item:?}");
+    ///     }
+    ///     std::thread::sleep(std::time::Duration::from_millis(10));
+    /// }
+    /// assert_eq!(reader.totals().sum::<hwtrace_ctf::Totals>().events, 4);
+    /// # Ok::<(), hwtrace_ctf::TraceError>(())
+    /// ```
+    pub fn refresh(&mut self) -> Result<(), TraceError> {
+        self.trace = self.trace.reopen()?;
+        self.follows = true;
+        let ready: HashMap<_, _> = self
+            .waiting
+            .drain()
+            .map(|Reverse((time, index))| (index, time))
+            .collect();
+        let mut earlier: HashMap<_, _> = (self.tracks.drain(..).enumerate())
+            .map(|(index, track)| {
+                (
+                    track.packets.file().path.clone(),
+                    (track, ready.get(&index)),
+                )
+            })
+            .collect();
+        (self.current, self.idle) = (None, Vec::new());
+        for (index, mut packets) in self.trace.packets(self.trace.streams.len()).enumerate() {
+            packets.is_growing = true;
+            let mut files = packets.stream.files.iter().enumerate();
+            let (track, ready) =
+                match files.find_map(|(at, file)| Some((at, earlier.remove(&file.path)?))) {
+                    Some((at, (mut track, ready))) => {
+                        packets.resume(&track.packets, at);
+                        track.packets = packets;
+                        (track, ready)
+                    }
+                    None => (self.start(Track::new(packets)), None),
+                };
+            self.tracks.push(track);
+            match ready {
+                Some(&time) => self.waiting.push(Reverse((time, index))),
+                None => self.idle.push(index),
+            }
+        }
+        Ok(())
+    }
+
+    /// What has been decoded of each stream since the start or the last seek, selected or not.
+    pub fn totals(&self) -> impl Iterator<Item = Totals> {
+        self.tracks.iter().map(|track| track.totals)
+    }
+
+    fn start(&self, mut track: Track) -> Track {
+        track.packets.is_growing = self.follows;
+        track.seek(self.selection.begin);
+        track
+    }
+
+    fn restart(&mut self, tracks: Vec<Track>) {
+        (self.current, self.idle) = (None, (0..tracks.len()).collect());
+        self.tracks = tracks;
+        self.waiting.clear();
+        self.reported.clear();
+    }
+
+    /// Moves to the next item, and returns the index of the track that has it.
+    #[inline(always)]
+    pub(crate) fn advance(&mut self) -> Option<usize> {
+        if let Some(index) = self.current
+            && let Some(time) = self.tracks[index].advance(&self.selection)
+        {
+            if let Some(mut first) = self.waiting.peek_mut()
+                && first.0 < (time, index)
+            {
+                self.current = Some(std::mem::replace(&mut first.0, (time, index)).1);
+            }
+        } else {
+            self.take_first();
+        }
+        self.current
+    }
+
+    #[cold]
+    fn take_first(&mut self) {
+        for index in self.idle.drain(..) {
+            let time = self.tracks[index].advance(&self.selection);
+            self.waiting.extend(time.map(|time| Reverse((time, index))));
+        }
+        self.current = self.waiting.pop().map(|Reverse((_, index))| index);
+    }
+
+    #[inline]
+    pub(crate) fn track(&mut self, index: usize) -> &mut Track {
+        &mut self.tracks[index]
+    }
+
+    /// The error of one more file that belongs to no stream.
+    pub(crate) fn unread_error(&mut self) -> Option<TraceError> {
+        let mut errors = self.trace.errors.iter();
+        let is_due = |error: &&TraceError| {
+            let may_heal = self.follows && error.kind() == TraceErrorKind::Torn;
+            !(may_heal || self.reported.contains(error.path()))
+        };
+        let error = errors.find(is_due)?.clone();
+        self.reported.insert(error.path().to_owned());
+        Some(error)
+    }
+}

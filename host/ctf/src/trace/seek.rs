@@ -1,0 +1,165 @@
+//! Finds the packet where a time begins, by binary search over packet headers.
+//!
+//! Packets differ in size, so a probe looks for the next magic number, and believes it if a row of
+//! this stream's packets begins there. Without a magic number, the headers are read one by one.
+
+use memchr::memmem;
+
+use super::Stream;
+use super::file::{OpenFile, StreamFile};
+use crate::{Envelope, Role};
+
+/// How many packets in a row make a magic number more than a value in some event.
+const ROW: usize = 4;
+/// What a probe reads at once, and the distance from which on it is quicker to walk.
+const PROBE_BYTES: u64 = 16 << 10;
+
+/// The place of a packet.
+#[derive(Default)]
+pub(super) struct Place {
+    pub file: usize,
+    pub offset: u64,
+    /// The envelope of the packet before, against which its losses are counted.
+    pub before: Option<Envelope>,
+}
+
+/// The last packet that begins before `time`, or else the first. Ends are not looked at, since real
+/// traces have events after their packet's end.
+///
+/// An error stops the search early, and is left for the reading to meet.
+pub(super) fn find(stream: &Stream, time: i64) -> Place {
+    let files = &stream.files;
+    let early = files.partition_point(|file| begins_before(file, &file.first, time));
+    let Some(file) = early.checked_sub(1) else {
+        return Place::default();
+    };
+    let search = |file: &StreamFile| Search::new(file, time)?.run();
+    let Some((last, before)) = search(&files[file]) else {
+        return Place {
+            file,
+            ..Place::default()
+        };
+    };
+    let before = before.or_else(|| Some(search(&files[file.checked_sub(1)?])?.0));
+    Place {
+        file,
+        offset: last.offset,
+        before: before.map(|header| header.envelope),
+    }
+}
+
+fn begins_before(file: &StreamFile, envelope: &Envelope, time: i64) -> bool {
+    file.time_of(envelope.timestamp_begin)
+        .is_some_and(|begin| begin < time)
+}
+
+#[derive(Clone, Copy)]
+struct Header {
+    offset: u64,
+    end: u64,
+    envelope: Envelope,
+}
+
+impl Header {
+    fn begin(&self) -> Option<u64> {
+        self.envelope.timestamp_begin.map(|begin| begin.raw)
+    }
+}
+
+struct Search<'f> {
+    file: &'f StreamFile,
+    open: OpenFile<'f>,
+    time: i64,
+}
+
+impl<'f> Search<'f> {
+    fn new(file: &'f StreamFile, time: i64) -> Option<Self> {
+        Some(Self {
+            file,
+            open: file.open().ok()?,
+            time,
+        })
+    }
+
+    /// The file's last packet that begins before the time, and the one before that.
+    fn run(mut self) -> Option<(Header, Option<Header>)> {
+        let (mut low, mut before, mut high) = (self.header(0)?, None, self.file.bytes);
+        let magic = self.magic();
+        while let Some(magic) = &magic
+            && high.saturating_sub(low.end) > PROBE_BYTES
+        {
+            let middle = low.end.midpoint(high);
+            match self.probe(magic, middle, high, &low) {
+                Some((first, second)) if self.is_early(&second) => {
+                    (before, low) = (Some(first), second)
+                }
+                _ => high = middle,
+            }
+        }
+        while let Some(next) = self.header(low.end).filter(|next| self.is_early(next)) {
+            (before, low) = (Some(low), next);
+        }
+        Some((low, before))
+    }
+
+    fn is_early(&self, header: &Header) -> bool {
+        begins_before(self.file, &header.envelope, self.time)
+    }
+
+    fn header(&mut self, offset: u64) -> Option<Header> {
+        let envelope = self.open.envelope(&self.file.folder, offset).ok()?;
+        let frame = self.file.frame(offset, &envelope).ok()?;
+        (frame.bytes > 0).then_some(Header {
+            offset,
+            end: offset + frame.bytes,
+            envelope,
+        })
+    }
+
+    /// The bytes that every packet begins with.
+    fn magic(&mut self) -> Option<Vec<u8>> {
+        let first = self
+            .file
+            .metadata()
+            .packet_header
+            .as_ref()?
+            .fields()
+            .first()?;
+        let mut magic = Vec::new();
+        self.open.read(0, 4, &mut magic).ok()?;
+        (first.role == Some(Role::Magic)).then_some(magic)
+    }
+
+    /// The first packet that begins from `from` to `to`, and the next.
+    fn probe(
+        &mut self,
+        magic: &[u8],
+        from: u64,
+        to: u64,
+        low: &Header,
+    ) -> Option<(Header, Header)> {
+        let mut bytes = Vec::new();
+        for start in (from..to).step_by(PROBE_BYTES as usize) {
+            self.open
+                .read(start, PROBE_BYTES + magic.len() as u64 - 1, &mut bytes)
+                .ok()?;
+            let mut candidates = memmem::find_iter(&bytes, magic);
+            if let Some(found) = candidates.find_map(|at| self.row(start + at as u64, low)) {
+                return Some(found);
+            }
+        }
+        None
+    }
+
+    /// The first two packets of the row at `offset`, if there is one that can follow `low`.
+    fn row(&mut self, offset: u64, low: &Header) -> Option<(Header, Header)> {
+        let mut after = |last: &Header, offset| {
+            self.header(offset)
+                .filter(|next| next.begin() >= last.begin())
+        };
+        let first = after(low, offset)?;
+        let second = after(&first, first.end)?;
+        (2..ROW).try_fold(second, |last, _| after(&last, last.end))?;
+        Some((first, second))
+    }
+}

@@ -1,0 +1,48 @@
+//! From cycles to nanoseconds.
+
+use crate::Clock;
+
+/// A clock, ready to convert.
+///
+/// It rounds as Babeltrace does, through a `double`, so that both show the same times in the same
+/// order. That can differ from [`Clock::nanoseconds`] by one part in 2^52, and by a nanosecond.
+#[derive(Clone, Copy, Debug)]
+pub(super) struct TimeBase {
+    origin_ns: i128,
+    frequency_hz: u64,
+}
+
+impl TimeBase {
+    /// For a stream with no time, whose events all come first.
+    pub const NONE: Self = Self {
+        origin_ns: i64::MIN as i128,
+        frequency_hz: Clock::DEFAULT_HZ,
+    };
+
+    pub fn new(clock: &Clock) -> Self {
+        let frequency_hz = clock.frequency_hz;
+        let seconds =
+            i128::from(clock.offset_seconds) + i128::from(clock.offset_cycles / frequency_hz);
+        let fraction = scale(clock.offset_cycles % frequency_hz, frequency_hz);
+        Self {
+            origin_ns: seconds * 1_000_000_000 + i128::from(fraction),
+            frequency_hz,
+        }
+    }
+
+    /// `None` if the time lies more than 292 years from the origin.
+    #[inline]
+    pub fn nanoseconds(self, cycles: u64) -> Option<i64> {
+        (self.origin_ns + i128::from(scale(cycles, self.frequency_hz)))
+            .try_into()
+            .ok()
+    }
+}
+
+#[inline]
+fn scale(cycles: u64, frequency_hz: u64) -> u64 {
+    match frequency_hz {
+        Clock::DEFAULT_HZ => cycles,
+        _ => (1e9 * cycles as f64 / frequency_hz as f64) as u64,
+    }
+}
