@@ -1,7 +1,11 @@
 //! The subcommands.
 
 mod capture;
+mod check;
 mod generate;
+mod print;
+mod stats;
+mod stored;
 
 use std::process::ExitCode;
 
@@ -12,6 +16,12 @@ use clap::Subcommand;
 pub enum Command {
     /// Record a device's packets as a trace, with a live dashboard
     Capture(Box<capture::Args>),
+    /// Print a trace's events, as Babeltrace does
+    Print(print::Args),
+    /// Decode all of a trace, and count what it holds and what was lost
+    Check(check::Args),
+    /// Show a trace's counts, rates, field ranges, span latencies and losses
+    Stats(stats::Args),
     /// Make an emitter's Verilog and metadata from a description
     Gen(generate::Args),
 }
@@ -20,6 +30,9 @@ impl Command {
     pub fn run(self) -> Result<ExitCode> {
         match self {
             Self::Capture(args) => capture::run(*args),
+            Self::Print(args) => print::run(args),
+            Self::Check(args) => check::run(args),
+            Self::Stats(args) => stats::run(args),
             Self::Gen(args) => generate::run(args),
         }
     }

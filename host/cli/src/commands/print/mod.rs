@@ -1,0 +1,211 @@
+//! `hwtrace print`: a trace as the text that Babeltrace prints.
+
+mod bound;
+
+use std::io::{self, IsTerminal};
+use std::process::ExitCode;
+use std::sync::Arc;
+use std::thread;
+use std::time::Duration;
+
+use anyhow::{Result, bail, ensure};
+use glob::Pattern;
+use hwtrace_ctf::{Notice, Printer, Reader, TimeStyle, Trace, TraceError, TraceErrorKind};
+use indicatif::ProgressBar;
+use jiff::Timestamp;
+use jiff::tz::TimeZone;
+
+use super::stored;
+use crate::console;
+use bound::Bound;
+
+/// How often `--follow` looks for more.
+const POLL: Duration = Duration::from_millis(100);
+
+#[derive(clap::Args)]
+pub struct Args {
+    #[command(flatten)]
+    trace: stored::Args,
+
+    /// Show times as the clock's cycles
+    #[arg(long)]
+    clock_cycles: bool,
+
+    /// Show times as seconds from the clock's origin
+    #[arg(long)]
+    clock_seconds: bool,
+
+    /// Show and read times of day in UTC, not in the local zone
+    #[arg(long)]
+    clock_gmt: bool,
+
+    /// Leave out the time since the event before
+    #[arg(long)]
+    no_delta: bool,
+
+    /// Begin at this time: [YYYY-MM-DD ]HH:MM[:SS[.NANO]], or [-]SECONDS[.NANO] from the origin
+    #[arg(short, long, value_name = "TIME", allow_hyphen_values = true)]
+    begin: Option<Bound>,
+
+    /// End after this time
+    #[arg(short, long, value_name = "TIME", allow_hyphen_values = true)]
+    end: Option<Bound>,
+
+    /// Print only events with such a name, as in 'dma_*'; may be repeated
+    #[arg(long, value_name = "GLOB")]
+    event: Vec<Pattern>,
+
+    /// Go on printing what a capture adds, until Ctrl-C
+    #[arg(short, long)]
+    follow: bool,
+}
+
+pub fn run(args: Args) -> Result<ExitCode> {
+    let zone = if args.clock_gmt {
+        TimeZone::UTC
+    } else {
+        TimeZone::system()
+    };
+    let trace = if args.follow {
+        args.wait_for_trace()?
+    } else {
+        args.trace.open()?
+    };
+    let mut reader = args.reader(&trace, &zone)?;
+    let mut printer = args.printer(zone);
+    if args.follow {
+        loop {
+            reader.refresh()?;
+            print(&mut printer, &mut reader, &ProgressBar::hidden())?
+                .iter()
+                .for_each(console::error);
+            thread::sleep(POLL);
+        }
+    }
+    let errors = if output_may_be_seen() {
+        print(&mut printer, &mut reader, &ProgressBar::hidden())
+    } else {
+        stored::with_progress(&trace, |bar| print(&mut printer, &mut reader, bar))
+    };
+    Ok(stored::conclude(&errors?))
+}
+
+/// A bar must not be drawn between the lines, nor over a pager at the end of a pipe.
+fn output_may_be_seen() -> bool {
+    #[cfg(unix)]
+    if let Ok(output) = std::fs::metadata("/dev/stdout")
+        && std::os::unix::fs::FileTypeExt::is_fifo(&output.file_type())
+    {
+        return true;
+    }
+    io::stdout().is_terminal()
+}
+
+/// Warns of notices as they come, and keeps errors for the end, where they will be seen.
+fn print(
+    printer: &mut Printer,
+    reader: &mut Reader,
+    bar: &ProgressBar,
+) -> io::Result<Vec<TraceError>> {
+    let (times, mut errors) = (printer.clone(), Vec::new());
+    printer.print(reader, io::stdout(), |note| match note {
+        Ok(notice) => bar.suspend(|| console::warning(describe(&notice, &times))),
+        Err(error) => errors.push(error),
+    })?;
+    Ok(errors)
+}
+
+fn describe(notice: &Notice, printer: &Printer) -> String {
+    let between = |(from, to)| {
+        format!(
+            " between [{}] and [{}]",
+            printer.time(from),
+            printer.time(to)
+        )
+    };
+    let when = notice.between.map(between).unwrap_or_default();
+    format!(
+        "{}{when} in {}",
+        notice.kind,
+        notice.stream.path().display()
+    )
+}
+
+impl Args {
+    /// A capture's folder has no trace until the first packet has come.
+    fn wait_for_trace(&self) -> Result<Trace, TraceError> {
+        let mut has_told = false;
+        loop {
+            match self.trace.open() {
+                Ok(trace) if !trace.streams().is_empty() => return Ok(trace),
+                Err(error)
+                    if error.kind() != TraceErrorKind::NoTrace || !self.trace.dir.is_dir() =>
+                {
+                    return Err(error);
+                }
+                _ if std::mem::replace(&mut has_told, true) => thread::sleep(POLL),
+                _ => console::line(format_args!(
+                    "Waiting for a packet in {}",
+                    self.trace.dir.display()
+                )),
+            }
+        }
+    }
+
+    fn printer(&self, zone: TimeZone) -> Printer {
+        let offset = move |second| {
+            zone.to_offset(Timestamp::from_second(second).unwrap_or_default())
+                .seconds()
+        };
+        let printer = Printer::new(match (self.clock_cycles, self.clock_seconds) {
+            (true, _) => TimeStyle::Cycles,
+            (_, true) => TimeStyle::Seconds,
+            _ => TimeStyle::Zone(Arc::new(offset)),
+        });
+        if self.no_delta {
+            printer.without_deltas()
+        } else {
+            printer
+        }
+    }
+
+    fn reader(&self, trace: &Trace, zone: &TimeZone) -> Result<Reader> {
+        let mut reader = trace.reader();
+        if self.begin.or(self.end).is_some()
+            && let Some(stream) = trace.streams().iter().find(|stream| !stream.has_time())
+        {
+            bail!(
+                "{} has no times, so --begin and --end cannot apply",
+                stream.path().display()
+            );
+        }
+        let resolve =
+            |bound: Option<Bound>| bound.map(|bound| bound.resolve(trace, zone)).transpose();
+        let (begin, end) = (resolve(self.begin)?, resolve(self.end)?);
+        if let Some(end) = end {
+            ensure!(begin <= Some(end), "--begin is later than --end");
+            reader.stop_after(end);
+        }
+        if let Some(begin) = begin {
+            reader.seek(begin);
+        }
+        if !self.event.is_empty() {
+            self.event
+                .iter()
+                .for_each(|pattern| warn_if_unmatched(pattern, trace));
+            let patterns = self.event.clone();
+            reader.select(move |class| patterns.iter().any(|pattern| pattern.matches(&class.name)));
+        }
+        Ok(reader)
+    }
+}
+
+fn warn_if_unmatched(pattern: &Pattern, trace: &Trace) {
+    let mut classes = trace
+        .streams()
+        .iter()
+        .flat_map(|stream| &stream.class().events);
+    if !classes.any(|class| pattern.matches(&class.name)) {
+        console::warning(format_args!("no event's name matches '{pattern}'"));
+    }
+}

@@ -1,0 +1,110 @@
+//! What the commands that read a stored trace share.
+
+use std::path::PathBuf;
+use std::process::ExitCode;
+use std::sync::mpsc::{self, RecvTimeoutError};
+use std::thread;
+use std::time::Duration;
+
+use hwtrace_ctf::{Stream, Totals, Trace, TraceError};
+use hwtrace_hdl::units;
+use indicatif::{ProgressBar, ProgressStyle};
+use serde_json::{Value, json};
+
+use crate::console;
+use crate::figures::plural;
+
+/// Work that ends within this time shows no bar.
+const REDRAW: Duration = Duration::from_millis(250);
+
+#[derive(clap::Args)]
+#[group(id = "stored")]
+pub struct Args {
+    /// A trace, or any folder above traces
+    pub dir: PathBuf,
+
+    /// The clock's frequency, for metadata that declares no clock
+    #[arg(long, value_name = "HZ", default_value = "1GHz", value_parser = units::hertz)]
+    clock_freq: u64,
+}
+
+impl Args {
+    pub fn open(&self) -> Result<Trace, TraceError> {
+        Trace::open_assuming(&self.dir, self.clock_freq)
+    }
+}
+
+/// Does `work` under a bar that shows how much of `trace` has been read, if standard error is a
+/// terminal. Lines for standard error must go through the bar's `suspend`.
+pub fn with_progress<T>(trace: &Trace, work: impl FnOnce(&ProgressBar) -> T) -> T {
+    let template = "{wide_bar} {decimal_bytes} of {decimal_total_bytes}, {eta} left";
+    let style = ProgressStyle::with_template(template).expect("the template is valid");
+    let bar = ProgressBar::hidden().with_style(style);
+    bar.set_length(trace.bytes());
+    let outcome = thread::scope(|scope| {
+        let (_working, done) = mpsc::channel::<()>();
+        let bar = &bar;
+        scope.spawn(move || {
+            let is_working = || done.recv_timeout(REDRAW) == Err(RecvTimeoutError::Timeout);
+            if is_working() {
+                bar.set_draw_target(indicatif::ProgressDrawTarget::stderr());
+            }
+            while is_working() {
+                bar.set_position(trace.bytes_read());
+            }
+        });
+        work(bar)
+    });
+    bar.finish_and_clear();
+    outcome
+}
+
+/// Shows each error, and gives the exit status.
+pub fn conclude(errors: &[TraceError]) -> ExitCode {
+    errors.iter().for_each(console::error);
+    if errors.is_empty() {
+        ExitCode::SUCCESS
+    } else {
+        ExitCode::FAILURE
+    }
+}
+
+/// `3 events discarded, 0 packets lost`.
+pub fn losses(totals: &Totals) -> String {
+    let part = |value: Option<u64>, noun, what| match value {
+        Some(value) => format!("{} {what}", plural(value, noun)),
+        None => format!("an unknown number of {noun}s {what}"),
+    };
+    let discarded = part(totals.events_discarded, "event", "discarded");
+    format!(
+        "{discarded}, {}",
+        part(totals.packets_lost, "packet", "lost")
+    )
+}
+
+/// The keys that `check --json` and `stats --json` have in common.
+pub fn summary(streams: &[Stream], totals: &[Totals], errors: &[TraceError]) -> Value {
+    let stream = |(stream, totals): (&Stream, _)| {
+        let mut entry = counts(totals);
+        entry["path"] = stream.path().to_string_lossy().into();
+        entry["stream_id"] = stream.class().id.into();
+        entry["stream_instance_id"] = stream.instance_id().into();
+        entry
+    };
+    let error = |error: &TraceError| json!({ "path": error.path().to_string_lossy(), "offset": error.offset(), "message": error.to_string() });
+    let mut summary = counts(&totals.iter().copied().sum());
+    summary["version"] = 1.into();
+    summary["streams"] = streams.iter().zip(totals).map(stream).collect();
+    summary["errors"] = errors.iter().map(error).collect();
+    summary
+}
+
+fn counts(totals: &Totals) -> Value {
+    json!({
+        "packets": totals.packets,
+        "events": totals.events,
+        "events_discarded": totals.events_discarded,
+        "packets_lost": totals.packets_lost,
+        "steps_back": totals.steps_back,
+    })
+}
