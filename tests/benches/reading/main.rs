@@ -1,0 +1,186 @@
+//! `check` and `print` beside Babeltrace 2 on the same files, and alone at ten times the size.
+//!
+//! Arguments choose the traces whose names contain them.
+
+mod sample;
+
+use std::ffi::OsStr;
+use std::fs;
+use std::path::Path;
+use std::process::{Command, Stdio};
+use std::time::Instant;
+
+use hwtrace_ctf::{Stream, Trace};
+use hwtrace_tests::{barectf, program};
+use rustix::process::{Resource, Rlimit, getrlimit, setrlimit};
+use sample::Sample;
+
+fn main() {
+    // Babeltrace keeps a file open for each stream.
+    let maximum = getrlimit(Resource::Nofile).maximum;
+    setrlimit(
+        Resource::Nofile,
+        Rlimit {
+            current: maximum,
+            maximum,
+        },
+    )
+    .unwrap();
+    let words: Vec<String> = std::env::args()
+        .skip(1)
+        .filter(|word| !word.starts_with('-'))
+        .collect();
+    let case = |name: &str, sample: &dyn Fn() -> Sample, events| {
+        if words.is_empty() || words.iter().any(|word| name.contains(word)) {
+            measure(name, &sample(), events);
+        }
+    };
+    println!(
+        "| Trace | Command | Wall | CPU | Babeltrace's | Ratio, wall | Ratio, CPU | Wall at 10x | Memory at 10x |"
+    );
+    println!("|---|---|---|---|---|---|---|---|---|");
+
+    let driver = Path::new(env!("CARGO_MANIFEST_DIR")).join("barectf/speed.c");
+    let recording = barectf::record(&driver.with_extension("yaml"), &driver);
+    let barectf = |packets| {
+        Sample::new(
+            &recording.metadata,
+            vec![fs::read(&recording.link).unwrap()],
+            packets,
+        )
+    };
+    case("barectf", &|| barectf(u64::MAX), 5_000_000);
+    let many_streams = || {
+        let mut sample = barectf(12);
+        sample.streams = vec![sample.streams[0].clone(); 1000];
+        sample
+    };
+    case("1,000 streams", &many_streams, 2_000_000);
+    case(
+        "10,000 event types",
+        &|| barectf(12_000).with_classes(10_000),
+        2_000_000,
+    );
+
+    let Some(corpus) = std::env::var_os("HWTRACE_CTF_CORPUS") else {
+        return println!("skipped LTTng's traces: HWTRACE_CTF_CORPUS is not set");
+    };
+    let valid = Path::new(&corpus).join("ctf1/succeed");
+    case(
+        "LTTng kernel",
+        &|| lttng(&valid.join("lttng-tracefile-rotation")),
+        2_000_000,
+    );
+    case(
+        "LTTng user space",
+        &|| lttng(&valid.join("trace-with-index")),
+        2_000_000,
+    );
+}
+
+/// The files of a rotated stream are joined into one.
+fn lttng(dir: &Path) -> Sample {
+    let trace = Trace::open(dir).unwrap();
+    let join = |stream: &Stream| {
+        stream
+            .paths()
+            .flat_map(|path| fs::read(path).unwrap())
+            .collect()
+    };
+    let metadata = trace.streams()[0].path().with_file_name("metadata");
+    Sample::new(
+        &metadata,
+        trace.streams().iter().map(join).collect(),
+        u64::MAX,
+    )
+}
+
+fn measure(name: &str, sample: &Sample, events: u64) {
+    let (dir, hwtrace) = (tempfile::tempdir().unwrap(), program::path("hwtrace"));
+    let ours = |words: &[&str], rounds| Cost::of(&hwtrace, words, dir.path(), rounds);
+    let write = |repeats| {
+        sample.write(dir.path(), repeats);
+        let checked = program::hwtrace()
+            .args(["check", "--json"])
+            .arg(dir.path())
+            .output();
+        assert_eq!(
+            program::summary(&checked.unwrap())["events"],
+            repeats * sample.events()
+        );
+    };
+    let repeats = (events as f64 / sample.events() as f64).round() as u64;
+    write(repeats);
+    let rows = [
+        ("check", &["-c", "sink.utils.dummy"][..], 10),
+        ("print", &[], 4),
+    ]
+    .map(|(command, options, rounds)| {
+        (
+            command,
+            ours(&[command], rounds),
+            Cost::of("babeltrace2", options, dir.path(), 1),
+        )
+    });
+    write(10 * repeats);
+    for (command, small, peer) in rows {
+        let large = ours(&[command], 2);
+        println!(
+            "| {name} | `{command}` | {:.3} s | {:.3} s | {:.2} s | {:.0} | {:.0} | {:.2} s | {:.0} MiB |",
+            small.wall_s,
+            small.cpu_s,
+            peer.wall_s,
+            peer.wall_s / small.wall_s,
+            peer.cpu_s / small.cpu_s,
+            large.wall_s,
+            large.peak_mib,
+        );
+    }
+    let trace = Trace::open(dir.path()).unwrap();
+    let middle = trace.begin().unwrap().midpoint(trace.end().unwrap());
+    let middle = format!("{}.{:09}", middle / 1_000_000_000, middle % 1_000_000_000);
+    let seek = ["print", "--begin", &middle, "--end", &middle];
+    for (command, large) in [("`stats`", ours(&["stats"], 1)), ("a seek", ours(&seek, 3))] {
+        println!(
+            "| {name} | {command} | | | | | | {:.3} s | {:.0} MiB |",
+            large.wall_s, large.peak_mib
+        );
+    }
+}
+
+struct Cost {
+    /// The least of all rounds.
+    wall_s: f64,
+    /// Their mean, since it is counted in hundredths.
+    cpu_s: f64,
+    peak_mib: f64,
+}
+
+impl Cost {
+    fn of(program: impl AsRef<OsStr>, words: &[&str], dir: &Path, rounds: u32) -> Self {
+        let mut command = Command::new("/usr/bin/time");
+        command
+            .args(["-f", "%U %S %M"])
+            .arg(program)
+            .args(words)
+            .arg(dir)
+            .stdout(Stdio::null());
+        let mut cost = Self {
+            wall_s: f64::INFINITY,
+            cpu_s: 0.0,
+            peak_mib: 0.0,
+        };
+        for _ in 0..rounds {
+            let start = Instant::now();
+            let output = command.output().expect("GNU time is installed");
+            cost.wall_s = cost.wall_s.min(start.elapsed().as_secs_f64());
+            let report = String::from_utf8_lossy(&output.stderr);
+            assert!(output.status.success(), "{command:?}: {report}");
+            let figures = report.lines().last().unwrap().split(' ');
+            let figures: Vec<f64> = figures.map(|figure| figure.parse().unwrap()).collect();
+            cost.cpu_s += (figures[0] + figures[1]) / f64::from(rounds);
+            cost.peak_mib = cost.peak_mib.max(figures[2] / 1024.0);
+        }
+        cost
+    }
+}
