@@ -15,6 +15,8 @@ name = 'main'
 event = [{ name = 'sample', fields = [{ name = 'value', type = 'u32' }] }]
 ";
 const UART: &str = "type = 'uart', baud = 3000000";
+/// How nextpnr's line on `clk` begins, as against that on `ft_clk`.
+const CLK: &str = "'clk$SB_IO_IN_$glb_clk': ";
 const HX8K: [&str; 2] = ["--hx8k", "--package=ct256"];
 const UP5K: [&str; 2] = ["--up5k", "--package=sg48"];
 
@@ -34,6 +36,28 @@ fn designs() -> Vec<(&'static str, String)> {
             "second stream",
             format!("{BASIC}[[stream]]\nname = 'b'\nevent = [{event}]"),
         ),
+        (
+            "gauge",
+            format!("{BASIC}gauge = {{ name = 'level', type = 'u8', period = '1ms' }}"),
+        ),
+        (
+            "state",
+            format!("{BASIC}state = {{ name = 'phase', type = 'u3' }}"),
+        ),
+        (
+            "span",
+            format!("{BASIC}span = {{ name = 'job', tag = 'u4' }}"),
+        ),
+        (
+            "handshake",
+            format!("{BASIC}handshake = {{ name = 'bus', period = '1ms' }}"),
+        ),
+        (
+            "padding",
+            BASIC.replace(UART, &format!("{UART}, packet = 1024")),
+        ),
+        ("ft245-sync", BASIC.replace(UART, "type = 'ft245-sync'")),
+        ("ft245-async", BASIC.replace(UART, "type = 'ft245-async'")),
         ("axis 8", axis(8)),
         ("axis 32", axis(32)),
         ("axis 64", axis(64)),
@@ -74,7 +98,7 @@ fn median_route([part, package]: [&str; 2], dir: &Path) -> (f64, f64) {
     let mut results = ["--seed=1", "--seed=2", "--seed=3"].map(|seed| {
         let options = [part, package, seed, "--json=netlist.json"];
         let log = run("nextpnr-ice40", &options, dir);
-        (last(&log, "glb_clk': "), last(&log, "ICESTORM_LC: "))
+        (last(&log, CLK), last(&log, "ICESTORM_LC: "))
     });
     results.sort_by(|a, b| a.0.total_cmp(&b.0));
     results[1]

@@ -34,6 +34,8 @@ module hwtrace_gate (
 
     input  wire       offered,
     output wire       keep,
+    output wire       accepting,    // a row that is offered now is kept
+    output reg        resumed,      // this is the first cycle after a gap
 
     // What became of the window that settles.
     output wire       close,        // a packet ended in it,
@@ -54,7 +56,8 @@ module hwtrace_gate (
 
     wire overflow = offered && rows_full;
 
-    assign keep        = offered && admitting && !rows_full;
+    assign accepting   = admitting && !rows_full;
+    assign keep        = offered && accepting;
     assign gap_opens   = settle && !admitting && !in_gap;
     assign close       = planned_close || gap_opens;
     assign empty       = !holds_events && !kept;
@@ -81,6 +84,7 @@ module hwtrace_gate (
             holds_events  <= 1'b0;
             flush_due     <= 1'b1;  // so that the stream shows itself at once
             planned_close <= 1'b0;
+            resumed       <= 1'b0;
         end else begin
             if (window_end && wants_close)
                 admitting <= in_gap || (admitting && !overflow && !marks_scarce);
@@ -91,6 +95,7 @@ module hwtrace_gate (
             holds_events  <= !close && !empty;
             flush_due     <= !close && (flush_due || idle_tick || (flush_tick && holds_events));
             planned_close <= window_end && wants_close;
+            resumed       <= window_end && wants_close && in_gap;
         end
 endmodule
 

@@ -1,10 +1,13 @@
 // Turns rows into the 32-bit words of their events, one word a cycle: for each
-// source that fired, in order, a type 1 header and the payload, padded with zeros.
+// source that fired, in order, an event header and the payload, padded with zeros.
 
 `default_nettype none
 
 module hwtrace_serializer #(
-    // How many sources the stream has; at most 31.
+    // The widths of an event header's two parts.
+    parameter ID_BITS = 5,
+    parameter STAMP_BITS = 27,
+    // How many sources the stream has.
     parameter SOURCES = 1,
     // Each source's payload width, as 16-bit numbers; source 0 is lowest.
     parameter [16*SOURCES-1:0] PAYLOAD_BITS = 32,
@@ -16,26 +19,29 @@ module hwtrace_serializer #(
     input  wire                      in_valid,
     output wire                      in_ready,
     input  wire [SOURCES-1:0]        in_fired,  // never zero
-    input  wire [26:0]               in_stamp,
+    input  wire [STAMP_BITS-1:0]     in_stamp,
     input  wire [PAYLOADS_WIDTH-1:0] in_payloads,
     output reg                       out_valid,
     input  wire                      out_ready,
     output reg  [31:0]               out_data
 );
+    localparam HEADER_BITS = ID_BITS + STAMP_BITS;
+
     // A top-level port may have the name of a function's variable.
     /* verilator lint_off VARHIDDEN */
-    // The payloads of the first `count` sources, each rounded up to `unit` bits, in units.
-    function integer payloads_in(input integer unit, input integer count);
+    // The payloads of the first `count` sources, each with `extra` bits and rounded up
+    // to `unit` bits, in units.
+    function integer payloads_in(input integer unit, input integer extra, input integer count);
         integer s;
         begin
             payloads_in = 0;
             for (s = 0; s < count; s = s + 1)
-                payloads_in = payloads_in + ({16'd0, PAYLOAD_BITS[16*s +: 16]} + unit - 1) / unit;
+                payloads_in = payloads_in + ({16'd0, PAYLOAD_BITS[16*s +: 16]} + extra + unit - 1) / unit;
         end
     endfunction
     /* verilator lint_on VARHIDDEN */
 
-    localparam WORDS = SOURCES + payloads_in(32, SOURCES);
+    localparam WORDS = payloads_in(32, HEADER_BITS, SOURCES);
 
     // The row as it would be sent had every source fired, and the words that are due.
     wire [32*WORDS-1:0] words;
@@ -45,18 +51,19 @@ module hwtrace_serializer #(
     generate
         for (id = 0; id < SOURCES; id = id + 1) begin : source
             localparam [31:0] ID     = id;
-            localparam        OFFSET = payloads_in(1, id);
-            localparam        BITS   = payloads_in(1, id + 1) - OFFSET;
-            localparam        FIRST  = id + payloads_in(32, id);
-            localparam        LENGTH = 1 + (BITS + 31) / 32;
+            localparam        OFFSET = payloads_in(1, 0, id);
+            localparam        BITS   = {16'd0, PAYLOAD_BITS[16*id +: 16]};
+            localparam        FIRST  = payloads_in(32, HEADER_BITS, id);
+            localparam        USED   = HEADER_BITS + BITS;
+            localparam        LENGTH = (USED + 31) / 32;
 
-            assign due[FIRST +: LENGTH]  = {LENGTH{in_fired[id]}};
-            assign words[32*FIRST +: 32] = {in_stamp, ID[4:0]};
+            assign due[FIRST +: LENGTH]           = {LENGTH{in_fired[id]}};
+            assign words[32*FIRST +: HEADER_BITS] = {in_stamp, ID[ID_BITS-1:0]};
             if (BITS != 0) begin : payload
-                assign words[32*FIRST+32 +: BITS] = in_payloads[OFFSET +: BITS];
+                assign words[32*FIRST+HEADER_BITS +: BITS] = in_payloads[OFFSET +: BITS];
             end
-            if (BITS % 32 != 0) begin : padding
-                assign words[32*(FIRST+LENGTH)-1 : 32*FIRST+32+BITS] = 0;
+            if (USED % 32 != 0) begin : padding
+                assign words[32*(FIRST+LENGTH)-1 : 32*FIRST+USED] = 0;
             end
         end
     endgenerate

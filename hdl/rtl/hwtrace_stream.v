@@ -15,7 +15,10 @@ module hwtrace_stream #(
     parameter [127:0] UUID = 0,
     // The stream's id in the metadata.
     parameter [31:0] STREAM_ID = 0,
-    // How many sources there are; a source's index is its event id. At most 31.
+    // The parts of an event header: 5 and 27 for CTF's type 1, 16 and 32 for type 2.
+    parameter ID_BITS = 5,
+    parameter STAMP_BITS = 27,
+    // How many sources there are; a source's index is its event id. Under 2^ID_BITS and 2048.
     parameter SOURCES = 1,
     // Each source's payload width, as 16-bit numbers; source 0 is lowest.
     parameter [16*SOURCES-1:0] PAYLOAD_BITS = 32,
@@ -25,8 +28,9 @@ module hwtrace_stream #(
     parameter ROWS_LOG2 = 9,
     // The mark queue has 2^MARKS_LOG2 places; at least 3.
     parameter MARKS_LOG2 = 4,
-    // A packet is full at 2^PACKET_WORDS_LOG2 words of events.
-    parameter PACKET_WORDS_LOG2 = 8,
+    // A packet is full at this many words of events. It ends with at most 19 rows more
+    // than it had just before it was full.
+    parameter PACKET_WORDS = 256,
     // For tests: the counts at reset.
     parameter [31:0] SEQUENCE_AT_RESET = 0,
     parameter [63:0] DISCARDED_AT_RESET = 0
@@ -35,7 +39,7 @@ module hwtrace_stream #(
     input  wire                      rst,
 
     // From hwtrace_timebase.
-    input  wire [26:0]               stamp,
+    input  wire [STAMP_BITS-1:0]     stamp,
     input  wire                      window_end,
     input  wire                      settle,
     input  wire [3:0]                step,
@@ -48,6 +52,8 @@ module hwtrace_stream #(
     // From the sources; source 0 is lowest.
     input  wire [SOURCES-1:0]        fired,
     input  wire [PAYLOADS_WIDTH-1:0] payloads,
+    output wire                      accepting,  // what is fired now is kept
+    output wire                      resumed,    // this is the first cycle after a gap
 
     output wire                      out_valid,
     input  wire                      out_ready,
@@ -55,14 +61,15 @@ module hwtrace_stream #(
     output wire                      out_last
 );
     generate
-        if (SOURCES > 31 || ROWS_LOG2 < 6 || MARKS_LOG2 < 3) begin : bad_parameter
+        if (SOURCES >= 1 << ID_BITS || SOURCES >= 2048 || ROWS_LOG2 < 6 || MARKS_LOG2 < 3) begin : bad_parameter
             SOURCES_or_ROWS_LOG2_or_MARKS_LOG2_is_out_of_range stop ();
         end
     endgenerate
 
     // A full packet stays open for less than two windows, and has 16 words around it.
-    localparam ROW_WORDS_AT_MOST = 2 * SOURCES + (PAYLOADS_WIDTH - 1) / 32;
-    localparam SIZE_BITS = $clog2((1 << PACKET_WORDS_LOG2) + 32 * ROW_WORDS_AT_MOST + 17);
+    localparam HEADER_BITS = ID_BITS + STAMP_BITS;
+    localparam ROW_WORDS_AT_MOST = (HEADER_BITS + 63) / 32 * SOURCES + (PAYLOADS_WIDTH - 1) / 32;
+    localparam SIZE_BITS = $clog2(PACKET_WORDS + 32 * ROW_WORDS_AT_MOST + 17);
 
     wire        keep, close, gap_opens, empty, restart, packet_full;
     wire [3:0]  close_phase;
@@ -77,14 +84,14 @@ module hwtrace_stream #(
         .flush_tick(flush_tick), .idle_tick(idle_tick), .age_tick(age_tick),
         .rows_full(rows_full), .rows_half_full(rows_half_full), .marks_empty(marks_empty),
         .marks_half_full(marks_half_full), .marks_scarce(marks_scarce), .packet_full(packet_full),
-        .offered(|fired), .keep(keep),
+        .offered(|fired), .keep(keep), .accepting(accepting), .resumed(resumed),
         .close(close), .gap_opens(gap_opens), .empty(empty), .restart(restart),
         .close_phase(close_phase)
     );
 
     hwtrace_tally #(
-        .SOURCES(SOURCES), .PAYLOAD_BITS(PAYLOAD_BITS), .PACKET_WORDS_LOG2(PACKET_WORDS_LOG2),
-        .SIZE_BITS(SIZE_BITS), .DISCARDED_AT_RESET(DISCARDED_AT_RESET)
+        .SOURCES(SOURCES), .PAYLOAD_BITS(PAYLOAD_BITS), .HEADER_BITS(HEADER_BITS),
+        .PACKET_WORDS(PACKET_WORDS), .SIZE_BITS(SIZE_BITS), .DISCARDED_AT_RESET(DISCARDED_AT_RESET)
     ) tally (
         .clk(clk), .rst(rst), .settle(settle), .started(started), .slice_index(step[1:0]),
         .fired(fired), .keep(keep), .close(close), .gap_opens(gap_opens), .empty(empty),
@@ -102,10 +109,10 @@ module hwtrace_stream #(
 
     wire                      row_valid, row_ready;
     wire [SOURCES-1:0]        row_fired;
-    wire [26:0]               row_stamp;
+    wire [STAMP_BITS-1:0]     row_stamp;
     wire [PAYLOADS_WIDTH-1:0] row_payloads;
 
-    hwtrace_fifo #(.WIDTH(SOURCES + PAYLOADS_WIDTH + 27), .DEPTH_LOG2(ROWS_LOG2)) buffer (
+    hwtrace_fifo #(.WIDTH(SOURCES + PAYLOADS_WIDTH + STAMP_BITS), .DEPTH_LOG2(ROWS_LOG2)) buffer (
         .clk(clk), .rst(rst),
         .push(keep), .in_data({fired, payloads, stamp}),
         .full(rows_full), .half_full(rows_half_full),
@@ -117,6 +124,7 @@ module hwtrace_stream #(
     wire [31:0] events_data;
 
     hwtrace_serializer #(
+        .ID_BITS(ID_BITS), .STAMP_BITS(STAMP_BITS),
         .SOURCES(SOURCES), .PAYLOAD_BITS(PAYLOAD_BITS), .PAYLOADS_WIDTH(PAYLOADS_WIDTH)
     ) serializer (
         .clk(clk), .rst(rst), .in_valid(row_valid), .in_ready(row_ready),

@@ -7,8 +7,10 @@ module hwtrace_tally #(
     parameter SOURCES = 1,
     // Each source's payload width, as 16-bit numbers; source 0 is lowest.
     parameter [16*SOURCES-1:0] PAYLOAD_BITS = 32,
-    // A packet is full at 2^PACKET_WORDS_LOG2 words of events.
-    parameter PACKET_WORDS_LOG2 = 8,
+    // The width of an event's header.
+    parameter HEADER_BITS = 32,
+    // A packet is full at this many words of events.
+    parameter PACKET_WORDS = 256,
     // The width of a packet's length in words; 5 to 26.
     parameter SIZE_BITS = 9,
     // For tests: the count of dropped events at reset.
@@ -35,6 +37,8 @@ module hwtrace_tally #(
 );
     localparam                 DROP_BITS    = $clog2(32 * SOURCES + 1);
     localparam [SIZE_BITS-1:0] HEADER_WORDS = 15;
+    localparam [31:0]          FULL         = PACKET_WORDS;
+    localparam [31:0]          EVENT_HEADER = HEADER_BITS;
 
     // What this cycle's row amounts to.
     reg [DROP_BITS-1:0] row_events;
@@ -45,11 +49,11 @@ module hwtrace_tally #(
     always @* begin
         row_events  = 0;
         row_words   = 0;
-        row_padding = -PAYLOAD_BITS[4:0];
+        row_padding = -PAYLOAD_BITS[4:0] - EVENT_HEADER[4:0];
         for (i = 0; i < SOURCES; i = i + 1) begin
             row_events = row_events + {{DROP_BITS-1{1'b0}}, fired[i]};
-            row_words  = row_words + (fired[i] ? ({16'd0, PAYLOAD_BITS[16*i +: 16]} + 63) >> 5 : 0);
-            if (fired[i]) row_padding = -PAYLOAD_BITS[16*i +: 5];
+            row_words  = row_words + (fired[i] ? ({16'd0, PAYLOAD_BITS[16*i +: 16]} + EVENT_HEADER + 31) >> 5 : 0);
+            if (fired[i]) row_padding = -PAYLOAD_BITS[16*i +: 5] - EVENT_HEADER[4:0];
         end
     end
     wire unused_row_words = |row_words[31:SIZE_BITS];
@@ -59,7 +63,7 @@ module hwtrace_tally #(
     reg  [SIZE_BITS+4:0] content_bits;
     wire [SIZE_BITS-1:0] open_words_next = open_words + kept_words;
 
-    assign packet_full  = |open_words[SIZE_BITS-1:PACKET_WORDS_LOG2];
+    assign packet_full  = open_words >= FULL[SIZE_BITS-1:0];
     assign content_size = {{27-SIZE_BITS{1'b0}}, content_bits};
     assign packet_size  = {{27-SIZE_BITS{1'b0}}, packet_words, 5'd0};
 

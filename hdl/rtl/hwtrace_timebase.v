@@ -2,7 +2,7 @@
 //
 // Time is cut into windows of 16 cycles. A stream closes at most one packet a
 // window, and spends the next window writing that packet's mark, one 16-bit
-// slice a step. So only the 27 bits of an event header are ever needed at once,
+// slice a step. So only the bits of an event header are ever needed at once,
 // and the 64-bit time can be a ring.
 //
 //     stamp[3:0]   14  15   0   1   2      sources, one cycle behind their ports
@@ -13,6 +13,8 @@
 `default_nettype none
 
 module hwtrace_timebase #(
+    // The width of `stamp`; 27 to 32.
+    parameter STAMP_BITS = 27,
     // `flush_tick` comes every 2^FLUSH_LOG2 cycles; 4 to 26.
     parameter FLUSH_LOG2 = 19,
     // `idle_tick` comes every 2^IDLE_LOG2 cycles; 4 to 26.
@@ -20,17 +22,17 @@ module hwtrace_timebase #(
     // For tests: the number of the first cycle out of reset; a multiple of 16.
     parameter [63:0] CYCLE_AT_RESET = 0
 ) (
-    input  wire        clk,
-    input  wire        rst,
-    output reg  [26:0] stamp,       // the low bits of the previous cycle's number
-    output reg         window_end,
-    output reg         settle,
-    output reg  [3:0]  step,
-    output reg         started,     // the first window has settled
-    output wire [15:0] time_slice,  // slice step[1:0] of the settled window's first cycle
-    output reg         flush_tick,
-    output reg         idle_tick,
-    output reg         age_tick     // every quarter of the range of `stamp`
+    input  wire                  clk,
+    input  wire                  rst,
+    output reg  [STAMP_BITS-1:0] stamp,       // the low bits of the previous cycle's number
+    output reg                   window_end,
+    output reg                   settle,
+    output reg  [3:0]            step,
+    output reg                   started,     // the first window has settled
+    output wire [15:0]           time_slice,  // slice step[1:0] of the settled window's first cycle
+    output reg                   flush_tick,
+    output reg                   idle_tick,
+    output reg                   age_tick     // every quarter of the range of 27 bits
 );
     generate
         if (CYCLE_AT_RESET[3:0] != 0) begin : bad_parameter
@@ -49,18 +51,18 @@ module hwtrace_timebase #(
         next_window <= step == 4'd11;
         if (rst) begin
             phase       <= 4'd0;
-            stamp[26:4] <= CYCLE_AT_RESET[26:4];
             stamp_carry <= 1'b0;
             window_end  <= 1'b0;
             settle      <= 1'b0;
             started     <= 1'b0;
+            stamp[STAMP_BITS-1:4] <= CYCLE_AT_RESET[STAMP_BITS-1:4];
         end else begin
             phase      <= phase + 4'd1;
             window_end <= phase == 4'd15;
             settle     <= window_end;
             started    <= started || settle;
             if (window_end) stamp[14:4] <= stamp[14:4] + 11'd1;
-            if (stamp_carry) stamp[26:15] <= stamp[26:15] + 12'd1;
+            if (stamp_carry) stamp[STAMP_BITS-1:15] <= stamp[STAMP_BITS-1:15] + 1'b1;
         end
     end
 

@@ -10,12 +10,13 @@ use hwtrace_ctf::{
 };
 use uuid::{Uuid, uuid};
 
-use crate::description::{self, Description, Source, Stream};
+use crate::description::{self, Description, Event, Header, Stream};
 use crate::output::File;
 
 const WIRE_VERSION: i64 = 1;
 /// The namespace of the name-based UUIDs of generated traces.
 const UUID_NAMESPACE: Uuid = uuid!("8d1b6f0e-52c7-4b0a-9c35-7e4fa1d2b968");
+const EMITTER_KEY: &str = "hwtrace_emitter";
 const CLOCK: &str = "clk";
 const GZIP: u8 = 2;
 const CRC_32: u8 = 3;
@@ -55,6 +56,12 @@ impl Metadata {
     }
 }
 
+/// The emitter that `text` is the metadata of, if it is any's.
+pub fn emitter_named_in(text: &str) -> Option<&str> {
+    let (_, rest) = text.split_once(&format!("\n\t{EMITTER_KEY} = \""))?;
+    rest.split('"').next()
+}
+
 fn model(description: &Description) -> ctf::Metadata {
     let mut model = ctf::Metadata::new(ByteOrder::Little);
     model.packet_header = Some(packet_header().into());
@@ -63,7 +70,7 @@ fn model(description: &Description) -> ctf::Metadata {
         ("tracer_name".into(), "hwtrace".into()),
         ("hwtrace_wire_version".into(), WIRE_VERSION.into()),
         ("hwtrace_packet_trailer".into(), "crc32".into()),
-        ("hwtrace_emitter".into(), description.name.as_str().into()),
+        (EMITTER_KEY.into(), description.name.as_str().into()),
     ];
     for (id, stream) in (0..).zip(&description.streams) {
         let key = format!("hwtrace_stream_{id}");
@@ -96,13 +103,14 @@ fn packet_context() -> Struct {
     ])
 }
 
-/// The type 1 header, in full, though the emitter never needs its extended form.
-fn event_header() -> Struct {
-    let compact = vec![unsigned(Role::Timestamp, 27)];
+/// The header in full, though the emitter never needs its extended form.
+fn event_header(header: Header) -> Struct {
+    let escape = (1 << header.id_bits) - 1;
+    let compact = vec![unsigned(Role::Timestamp, header.stamp_bits)];
     let extended = vec![unsigned(Role::EventId, 32), unsigned(Role::Timestamp, 64)];
     let forms = [
-        ("compact", 0..=30, compact),
-        ("extended", 31..=31, extended),
+        ("compact", 0..=escape - 1, compact),
+        ("extended", escape..=escape, extended),
     ];
     let (mappings, choices) = forms
         .into_iter()
@@ -111,7 +119,7 @@ fn event_header() -> Struct {
             (mapping, Choice::new(name, ids, Struct::new(fields)))
         })
         .unzip();
-    let id = Enumeration::new(Integer::unsigned(5), mappings);
+    let id = Enumeration::new(Integer::unsigned(header.id_bits), mappings);
     let form = Variant::new(Location::sibling(Role::EventId.name()), choices);
     let fields = vec![Field::with_role(Role::EventId, id), Field::new("v", form)];
     Struct::aligned(fields, 32)
@@ -121,14 +129,14 @@ fn stream_class(id: u64, stream: &Stream) -> StreamClass {
     let mut class = StreamClass::new(id);
     class.clock = Some(CLOCK.into());
     class.packet_context = Some(packet_context().into());
-    class.event_header = Some(event_header().into());
-    class.events = (0..).zip(&stream.sources).map(event_class).collect();
+    class.event_header = Some(event_header(stream.header()).into());
+    class.events = (0..).zip(stream.events()).map(event_class).collect();
     class
 }
 
-fn event_class((id, source): (u64, &Source)) -> EventClass {
-    let mut class = EventClass::new(id, &source.name);
-    let fields: Vec<Field> = source.fields.iter().map(payload_field).collect();
+fn event_class((id, event): (u64, &Event)) -> EventClass {
+    let mut class = EventClass::new(id, &event.name);
+    let fields: Vec<Field> = event.fields.iter().map(payload_field).collect();
     class.payload = (!fields.is_empty()).then(|| Struct::new(fields).into());
     class
 }
@@ -136,9 +144,11 @@ fn event_class((id, source): (u64, &Source)) -> EventClass {
 fn payload_field(field: &description::Field) -> Field {
     let mut integer = Integer::unsigned(field.bits).aligned(1);
     integer.signed = field.signed;
-    match field.labels.as_slice() {
-        [] => Field::new(&field.name, integer),
-        labels => Field::new(&field.name, Enumeration::new(integer, mappings(labels))),
+    integer.base = field.base;
+    match (field.length, field.labels.as_slice()) {
+        (Some(length), _) => Field::new(&field.name, FieldType::array(integer, length.into())),
+        (None, []) => Field::new(&field.name, integer),
+        (None, labels) => Field::new(&field.name, Enumeration::new(integer, mappings(labels))),
     }
 }
 

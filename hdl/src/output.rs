@@ -6,6 +6,8 @@
 use std::path::{Path, PathBuf};
 use std::{fs, io};
 
+use crate::metadata::emitter_named_in;
+
 const SEAL: &str = "\n/* Written by hwtrace gen: ";
 
 /// All that one description yields.
@@ -38,6 +40,18 @@ pub enum WriteError {
         .0.display()
     )]
     Foreign(PathBuf),
+    /// The folder's `metadata` is another emitter's. Nothing was written.
+    #[error(
+        "{} belongs to the emitter `{name}`; give each emitter its own folder, \
+         or delete that file if `{name}` has been renamed",
+        path.display()
+    )]
+    OtherEmitter {
+        /// The `metadata` file.
+        path: PathBuf,
+        /// The emitter that it describes.
+        name: String,
+    },
     /// The operating system refused.
     #[error("cannot write {}", .0.display())]
     Io(PathBuf, #[source] io::Error),
@@ -53,7 +67,15 @@ impl Generated {
             let path = dir.join(&file.name);
             match fs::read(&path) {
                 Ok(old) if old == file.text.as_bytes() => continue,
-                Ok(old) if is_sealed(&old) => {}
+                Ok(old) if is_sealed(&old) => {
+                    let old = String::from_utf8_lossy(&old);
+                    if let Some(name) = emitter_named_in(&old)
+                        && Some(name) != emitter_named_in(&file.text)
+                    {
+                        let name = name.to_owned();
+                        return Err(WriteError::OtherEmitter { path, name });
+                    }
+                }
                 Ok(_) => return Err(WriteError::Foreign(path)),
                 Err(_) if path.is_symlink() => return Err(WriteError::Foreign(path)),
                 Err(error) if error.kind() == io::ErrorKind::NotFound => {}

@@ -1,9 +1,11 @@
 //! The top module's ports.
 
-use crate::description::{Description, Link, Source, SourceKind};
+use crate::description::{Description, Event, Link, Source, SourceKind};
 
 /// Ends the name of the port that fires an event.
 pub const VALID: &str = "valid";
+/// Ends the name of a handshake's other port.
+pub const READY: &str = "ready";
 /// Ends the name of the port that adds to a counter.
 pub const ADD: &str = "add";
 
@@ -45,15 +47,29 @@ pub fn clock_and_reset() -> Vec<Port> {
     vec![input("clk", 1), input("rst", 1)]
 }
 
-fn of_source(source: &Source) -> Vec<Port> {
+pub fn of_source(source: &Source) -> Vec<Port> {
     let port = |suffix, bits| input(name(&source.name, suffix), bits);
+    let first = &source.events[0];
     match source.kind {
-        SourceKind::Event => {
-            let fields = source.fields.iter().map(|f| port(&f.name, f.bits));
-            [port(VALID, 1)].into_iter().chain(fields).collect()
+        SourceKind::Event => of_event(first, name(&source.name, VALID)),
+        SourceKind::Counter { step_bits } => vec![port(ADD, step_bits)],
+        SourceKind::Gauge | SourceKind::State => {
+            vec![input(&source.name, first.fields[0].port_bits)]
         }
-        SourceKind::Counter { step_bits, .. } => vec![port(ADD, step_bits)],
+        SourceKind::Span => {
+            let ends = source.events.iter();
+            ends.flat_map(|end| of_event(end, end.name.clone()))
+                .collect()
+        }
+        SourceKind::Handshake { .. } => vec![port(VALID, 1), port(READY, 1)],
     }
+}
+
+/// The port that fires `event`, and then one for each field.
+fn of_event(event: &Event, valid: String) -> Vec<Port> {
+    let fields = event.fields.iter();
+    let fields = fields.map(|field| input(name(&event.name, &field.name), field.port_bits));
+    [input(valid, 1)].into_iter().chain(fields).collect()
 }
 
 pub fn of_link(link: Link) -> Vec<Port> {

@@ -1,12 +1,14 @@
 //! How deep the buffers are, and how often packets close.
 
-use crate::description::{Description, Link, Source, Stream};
+use crate::description::{Description, Link, SourceKind, Stream};
 use crate::ft245;
 
 /// The cycles in one window of `hwtrace_timebase`.
 const WINDOW_CYCLES: u64 = 16;
+/// A packet takes rows for this long, from the one that makes it full.
+const CLOSING_CYCLES: u64 = WINDOW_CYCLES + 3;
 /// A packet with no events.
-const EMPTY_PACKET_BYTES: u64 = 64;
+pub const EMPTY_PACKET_BYTES: u64 = 64;
 /// Longer packets save under 2% of the link, and one flipped bit costs a whole packet.
 const MAX_PACKET_BYTES: u64 = 4096;
 
@@ -14,26 +16,52 @@ const MAX_PACKET_BYTES: u64 = 4096;
 pub struct Buffer {
     pub rows_log2: u32,
     pub marks_log2: u32,
-    pub packet_words_log2: u32,
+    pub packet_words: u64,
 }
 
 impl Buffer {
-    pub fn of(stream: &Stream) -> Self {
+    pub fn of(description: &Description, stream: &Stream) -> Self {
         // At worst, each row holds nothing but the smallest event.
-        let sizes = stream.sources.iter().map(Source::wire_bytes);
+        let header = stream.header();
+        let sizes = stream.events().map(|event| header.wire_bytes(event));
         let row_bytes = sizes.min().expect("a stream has a source");
         let rows = stream.buffer_bytes.div_ceil(row_bytes);
         let rows = rows.next_power_of_two().max(4 * WINDOW_CYCLES);
         // Small enough that one packet is sent while the next fills.
-        let packet_bytes_log2 = (rows * row_bytes / 4).min(MAX_PACKET_BYTES).ilog2();
+        let full_bytes = match description.packet_bytes {
+            None => 1 << (rows * row_bytes / 4).min(MAX_PACKET_BYTES).ilog2(),
+            Some(fixed) => {
+                let room = fixed - EMPTY_PACKET_BYTES - closing_bytes(stream) + 4;
+                room.min((rows / 2 - WINDOW_CYCLES) * row_bytes)
+            }
+        };
         // A gap ends with half of the marks free, and those must cover the buffer and a next gap.
-        let marks = 2 * (stream.buffer_bytes.div_ceil(1 << packet_bytes_log2) + 2);
+        let marks = 2 * (stream.buffer_bytes.div_ceil(full_bytes) + 2);
         Self {
             rows_log2: rows.ilog2(),
             marks_log2: marks.next_power_of_two().max(16).ilog2(),
-            packet_words_log2: packet_bytes_log2 - 2,
+            packet_words: full_bytes / 4,
         }
     }
+}
+
+/// The most that can join a packet which is just short of full.
+fn closing_bytes(stream: &Stream) -> u64 {
+    let header = stream.header();
+    let of_sources = stream.sources.iter().flat_map(|source| {
+        source.events.iter().map(move |event| {
+            let period = event
+                .period_cycles
+                .filter(|_| source.kind != SourceKind::State);
+            header.wire_bytes(event) * CLOSING_CYCLES.div_ceil(period.unwrap_or(1))
+        })
+    });
+    of_sources.sum()
+}
+
+/// The smallest fixed size at which a packet is a quarter full before it must begin to close.
+pub fn least_packet_bytes(stream: &Stream) -> u64 {
+    (EMPTY_PACKET_BYTES + closing_bytes(stream) * 4 / 3).next_multiple_of(8)
 }
 
 /// Flush ticks come at the longest power of two that keeps a packet's life within `flush`. That
@@ -51,7 +79,8 @@ pub fn idle_log2(description: &Description) -> u32 {
         Link::Ft245Sync => description.clock_hz.div_ceil(ft245::CLOCK_HZ),
         Link::Ft245Async => ft245::Write::at(description.clock_hz).period_cycles,
     };
-    let round_cycles = description.streams.len() as u64 * EMPTY_PACKET_BYTES * byte_cycles;
+    let packet_bytes = description.packet_bytes.unwrap_or(EMPTY_PACKET_BYTES);
+    let round_cycles = description.streams.len() as u64 * packet_bytes * byte_cycles;
     tick_log2((description.clock_hz / 4).max((16 * round_cycles).next_power_of_two()))
 }
 

@@ -30,7 +30,10 @@ fn every_spelling_gives_the_same_files() {
         ),
         ("\"1s\"", &["true", "'1000MS'"]),
         ("\"axis\"", &["'AXIS'"]),
-        ("\"i12\"", &["'I12'"]),
+        (
+            "\"i12\"",
+            &["'I12'", "'i12', base = 10", "'i12', base = 'Decimal'"],
+        ),
         ("width = 8", &["width = '8'", ""]),
         ("control = false", &["control = 'False'", ""]),
         ("flush = \"10ms\"\nannounce = \"1s\"", &[""]),
@@ -90,7 +93,23 @@ fn a_refusal_shows_the_line_and_what_to_try() {
         ("\"1ms\"", "'1ns'", "out of range", "from one cycle"),
         ("false", "true", "no control channel", "control = false"),
         ("\"i12\"", "'int12_t'", "unknown type", "\"i12\"?"),
-        ("\"i12\"", "'u65'", "unknown type", "\"u64\"?"),
+        ("\"i12\"", "'i65'", "unknown type", "\"i64\"?"),
+        ("\"i12\"", "'u8[0]'", "unknown type", "\"u8[1]\"?"),
+        ("\"i12\"", "'u8', base = 7", "unknown base", "\"hex\""),
+        ("\"u2\"", "'u2[2]'", "takes no labels", "of its own"),
+        ("step = \"u4\"", "step = 'u65'", "one integer", "\"u64\""),
+        (
+            "width = 8",
+            "packet = 1001",
+            "multiple of 8",
+            "packet = 1008",
+        ),
+        (
+            "width = 8",
+            "packet = 128",
+            "needs packets of 288 bytes",
+            "packet = 512",
+        ),
         ("step = \"u4\"", "step = 'i4'", "only counts up", "\"u4\""),
         ("\"u2\"", "'i2'", "label is for 2", "widen"),
         ("\"ok\"", "\"a\\nb\"", "control character", "printable"),
@@ -126,12 +145,6 @@ fn a_refusal_shows_the_line_and_what_to_try() {
             "own ports",
             "another name",
         ),
-        (
-            "\"nic_trace\"",
-            "'HWTRACE_fifo'",
-            "own modules",
-            "another name",
-        ),
     ];
     for (from, to, cause, help) in refusals {
         let text = edited(from, to);
@@ -151,7 +164,7 @@ fn a_refusal_shows_the_line_and_what_to_try() {
 
 #[test]
 fn what_is_missing_or_past_a_limit_is_named() {
-    let events: String = (0..29)
+    let events: String = (0..255)
         .map(|n| format!("[[stream.event]]\nname = 'e{n}'\n"))
         .collect();
     let cases = [
@@ -165,7 +178,23 @@ fn what_is_missing_or_past_a_limit_is_named() {
             format!("{NIC}[[stream]]\nname = 'b'"),
             "stream `b` has no source",
         ),
-        (format!("{NIC}{events}"), "at most 30 sources"),
+        (format!("{NIC}{events}"), "at most 256 kinds of event"),
+        (
+            format!("{NIC}[[stream.span]]\nname = 'a'\n[[stream.event]]\nname = 'a_end'"),
+            "`a_end` is already an event of `a`",
+        ),
+        (
+            format!("{NIC}[[stream.state]]\nname = 'wire'\ntype = 'u1'"),
+            "a keyword",
+        ),
+        (
+            format!("{NIC}[[stream.state]]\nname = 'rst'\ntype = 'u1'"),
+            "own ports",
+        ),
+        (
+            format!("{NIC}[[stream.handshake]]\nname = 'a'\nperiod = '1s'\ntimeout = '1h'"),
+            "at most 4294967295 cycles",
+        ),
         (NIC.repeat(3000), "at most 1 MiB"),
     ];
     for (text, cause) in cases {
@@ -178,8 +207,8 @@ fn what_is_missing_or_past_a_limit_is_named() {
 fn a_damaged_description_is_refused_or_generated_without_a_panic() {
     let mut rng = fastrand::Rng::with_seed(1);
     let mut accepted = 0;
-    for _ in 0..3000 {
-        let mut text: Vec<char> = NIC.chars().collect();
+    for _ in 0..1500 {
+        let mut text: Vec<char> = Description::EXAMPLE.chars().collect();
         let at = rng.usize(..text.len());
         let end = (at + rng.usize(..4)).min(text.len());
         text.splice(
@@ -200,5 +229,5 @@ fn a_damaged_description_is_refused_or_generated_without_a_panic() {
             Err(error) => assert!(error.to_string().contains("help: ")),
         }
     }
-    assert!((100..2900).contains(&accepted), "{accepted}");
+    assert!((100..1400).contains(&accepted), "{accepted}");
 }

@@ -70,3 +70,14 @@ fn a_foreign_or_edited_file_stops_all_writing() {
         assert_eq!(fs::read_dir(dir.path()).unwrap().count(), 1);
     }
 }
+
+#[test]
+fn another_emitters_metadata_is_not_replaced() {
+    let dir = tempfile::tempdir().unwrap();
+    nic_with("", "").write_to(dir.path()).unwrap();
+    let error = nic_with("nic_trace", "other")
+        .write_to(dir.path())
+        .unwrap_err();
+    assert!(matches!(error, WriteError::OtherEmitter { name, .. } if name == "nic_trace"));
+    assert!(!dir.path().join("other.v").exists());
+}

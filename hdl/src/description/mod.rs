@@ -3,11 +3,16 @@
 //! A [`Description`] is valid by construction, and keeps no trace of how it was spelled.
 
 mod error;
+mod field;
+mod link;
+mod model;
 mod names;
 mod parse;
+mod source;
 mod toml_value;
 
 pub use error::Error;
+pub(crate) use model::{Event, Field, Header, Source, SourceKind, Stream};
 
 /// A checked description of one emitter.
 #[derive(Clone, Debug, PartialEq, Eq)]
@@ -17,12 +22,17 @@ pub struct Description {
     pub(crate) flush_cycles: u64,
     pub(crate) announce_cycles: Option<u64>,
     pub(crate) link: Link,
+    /// The size that every packet is padded to.
+    pub(crate) packet_bytes: Option<u64>,
     pub(crate) streams: Vec<Stream>,
 }
 
 impl Description {
     /// The most text that [`parse`](Self::parse) takes.
     pub const MAX_BYTES: usize = 1 << 20;
+
+    /// A commented description with a source of each kind.
+    pub const EXAMPLE: &str = include_str!("example.toml");
 
     /// Reads the text of a description file.
     pub fn parse(text: &str) -> Result<Self, Error> {
@@ -66,45 +76,12 @@ pub enum Link {
     Ft245Async,
 }
 
-#[derive(Clone, Debug, PartialEq, Eq)]
-pub(crate) struct Stream {
-    pub name: String,
-    pub buffer_bytes: u64,
-    /// In the order declared, which is that of their event ids.
-    pub sources: Vec<Source>,
-}
-
-/// Something that makes one kind of event.
-#[derive(Clone, Debug, PartialEq, Eq)]
-pub(crate) struct Source {
-    pub name: String,
-    pub kind: SourceKind,
-    /// The event's payload, the first field in the lowest bits.
-    pub fields: Vec<Field>,
-}
-
-impl Source {
-    pub fn payload_bits(&self) -> u32 {
-        self.fields.iter().map(|field| field.bits).sum()
+impl Link {
+    /// The width at which packets get their trailer and meet the metadata.
+    pub(crate) fn beat_bits(self) -> u32 {
+        match self {
+            Self::Uart { .. } | Self::Ft245Sync | Self::Ft245Async => 8,
+            Self::Axis { width_bits } => width_bits.min(32),
+        }
     }
-
-    /// The event's size on the wire, with its header and padding.
-    pub fn wire_bytes(&self) -> u64 {
-        4 + 4 * u64::from(self.payload_bits().div_ceil(32))
-    }
-}
-
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub(crate) enum SourceKind {
-    Event,
-    Counter { step_bits: u32, period_cycles: u64 },
-}
-
-#[derive(Clone, Debug, PartialEq, Eq)]
-pub(crate) struct Field {
-    pub name: String,
-    pub bits: u32,
-    pub signed: bool,
-    /// The names of the values from 0 up.
-    pub labels: Vec<String>,
 }

@@ -2,8 +2,10 @@
 
 use std::collections::HashMap;
 
+use super::Link;
 use super::error::Fault;
 use super::toml_value::Value;
+use crate::{ports, verilog};
 
 /// Two names and an underscore make a port, and Verilator rewrites names of 128 characters.
 const MAX_LENGTH: usize = 60;
@@ -55,13 +57,39 @@ pub(super) fn read(value: Value<'_>) -> Result<&str, Fault> {
     Ok(name)
 }
 
+/// All the names that a description has given out so far.
+#[derive(Default)]
+pub(super) struct Names {
+    pub verilog: Namespace,
+    pub streams: Namespace,
+    /// Sources, and their events.
+    pub sources: Namespace,
+}
+
+impl Names {
+    pub fn new(link: Link) -> Self {
+        let mut names = Self::default();
+        for port in ports::clock_and_reset().iter().chain(&ports::of_link(link)) {
+            names
+                .verilog
+                .reserve(&port.name, "one of the emitter's own ports");
+        }
+        for parameter in verilog::TEST_PARAMETERS {
+            names
+                .verilog
+                .reserve(parameter.name, "one of the emitter's parameters");
+        }
+        names
+    }
+}
+
 /// Names that must differ, each with what it stands for.
 #[derive(Default)]
 pub(super) struct Namespace(HashMap<String, String>);
 
 impl Namespace {
     /// Gives `name` to something that the user cannot rename.
-    pub fn reserve(&mut self, name: &str, owner: &str) {
+    fn reserve(&mut self, name: &str, owner: &str) {
         self.0.insert(name.to_owned(), owner.to_owned());
     }
 
@@ -87,7 +115,7 @@ impl Namespace {
     }
 }
 
-pub(super) fn taken(name: &str, owner: &str, value: Value) -> Fault {
+fn taken(name: &str, owner: &str, value: Value) -> Fault {
     let typed = value.text().unwrap_or(name);
     value.fault(
         format!("`{name}` is already {owner}"),

@@ -1,4 +1,7 @@
 //! The hand-written modules of `rtl/`, built into the program.
+//!
+//! Each emitter gets its own copies, with its name before theirs. Several emitters can then be in
+//! one design, even if different versions of hwtrace made them.
 
 use std::collections::BTreeMap;
 
@@ -21,14 +24,18 @@ const MODULES: &[(&str, &str)] = modules![
     "hwtrace_ft245_siwu",
     "hwtrace_ft245_sync",
     "hwtrace_gate",
+    "hwtrace_gauge",
+    "hwtrace_handshake",
     "hwtrace_header",
     "hwtrace_marks",
     "hwtrace_narrow",
     "hwtrace_packetizer",
+    "hwtrace_pad",
     "hwtrace_reset_crossing",
     "hwtrace_ring",
     "hwtrace_serializer",
     "hwtrace_skid",
+    "hwtrace_state",
     "hwtrace_stream",
     "hwtrace_synchronizer",
     "hwtrace_tally",
@@ -38,26 +45,24 @@ const MODULES: &[(&str, &str)] = modules![
     "hwtrace_widen",
 ];
 
-/// Letter case does not count, since some file systems ignore it.
-pub fn is_library_module(name: &str) -> bool {
-    MODULES
-        .iter()
-        .any(|(own, _)| own.eq_ignore_ascii_case(name))
-}
-
-/// The modules that `verilog` instantiates, those that they do, and so on.
-pub fn needed_by(verilog: &str) -> impl Iterator<Item = (&'static str, &'static str)> {
+/// The name and text of the modules that the top module `name` instantiates in `verilog`, of those
+/// that they do, and so on.
+pub fn needed_by(name: &str, verilog: &str) -> BTreeMap<String, String> {
+    let prefix = format!("{name}_");
     let mut needed = BTreeMap::new();
-    let mut unread = vec![verilog];
+    let mut unread = vec![verilog.to_owned()];
     while let Some(text) = unread.pop() {
         // An instance is the only thing that begins a line with a module's name.
         for word in text.lines().filter_map(|l| l.split_whitespace().next()) {
-            if let Some(&(name, text)) = MODULES.iter().find(|(name, _)| *name == word)
-                && needed.insert(name, text).is_none()
+            let is_named = |(own, _): &&(&str, &str)| word.strip_prefix(&prefix) == Some(own);
+            if let Some((_, text)) = MODULES.iter().find(is_named)
+                && !needed.contains_key(word)
             {
-                unread.push(text);
+                let copy = text.replace("hwtrace_", &format!("{prefix}hwtrace_"));
+                unread.push(copy.clone());
+                needed.insert(word.to_owned(), copy);
             }
         }
     }
-    needed.into_iter()
+    needed
 }

@@ -1,11 +1,14 @@
 //! The emitter's Verilog files.
 
 mod library;
+mod link;
 mod module;
+mod pipe;
 mod rom;
+mod source;
+mod stream;
 mod top;
 
-pub use library::is_library_module;
 pub use top::TEST_PARAMETERS;
 
 use crate::description::Description;
@@ -23,7 +26,8 @@ pub fn files(description: &Description, metadata: &Metadata) -> Vec<File> {
 
     let mut files = vec![file(&description.name, &top)];
     files.extend(rom.map(|rom| file(&rom.module, &rom.text())));
-    files.extend(library::needed_by(&top).map(|(module, text)| file(module, text)));
+    let library = library::needed_by(&description.name, &top);
+    files.extend(library.iter().map(|(module, text)| file(module, text)));
     files
 }
 

@@ -22,6 +22,14 @@ pub fn concatenation(parts: impl DoubleEndedIterator<Item = impl Display>) -> St
     }
 }
 
+/// Verilog has no empty vector, so one bit stands in for it.
+pub fn concatenation_or_zero(parts: Vec<String>) -> String {
+    if parts.is_empty() {
+        return "1'b0".into();
+    }
+    concatenation(parts.iter())
+}
+
 /// A whole file: `comment`, then `module` between the directives that forbid implicit nets.
 pub fn file(comment: &str, module: &str) -> String {
     let comment: String = comment.lines().map(|line| format!("// {line}\n")).collect();
@@ -31,15 +39,17 @@ pub fn file(comment: &str, module: &str) -> String {
 /// The wires and instances of a module.
 pub struct Body {
     pub text: String,
+    module: String,
     names: HashSet<String>,
 }
 
 impl Body {
     /// `names` are those that the module's header has taken.
-    pub fn new(names: impl IntoIterator<Item = String>) -> Self {
+    pub fn new(module: &str, names: impl IntoIterator<Item = String>) -> Self {
         Self {
             text: String::new(),
-            names: names.into_iter().collect(),
+            module: module.to_owned(),
+            names: names.into_iter().chain([module.to_owned()]).collect(),
         }
     }
 
@@ -71,10 +81,11 @@ impl Body {
 
     pub fn add(&mut self, instance: Instance) {
         let name = self.name(instance.name);
+        let module = format!("{}_{}", self.module, instance.module);
         if instance.parameters.is_empty() {
-            self.line(format_args!("{} {name} (", instance.module));
+            self.line(format_args!("{module} {name} ("));
         } else {
-            self.line(format_args!("{} #(", instance.module));
+            self.line(format_args!("{module} #("));
             self.list(&instance.parameters);
             self.line(format_args!(") {name} ("));
         }
@@ -107,7 +118,7 @@ pub struct Instance {
 }
 
 impl Instance {
-    /// An instance on the clock `clk`.
+    /// An instance on the clock `clk`. `module` is what follows the top module's name in its own.
     pub fn new(module: &str, name: impl Into<String>) -> Self {
         Self {
             module: module.to_owned(),

@@ -1,7 +1,6 @@
 //! The ROM that holds the metadata packet.
 
 use super::module::{self, range};
-use super::top::beat_bits;
 use crate::description::Description;
 
 pub struct Rom {
@@ -11,12 +10,18 @@ pub struct Rom {
 }
 
 impl Rom {
+    pub const MODULE: &str = "metadata_rom";
+
     pub fn new(description: &Description, packet: Vec<u8>) -> Self {
         Self {
-            module: format!("{}_metadata_rom", description.name),
-            width_bits: beat_bits(description.link),
+            module: format!("{}_{}", description.name, Self::MODULE),
+            width_bits: description.link.beat_bits(),
             packet,
         }
+    }
+
+    pub fn bytes(&self) -> u64 {
+        self.packet.len() as u64
     }
 
     pub fn beats(&self) -> usize {

@@ -6,7 +6,8 @@ use std::process::Command;
 
 use tempfile::TempDir;
 
-use crate::design::{Design, Link, Source};
+use crate::design::{Design, Link};
+use crate::stimulus::Stimulus;
 
 /// A stretch of a run.
 #[derive(Clone, Copy)]
@@ -41,7 +42,7 @@ pub struct Record {
 
 pub fn simulate(design: &Design, parameters: &[(&str, u64)], phases: &[Phase]) -> Record {
     let dir = tempfile::tempdir().unwrap();
-    design.generate_into(dir.path());
+    design.generate().write_to(dir.path()).unwrap();
     lint(dir.path());
     let write = |name, text: &str| fs::write(dir.path().join(name), text).unwrap();
     write("bench.v", include_str!("bench.v"));
@@ -95,44 +96,8 @@ fn call(phase: &Phase) -> String {
 
 /// The emitter's instance, its inputs, and the task that drives and prints them for one cycle.
 fn sources(design: &Design) -> String {
-    const RANDOM: &str = "{$random(seed), $random(seed)}";
-    let mut inputs = Vec::new();
-    let (mut totals, mut task) = (String::new(), String::new());
-    for (name, source) in design.sources() {
-        match source {
-            Source::Event(widths) => {
-                inputs.push((format!("{name}_valid"), 1));
-                task += &format!("{name}_valid = chance(load);\n");
-                let mut shown = String::new();
-                for (index, &width) in widths.iter().enumerate() {
-                    let field = format!("{name}_f{index}");
-                    task += &format!("if ({name}_valid) {field} = {RANDOM}; else {field} = 'bx;\n");
-                    shown += &format!(", \" \", {field}");
-                    inputs.push((field, width));
-                }
-                task += &format!("if ({name}_valid) $display(\"offer {name} \", cycle{shown});\n");
-            }
-            Source::Counter { step, period } => {
-                inputs.push((format!("{name}_add"), *step as i32));
-                totals += &format!("reg [63:0] {name};\n");
-                task += &format!(
-                    "if (cycle != CYCLE_AT_RESET && (cycle - CYCLE_AT_RESET) % {period} == 0)
-                         $display(\"offer {name} \", cycle, \" \", {name});
-                     {name}_add = {RANDOM};
-                     {name} = rst ? TOTAL_AT_RESET : {name} + {name}_add;\n"
-                );
-            }
-        }
-    }
-    let declarations = inputs.iter().map(|(name, width)| {
-        let signed = if *width < 0 { "signed" } else { "" };
-        format!("reg {signed} [{}:0] {name};\n", width.abs() - 1)
-    });
-    format!(
-        "{}{totals}{}task offer(input integer load); begin\n{task}end endtask\n",
-        declarations.collect::<String>(),
-        instance(design.link, inputs.iter().map(|(name, _)| name.as_str())),
-    )
+    let stimulus = Stimulus::of(design);
+    stimulus.text() + &instance(design.link, stimulus.ports.iter().map(String::as_str))
 }
 
 fn instance<'a>(link: Link, inputs: impl Iterator<Item = &'a str>) -> String {

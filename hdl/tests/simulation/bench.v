@@ -15,7 +15,7 @@ module bench;
     wire [WIDTH-1:0] m_axis_tdata;
     wire [7:0] m_axis_tkeep;
     wire m_axis_tvalid, m_axis_tlast, uart_tx;
-    reg [63:0] cycle;
+    reg [63:0] cycle, age;  // `age` counts from 0
     integer seed = 1;
 
     function chance(input integer per_mille);
@@ -46,6 +46,7 @@ module bench;
 
     task phase(input integer cycles, input integer load, input integer readiness);
         repeat (cycles) begin
+            age = cycle - CYCLE_AT_RESET;
             offer(load);
             m_axis_tready = chance(readiness);
             tick;

@@ -1,8 +1,9 @@
 //! What a test traces, kept apart from the generator's own idea of it.
 
-use std::path::Path;
+use hwtrace_hdl::{Description, Generated};
 
-use hwtrace_hdl::Description;
+/// `gen` refuses samples that swamp the link, so the bench sets shorter periods by `defparam`.
+pub const SHORTEST_DESCRIBED_PERIOD: u64 = 20;
 
 #[derive(Clone, Copy, Debug, PartialEq)]
 pub enum Link {
@@ -29,6 +30,20 @@ pub enum Source {
         step: u32,
         period: u64,
     },
+    Gauge {
+        width: i32,
+        period: u64,
+    },
+    State {
+        width: i32,
+        period: u64,
+    },
+    /// With the width of its tag.
+    Span(Option<i32>),
+    Handshake {
+        period: u64,
+        timeout: u64,
+    },
 }
 
 #[derive(Clone, Debug)]
@@ -36,6 +51,7 @@ pub struct Design {
     pub link: Link,
     pub flush: u64,
     pub announce: Option<u64>,
+    pub packet: Option<u64>,
     pub buffer: u64,
     pub streams: Vec<Vec<Source>>,
 }
@@ -47,6 +63,7 @@ impl Design {
             link,
             flush: 1000,
             announce: None,
+            packet: None,
             buffer: 4096,
             streams: vec![vec![Source::Event(vec![32])]],
         }
@@ -62,6 +79,7 @@ impl Design {
             link,
             flush: rng.u64(50..3000),
             announce: rng.bool().then(|| rng.u64(3000..20_000)),
+            packet: None,
             buffer: rng.u64(1..1500),
             streams: (0..rng.usize(1..=3)).map(|_| stream(&mut rng)).collect(),
         }
@@ -95,6 +113,7 @@ impl Design {
             Link::Ft245Sync { .. } => "[link]\ntype = 'ft245-sync'\n".into(),
             Link::Ft245Async { .. } => "[link]\ntype = 'ft245-async'\n".into(),
         };
+        text.extend(self.packet.map(|bytes| format!("packet = {bytes}\n")));
         for (stream, sources) in self.streams.iter().enumerate() {
             text += &format!("[[stream]]\nname = 's{stream}'\nbuffer = {}\n", self.buffer);
             for (id, source) in sources.iter().enumerate() {
@@ -104,36 +123,66 @@ impl Design {
         text
     }
 
-    pub fn generate_into(&self, dir: &Path) {
-        let description = Description::parse(&self.toml()).unwrap();
-        hwtrace_hdl::generate(&description).write_to(dir).unwrap();
+    pub fn generate(&self) -> Generated {
+        hwtrace_hdl::generate(&Description::parse(&self.toml()).unwrap())
     }
 }
 
 impl Source {
     fn random(rng: &mut fastrand::Rng) -> Self {
-        if rng.u8(..4) == 0 {
-            let (step, period) = (rng.u32(1..=64), rng.u64(200..900));
-            return Self::Counter { step, period };
+        let random_width =
+            |rng: &mut fastrand::Rng| rng.i32(1..=64) * if rng.bool() { 1 } else { -1 };
+        let (width, period) = (random_width(rng), rng.u64(300..900));
+        match rng.u8(..10) {
+            0 => Self::Counter {
+                step: width.unsigned_abs(),
+                period,
+            },
+            1 => Self::Gauge { width, period },
+            2 => Self::State { width, period },
+            3 => Self::Span(rng.bool().then_some(width)),
+            4 => Self::Handshake {
+                period,
+                timeout: rng.u64(1..40),
+            },
+            5 => Self::Event(vec![width, rng.i32(65..200)]),
+            _ => Self::Event((0..rng.usize(..4)).map(|_| random_width(rng)).collect()),
         }
-        let fields = 0..rng.usize(..4);
-        let widths = fields.map(|_| rng.i32(1..=64) * if rng.bool() { 1 } else { -1 });
-        Self::Event(widths.collect())
+    }
+
+    pub fn period(&self) -> Option<u64> {
+        match *self {
+            Self::Event(_) | Self::Span(_) => None,
+            Self::Counter { period, .. }
+            | Self::Gauge { period, .. }
+            | Self::State { period, .. }
+            | Self::Handshake { period, .. } => Some(period),
+        }
     }
 
     fn toml(&self, name: &str) -> String {
-        match self {
+        let of = |width: &i32| format!("'{}{}'", if *width < 0 { 'i' } else { 'u' }, width.abs());
+        let (kind, keys) = match self {
             Self::Event(widths) => {
-                let fields = widths.iter().enumerate().map(|(index, width)| {
-                    let sign = if *width < 0 { 'i' } else { 'u' };
-                    format!("{{ name = 'f{index}', type = '{sign}{}' }},", width.abs())
-                });
-                let fields: String = fields.collect();
-                format!("[[stream.event]]\nname = '{name}'\nfields = [{fields}]\n")
+                let field =
+                    |(index, width)| format!("{{ name = 'f{index}', type = {} }},", of(width));
+                let fields: String = widths.iter().enumerate().map(field).collect();
+                ("event", format!("fields = [{fields}]"))
             }
-            Self::Counter { step, period } => format!(
-                "[[stream.counter]]\nname = '{name}'\nstep = 'u{step}'\nperiod = '{period} cycles'\n"
-            ),
-        }
+            Self::Counter { step, .. } => ("counter", format!("step = 'u{step}'")),
+            Self::Gauge { width, .. } => ("gauge", format!("type = {}", of(width))),
+            Self::State { width, .. } => ("state", format!("type = {}", of(width))),
+            Self::Span(None) => ("span", String::new()),
+            Self::Span(Some(width)) => ("span", format!("tag = {}", of(width))),
+            Self::Handshake { timeout, .. } => {
+                ("handshake", format!("timeout = '{timeout} cycles'"))
+            }
+        };
+        let period = match self.period() {
+            None => String::new(),
+            Some(..SHORTEST_DESCRIBED_PERIOD) => "period = '1s'".into(),
+            Some(cycles) => format!("period = '{cycles} cycles'"),
+        };
+        format!("[[stream.{kind}]]\nname = '{name}'\n{keys}\n{period}\n")
     }
 }

@@ -1,5 +1,6 @@
 //! Holds what an emitter sent against the wire format, and against what it was offered.
 
+use std::collections::HashMap;
 use std::fs;
 use std::io::read_to_string;
 
@@ -7,14 +8,15 @@ use flate2::read::GzDecoder;
 use hwtrace_tests::babeltrace::{self, Reader};
 
 use crate::bench::{Offer, Record};
-use crate::design::{Design, Link};
+use crate::design::{Design, Link, Source};
 
-const HEADER_BYTES: usize = 60;
+const HEADER_BITS: u64 = 8 * 60;
 const DATA_MAGIC: u64 = 0xC1FC_1FC1;
 const METADATA_MAGIC: u64 = 0x75D1_1D57;
 
 #[derive(Clone, Debug)]
 pub struct Packet {
+    pub content_bits: u64,
     pub begin: u64,
     pub end: u64,
     pub sequence: u64,
@@ -24,7 +26,7 @@ pub struct Packet {
 
 impl Packet {
     pub fn is_empty(&self) -> bool {
-        self.bytes.len() == HEADER_BYTES + 4
+        self.content_bits == HEADER_BITS
     }
 }
 
@@ -60,7 +62,7 @@ pub fn judge(design: &Design, record: &Record) -> Verdict {
     let read = reading.events.iter().map(|event| Offer {
         cycle: event.cycle,
         name: event.name.clone(),
-        values: event.fields.iter().map(|f| event.integer(&f.0)).collect(),
+        values: integers(event),
     });
     let read: Vec<Offer> = read.collect();
 
@@ -70,7 +72,9 @@ pub fn judge(design: &Design, record: &Record) -> Verdict {
             let own = all.iter().filter(|offer| offer.name.starts_with(&prefix));
             own.cloned().collect()
         };
-        account(packets, own(&record.offers), own(&read))
+        let (sources, kept) = (&design.streams[id], own(&read));
+        let offers = with_restatements(sources, own(&record.offers), &packets, &kept);
+        account(sources, packets, offers, kept)
     });
     let streams: Vec<Outcome> = outcomes.collect();
     let dropped: usize = streams.iter().map(|stream| stream.dropped.len()).sum();
@@ -81,6 +85,21 @@ pub fn judge(design: &Design, record: &Record) -> Verdict {
         streams,
         announcements,
     }
+}
+
+/// The values of all the fields, with arrays laid flat.
+fn integers(event: &babeltrace::Event) -> Vec<i128> {
+    let of_field = |(name, text): &(String, String)| match text.strip_prefix("[ ") {
+        None => vec![event.integer(name)],
+        Some(elements) => {
+            let digits = elements.split("= 0x").skip(1);
+            let digits = digits.map(|rest| rest.split([',', ' ']).next().unwrap());
+            digits
+                .map(|d| i128::from_str_radix(d, 16).unwrap())
+                .collect()
+        }
+    };
+    event.fields.iter().flat_map(of_field).collect()
 }
 
 fn number(bytes: &[u8], at: usize, length: usize) -> u64 {
@@ -108,11 +127,11 @@ fn split(design: &Design, record: &Record, metadata: &str) -> (Vec<Vec<Packet>>,
         let uuid = uuid::Uuid::from_slice(&bytes[4..20]).unwrap();
         assert!(metadata.contains(&format!("uuid = \"{uuid}\"")));
         if number(bytes, 0, 4) == METADATA_MAGIC {
-            check_announcement(bytes, metadata);
+            check_announcement(bytes, metadata, design.packet);
             announcements += 1;
         } else {
             assert_eq!(announcements > 0, design.announce.is_some());
-            streams[number(bytes, 20, 4) as usize].push(data_packet(bytes));
+            streams[number(bytes, 20, 4) as usize].push(data_packet(bytes, design.packet));
         }
         at += bytes.len();
         ends.push(at);
@@ -123,28 +142,31 @@ fn split(design: &Design, record: &Record, metadata: &str) -> (Vec<Vec<Packet>>,
     (streams, announcements)
 }
 
-/// `bytes` hold nothing after `content_bits` but zeros, up to a multiple of 32 bits.
-fn check_padding(bytes: &[u8], content_bits: u64) {
-    assert_eq!(8 * bytes.len() as u64, content_bits.next_multiple_of(32));
-    let last_word = number(bytes, bytes.len() - 4, 4);
-    assert_eq!(last_word >> ((content_bits - 1) % 32 + 1), 0);
+/// `bytes` hold nothing after `content_bits` but zeros, up to a multiple of `unit_bytes`.
+fn check_padding(bytes: &[u8], content_bits: u64, unit_bytes: u64) {
+    let bits = 8 * bytes.len() as u64;
+    assert_eq!(bits, content_bits.next_multiple_of(8 * unit_bytes));
+    assert!((content_bits..bits).all(|bit| bytes[bit as usize / 8] >> (bit % 8) & 1 == 0));
 }
 
-fn check_announcement(bytes: &[u8], metadata: &str) {
+fn check_announcement(bytes: &[u8], metadata: &str, fixed: Option<u64>) {
     let content_bits = number(bytes, 24, 4);
     let content = &bytes[37..content_bits as usize / 8];
-    check_padding(bytes, content_bits);
+    check_padding(bytes, content_bits, fixed.unwrap_or(4));
     assert_eq!(number(bytes, 20, 4), u64::from(crc32fast::hash(content)));
     assert_eq!(bytes[32..37], [2, 0, 3, 1, 8]);
     assert_eq!(read_to_string(GzDecoder::new(content)).unwrap(), metadata);
 }
 
-fn data_packet(bytes: &[u8]) -> Packet {
+fn data_packet(bytes: &[u8], fixed: Option<u64>) -> Packet {
     let (checked, trailer) = bytes.split_at(bytes.len() - 4);
     assert_eq!(number(bytes, 0, 4), DATA_MAGIC);
     assert_eq!(trailer, crc32fast::hash(checked).to_le_bytes());
-    check_padding(checked, number(bytes, 24, 4));
+    assert!(fixed.is_none_or(|size| bytes.len() as u64 == size));
+    let content_bits = number(bytes, 24, 4);
+    check_padding(checked, content_bits, fixed.map_or(4, |size| size - 4));
     Packet {
+        content_bits,
         begin: number(bytes, 32, 8),
         end: number(bytes, 40, 8),
         sequence: number(bytes, 48, 4),
@@ -153,13 +175,69 @@ fn data_packet(bytes: &[u8]) -> Packet {
     }
 }
 
-fn account(packets: Vec<Packet>, offers: Vec<Offer>, kept: Vec<Offer>) -> Outcome {
+/// The place in its stream of the source that made `offer`.
+fn source_of(offer: &Offer) -> usize {
+    offer.name.split('_').nth(1).unwrap().parse().unwrap()
+}
+
+/// Adds each state's value in the cycle after a gap. Only the emitter knows of a gap without drops.
+fn with_restatements(
+    sources: &[Source],
+    mut offers: Vec<Offer>,
+    packets: &[Packet],
+    kept: &[Offer],
+) -> Vec<Offer> {
+    let mut restatements = Vec::new();
+    for [before, gap] in packets.array_windows().filter(|[_, gap]| gap.is_empty()) {
+        let cycle = gap.end + 1;
+        for id in (0..sources.len()).filter(|&id| matches!(sources[id], Source::State { .. })) {
+            let mut earlier = offers
+                .iter()
+                .filter(|o| o.cycle <= cycle && source_of(o) == id);
+            let latest = earlier.next_back().unwrap();
+            let again = Offer {
+                cycle,
+                ..latest.clone()
+            };
+            if latest.cycle < cycle && (gap.discarded > before.discarded || kept.contains(&again)) {
+                restatements.push(again);
+            }
+        }
+    }
+    offers.extend(restatements);
+    offers.sort_by_key(|offer| (offer.cycle, source_of(offer)));
+    offers
+}
+
+/// Lets `sample` take over the extremes of the one before it, which was dropped.
+fn inherit(source: &Source, sample: &mut [i128], dropped: &[i128]) {
+    match (source, sample) {
+        (Source::Gauge { .. }, [min, max, _]) => {
+            (*min, *max) = (dropped[0].min(*min), dropped[1].max(*max))
+        }
+        (Source::Handshake { .. }, [_, _, longest]) => *longest = dropped[2].max(*longest),
+        _ => {}
+    }
+}
+
+fn account(
+    sources: &[Source],
+    packets: Vec<Packet>,
+    offers: Vec<Offer>,
+    kept: Vec<Offer>,
+) -> Outcome {
     let sent_until = packets.last().expect("no packet").end;
     let mut expected = kept.iter().peekable();
-    let missing = offers
-        .into_iter()
-        .filter(|offer| expected.next_if_eq(&offer).is_none());
-    let missing: Vec<Offer> = missing.collect();
+    let (mut missing, mut last_missing) = (Vec::new(), HashMap::<String, Vec<i128>>::new());
+    for mut offer in offers {
+        if let Some(dropped) = last_missing.remove(&offer.name) {
+            inherit(&sources[source_of(&offer)], &mut offer.values, &dropped);
+        }
+        if expected.next_if_eq(&&offer).is_none() {
+            last_missing.insert(offer.name.clone(), offer.values.clone());
+            missing.push(offer);
+        }
+    }
     assert_eq!(expected.next(), None, "read, but not offered so");
 
     let (mut dropped, mut missing) = (Vec::new(), missing.into_iter());

@@ -6,6 +6,10 @@ mod design;
 mod ft245;
 mod judge;
 mod names;
+mod padding;
+mod sources;
+mod stimulus;
+mod together;
 
 use bench::Phase::{self, Reset, Run, Skip};
 use design::{Design, Link, Source};

@@ -3,6 +3,7 @@
 mod capture;
 mod check;
 mod generate;
+mod init;
 mod print;
 mod stats;
 mod stored;
@@ -22,6 +23,8 @@ pub enum Command {
     Check(check::Args),
     /// Show a trace's counts, rates, field ranges, span latencies and losses
     Stats(stats::Args),
+    /// Write a commented example of a description
+    Init(init::Args),
     /// Make an emitter's Verilog and metadata from a description
     Gen(generate::Args),
 }
@@ -33,6 +36,7 @@ impl Command {
             Self::Print(args) => print::run(args),
             Self::Check(args) => check::run(args),
             Self::Stats(args) => stats::run(args),
+            Self::Init(args) => init::run(args),
             Self::Gen(args) => generate::run(args),
         }
     }

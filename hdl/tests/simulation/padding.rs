@@ -1,0 +1,42 @@
+//! Packets of a fixed size. `judge` checks the size, the zeros and the trailer of each.
+
+use crate::bench::Phase::Run;
+use crate::design::{Design, Source};
+use crate::{ALWAYS, AXIS_8, AXIS_32, AXIS_64, drained};
+
+#[test]
+fn every_packet_has_the_fixed_size_and_the_metadata_a_multiple_of_it() {
+    for (link, packet, drain) in [(AXIS_8, 272, 4000), (AXIS_64, 1024, 2500)] {
+        let design = Design {
+            packet: Some(packet),
+            announce: Some(100_000),
+            buffer: 512,
+            flush: 400,
+            ..Design::basic(link)
+        };
+        let phases = [
+            Run(1500, 10, 800),
+            Run(700, 600, 800),
+            Run(drain, 0, ALWAYS),
+        ];
+        assert!(!drained(&design, &phases).dropped.is_empty());
+    }
+}
+
+#[test]
+fn the_fullest_packet_just_fits_wherever_in_a_window_it_fills() {
+    let design = Design {
+        packet: Some(512),
+        streams: vec![vec![Source::Event(vec![])]],
+        flush: 1 << 20,
+        ..Design::basic(AXIS_32)
+    };
+    // Each round is one cycle out of step with the last.
+    let round = [Run(230, ALWAYS, ALWAYS), Run(16 * 8 + 11, 0, ALWAYS)];
+    let verdict = crate::run(&design, &[], &round.repeat(16));
+    let packets = verdict.streams[0].packets.iter();
+    assert_eq!(
+        packets.map(|packet| packet.content_bits).max(),
+        Some(8 * (512 - 4))
+    );
+}

@@ -1,0 +1,163 @@
+//! The part of the bench that drives a design's sources, and prints the events that they should make.
+
+use std::fmt::Write;
+
+use crate::design::{Design, SHORTEST_DESCRIBED_PERIOD, Source};
+
+#[derive(Default)]
+pub struct Stimulus {
+    /// The emitter's inputs.
+    pub ports: Vec<String>,
+    declarations: String,
+    /// What happens in each cycle.
+    task: String,
+}
+
+impl Stimulus {
+    pub fn of(design: &Design) -> Self {
+        let mut stimulus = Self::default();
+        for (name, source) in design.sources() {
+            stimulus.source(&name, source);
+            if let Some(period @ ..SHORTEST_DESCRIBED_PERIOD) = source.period() {
+                stimulus.declarations +=
+                    &format!("defparam dut.{name}_source.PERIOD = {period};\n");
+            }
+        }
+        stimulus
+    }
+
+    /// Declarations, and the task `offer`, which sets the inputs for one cycle.
+    pub fn text(&self) -> String {
+        let (declarations, task) = (&self.declarations, &self.task);
+        format!("{declarations}task offer(input integer load); begin\n{task}end endtask\n")
+    }
+
+    /// Declares a register; a negative width is signed.
+    fn register(&mut self, name: &str, width: i32) {
+        let signed = if width < 0 { "signed" } else { "" };
+        writeln!(
+            self.declarations,
+            "reg {signed} [{}:0] {name} = 0;",
+            width.abs() - 1
+        )
+        .unwrap();
+    }
+
+    fn input(&mut self, name: &str, width: i32) {
+        self.register(name, width);
+        self.ports.push(name.into());
+    }
+
+    fn source(&mut self, n: &str, source: &Source) {
+        match *source {
+            Source::Event(ref widths) => {
+                let fields = widths.iter().enumerate();
+                let fields: Vec<_> = fields.map(|(i, &w)| (format!("{n}_f{i}"), w)).collect();
+                self.event(n, &format!("{n}_valid"), &fields);
+            }
+            Source::Span(tag) => {
+                for end in [format!("{n}_begin"), format!("{n}_end")] {
+                    let tag = Vec::from_iter(tag.map(|width| (format!("{end}_tag"), width)));
+                    self.event(&end, &end, &tag);
+                }
+            }
+            Source::Counter { step, period } => self.counter(n, step, period),
+            Source::Gauge { width, period } => self.gauge(n, width, period),
+            Source::State { width, period } => self.state(n, width, period),
+            Source::Handshake { period, timeout } => self.handshake(n, period, timeout),
+        }
+    }
+
+    fn event(&mut self, name: &str, valid: &str, fields: &[(String, i32)]) {
+        self.input(valid, 1);
+        self.task += &format!("{valid} = chance(load);\n");
+        let mut values = Vec::new();
+        for (field, width) in fields {
+            self.input(field, *width);
+            self.task += &format!(
+                "if ({valid}) {field} = {}; else {field} = 'bx;\n",
+                random(*width)
+            );
+            values.extend(pieces(field, *width));
+        }
+        self.task += &format!("if ({valid}) {}", offer(name, &values));
+    }
+
+    fn counter(&mut self, n: &str, step: u32, period: u64) {
+        self.input(&format!("{n}_add"), step as i32);
+        self.register(n, 64);
+        self.task += &format!(
+            "if (age != 0 && age % {period} == 0) {}
+             {n}_add = {};
+             {n} = rst ? TOTAL_AT_RESET : {n} + {n}_add;\n",
+            offer(n, &[n.into()]),
+            random(64)
+        );
+    }
+
+    fn gauge(&mut self, n: &str, width: i32, period: u64) {
+        let sample = [format!("{n}_min"), format!("{n}_max"), n.into()];
+        self.register(&sample[0], width);
+        self.register(&sample[1], width);
+        self.input(n, width);
+        self.task += &format!(
+            "if (age != 0 && age % {period} == 0) {}
+             {n} = {};
+             if (age % {period} == 0 || {n} < {n}_min) {n}_min = {n};
+             if (age % {period} == 0 || {n} > {n}_max) {n}_max = {n};\n",
+            offer(n, &sample),
+            random(width)
+        );
+    }
+
+    fn state(&mut self, n: &str, width: i32, period: u64) {
+        self.register(&format!("{n}_was"), width);
+        self.input(n, width);
+        self.task += &format!(
+            "{n}_was = {n};
+             if (chance(load)) {n} = {};
+             if ({n} != {n}_was || age % {period} == 0) {}",
+            random(width),
+            offer(n, &pieces(n, width))
+        );
+    }
+
+    fn handshake(&mut self, n: &str, period: u64, timeout: u64) {
+        let counts = ["beats", "stalls", "longest", "stall"].map(|count| format!("{n}_{count}"));
+        counts.iter().for_each(|count| self.register(count, 64));
+        self.input(&format!("{n}_valid"), 1);
+        self.input(&format!("{n}_ready"), 1);
+        self.task += &format!(
+            "if (age != 0 && age % {period} == 0) {}
+             if (age % {period} == 0) {{{n}_beats, {n}_stalls, {n}_longest}} = 0;
+             if (chance(20)) {n}_valid = load != 0 && chance(800);
+             if (chance(60)) {n}_ready = !{n}_ready;
+             {n}_stall = !rst && {n}_valid && !{n}_ready ? {n}_stall + 1 : 0;
+             {n}_beats = {n}_beats + ({n}_valid && {n}_ready);
+             {n}_stalls = {n}_stalls + ({n}_stall != 0);
+             if ({n}_stall > {n}_longest) {n}_longest = {n}_stall;
+             if ({n}_stall == {timeout}) {}",
+            offer(n, &counts[..3]),
+            offer(&format!("{n}_stuck"), &[])
+        );
+    }
+}
+
+fn random(width: i32) -> String {
+    let words = vec!["$random(seed)"; width.unsigned_abs().div_ceil(32) as usize];
+    format!("{{{}}}", words.join(", "))
+}
+
+/// The integers in which a value appears in the trace.
+fn pieces(name: &str, width: i32) -> Vec<String> {
+    if width <= 64 {
+        return vec![name.into()];
+    }
+    let word = |low: i32| format!("{name}[{}:{low}]", (low + 31).min(width - 1));
+    (0..width).step_by(32).map(word).collect()
+}
+
+fn offer(name: &str, values: &[String]) -> String {
+    let values: String = values.iter().map(|v| format!(", \" \", {v}")).collect();
+    format!("$display(\"offer {name} \", cycle{values});\n")
+}

@@ -1,0 +1,104 @@
+//! `hwtrace init` and `hwtrace gen`, as a user runs them.
+
+use std::fs;
+use std::path::Path;
+use std::process::{Command, Output};
+
+const SMALL: &str = "name = 'probe'
+clock = '48MHz'
+[[stream]]
+name = 'main'
+event = { name = 'hit', fields = [{ name = 'way', type = 'u2' }] }
+[link]
+";
+
+fn hwtrace(dir: &Path, arguments: &[&str]) -> Output {
+    let mut command = Command::new(env!("CARGO_BIN_EXE_hwtrace"));
+    command.args(arguments).current_dir(dir).output().unwrap()
+}
+
+/// The standard output of a run that must succeed.
+fn printed(dir: &Path, arguments: &[&str]) -> String {
+    let output = hwtrace(dir, arguments);
+    assert_eq!(String::from_utf8_lossy(&output.stderr), "");
+    assert!(output.status.success());
+    String::from_utf8(output.stdout).unwrap()
+}
+
+/// The standard error of a run that must fail.
+fn refusal(dir: &Path, arguments: &[&str]) -> String {
+    let output = hwtrace(dir, arguments);
+    assert_eq!((output.status.code(), output.stdout.len()), (Some(1), 0));
+    String::from_utf8(output.stderr).unwrap()
+}
+
+fn generated(description: &str) -> String {
+    let dir = tempfile::tempdir().unwrap();
+    fs::write(dir.path().join("probe.toml"), description).unwrap();
+    printed(dir.path(), &["gen", "probe.toml", "-o", "my trace"])
+}
+
+#[test]
+fn the_command_that_init_prints_generates_its_example() {
+    let dir = tempfile::tempdir().unwrap();
+    let advice = printed(dir.path(), &["init"]);
+    let command: Vec<&str> = advice.lines().last().unwrap().split(' ').collect();
+    assert!(printed(dir.path(), &command[1..]).contains("my_trace u_my_trace ("));
+    for file in ["trace/my_trace.v", "trace/metadata"] {
+        assert!(dir.path().join(file).is_file());
+    }
+}
+
+#[test]
+fn init_replaces_no_file() {
+    let dir = tempfile::tempdir().unwrap();
+    let mine = dir.path().join("mine.toml");
+    fs::write(&mine, "mine").unwrap();
+    assert!(refusal(dir.path(), &["init", "mine.toml"]).contains("mine.toml exists already"));
+    assert_eq!(fs::read_to_string(mine).unwrap(), "mine");
+}
+
+#[test]
+fn gen_prints_the_instantiation() {
+    let instantiation = "
+probe u_probe (
+    .clk       (clk),        // input
+    .rst       (rst),        // input
+    .hit_valid (hit_valid),  // input
+    .hit_way   (hit_way),    // input [1:0]
+    .uart_tx   (uart_tx)     // output
+);
+";
+    let text = generated(&format!("{SMALL}type = 'uart'\nbaud = '3M'"));
+    assert!(text.contains(instantiation), "{text}");
+}
+
+#[test]
+fn gen_ends_with_the_capture_command_for_the_link() {
+    for (link, flags) in [
+        ("'uart'\nbaud = '3M'", "--uart /dev/ttyUSB0 --baud 3000000"),
+        ("'ft245-sync'", "--usb --usb-mode sync-fifo"),
+        ("'ft245-async'", "--usb --usb-mode fifo"),
+        ("'axis'", "--file link.bin"),
+    ] {
+        let text = generated(&format!("{SMALL}type = {link}"));
+        assert!(
+            text.ends_with(&format!("\nhwtrace capture {flags}\n")),
+            "{text}"
+        );
+    }
+    let text = generated(&format!("announce = false\n{SMALL}type = 'axis'"));
+    assert!(
+        text.ends_with(" --metadata 'my trace/metadata'\n"),
+        "{text}"
+    );
+}
+
+#[test]
+fn a_refused_description_is_named_with_its_line_and_leaves_no_folder() {
+    let dir = tempfile::tempdir().unwrap();
+    fs::write(dir.path().join("bad.toml"), format!("{SMALL}type = 'urat'")).unwrap();
+    let message = refusal(dir.path(), &["gen", "bad.toml", "-o", "out"]);
+    assert!(message.contains("bad.toml:7:") && message.contains("did you mean `uart`?"));
+    assert!(!dir.path().join("out").exists());
+}
