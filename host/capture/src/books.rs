@@ -4,6 +4,7 @@ use std::collections::VecDeque;
 use std::sync::Arc;
 use std::time::{Duration, SystemTime};
 
+use crate::absence::{Absence, Reading};
 use crate::layout::Layout;
 use crate::ledger::{Book, Entry};
 use crate::notice::{Gap, Notice, Stamped};
@@ -30,6 +31,10 @@ pub(crate) struct Books {
     /// Corrupt packets come in floods, so they are logged together: how many, and the last.
     unlogged_corrupt: Option<(u64, Damage)>,
     next_time_pair: SystemTime,
+    /// The open run's latest packet, and the index of its stream class.
+    latest: Option<(Reading, usize)>,
+    /// Set from a disconnection until the device's clock has been judged.
+    absence: Option<Absence>,
 }
 
 /// The books, open for packets of one layout.
@@ -49,6 +54,8 @@ impl Books {
             run_start: 0,
             unlogged_corrupt: None,
             next_time_pair: SystemTime::UNIX_EPOCH,
+            latest: None,
+            absence: None,
         }
     }
 
@@ -85,9 +92,39 @@ impl Books {
         }
     }
 
+    /// The device went away. If it had sent nothing since the last time, the two count as one.
+    pub fn begin_absence(&mut self) -> Result<(), StoreError> {
+        if self
+            .absence
+            .as_ref()
+            .is_some_and(|absence| absence.suspicion().is_none())
+        {
+            return Ok(());
+        }
+        self.judge_absence()?;
+        self.absence = self.latest.and_then(|(before, stream_index)| {
+            Some(Absence::new(before, self.store.frequency_hz(stream_index)?))
+        });
+        Ok(())
+    }
+
+    pub fn end_absence(&mut self, length: Duration) {
+        if let Some(absence) = &mut self.absence {
+            absence.ended(length);
+        }
+    }
+
+    /// Logs any suspicion of a reset, without waiting for more packets.
+    pub fn judge_absence(&mut self) -> Result<(), StoreError> {
+        let suspicion = self.absence.take().and_then(|absence| absence.suspicion());
+        suspicion.map_or(Ok(()), |notice| self.log(notice))
+    }
+
     /// Ends the open run, if there is one, and logs why the next begins.
     pub fn end_run(&mut self, why: fn(u64) -> Notice) -> Result<(), StoreError> {
         if self.store.end_run()? {
+            self.judge_absence()?;
+            self.latest = None;
             self.next_time_pair = SystemTime::UNIX_EPOCH;
             self.run_start = self.summary.streams.len();
             self.log(why(self.store.runs()))?;
@@ -185,6 +222,19 @@ impl Book for Page<'_> {
         }
         if books.now >= books.next_time_pair {
             books.log_time_pair(index, &entry)?;
+        }
+        let reading = Reading {
+            stream: books.summary.streams[index].id,
+            cycle: entry.place.end,
+            arrival: books.now,
+        };
+        books.latest = Some((reading, entry.packet.facts.envelope.stream_index));
+        if books
+            .absence
+            .as_mut()
+            .is_some_and(|absence| absence.read(reading))
+        {
+            books.judge_absence()?;
         }
         Ok(())
     }

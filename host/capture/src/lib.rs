@@ -13,6 +13,7 @@
 //! | `framer` | finds each good `packet`, and the metadata sent in-band |
 //! | `ledger` | gaps, wraps, repeats and resets |
 //! | `books` | keeps the `summary`, and logs each `notice` |
+//! | `absence` | whether a device was reset unseen while it was away |
 //! | `store` | the output folder |
 //! | `trouble` | why nothing is being stored |
 //! | `recorder` | all from the framer on, for bytes that are handed to it: [`Recorder`] |
@@ -20,6 +21,7 @@
 //!
 //! Only the links and the store do I/O, and only `reader` and `capture` read a clock.
 
+mod absence;
 mod books;
 mod capture;
 mod framer;

@@ -2,7 +2,7 @@
 
 use std::path::PathBuf;
 use std::sync::Arc;
-use std::time::SystemTime;
+use std::time::{Duration, SystemTime};
 
 use hwtrace_ctf::Clock;
 
@@ -62,6 +62,8 @@ pub struct Snapshot {
     pub noticed: u64,
     /// Why nothing is being stored, if that is so.
     pub trouble: Option<Trouble>,
+    /// What became of the device, while the capture waits for it.
+    pub away: Option<String>,
 }
 
 /// A finished capture.
@@ -84,6 +86,7 @@ pub struct Recorder {
     waited_for: (Option<u64>, Option<u64>),
     /// The last warning, which is not logged twice running.
     warned: Option<String>,
+    away: Option<String>,
 }
 
 impl Recorder {
@@ -105,6 +108,7 @@ impl Recorder {
             raw,
             waited_for: (None, None),
             warned: None,
+            away: None,
         })
     }
 
@@ -121,15 +125,21 @@ impl Recorder {
 
     /// Logs something that the link reported.
     pub fn note(&mut self, notice: Notice, time: SystemTime) -> Result<(), StoreError> {
-        self.books.summary.totals.overruns += match notice {
-            Notice::Overrun { count } => count,
-            Notice::Stall { .. } => 1,
-            _ => 0,
-        };
-        if let Notice::Disconnected { .. } = notice {
-            // What comes next does not continue the packet that was cut.
-            self.framer.end(Ending::Link);
-            self.take_frames()?;
+        match &notice {
+            Notice::Overrun { count } => self.books.summary.totals.overruns += count,
+            Notice::Stall { .. } => self.books.summary.totals.overruns += 1,
+            Notice::Disconnected { cause } => {
+                // What comes next does not continue the packet that was cut.
+                self.framer.end(Ending::Link);
+                self.take_frames()?;
+                self.books.begin_absence()?;
+                self.away = Some(cause.clone());
+            }
+            Notice::Reconnected { milliseconds } => {
+                self.books.end_absence(Duration::from_millis(*milliseconds));
+                self.away = None;
+            }
+            _ => {}
         }
         self.books.now = time;
         self.books.log(notice)
@@ -155,6 +165,7 @@ impl Recorder {
         self.framer.end(ending);
         self.take_frames()?;
         self.with_ledger(|ledger, page| ledger.close(page))?;
+        self.books.judge_absence()?;
         self.flush()?;
         let last = self.snapshot();
         if let Some(raw) = self.raw.filter(Appender::is_empty) {
@@ -178,6 +189,7 @@ impl Recorder {
             notices: books.recent.iter().cloned().collect(),
             noticed: books.noticed,
             trouble: self.trouble(),
+            away: self.away.clone(),
         }
     }
 

@@ -38,6 +38,7 @@ pub struct UartLink {
 impl UartLink {
     /// Opens the port for our use alone.
     pub fn open(options: UartOptions) -> Result<Self, LinkError> {
+        let trail = Trail::of(&options.port);
         let builder = serialport::new(&options.port, options.baud).timeout(POLL_INTERVAL);
         let mut port = builder
             .open_native()
@@ -50,7 +51,7 @@ impl UartLink {
             )
         })?;
         Ok(Self {
-            trail: Trail::of(&options.port),
+            trail,
             options,
             overruns: system::overruns(&port),
             overruns_read: Instant::now(),

@@ -2,6 +2,7 @@
 
 mod capture;
 mod check;
+mod devices;
 mod generate;
 mod init;
 mod print;
@@ -25,6 +26,8 @@ pub enum Command {
     Stats(stats::Args),
     /// Write a commented example of a description
     Init(init::Args),
+    /// List the USB devices and serial ports, and what stands in the way of opening each
+    Devices(devices::Args),
     /// Make an emitter's Verilog and metadata from a description
     Gen(generate::Args),
 }
@@ -37,6 +40,7 @@ impl Command {
             Self::Check(args) => check::run(args),
             Self::Stats(args) => stats::run(args),
             Self::Init(args) => init::run(args),
+            Self::Devices(args) => devices::run(args),
             Self::Gen(args) => generate::run(args),
         }
     }

@@ -24,6 +24,13 @@ pub struct Verdict {
 
 impl Verdict {
     pub fn of(view: &Overview) -> Self {
+        if let Some(cause) = &view.snapshot.away {
+            return Self {
+                colour: Color::Red,
+                headline: "Waiting for the device to come back.".into(),
+                advice: format!("{cause}. The capture will go on in the same folder."),
+            };
+        }
         let (history, totals) = (view.history, &view.snapshot.totals);
         let is_recent =
             |time: Option<Duration>| time.is_some_and(|time| view.elapsed < time + RECENT);

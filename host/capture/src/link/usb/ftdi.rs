@@ -24,6 +24,9 @@ pub enum Chip {
 }
 
 impl Chip {
+    /// The ids with which FTDI ships its bridges.
+    pub const IDS: [UsbId; 5] = [id(0x6001), id(0x6010), id(0x6011), id(0x6014), id(0x6015)];
+
     /// The chip with this id, if it is one that FTDI ships. Two of them are shared by generations,
     /// which the major part of `bcdDevice` tells apart.
     pub(super) fn by_id(id: UsbId, release: u8) -> Option<Self> {
@@ -103,6 +106,13 @@ impl Chip {
             baud: 8 * clock_hz as u32 / eighths,
             divisor: code | clock_bit,
         }
+    }
+}
+
+const fn id(product: u16) -> UsbId {
+    UsbId {
+        vendor: VENDOR,
+        product,
     }
 }
 

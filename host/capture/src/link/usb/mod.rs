@@ -34,7 +34,10 @@ use crate::notice::Notice;
 
 /// A transfer ends when it is full, or with a short packet. A plain endpoint may send none, so
 /// after this long the transfer is called back with what it has.
-const FLUSH_AFTER: Duration = Duration::from_millis(500);
+const FLUSH_AFTER: Duration = Duration::from_secs(3);
+
+/// The same, for a device that has been found to need it.
+const EAGER_FLUSH_AFTER: Duration = Duration::from_millis(250);
 
 /// How long the transfers get to come back when the link winds down.
 const DRAIN_TIMEOUT: Duration = Duration::from_secs(2);
@@ -51,6 +54,7 @@ pub struct UsbLink {
     /// Set while the transfers are being called back.
     draining: Option<Drain>,
     last_transfer: Instant,
+    flush_after: Duration,
     stalls: u32,
     /// Overruns come in floods, so they are told together.
     overruns: u64,
@@ -78,6 +82,7 @@ impl UsbLink {
             claim,
             draining: None,
             last_transfer: Instant::now(),
+            flush_after: FLUSH_AFTER,
             stalls: 0,
             overruns: 0,
             overruns_told: Instant::now(),
@@ -88,15 +93,14 @@ impl UsbLink {
         Ok(link)
     }
 
-    /// Copies the next transfer's data to `buffer`, and queues it again.
-    fn take(&mut self, buffer: &mut [u8]) -> usize {
+    /// Copies the next transfer's data to `buffer` and queues it again, if one ends in time.
+    fn take(&mut self, buffer: &mut [u8]) -> Option<usize> {
         let plan = self.target.plan;
-        let Some((bytes, status)) = self.ring.take(POLL_INTERVAL) else {
-            if plan.chip.is_none() && self.last_transfer.elapsed() >= FLUSH_AFTER {
-                self.ring.cancel_oldest();
-            }
-            return 0;
-        };
+        let is_overdue = plan.chip.is_none() && self.last_transfer.elapsed() >= self.flush_after;
+        if is_overdue {
+            self.ring.cancel_oldest();
+        }
+        let (bytes, status) = self.ring.take(POLL_INTERVAL)?;
         let (length, overruns) = match plan.chip {
             Some(_) => ftdi::unwrap(bytes, plan.pipe.packet_bytes, buffer),
             None => {
@@ -108,13 +112,16 @@ impl UsbLink {
         self.last_transfer = Instant::now();
         if length > 0 {
             self.stalls = 0;
+            if is_overdue && length.is_multiple_of(plan.pipe.packet_bytes) {
+                self.flush_after = EAGER_FLUSH_AFTER;
+            }
         }
         if self.draining.is_none()
             && let Err(error) = status.and_then(|()| self.ring.fill())
         {
             self.drain(Drain::Failed(error));
         }
-        length
+        Some(length)
     }
 
     fn drain(&mut self, why: Drain) {
@@ -176,11 +183,11 @@ impl Link for UsbLink {
             let count = std::mem::take(&mut self.overruns);
             return Ok(Received::News(Notice::Overrun { count }));
         }
-        match self.draining {
-            Some(why) if self.ring.is_empty() || self.last_transfer.elapsed() >= DRAIN_TIMEOUT => {
-                self.drained(why)
-            }
-            _ => Ok(Received::Bytes(self.take(buffer))),
+        let length = self.take(buffer);
+        let is_over = self.ring.is_empty() || self.last_transfer.elapsed() >= DRAIN_TIMEOUT;
+        match (length, self.draining) {
+            (None, Some(why)) if is_over => self.drained(why),
+            _ => Ok(Received::Bytes(length.unwrap_or(0))),
         }
     }
 

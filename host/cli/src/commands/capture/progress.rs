@@ -83,6 +83,9 @@ fn line(elapsed: Duration, snapshot: &Snapshot) -> String {
         count(totals.counts.events),
     );
     match totals.counts.packets {
+        _ if snapshot.away.is_some() => {
+            format!("{time}  {received}, {events} events, waiting for the device")
+        }
         0 => format!("{time}  {received}, no packet yet"),
         _ => format!(
             "{time}  {received}, {events} events, {}",
