@@ -1,0 +1,13 @@
+//! Devices that go away and come back, with the real program, judged by Babeltrace.
+//!
+//! | Module | Its job |
+//! |---|---|
+//! | `running` | a capture under way |
+//! | `uart` | pseudo-terminals behind a symbolic link |
+//! | `tcp` | servers on the loopback interface |
+//! | `flags` | flags that do not fit, and `hwtrace devices` without any |
+
+mod flags;
+mod running;
+mod tcp;
+mod uart;
