@@ -7,12 +7,14 @@
 //! | [`dashboard`] | the live screen |
 //! | [`demo`] | the model device behind `--demo` |
 //! | [`figures`] | numbers as people read them |
+//! | [`sources`] | which events are counters, gauges, states and spans |
 
 mod commands;
 mod console;
 mod dashboard;
 mod demo;
 mod figures;
+mod sources;
 
 use std::io::{self, ErrorKind};
 use std::process::ExitCode;

@@ -1,16 +1,11 @@
-//! Pairs each `<name>_end` with its `<name>_begin`.
-//!
-//! An end closes the latest open begin of its stream that has the same tags. A span's tags are the
-//! integer fields that its two events have in common.
+//! The latencies of the spans of each name.
 
 use std::collections::{BTreeMap, HashMap};
 
-use hwtrace_ctf::{DecodeError, EventClass, Record, Scope, StreamClass};
+use hwtrace_ctf::{DecodeError, Record};
 
 use super::histogram::Histogram;
-
-/// Begins past this many open ones stay unmatched.
-const MOST_OPEN: usize = 1 << 18;
+use crate::sources::{self, OpenSpans, Source, Sources};
 
 #[derive(Default)]
 pub struct Span {
@@ -30,22 +25,17 @@ impl Span {
 /// What a class of event means to a span.
 pub struct Edge {
     span: usize,
-    is_begin: bool,
-    tags: Vec<String>,
+    edge: sources::Edge,
 }
-
-/// For each span and its tags' values, the times of the open begins.
-type Open = HashMap<(usize, Vec<i128>), Vec<i64>>;
 
 #[derive(Default)]
 pub struct Spans {
     names: BTreeMap<String, usize>,
     spans: Vec<Span>,
-    /// By stream.
-    open: BTreeMap<usize, Open>,
-    open_count: usize,
-    /// For each stream class, by its address, the index of each event's name.
-    partners: HashMap<usize, HashMap<String, usize>>,
+    /// With the times at which they began.
+    open: OpenSpans<i64>,
+    /// By the address of the stream's class.
+    sources: HashMap<usize, Sources>,
 }
 
 impl Spans {
@@ -56,90 +46,41 @@ impl Spans {
             .map(|(name, &index)| (name.as_str(), &self.spans[index]))
     }
 
-    /// What `event` means, if `stream` declares a partner for it.
-    pub fn edge(&mut self, stream: &StreamClass, event: &EventClass) -> Option<Edge> {
-        let (name, is_begin, partner) = match event.name.rsplit_once('_')? {
-            (name, "begin") => (name, true, format!("{name}_end")),
-            (name, "end") => (name, false, format!("{name}_begin")),
-            _ => return None,
-        };
-        let indices = self
-            .partners
+    /// What the events of `record`'s class mean, if they begin or end a span.
+    pub fn edge(&mut self, record: &Record) -> Option<Edge> {
+        let stream = record.stream.class();
+        let sources = self
+            .sources
             .entry(std::ptr::from_ref(stream).addr())
-            .or_insert_with(|| {
-                stream
-                    .events
-                    .iter()
-                    .map(|event| event.name.clone())
-                    .zip(0..)
-                    .collect()
-            });
-        let partner = &stream.events[*indices.get(&partner)?];
-        let is_tag = |event: &EventClass, name: &str| {
-            let field = event
-                .payload
-                .as_ref()
-                .and_then(|payload| payload.field(name));
-            field.is_some_and(|field| field.ty.integer().is_some())
+            .or_insert_with(|| Sources::new(stream));
+        let Source::Span(edge) = sources.get(record.event.class()).clone() else {
+            return None;
         };
-        let names = event
-            .payload
-            .iter()
-            .flat_map(|payload| payload.fields())
-            .map(|field| &field.name);
-        let mut tags: Vec<String> = names
-            .filter(|name| is_tag(event, name) && is_tag(partner, name))
-            .cloned()
-            .collect();
-        tags.sort_unstable();
         let span = *self
             .names
-            .entry(name.to_owned())
+            .entry(edge.name.clone())
             .or_insert(self.spans.len());
         self.spans.resize_with(self.names.len(), Span::default);
-        Some(Edge {
-            span,
-            is_begin,
-            tags,
-        })
+        Some(Edge { span, edge })
     }
 
-    pub fn add(&mut self, edge: &Edge, record: &Record) -> Result<(), DecodeError> {
-        let span = &mut self.spans[edge.span];
+    pub fn add(&mut self, Edge { span, edge }: &Edge, record: &Record) -> Result<(), DecodeError> {
+        let span = &mut self.spans[*span];
         span.events += 1;
         let Some(time) = record.time else {
             return Ok(());
         };
-        let mut tags = vec![0; edge.tags.len()];
-        record.event.leaves(Scope::Payload, |leaf| {
-            if let ([], Ok(index)) = (leaf.parents, edge.tags.binary_search(&leaf.field.name)) {
-                tags[index] = leaf.value.integer().unwrap_or(0);
-            }
-        })?;
-        let (open, key) = (
-            self.open.entry(record.stream.index()).or_default(),
-            (edge.span, tags),
-        );
+        let (stream, key) = (record.stream.index(), edge.key(&record.event)?);
         if edge.is_begin {
-            if self.open_count < MOST_OPEN {
-                open.entry(key).or_default().push(time);
-                self.open_count += 1;
-            }
-        } else if let Some(mut begins) = open.remove(&key) {
-            if let Some(begin) = begins.pop().filter(|&begin| begin <= time) {
-                span.latencies.add(time.abs_diff(begin));
-            }
-            self.open_count -= 1;
-            if !begins.is_empty() {
-                open.insert(key, begins);
-            }
+            self.open.begin(stream, key, || time);
+        } else if let Some(begin) = self.open.end(stream, key).filter(|&begin| begin <= time) {
+            span.latencies.add(time.abs_diff(begin));
         }
         Ok(())
     }
 
-    /// Forgets a stream's open begins. Paired across a loss, they would show latencies that never were.
+    /// Forgets a stream's open begins.
     pub fn abandon(&mut self, stream: usize) {
-        let open = self.open.remove(&stream).unwrap_or_default();
-        self.open_count -= open.values().map(Vec::len).sum::<usize>();
+        self.open.abandon(stream);
     }
 }

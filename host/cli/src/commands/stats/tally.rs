@@ -107,7 +107,7 @@ impl Tally {
                     .entry(class.name.clone())
                     .or_insert(self.kinds.len());
                 self.kinds.resize_with(self.names.len(), Kind::default);
-                let edge = self.spans.edge(record.stream.class(), class);
+                let edge = self.spans.edge(record);
                 self.classes.push(Class {
                     kind,
                     edge,
