@@ -8,6 +8,7 @@
 //! | `ctf2` | CTF 2's metadata: [`Metadata::to_ctf2`] |
 //! | `metadata_error` | what is wrong with metadata, and where: [`MetadataError`] |
 //! | `metadata_packet` | the packets that carry metadata text: [`MetadataHeader`] |
+//! | `proposal_packet` | the fixed header and the metadata packets from before CTF 1.7 |
 //! | `decode` | [`Decoder`]: the envelope, events and values of a packet in memory |
 //! | `trace` | [`Trace`] and [`Reader`]: folders of traces, merged in time, with seeks and losses |
 //! | `text` | [`Printer`]: events as Babeltrace prints them |
@@ -26,6 +27,7 @@ mod load;
 mod metadata_error;
 mod metadata_packet;
 mod model;
+mod proposal_packet;
 mod text;
 mod trace;
 mod tsdl;

@@ -1,7 +1,7 @@
 //! The ways in: metadata text, and a `metadata` file in any dialect and form.
 
 use crate::metadata_error::{MetadataError, Parsed};
-use crate::{Metadata, MetadataHeader, MetadataPacketError, ctf2, limits, tsdl};
+use crate::{Metadata, MetadataHeader, MetadataPacketError, ctf2, limits, proposal_packet, tsdl};
 
 const SCHEME_CRC32: u8 = 3;
 
@@ -9,7 +9,7 @@ const SCHEME_CRC32: u8 = 3;
 const CTF2_HEADER_EXTRA_BYTES: usize = 7;
 
 impl Metadata {
-    /// Parses the metadata text of CTF 1.8.
+    /// Parses the metadata text of CTF 1.8, or of the proposal before 1.7.
     ///
     /// ```
     /// use hwtrace_ctf::Metadata;
@@ -35,10 +35,23 @@ impl Metadata {
                 "the metadata is UTF-16; save it as UTF-8",
                 false,
             )),
+            _ if proposal_packet::byte_order(bytes).is_some() => from_proposal_packets(bytes),
             ([], _) | (_, Err(MetadataPacketError::WrongMagic)) => from_text(bytes),
             _ => from_text(&join_packets(bytes)?),
         }
     }
+}
+
+fn from_proposal_packets(file: &[u8]) -> Result<Metadata, MetadataError> {
+    let cut = || MetadataError::of_file(MetadataPacketError::NeedMore.to_string(), true);
+    let (uuid, text) = proposal_packet::join(file).ok_or_else(cut)?;
+    let mut metadata = from_text(&text)?;
+    if *metadata.uuid.get_or_insert(uuid) != uuid {
+        let cause = "the metadata's packets have another UUID than its text";
+        return Err(MetadataError::of_file(cause, false));
+    }
+    metadata.learn_byte_order(file);
+    Ok(metadata)
 }
 
 fn from_text(bytes: &[u8]) -> Result<Metadata, MetadataError> {

@@ -129,6 +129,18 @@ fn an_error_shows_its_line_column_and_source() {
 }
 
 #[test]
+fn streams_that_no_packet_can_name_are_refused_at_the_second() {
+    let text = format!("{PRELUDE}stream {{ id = 0; }};\nstream {{ id = 1; }};");
+    let error = Metadata::from_tsdl(&text).unwrap_err();
+    assert!(
+        error
+            .to_string()
+            .starts_with("line 3, column 1: with several streams"),
+        "{error}"
+    );
+}
+
+#[test]
 fn each_mistake_is_named() {
     for (fields, words) in [
         ("u8 x[later]; u8 later;", "comes before"),

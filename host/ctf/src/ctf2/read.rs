@@ -9,6 +9,7 @@ use super::json::{Document, Json, Object};
 use super::read_types::TypeReader;
 use super::{SEPARATOR, check, names};
 use crate::metadata_error::{Fault, Parsed};
+use crate::model::walk::NO_STREAM_ID;
 use crate::{
     ByteOrder, Clock, Dialect, EnvValue, EventClass, Identity, Metadata, Scope, StreamClass, Struct,
 };
@@ -20,6 +21,7 @@ pub(crate) fn read(text: &str) -> Parsed<Metadata> {
         has_trace_class: false,
         clocks: HashSet::new(),
         streams: HashMap::new(),
+        second_stream: None,
         event_ids: HashSet::new(),
     };
     let mut start = 0;
@@ -56,6 +58,8 @@ struct Reader {
     clocks: HashSet<String>,
     /// The index of each stream class, by its id.
     streams: HashMap<u64, usize>,
+    /// Where the second of them is declared.
+    second_stream: Option<usize>,
     /// The stream id and the id of each event so far.
     event_ids: HashSet<(u64, u64)>,
 }
@@ -66,9 +70,11 @@ impl Reader {
             return Err(Fault::incomplete(end, "there is no data stream class"));
         }
         self.metadata.byte_order = self.types.byte_order.unwrap_or(ByteOrder::Little);
-        match check::check(&self.metadata) {
-            Ok(()) => Ok(self.metadata),
-            Err(breach) => Err(Fault::new(self.types.place(&breach.within), breach.error.0)),
+        check::check(&self.metadata)
+            .map_err(|breach| Fault::new(self.types.place(&breach.within), breach.error.0))?;
+        match self.second_stream {
+            Some(at) if !self.metadata.tells_streams_apart() => Err(Fault::new(at, NO_STREAM_ID)),
+            _ => Ok(self.metadata),
         }
     }
 
@@ -161,6 +167,9 @@ impl Reader {
             .is_some()
         {
             return Err(fragment.json.fault(format!("two streams have the id {id}")));
+        }
+        if self.streams.len() == 2 {
+            self.second_stream = Some(fragment.json.at());
         }
         self.types.pay(fragment.json, |budget| {
             budget.spend(4 * size_of::<StreamClass>())

@@ -18,6 +18,9 @@ pub struct Scan {
     pub first_clock: Option<u64>,
     /// The clock at the last event, if there is one.
     pub last_clock: Option<u64>,
+    /// Where the last event ends, or else the envelope, in bits. It lies less than a byte before
+    /// the end of content whose size [is rounded](Envelope::content_is_rounded) or not declared.
+    pub end: u64,
 }
 
 /// An event that is known to decode. [`Event::value`] and [`Event::leaves`] read its fields.
@@ -226,7 +229,10 @@ impl Events<'_> {
     #[inline]
     fn count_into(&mut self, counts: &mut [u64], step: u64) -> Result<Scan, DecodeError> {
         let Some(first) = self.step()? else {
-            return Ok(Scan::default());
+            return Ok(Scan {
+                end: self.progress.offset,
+                ..Scan::default()
+            });
         };
         let mut events = 0;
         let mut count = |found: Found| {
@@ -242,6 +248,7 @@ impl Events<'_> {
             events,
             first_clock: Some(first.clock),
             last_clock: Some(self.progress.clock),
+            end: self.progress.offset,
         })
     }
 

@@ -58,13 +58,10 @@ pub(super) fn link(metadata: &Metadata) -> Result<Links, ModelError> {
         refers_to_packet: false,
         refers_to_header: false,
         has_time: false,
-        has_stream_id: false,
     };
     linker.scope(Scope::PacketHeader, &metadata.packet_header)?;
-    if metadata.streams.len() > 1 && !linker.has_stream_id {
-        return Err(linker
-            .walk
-            .error("with several streams, it needs a `stream_id`"));
+    if metadata.streams.len() > 1 && !metadata.tells_streams_apart() {
+        return Err(ModelError(walk::NO_STREAM_ID.into()));
     }
     let mut streams = Vec::new();
     for stream in &metadata.streams {
@@ -107,7 +104,6 @@ struct Linker<'m> {
     refers_to_packet: bool,
     refers_to_header: bool,
     has_time: bool,
-    has_stream_id: bool,
 }
 
 impl<'m> Linker<'m> {
@@ -149,7 +145,6 @@ impl<'m> Linker<'m> {
     ) -> Result<(), ModelError> {
         self.walk.enter(ty, field)?;
         let role = field.and_then(|field| field.role);
-        self.has_stream_id |= role == Some(Role::StreamId);
         self.has_time |= role.is_some_and(Role::is_time);
         match ty {
             FieldType::Struct(structure) => self.structure(node, structure)?,

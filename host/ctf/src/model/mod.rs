@@ -17,7 +17,7 @@ pub use scalar::{Base, BitMap, Encoding, Enumeration, Float, Integer, Mapping};
 pub(crate) use structure::Phase;
 pub use structure::Struct;
 
-use crate::{ByteOrder, PACKET_MAGIC};
+use crate::{ByteOrder, proposal_packet};
 
 /// The description of one trace.
 #[derive(Clone, Debug, PartialEq, Eq)]
@@ -60,13 +60,8 @@ impl Metadata {
     /// four bytes or more of any stream, before making a decoder. Other dialects, and bytes that
     /// begin with no magic number, change nothing.
     pub fn learn_byte_order(&mut self, packet: &[u8]) {
-        if self.dialect != Dialect::Proposal {
-            return;
-        }
-        if packet.starts_with(&PACKET_MAGIC.to_le_bytes()) {
-            self.byte_order = ByteOrder::Little;
-        } else if packet.starts_with(&PACKET_MAGIC.to_be_bytes()) {
-            self.byte_order = ByteOrder::Big;
+        if self.dialect == Dialect::Proposal {
+            self.byte_order = proposal_packet::byte_order(packet).unwrap_or(self.byte_order);
         }
     }
 
@@ -86,6 +81,12 @@ impl Metadata {
              say; capturing them stores them as CTF 1.8"
                 .into(),
         ))
+    }
+
+    /// Whether a packet names its stream class. The model must be known to keep to the limits.
+    pub(crate) fn tells_streams_apart(&self) -> bool {
+        let header = self.packet_header.as_ref();
+        header.is_some_and(|header| header.has_role(&|role| role == Role::StreamId))
     }
 
     /// The declared clock that `stream` counts in.
@@ -254,11 +255,7 @@ impl StreamClass {
 
     /// Whether any field counts cycles. The model must be known to keep to the limits.
     pub(crate) fn has_time(&self) -> bool {
-        fn within(ty: &FieldType) -> bool {
-            ty.parts()
-                .any(|(part, role)| role.is_some_and(Role::is_time) || within(part))
-        }
-        self.roots().any(|root| within(&root.clone().into()))
+        self.roots().any(|root| root.has_role(&Role::is_time))
     }
 }
 

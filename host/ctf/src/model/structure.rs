@@ -75,6 +75,15 @@ impl Struct {
         self.fields.iter().find(|field| field.role == Some(role))
     }
 
+    /// Whether any field within it, however deep, has a role that is `wanted`.
+    pub(crate) fn has_role(&self, wanted: &impl Fn(Role) -> bool) -> bool {
+        fn within(ty: &FieldType, role: Option<Role>, wanted: &impl Fn(Role) -> bool) -> bool {
+            role.is_some_and(wanted) || ty.parts().any(|(ty, role)| within(ty, role, wanted))
+        }
+        let mut fields = self.fields.iter();
+        fields.any(|field| within(&field.ty, field.role, wanted))
+    }
+
     /// In bits from the packet's start.
     pub fn alignment(&self) -> u32 {
         self.alignment

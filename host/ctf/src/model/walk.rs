@@ -4,7 +4,8 @@ use std::collections::HashSet;
 use std::fmt::Display;
 
 use super::{
-    Clock, Field, FieldType, Location, Mapping, Metadata, ModelError, Origin, Scope, Struct,
+    Clock, Field, FieldType, Integer, Location, Mapping, Metadata, ModelError, Origin, Scope,
+    Struct,
 };
 use crate::limits;
 
@@ -33,15 +34,20 @@ impl Budget {
     pub fn spend_copy(&mut self, ty: &FieldType) -> Result<(), String> {
         match ty {
             FieldType::Array(array) => self.spend_copy(&array.element),
-            FieldType::Enum(labelled) if labelled.integer.is_odd_bytes() => {
-                let mut mappings = labelled.mappings.iter();
-                mappings.try_for_each(|mapping| {
-                    self.spend(size_of::<Mapping>() + 32)?;
-                    self.spend_mapping(mapping)
-                })
-            }
+            _ if ty.integer().is_some_and(Integer::is_odd_bytes) => self.spend_labels(ty),
             _ => Ok(()),
         }
+    }
+
+    /// Pays for a copy of the labels that `ty` has, if any.
+    pub fn spend_labels(&mut self, ty: &FieldType) -> Result<(), String> {
+        let FieldType::Enum(labelled) = ty else {
+            return Ok(());
+        };
+        labelled.mappings.iter().try_for_each(|mapping| {
+            self.spend(size_of::<Mapping>() + 32)?;
+            self.spend_mapping(mapping)
+        })
     }
 
     pub fn left(&self) -> usize {
@@ -63,6 +69,9 @@ impl Budget {
         Ok(())
     }
 }
+
+pub(crate) const NO_STREAM_ID: &str =
+    "with several streams, the packet header must have the stream's id";
 
 pub(crate) fn too_many_fields() -> String {
     format!(

@@ -9,7 +9,7 @@ use uuid::Uuid;
 use super::syntax::{Kind, Type};
 use crate::metadata_error::{Fault, Parsed};
 use crate::model::walk::{check_alignment, check_type};
-use crate::{Base, ByteOrder, Encoding, FieldType, Float, Integer};
+use crate::{Base, ByteOrder, Dialect, Encoding, FieldType, Float, Integer};
 
 pub(super) enum Value<'t> {
     Number(i128),
@@ -156,7 +156,7 @@ impl<'t> Attributes<'t> {
     }
 
     /// The type that `integer { … }` declares.
-    pub fn integer(&self) -> Parsed<Kind<'t>> {
+    pub fn integer(&self, dialect: Dialect) -> Parsed<Kind<'t>> {
         let plain = Integer::unsigned(self.required("size", Self::number)?);
         let integer = Integer {
             alignment: self.alignment()?.unwrap_or(plain.alignment),
@@ -170,16 +170,25 @@ impl<'t> Attributes<'t> {
             Value::Path(path) if matches!(path[..], ["clock", _, "value"]) => Some(path[1]),
             _ => None,
         })?;
-        self.scalar(integer.into(), clock)
+        match FieldType::opaque(integer).filter(|_| dialect == Dialect::Proposal) {
+            Some(wide) => self.scalar(wide, None),
+            None => self.scalar(integer.into(), clock),
+        }
     }
 
     /// The type that `floating_point { … }` declares.
-    pub fn float(&self) -> Parsed<Kind<'t>> {
+    pub fn float(&self, dialect: Dialect) -> Parsed<Kind<'t>> {
         let exponent_bits = self.required("exp_dig", Self::number)?;
         let mut float = Float::new(exponent_bits, self.required("mant_dig", Self::number)?);
         float.alignment = self.alignment()?.unwrap_or(float.alignment);
         float.byte_order = self.byte_order("byte_order")?;
-        self.scalar(float.into(), None)
+        let bits = Integer {
+            byte_order: float.byte_order,
+            ..Integer::unsigned(float.bits())
+        };
+        let wide = FieldType::opaque(bits.aligned(float.alignment))
+            .filter(|_| dialect == Dialect::Proposal);
+        self.scalar(wide.unwrap_or(float.into()), None)
     }
 
     /// The type that `string { … }` declares.

@@ -1,12 +1,14 @@
 //! Cuts TSDL into tokens, as C does.
 
+use std::borrow::Cow;
 use std::fmt;
 
 use crate::metadata_error::{Fault, Parsed};
 
 /// Longer ones come first.
-const SYMBOLS: [&str; 18] = [
-    "...", ":=", "{", "}", "[", "]", "(", ")", "<", ">", ";", ",", ".", ":", "=", "*", "+", "-",
+const SYMBOLS: [&str; 19] = [
+    "...", ":=", "->", "{", "}", "[", "]", "(", ")", "<", ">", ";", ",", ".", ":", "=", "*", "+",
+    "-",
 ];
 
 #[derive(Clone, Debug, PartialEq)]
@@ -52,6 +54,30 @@ impl<'t> Lexer<'t> {
         }
     }
 
+    /// The tokens after this one, up to the end or to a fault.
+    pub fn ahead(&self) -> impl Iterator<Item = Token<'t>> + use<'t> {
+        let mut scout = Self {
+            token: Token::End,
+            ..*self
+        };
+        std::iter::from_fn(move || {
+            scout.advance().ok()?;
+            Some(std::mem::replace(&mut scout.token, Token::End))
+                .filter(|token| *token != Token::End)
+        })
+    }
+
+    /// The value of this token, if it is a number or a character constant.
+    pub fn constant(&self) -> Option<u64> {
+        match &self.token {
+            Token::Number(number) => Some(*number),
+            Token::Text(text) if self.text[..self.end].ends_with('\'') => {
+                text.parse::<char>().ok().map(u64::from)
+            }
+            _ => None,
+        }
+    }
+
     /// Whether the declaration being read is never closed.
     pub fn in_unfinished_declaration(&self) -> bool {
         !self.text[self.at..].contains(';')
@@ -60,8 +86,7 @@ impl<'t> Lexer<'t> {
     pub fn advance(&mut self) -> Parsed<()> {
         self.skip_blanks()?;
         let rest = &self.text[self.at..];
-        let is_word = |byte: &u8| byte.is_ascii_alphanumeric() || *byte == b'_';
-        let word = &rest[..rest.bytes().take_while(is_word).count()];
+        let word = &rest[..word_length(rest.as_bytes())];
         let (token, length) = match rest.as_bytes() {
             [] => (Token::End, 0),
             [b'"' | b'\'', ..] => self.literal(0)?,
@@ -180,6 +205,36 @@ impl<'t> Lexer<'t> {
             }
         }
     }
+}
+
+/// How many letters, digits, underscores and universal character names begin `text`, in bytes.
+fn word_length(text: &[u8]) -> usize {
+    let mut length = 0;
+    loop {
+        length += match text[length..] {
+            [byte, ..] if byte.is_ascii_alphanumeric() || byte == b'_' => 1,
+            [b'\\', b'u' | b'U', ..] => 2,
+            _ => return length,
+        };
+    }
+}
+
+/// `text` with `_` for the backslash of each universal character name in an identifier, since the
+/// names of CTF 1.8 can hold nothing else. Every token keeps its place.
+pub(super) fn plain_identifiers(text: &str) -> Cow<'_, str> {
+    let (mut plain, mut lexer) = (Cow::Borrowed(text), Lexer::new(text));
+    if !text.contains('\\') {
+        return plain;
+    }
+    while lexer.advance().is_ok() && lexer.token != Token::End {
+        if let Token::Word(word) = lexer.token
+            && word.contains('\\')
+        {
+            let word = word.replace('\\', "_");
+            plain.to_mut().replace_range(lexer.at..lexer.end, &word);
+        }
+    }
+    plain
 }
 
 /// Appends the meaning of what follows a backslash, and returns the length of that.

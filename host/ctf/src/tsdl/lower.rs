@@ -5,8 +5,13 @@ use std::collections::{HashMap, HashSet};
 use super::attributes::{Attributes, Value};
 use super::lower_types::Lowering;
 use super::syntax::Block;
+use super::version;
 use crate::metadata_error::{Fault, Parsed};
-use crate::{Clock, EnvValue, EventClass, Metadata, Scope, StreamClass};
+use crate::model::walk;
+use crate::{
+    ByteOrder, Clock, Dialect, EnvValue, EventClass, Metadata, Role, Scope, StreamClass,
+    proposal_packet,
+};
 
 /// Blocks may come in any order. `end` is the length of the text.
 pub(super) fn lower(blocks: &[Block], end: usize) -> Parsed<Metadata> {
@@ -19,17 +24,29 @@ pub(super) fn lower(blocks: &[Block], end: usize) -> Parsed<Metadata> {
     if let Some(second) = named("trace").nth(1) {
         return Err(Fault::new(second.at, "there is already a `trace` block"));
     }
-    check_version(trace)?;
-    let mut metadata = Metadata::new(trace.required("byte_order", Attributes::byte_order)?);
+    let dialect = dialect(trace)?;
+    let mut metadata = Metadata::new(match dialect {
+        Dialect::Proposal => trace.byte_order("byte_order")?.unwrap_or(ByteOrder::Little),
+        _ => trace.required("byte_order", Attributes::byte_order)?,
+    });
+    metadata.dialect = dialect;
     metadata.uuid = trace.uuid()?;
     metadata.env = named("env").flat_map(env_entries).collect();
     metadata.clocks = clocks(named("clock"))?;
 
-    let mut types = Lowering::new(&metadata.env, &metadata.clocks);
+    let mut types = Lowering::new(dialect, &metadata.env, &metadata.clocks);
     metadata.packet_header = types.scope(Scope::PacketHeader, trace)?;
+    if dialect == Dialect::Proposal {
+        metadata
+            .packet_header
+            .get_or_insert_with(|| proposal_packet::header().into());
+    }
     let mut streams = Streams::default();
     for block in named("stream") {
         streams.declare(block, &mut types)?;
+        if streams.classes.len() == 2 && !metadata.tells_streams_apart() {
+            return Err(Fault::new(block.at, walk::NO_STREAM_ID));
+        }
     }
     for block in named("event") {
         streams.add_event(block, &mut types)?;
@@ -38,16 +55,13 @@ pub(super) fn lower(blocks: &[Block], end: usize) -> Parsed<Metadata> {
     Ok(metadata)
 }
 
-fn check_version(trace: &Attributes) -> Parsed<()> {
+fn dialect(trace: &Attributes) -> Parsed<Dialect> {
     let major: u64 = trace.required("major", Attributes::number)?;
     let minor: u64 = trace.required("minor", Attributes::number)?;
-    if (major, minor) == (1, 8) {
-        return Ok(());
-    }
-    Err(Fault::new(
-        trace.at,
-        format!("this is CTF {major}.{minor}, and only 1.8 is supported"),
-    ))
+    version::dialect(major, minor).ok_or_else(|| {
+        let cause = format!("this is CTF {major}.{minor}, and TSDL is read for 1.8 and before 1.7");
+        Fault::new(trace.at, cause)
+    })
 }
 
 fn env_entries(block: &Attributes) -> impl Iterator<Item = (String, EnvValue)> {
@@ -115,6 +129,18 @@ impl Streams {
         }
         types.begin_stream(&stream);
         stream.packet_context = types.scope(Scope::PacketContext, block)?;
+        let has = |role| {
+            stream
+                .packet_context
+                .iter()
+                .any(|context| context.field_with_role(role).is_some())
+        };
+        if types.dialect == Dialect::Proposal && !(has(Role::ContentSize) && has(Role::PacketSize))
+        {
+            let cause =
+                "before CTF 1.7 `packet.context` must have `content_size` and `packet_size`";
+            return Err(Fault::new(block.at, cause));
+        }
         stream.event_header = types.scope(Scope::EventHeader, block)?;
         stream.event_context = types.scope(Scope::StreamEventContext, block)?;
         stream.clock = types.clock.take();
@@ -123,7 +149,7 @@ impl Streams {
     }
 
     fn add_event<'a>(&mut self, block: &'a Attributes<'a>, types: &mut Lowering<'a>) -> Parsed<()> {
-        let index = self.stream_of(block)?;
+        let index = self.stream_of(block, types.dialect)?;
         let stream = &mut self.classes[index];
         let id = block.number("id")?.unwrap_or(0);
         if !self.event_ids.insert((stream.id, id)) {
@@ -142,23 +168,31 @@ impl Streams {
         Ok(())
     }
 
-    fn stream_of(&mut self, event: &Attributes) -> Parsed<usize> {
-        // A trace of one stream need not declare it.
+    fn stream_of(&mut self, event: &Attributes, dialect: Dialect) -> Parsed<usize> {
         if self.classes.is_empty() {
+            if dialect == Dialect::Proposal {
+                return Err(Fault::incomplete(event.at, "there is no `stream` block"));
+            }
+            // A trace of one stream need not declare it.
             self.by_id.insert(0, 0);
             self.classes.push(StreamClass::new(0));
         }
         let fault = |cause: String| Fault::new(event.at, cause);
-        match event.number::<u64>("stream_id")? {
+        let key = if dialect == Dialect::Proposal {
+            "stream"
+        } else {
+            "stream_id"
+        };
+        match event.number::<u64>(key)?.or(event.number("stream_id")?) {
             Some(id) => self
                 .by_id
                 .get(&id)
                 .copied()
                 .ok_or_else(|| fault(format!("no stream has the id {id}"))),
             None if self.classes.len() == 1 => Ok(0),
-            None => Err(fault(
-                "`stream_id` is missing, and there are several streams".into(),
-            )),
+            None => Err(fault(format!(
+                "`{key}` is missing, and there are several streams"
+            ))),
         }
     }
 }

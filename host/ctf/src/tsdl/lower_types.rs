@@ -5,13 +5,14 @@ use std::collections::{HashMap, HashSet};
 use std::sync::Arc;
 
 use super::attributes::{Attributes, Value};
+use super::bit_fields::{self, stored_as};
 use super::names::{self, unescape};
 use super::syntax::{Count, Kind, Member, Members, Reference, Type};
 use crate::metadata_error::{Fault, Parsed};
 use crate::model::walk::Budget;
 use crate::{
-    Array, Choice, Clock, EnvValue, Field, FieldType, Length, Location, Origin, Role, Scope,
-    StreamClass, Struct, Variant,
+    Array, Choice, Clock, Dialect, EnvValue, Field, FieldType, Integer, Length, Location, Origin,
+    Role, Scope, StreamClass, Struct, Variant,
 };
 
 /// How many different meanings of one alias are remembered for sharing.
@@ -20,6 +21,7 @@ const REMEMBERED: usize = 4;
 pub(super) struct Lowering<'a> {
     /// The clock of the stream being lowered, once a field has shown it.
     pub clock: Option<String>,
+    pub dialect: Dialect,
     env: HashMap<&'a str, &'a EnvValue>,
     clocks: HashSet<&'a str>,
     scope: Scope,
@@ -39,9 +41,10 @@ struct OpenStruct<'a> {
 }
 
 impl<'a> Lowering<'a> {
-    pub fn new(env: &'a [(String, EnvValue)], clocks: &'a [Clock]) -> Self {
+    pub fn new(dialect: Dialect, env: &'a [(String, EnvValue)], clocks: &'a [Clock]) -> Self {
         Self {
             clock: None,
+            dialect,
             env: env
                 .iter()
                 .map(|(key, value)| (key.as_str(), value))
@@ -97,7 +100,9 @@ impl<'a> Lowering<'a> {
     fn lower(&mut self, ty: &'a Type<'a>) -> Parsed<FieldType> {
         let lowered = match &ty.kind {
             Kind::Scalar(scalar, _) => return Ok(scalar.clone()),
-            Kind::Struct { members, alignment } => self.structure(members, *alignment)?,
+            Kind::Struct {
+                members, alignment, ..
+            } => self.structure(members, *alignment)?,
             Kind::Variant {
                 options,
                 tag: Some(tag),
@@ -129,18 +134,47 @@ impl<'a> Lowering<'a> {
             fields,
             trail_length: self.trail.len(),
         });
-        for member in &members.list {
-            let field = self.field(member)?;
+        for (index, member) in members.list.iter().enumerate() {
+            let mut field = self.field(member)?;
+            if field.name.is_empty() && member.bit_field.is_none() {
+                let sequence = unescape(members.list[index + 1].identifier);
+                field.name = members.unused_name(format!("_{sequence}_length"));
+                self.pay(member.at, |budget| budget.spend(2 * field.name.len()))?;
+            }
             self.open[level].fields.push(field);
         }
-        Ok(Struct::aligned(self.open.remove(level).fields, alignment).into())
+        let fields = self.open.remove(level).fields;
+        let declared = members.list.iter().map(|member| member.bit_field);
+        if declared.clone().all(|bit_field| bit_field.is_none()) {
+            return Ok(Struct::aligned(fields, alignment).into());
+        }
+        let (mut fields, alignment) =
+            bit_fields::place(fields.into_iter().zip(declared).collect(), alignment);
+        for (index, gap) in fields
+            .iter_mut()
+            .filter(|field| field.name.is_empty())
+            .enumerate()
+        {
+            gap.name = members.unused_name(format!("_padding_{index}"));
+        }
+        Ok(Struct::aligned(fields, alignment).into())
     }
 
     fn field(&mut self, member: &'a Member<'a>) -> Parsed<Field> {
         let name = unescape(member.identifier);
         self.pay(member.at, |budget| budget.spend_field(name))?;
         self.trail.push(member.identifier);
-        let ty = self.lower(&member.ty)?;
+        let mut ty = self.lower(&member.ty)?;
+        if let Some(bits) = member.bit_field {
+            self.pay(member.at, |budget| budget.spend_labels(&ty))?;
+            ty = stored_as(
+                &ty,
+                Integer {
+                    bits: bits.width,
+                    ..bits.unit
+                },
+            );
+        }
         self.pay(member.at, |budget| budget.spend_copy(&ty))?;
         let mapped = if let Kind::Scalar(_, clock) = member.ty.kind {
             clock
@@ -150,7 +184,11 @@ impl<'a> Lowering<'a> {
         let by_mapping = mapped
             .filter(|_| self.scope >= Scope::EventHeader)
             .and(Some(Role::Timestamp));
-        let role = names::implied_role(self.scope, self.trail.len(), name, &ty).or(by_mapping);
+        let early = names::early_role(self.scope, name, &ty)
+            .filter(|_| self.dialect == Dialect::Proposal && self.trail.len() == 1);
+        let role = names::implied_role(self.scope, self.trail.len(), name, &ty)
+            .or(early)
+            .or(by_mapping);
         self.trail.pop();
         if role.is_some_and(Role::is_time) {
             self.use_clock(mapped)
@@ -187,6 +225,11 @@ impl<'a> Lowering<'a> {
         let reference = match count {
             Count::Fixed(length) => return Ok(Length::Fixed(*length)),
             Count::Field(reference) => reference,
+            Count::Preceding => {
+                let length = self.open.last().and_then(|open| open.fields.last());
+                let name = &length.expect("the parser put it there").name;
+                return Ok(Length::Field(Location::sibling(name)));
+            }
         };
         let length = if let ["env", key @ ..] = &reference.path[..] {
             match self.env.get(&*key.join(".")) {
@@ -239,6 +282,11 @@ impl<'a> Lowering<'a> {
             Some((scope, path)) => self.find_in_earlier_scope(scope, path),
             None => self.find_outward(reference),
         };
+        // The proposal also calls the event header just that.
+        let found = found.or_else(|| match path {
+            ["header", path @ ..] => self.find_in_earlier_scope(Scope::EventHeader, path),
+            _ => None,
+        });
         found.ok_or_else(|| reference.fault("is not a field that comes before this one"))
     }
 

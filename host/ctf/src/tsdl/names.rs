@@ -106,6 +106,17 @@ pub(super) fn scope_key(scope: Scope) -> &'static str {
         .map_or("", |(_block, key)| key)
 }
 
+/// The role that a member of a packet's header or context has by a name from before CTF 1.7.
+pub(super) fn early_role(scope: Scope, name: &str, ty: &FieldType) -> Option<Role> {
+    let role = match (scope, name) {
+        (Scope::PacketHeader, "trace_uuid") => Role::Uuid,
+        (Scope::PacketContext, "stream_packet_count") => Role::PacketSeqNum,
+        (Scope::PacketContext, "stream_packet_count_bits") => Role::PacketSeqNumBits,
+        _ => return None,
+    };
+    role.suits(ty).then_some(role)
+}
+
 /// The role that a field has by its name alone. `depth` is 1 for a member of the scope's root.
 pub(super) fn implied_role(scope: Scope, depth: usize, name: &str, ty: &FieldType) -> Option<Role> {
     let named_here = scope == Scope::EventHeader || scope < Scope::EventHeader && depth == 1;

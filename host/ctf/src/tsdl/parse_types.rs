@@ -4,12 +4,13 @@ use std::collections::HashMap;
 use std::rc::Rc;
 
 use super::attributes::Attributes;
+use super::bit_fields::stored_as;
 use super::lex::Token;
-use super::parse::{Parser, Specifier};
+use super::parse::{MOST_WORDS, Parser, Specifier};
 use super::syntax::{Kind, Member, Members, Type};
 use crate::metadata_error::{Fault, Parsed};
-use crate::model::walk::{check_alignment, too_deep};
-use crate::{Enumeration, FieldType, Mapping, limits};
+use crate::model::walk::{check_alignment, check_type, too_deep};
+use crate::{Dialect, Enumeration, FieldType, Integer, Mapping, limits};
 
 const KEYWORDS: [&str; 6] = [
     "integer",
@@ -24,7 +25,11 @@ impl<'t> Parser<'t> {
     pub fn specifier(&mut self) -> Parsed<Specifier<'t>> {
         let at = self.lexer.at;
         let qualified = self.lexer.eat("const")?;
-        let Some(keyword) = KEYWORDS.into_iter().find(|keyword| self.lexer.is(keyword)) else {
+        if qualified {
+            self.lexer.eat("typedef")?;
+        }
+        let keyword = KEYWORDS.into_iter().find(|keyword| self.lexer.is(keyword));
+        let Some(keyword) = keyword.filter(|_| !self.is_tagged_pointer()) else {
             let qualifier = qualified.then_some("const");
             return Ok(Specifier::Words(
                 qualifier.into_iter().chain(self.words()?).collect(),
@@ -47,10 +52,16 @@ impl<'t> Parser<'t> {
         Ok(Specifier::Type(ty))
     }
 
+    /// Whether `struct page *`, or its like, is next. Only an alias can give that a meaning.
+    fn is_tagged_pointer(&self) -> bool {
+        let mut ahead = self.lexer.ahead();
+        matches!(ahead.next(), Some(Token::Word(_))) && ahead.next() == Some(Token::Symbol("*"))
+    }
+
     fn basic_type(&mut self, at: usize, keyword: &str) -> Parsed<Rc<Type<'t>>> {
         let kind = match keyword {
-            "integer" => self.attributes(at)?.integer(),
-            "floating_point" => self.attributes(at)?.float(),
+            "integer" => self.attributes(at)?.integer(self.dialect),
+            "floating_point" => self.attributes(at)?.float(self.dialect),
             _ if self.lexer.is("{") => self.attributes(at)?.string(),
             _ => Attributes {
                 at,
@@ -91,12 +102,10 @@ impl<'t> Parser<'t> {
         if matches!(specifier, Specifier::Type(_)) && self.lexer.is(";") {
             return Ok(Vec::new());
         }
-        let members = self.named_declarators(at, specifier)?;
-        if self.lexer.is(":") {
-            let advice = "C bit fields are not supported; declare an integer of that size";
-            return Err(Fault::new(self.lexer.at, advice));
+        if self.lexer.eat("typedef")? {
+            return self.typedef(at, specifier).map(|()| Vec::new());
         }
-        Ok(members)
+        self.named_declarators(at, specifier)
     }
 
     fn structure(&mut self, at: usize) -> Parsed<Rc<Type<'t>>> {
@@ -108,15 +117,25 @@ impl<'t> Parser<'t> {
         self.structures.push(Members::new(self.lexer.at));
         self.braces(|parser| {
             let mut members = parser.members()?.into_iter();
-            members.try_for_each(|member| parser.structures[level].push(member))
+            members.try_for_each(|member| parser.structures[level].push_flat(member))
         })?;
-        let members = self.structures.remove(level);
+        let mut members = self.structures.remove(level);
+        members.list.shrink_to_fit();
         let alignment = if self.lexer.eat("align")? {
             self.alignment()?
         } else {
             1
         };
-        self.define_tagged(at, "struct", name, Kind::Struct { members, alignment })
+        self.define_tagged(
+            at,
+            "struct",
+            name,
+            Kind::Struct {
+                members,
+                alignment,
+                is_sequence: false,
+            },
+        )
     }
 
     fn alignment(&mut self) -> Parsed<u32> {
@@ -148,7 +167,10 @@ impl<'t> Parser<'t> {
             parser
                 .members()?
                 .into_iter()
-                .try_for_each(|option| options.push(option))
+                .try_for_each(|option| match option.identifier {
+                    "" => Err(Fault::new(option.at, "a variant's option needs a name")),
+                    _ => options.push(option),
+                })
         })?;
         self.define_tagged(
             at,
@@ -163,8 +185,11 @@ impl<'t> Parser<'t> {
 
     fn enumeration(&mut self, at: usize) -> Parsed<Rc<Type<'t>>> {
         let name = self.lexer.word()?;
-        let container = if self.lexer.eat(":")? {
+        let container = if self.container_follows() {
+            self.lexer.advance()?;
             self.unnamed_type()?
+        } else if self.eat_early("<")? {
+            self.angled_container()?
         } else if self.lexer.is("{") {
             self.look_up(at, &["int"])?
         } else {
@@ -176,8 +201,43 @@ impl<'t> Parser<'t> {
                 "an enumeration must be stored in an integer",
             ));
         };
+        if self.dialect == Dialect::Proposal && !self.lexer.is("{") {
+            let declared = self.tagged(at, "enum", name)?;
+            let Kind::Scalar(labelled, _) = &declared.kind else {
+                return Err(Fault::new(at, "this is no enumeration"));
+            };
+            self.pay(at, |budget| budget.spend_labels(labelled))?;
+            return Type::new(at, Kind::Scalar(stored_as(labelled, integer), clock));
+        }
         let enumeration = Enumeration::new(integer, self.mappings(integer.signed)?);
         self.define_tagged(at, "enum", name, Kind::Scalar(enumeration.into(), clock))
+    }
+
+    /// Whether `: type {` is next. A colon may also begin a bitfield's width, or an alias's name.
+    fn container_follows(&self) -> bool {
+        let ends = |token: &Token| matches!(token, Token::Symbol(";" | "," | "}" | "{"));
+        self.lexer.is(":")
+            && self
+                .lexer
+                .ahead()
+                .take(4 * MOST_WORDS)
+                .find(ends)
+                .is_none_or(|end| end == Token::Symbol("{"))
+    }
+
+    /// Reads the rest of `<type>` or `<bits>`.
+    fn angled_container(&mut self) -> Parsed<Rc<Type<'t>>> {
+        let at = self.lexer.at;
+        let container = match self.lexer.token {
+            Token::Word(_) => self.unnamed_type()?,
+            _ => {
+                let integer =
+                    Integer::unsigned(self.number()?.try_into().unwrap_or(u32::MAX)).into();
+                check_type(&integer).map_err(|cause| Fault::new(at, cause))?;
+                Type::new(at, Kind::Scalar(integer, None))?
+            }
+        };
+        self.lexer.expect(">").map(|()| container)
     }
 
     /// Reads `{ a, b = 4, "c" = 5 ... 9 }`, and gathers the ranges of a repeated label.
@@ -216,6 +276,7 @@ impl<'t> Parser<'t> {
                 });
                 mappings.len() - 1
             });
+            self.pay(at, |budget| budget.spend_field(""))?;
             mappings[index].ranges.push(first..=last);
             next = last + 1;
             if !self.lexer.eat(",")? || self.lexer.is("}") {

@@ -5,10 +5,11 @@ use std::collections::HashMap;
 use std::rc::Rc;
 
 use super::attributes::Attributes;
+use super::bit_fields::BitField;
 use super::names::unescape;
 use crate::metadata_error::{Fault, Parsed};
 use crate::model::walk::{too_deep, too_many_fields};
-use crate::{FieldType, limits};
+use crate::{FieldType, Integer, limits};
 
 /// `trace { … };` and its like.
 pub(super) struct Block<'t> {
@@ -33,6 +34,8 @@ pub(super) enum Kind<'t> {
     Struct {
         members: Members<'t>,
         alignment: u32,
+        /// Whether it holds the length and the elements of a sequence from before CTF 1.7.
+        is_sequence: bool,
     },
     Variant {
         options: Rc<Members<'t>>,
@@ -44,6 +47,8 @@ pub(super) enum Kind<'t> {
 pub(super) enum Count<'t> {
     Fixed(u64),
     Field(Reference<'t>),
+    /// The member just before the array.
+    Preceding,
 }
 
 /// A sequence's length or a variant's tag.
@@ -57,8 +62,21 @@ pub(super) struct Reference<'t> {
 
 pub(super) struct Member<'t> {
     pub at: usize,
+    /// Empty for a sequence's own length, and for a bitfield that only takes room.
     pub identifier: &'t str,
     pub ty: Rc<Type<'t>>,
+    pub bit_field: Option<BitField>,
+}
+
+impl<'t> Member<'t> {
+    pub fn new(at: usize, identifier: &'t str, ty: Rc<Type<'t>>) -> Self {
+        Self {
+            at,
+            identifier,
+            ty,
+            bit_field: None,
+        }
+    }
 }
 
 /// The body of a structure or a variant.
@@ -80,7 +98,7 @@ impl<'t> Members<'t> {
 
     pub fn push(&mut self, member: Member<'t>) -> Parsed<()> {
         let name = unescape(member.identifier);
-        if self.by_name.insert(name, self.list.len()).is_some() {
+        if !name.is_empty() && self.by_name.insert(name, self.list.len()).is_some() {
             return Err(Fault::new(
                 member.at,
                 format!("two fields are named `{name}`"),
@@ -88,6 +106,29 @@ impl<'t> Members<'t> {
         }
         self.list.push(member);
         Ok(())
+    }
+
+    /// As [`push`](Self::push), for a structure. There a sequence's own length is a member too, so
+    /// that it is aligned as its type asks and no more.
+    pub fn push_flat(&mut self, member: Member<'t>) -> Parsed<()> {
+        let Kind::Struct {
+            members,
+            is_sequence: true,
+            ..
+        } = &member.ty.kind
+        else {
+            return self.push(member);
+        };
+        let mut parts = members.list.iter().zip(["", member.identifier]);
+        parts.try_for_each(|(part, name)| self.push(Member::new(member.at, name, part.ty.clone())))
+    }
+
+    /// `name`, with as many underscores after it as tell it from every member's.
+    pub fn unused_name(&self, mut name: String) -> String {
+        while self.by_name.contains_key(&*name) {
+            name.push('_');
+        }
+        name
     }
 
     /// The position of the member that is spelled exactly so.
@@ -125,6 +166,30 @@ impl<'t> Type<'t> {
             weight,
             lowered: RefCell::default(),
         }))
+    }
+
+    /// How the value is stored, if this is an integer or an enumeration.
+    pub fn integer(&self) -> Option<Integer> {
+        match &self.kind {
+            Kind::Scalar(scalar, _) => scalar.integer().copied(),
+            _ => None,
+        }
+    }
+
+    /// `element[length]`, where `length` is a type: before CTF 1.7 a sequence begins with its own.
+    pub fn sequence(at: usize, length: Rc<Self>, element: Rc<Self>) -> Parsed<Rc<Self>> {
+        let mut members = Members::new(at);
+        members.push(Member::new(at, "length", length))?;
+        let elements = Self::new(at, Kind::Array(element, Count::Preceding))?;
+        members.push(Member::new(at, "elements", elements))?;
+        Self::new(
+            at,
+            Kind::Struct {
+                members,
+                alignment: 1,
+                is_sequence: true,
+            },
+        )
     }
 
     /// This variant under another tag. Any other type stays as it is.
