@@ -11,6 +11,7 @@ use crate::notice::{Gap, Notice, Stamped};
 use crate::packet::Damage;
 use crate::store::{Store, StoreError};
 use crate::summary::{Counts, StreamId, StreamSummary, Summary};
+use crate::tap::Copier;
 
 /// How often the host's time is logged beside the device's.
 const TIME_PAIR_INTERVAL: Duration = Duration::from_secs(10);
@@ -21,6 +22,7 @@ const RECENT_NOTICES: usize = 256;
 pub(crate) struct Books {
     pub store: Store,
     pub summary: Summary,
+    pub tap: Option<Copier>,
     /// When the bytes that are being worked on arrived.
     pub now: SystemTime,
     /// The latest notices that are not routine, and how many such there have been.
@@ -44,10 +46,11 @@ pub(crate) struct Page<'a> {
 }
 
 impl Books {
-    pub fn new(store: Store) -> Self {
+    pub fn new(store: Store, tap: Option<Copier>) -> Self {
         Self {
             store,
             summary: Summary::new(),
+            tap,
             now: SystemTime::UNIX_EPOCH,
             recent: VecDeque::new(),
             noticed: 0,
@@ -217,6 +220,9 @@ impl Book for Page<'_> {
         }
         let (index, counts) = (books.run_start + entry.slot, counts(&entry));
         books.summary.add(index, counts);
+        if let Some(tap) = &mut books.tap {
+            tap.offer(self.layout, &entry, counts, &books.summary.streams[index]);
+        }
         if counts.packets_lost.max(counts.events_discarded) > Some(0) {
             books.log_losses(index, &entry, counts)?;
         }

@@ -135,6 +135,7 @@ fn record(
             next_tick = started.elapsed() + TICK_INTERVAL;
         }
         if elapsed >= next_snapshot {
+            recorder.feed_tap();
             let snapshot = (elapsed, Arc::new(recorder.snapshot()));
             *shared.latest.lock().unwrap_or_else(PoisonError::into_inner) = snapshot;
             next_snapshot = elapsed + SNAPSHOT_INTERVAL;

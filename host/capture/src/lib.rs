@@ -15,6 +15,7 @@
 //! | `books` | keeps the `summary`, and logs each `notice` |
 //! | `absence` | whether a device was reset unseen while it was away |
 //! | `store` | the output folder |
+//! | `tap` | copies of the packets, for the dashboard: [`Tap`] |
 //! | `trouble` | why nothing is being stored |
 //! | `recorder` | all from the framer on, for bytes that are handed to it: [`Recorder`] |
 //! | `capture` | a recorder and a reader on their threads: [`Capture`] |
@@ -34,6 +35,7 @@ mod reader;
 mod recorder;
 mod store;
 mod summary;
+mod tap;
 mod trouble;
 
 pub use capture::{Capture, CaptureError};
@@ -44,9 +46,11 @@ pub use packet::Damage;
 pub use recorder::{Options, Outcome, Recorder, Snapshot};
 pub use store::{StoreError, check_folder};
 pub use summary::{Counts, StreamId, StreamSummary, Summary, Totals};
+pub use tap::{Batch, Inlet, Tap, TappedPacket, TappedStream};
 pub use trouble::Trouble;
 
 /// A device's `text` with its control characters replaced, so that a terminal only shows it.
 pub fn printable(text: &str) -> String {
-    text.replace(char::is_control, "\u{FFFD}")
+    let turns_text = |c| matches!(c, '\u{202A}'..='\u{202E}' | '\u{2066}'..='\u{2069}');
+    text.replace(|c: char| c.is_control() || turns_text(c), "\u{FFFD}")
 }

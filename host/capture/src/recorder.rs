@@ -13,6 +13,7 @@ use crate::ledger::Ledger;
 use crate::notice::{Notice, Stamped};
 use crate::store::{Appender, Store, StoreError};
 use crate::summary::{StreamSummary, Summary, Totals};
+use crate::tap::{Copier, Inlet};
 use crate::trouble::Trouble;
 
 /// So many packets of unknown metadata in a row are no longer put down to flipped bits.
@@ -31,6 +32,8 @@ pub struct Options {
     pub max_packet_bytes: usize,
     /// A new file in which to keep the link's bytes too.
     pub raw: Option<PathBuf>,
+    /// Where copies of the packets go.
+    pub tap: Option<Inlet>,
 }
 
 impl Options {
@@ -45,6 +48,7 @@ impl Options {
             assumed_hz: Clock::DEFAULT_HZ,
             max_packet_bytes: 16 << 20,
             raw: None,
+            tap: None,
         }
     }
 }
@@ -101,10 +105,11 @@ impl Recorder {
             }
         };
         let layout = options.layout.clone();
+        let copier = |inlet| Copier::new(inlet, options.assumed_hz);
         Ok(Self {
             framer: Framer::new(layout.clone(), options.max_packet_bytes),
             ledger: layout.map(|layout| (Arc::clone(&layout), Ledger::new(layout))),
-            books: Books::new(store),
+            books: Books::new(store, options.tap.clone().map(copier)),
             raw,
             waited_for: (None, None),
             warned: None,
@@ -176,6 +181,11 @@ impl Recorder {
             summary: self.books.summary,
             last,
         })
+    }
+
+    /// Gives the tap the packets that have been copied for it.
+    pub fn feed_tap(&mut self) {
+        self.books.tap.take_if(|tap| !tap.hand_over());
     }
 
     /// The capture as it stands.

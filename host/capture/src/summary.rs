@@ -1,6 +1,6 @@
 //! The account of a capture: `capture.json`, and what `--json` prints.
 
-use serde::Serialize;
+use serde::{Deserialize, Serialize};
 
 /// What arrived, and what did not. A count that nothing on the link reveals is `None`, never 0.
 #[derive(Clone, Debug, PartialEq, Eq, Serialize)]
@@ -62,7 +62,7 @@ pub struct StreamSummary {
 }
 
 /// Names a stream's file: `run-<run>/stream_<stream_id>[_<stream_instance_id>]`.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Serialize)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize)]
 #[allow(missing_docs)]
 pub struct StreamId {
     pub run: u64,

@@ -54,6 +54,7 @@ fn options(args: &Args) -> Result<Options> {
         assumed_hz: args.clock_freq,
         max_packet_bytes: args.max_packet,
         raw: args.raw.clone(),
+        tap: None,
     })
 }
 
