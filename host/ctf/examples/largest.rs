@@ -19,7 +19,7 @@ fn main() -> Result<(), Box<dyn Error>> {
                 largest = largest.max(value.map(|value| (value, record.event.clock())));
             }
             Item::Notice(notice) => {
-                eprintln!("{}: {}", notice.stream.path().display(), notice.kind)
+                eprintln!("{}: {}", notice.path.display(), notice.kind)
             }
         }
     }

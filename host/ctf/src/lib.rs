@@ -47,8 +47,8 @@ pub use model::{
 };
 pub use text::{Printer, TimeStyle};
 pub use trace::{
-    Item, Notice, NoticeKind, Reader, Record, Stream, Totals, Trace, TraceError, TraceErrorKind,
-    Verdict,
+    Item, Notice, NoticeKind, Reader, Record, Repair, Stream, Totals, Trace, TraceError,
+    TraceErrorKind, Verdict,
 };
 pub use uuid::Uuid;
 

@@ -2,6 +2,7 @@
 
 mod dashboard;
 mod files;
+mod reading;
 mod released;
 mod scratch;
 mod serial;

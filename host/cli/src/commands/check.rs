@@ -4,7 +4,8 @@ use std::io::{self, Write};
 use std::process::ExitCode;
 
 use anyhow::Result;
-use hwtrace_ctf::{Totals, Verdict};
+use hwtrace_ctf::{Repair, Totals, Trace, TraceError, Verdict};
+use serde_json::json;
 
 use super::stored;
 use crate::console;
@@ -22,23 +23,44 @@ pub struct Args {
     /// Exit with 3 unless it is known that no event was discarded and no packet lost
     #[arg(long)]
     strict: bool,
+
+    /// Mend a torn last write, so that stock tools read the trace; the cut bytes go to a dotfile
+    #[arg(long)]
+    repair: bool,
 }
 
 pub fn run(args: Args) -> Result<ExitCode> {
-    let trace = args.trace.open()?;
+    let (mut trace, mut verdict) = check(&args)?;
+    let repairs = if args.repair {
+        repair(&verdict)?
+    } else {
+        Vec::new()
+    };
+    if !repairs.is_empty() {
+        (trace, verdict) = check(&args)?;
+    }
     let Verdict {
         streams, errors, ..
-    } = stored::with_progress(&trace, |_| trace.check());
+    } = verdict;
     let total: Totals = streams.iter().copied().sum();
     let result = if args.json {
-        format!("{:#}", stored::summary(trace.streams(), &streams, &errors))
+        let entry = |repair: &Repair| {
+            json!({
+                "path": repair.path.to_string_lossy(),
+                "bytes": repair.bytes,
+                "kept_in": repair.kept_in.to_string_lossy(),
+            })
+        };
+        let mut summary = stored::summary(trace.streams(), &streams, &errors);
+        summary["repairs"] = repairs.iter().map(entry).collect();
+        format!("{summary:#}")
     } else {
         format!(
             "{}: {} in {} of {}; {}.",
             if errors.is_empty() {
                 "Valid"
             } else {
-                "Readable before the damage"
+                "Readable in spite of damage"
             },
             plural(total.events, "event"),
             plural(total.packets, "packet"),
@@ -63,4 +85,27 @@ pub fn run(args: Args) -> Result<ExitCode> {
     }
     written?;
     Ok(ExitCode::SUCCESS)
+}
+
+fn check(args: &Args) -> Result<(Trace, Verdict), TraceError> {
+    let trace = args.trace.open()?;
+    let verdict = stored::with_progress(&trace, |_| trace.check());
+    Ok((trace, verdict))
+}
+
+/// Tells of each repair as it is made, so that a later failure hides none.
+fn repair(verdict: &Verdict) -> Result<Vec<Repair>, TraceError> {
+    let tell = |repair: &Repair| {
+        console::line(format_args!(
+            "Repaired {}: its last {} went to {}",
+            repair.path.display(),
+            plural(repair.bytes, "byte"),
+            repair.kept_in.display()
+        ));
+    };
+    let repairs = verdict
+        .errors
+        .iter()
+        .filter_map(|error| error.repair().transpose());
+    repairs.map(|repair| repair.inspect(tell)).collect()
 }

@@ -62,6 +62,8 @@ pub(crate) struct Cursor<'a> {
     pub offset: u64,
     /// In bits; never past the end of `bytes`.
     pub end: u64,
+    /// Where the last field that ran past `end` would have ended, if that is known.
+    pub(super) wanted: u64,
     pub(super) slots: Slots,
 }
 
@@ -72,6 +74,7 @@ impl<'a> Cursor<'a> {
             bytes,
             offset: 0,
             end: bytes.len() as u64 * 8,
+            wanted: 0,
             slots: Slots::default(),
         }
     }
@@ -79,6 +82,7 @@ impl<'a> Cursor<'a> {
     #[inline]
     fn move_to(&mut self, offset: u64) -> Result<(), Cause> {
         if offset > self.end {
+            self.wanted = offset;
             return Err(Cause::Overrun);
         }
         self.offset = offset;

@@ -226,6 +226,11 @@ impl Decoder {
 }
 
 impl Events<'_> {
+    /// After [`Cause::Overrun`], the least content that could hold the event.
+    pub(crate) fn wanted_bits(&self) -> u64 {
+        self.cursor.wanted
+    }
+
     #[inline]
     fn count_into(&mut self, counts: &mut [u64], step: u64) -> Result<Scan, DecodeError> {
         let Some(first) = self.step()? else {

@@ -1,9 +1,11 @@
 //! A stretch of merged events, which one worker formats with no help from the others.
 
+use std::cell::Cell;
 use std::collections::HashMap;
 use std::sync::Arc;
 
 use super::Printer;
+use super::fields::MOST_TEXT_BYTES;
 use super::line::{Lines, PacketText};
 use super::stamp::Stamper;
 use super::turn::Turns;
@@ -17,8 +19,6 @@ const NOTES: usize = 256;
 const EVENT_BYTES: u64 = 256 << 10;
 /// It is also full once it keeps blocks of this size in memory.
 const BLOCK_BYTES: usize = 8 << 20;
-/// Text is written before its batch ends if there is this much.
-const TEXT_BYTES: usize = 2 << 20;
 
 #[derive(Default)]
 pub(super) struct Batch {
@@ -162,25 +162,33 @@ impl Formatter {
         }
 
         let (text, mut stamper) = (&mut self.text, Stamper::new(printer, batch.previous));
-        let mut done = 0;
+        let (mut done, line_start) = (0, Cell::new(None));
+        let spill = |text: &mut Vec<u8>| {
+            turn.write(text, None);
+            line_start.set(None);
+        };
         let notes = batch
             .notes
             .drain(..)
             .map(|(before, note)| (before, Some(note)));
         for (before, note) in notes.chain([(batch.events.len(), None)]) {
             for entry in &batch.events[done..before] {
-                let ((packet, has_time), start) = (&mut packets[entry.packet], text.len());
+                let (packet, has_time) = &mut packets[entry.packet];
+                line_start.set(Some(text.len()));
                 if *has_time {
                     stamper.stamp(text, entry.stamp);
                 }
-                if let Err(cause) = packet.event(text, &entry.found) {
+                if let Err(cause) = packet.event(text, &entry.found, &spill) {
                     let (block, index) = &batch.packets[entry.packet];
-                    text.truncate(start);
+                    match line_start.get() {
+                        Some(start) => text.truncate(start),
+                        None => text.push(b'\n'),
+                    }
                     turn.write(
                         text,
                         Some(Err(block.locate(*index, cause.at(entry.found.start)))),
                     );
-                } else if text.len() > TEXT_BYTES {
+                } else if text.len() > MOST_TEXT_BYTES {
                     turn.write(text, None);
                 }
             }

@@ -6,8 +6,15 @@ use super::scalars;
 use crate::decode::{Compound, Visitor};
 use crate::{Base, Enumeration, Field, FieldType, Integer, Value, bits};
 
-/// Appends the values that it is given.
-pub(super) struct Text<'t>(pub &'t mut Vec<u8>);
+/// Text is written out, even in the middle of a line, once there is this much.
+pub(super) const MOST_TEXT_BYTES: usize = 2 << 20;
+
+/// Writes text out, and clears it.
+pub(super) type Spill<'s> = &'s dyn Fn(&mut Vec<u8>);
+
+/// Appends the values that it is given. An array's text can be a hundred times its size, so it
+/// spills between elements.
+pub(super) struct Text<'t>(pub &'t mut Vec<u8>, pub Spill<'t>);
 
 impl<'a> Visitor<'a> for Text<'_> {
     #[inline(always)]
@@ -54,6 +61,7 @@ impl<'a> Visitor<'a> for Text<'_> {
 
     #[inline]
     fn element(&mut self, index: u64) {
+        self.make_room();
         self.separate(index == 0);
         self.0.push(b'[');
         scalars::unsigned(self.0, index);
@@ -62,6 +70,13 @@ impl<'a> Visitor<'a> for Text<'_> {
 }
 
 impl Text<'_> {
+    #[inline]
+    fn make_room(&mut self) {
+        if self.0.len() > MOST_TEXT_BYTES {
+            self.1(self.0);
+        }
+    }
+
     #[inline]
     fn separate(&mut self, is_first: bool) {
         if is_first {
@@ -87,9 +102,10 @@ impl Text<'_> {
             }
             Value::Blob(bytes) => {
                 self.0.extend_from_slice(b"{ ");
-                bytes
-                    .iter()
-                    .for_each(|byte| _ = write!(self.0, "{byte:02x} "));
+                for byte in bytes {
+                    self.make_room();
+                    _ = write!(self.0, "{byte:02x} ");
+                }
                 self.0.push(b'}');
             }
             Value::WideText(..) => {

@@ -2,7 +2,7 @@
 
 use std::cell::OnceCell;
 
-use super::fields::Text;
+use super::fields::{Spill, Text};
 use super::scalars::{self, Literal};
 use crate::decode::{Content, FieldReader, Found, NodeId};
 use crate::{
@@ -188,7 +188,7 @@ impl<'a> PacketText<'a> {
 
     /// Writes all of an event's line but its time.
     #[inline]
-    pub fn event(&mut self, text: &mut Vec<u8>, event: &Found) -> Result<(), Cause> {
+    pub fn event(&mut self, text: &mut Vec<u8>, event: &Found, spill: Spill) -> Result<(), Cause> {
         let line = self.lines.0[event.class]
             .get_or_init(|| Box::new(Line::new(self.content, event.class)));
         line.name.write(text);
@@ -210,7 +210,9 @@ impl<'a> PacketText<'a> {
                 }
                 Reading::String => scalars::quoted(text, cursor.string()?),
                 Reading::Characters(count) => scalars::quoted(text, cursor.take_bytes(count)?),
-                Reading::Other(node, ref ty) => self.reader.value(node, ty, &mut Text(text))?,
+                Reading::Other(node, ref ty) => {
+                    self.reader.value(node, ty, &mut Text(text, spill))?
+                }
                 Reading::Nothing => {}
             }
         }
@@ -236,7 +238,7 @@ fn context<'a>(content: Content<'a>, reader: &mut FieldReader<'a>) -> Result<Vec
             text.extend_from_slice(if text.is_empty() { b"{ " } else { b", " });
             text.extend_from_slice(field.name.as_bytes());
             text.extend_from_slice(b" = ");
-            reader.value(node, &field.ty, &mut Text(&mut text))?;
+            reader.value(node, &field.ty, &mut Text(&mut text, &|_| ()))?;
         } else {
             reader.value(node, &field.ty, &mut ())?;
         }

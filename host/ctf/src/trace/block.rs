@@ -12,8 +12,10 @@ use crate::{DecodeError, Reading};
 #[derive(Debug)]
 pub(crate) struct Block {
     pub file: Arc<StreamFile>,
-    /// Where in the file the events in `bytes` are counted from.
+    /// Where in the file its first packet begins.
     pub(super) offset: u64,
+    /// How far the events of a piece have moved toward their envelope.
+    pub(super) moved_bytes: u64,
     pub(super) bytes: Vec<u8>,
     pub(super) packets: Vec<Packet>,
     /// Whether trailers are yet to be compared.
@@ -84,8 +86,10 @@ impl Block {
 
     /// Finds a packet's error in the file.
     pub fn locate(&self, index: usize, error: DecodeError) -> TraceError {
+        let packet = self.offset_of(index);
+        let offset = packet + self.moved_bytes + error.bit_offset / 8;
         self.file
-            .damaged(self.offset_of(index) + error.bit_offset / 8, error.cause)
+            .diagnose(packet, self.file.damaged(offset, error.cause))
     }
 
     fn offset_of(&self, index: usize) -> u64 {

@@ -14,9 +14,9 @@ use crate::workers::{self, lock};
 #[derive(Clone, Debug)]
 #[non_exhaustive]
 pub struct Verdict {
-    /// For each of [`Trace::streams`], what it holds before its first error.
+    /// For each of [`Trace::streams`], what its files hold before their errors.
     pub streams: Vec<Totals>,
-    /// The first error of each stream that has one.
+    /// The first error of each file that has one.
     pub errors: Vec<TraceError>,
 }
 
@@ -40,13 +40,15 @@ impl Trace {
         });
         let tally = Mutex::new(Tally {
             streams: vec![Findings::NONE; self.streams.len()],
+            errors: Vec::new(),
+            failed: None,
             ahead: BTreeMap::new(),
             serial: 0,
         });
         workers::run(workers::cores(), || {
             let mut spare = None;
             loop {
-                let Some((serial, stream, block)) = lock(&source).read(spare.take()) else {
+                let Some((place, block)) = lock(&source).read(spare.take()) else {
                     break;
                 };
                 let findings = match &block {
@@ -56,17 +58,16 @@ impl Trace {
                         ..Findings::NONE
                     },
                 };
-                lock(&tally).add(serial, stream, findings);
+                lock(&tally).add(place, findings);
                 spare = block.ok();
             }
         });
-        let streams = &lock(&tally).streams;
-        let errors = streams
-            .iter()
-            .filter_map(|findings| findings.error.as_ref());
+        let Tally {
+            streams, errors, ..
+        } = &*lock(&tally);
         Verdict {
             streams: streams.iter().map(|findings| findings.totals).collect(),
-            errors: errors.chain(self.errors.iter()).cloned().collect(),
+            errors: [errors, &*self.errors].concat(),
         }
     }
 }
@@ -78,22 +79,24 @@ struct Source {
     serial: u64,
 }
 
+/// Which block some findings are of.
+#[derive(Clone, Copy)]
+struct Place {
+    serial: u64,
+    /// The indices of its stream and of its file there.
+    file: (usize, usize),
+}
+
 impl Source {
-    /// The next block, with its serial number and its stream's index.
-    fn read(
-        &mut self,
-        mut spare: Option<Block>,
-    ) -> Option<(u64, usize, Result<Block, TraceError>)> {
+    fn read(&mut self, mut spare: Option<Block>) -> Option<(Place, Result<Block, TraceError>)> {
         loop {
-            let (serial, stream) = (self.serial, self.stream);
-            let block = self.streams.get_mut(stream)?.read(spare.take()).transpose();
-            if !matches!(block, Some(Ok(_))) {
-                self.stream += 1;
-            }
-            if let Some(block) = block {
+            let packets = self.streams.get_mut(self.stream)?;
+            if let Some(block) = packets.read(spare.take()).transpose() {
+                let (serial, file) = (self.serial, (self.stream, packets.file_index()));
                 self.serial += 1;
-                return Some((serial, stream, block));
+                return Some((Place { serial, file }, block));
             }
+            self.stream += 1;
         }
     }
 }
@@ -101,16 +104,23 @@ impl Source {
 /// Adds up the findings in the order of their blocks, whatever the order in which they come.
 struct Tally {
     streams: Vec<Findings>,
-    ahead: BTreeMap<u64, (usize, Findings)>,
+    errors: Vec<TraceError>,
+    /// The file of the last error, of which nothing more counts.
+    failed: Option<(usize, usize)>,
+    ahead: BTreeMap<u64, (Place, Findings)>,
     serial: u64,
 }
 
 impl Tally {
-    fn add(&mut self, serial: u64, stream: usize, findings: Findings) {
-        self.ahead.insert(serial, (stream, findings));
-        while let Some((stream, findings)) = self.ahead.remove(&self.serial) {
-            self.streams[stream].append(findings);
+    fn add(&mut self, place: Place, findings: Findings) {
+        self.ahead.insert(place.serial, (place, findings));
+        while let Some((Place { file, .. }, findings)) = self.ahead.remove(&self.serial) {
             self.serial += 1;
+            if self.failed != Some(file) {
+                self.streams[file.0].append(&findings);
+                self.failed = findings.error.is_some().then_some(file);
+                self.errors.extend(findings.error);
+            }
         }
     }
 }
@@ -166,7 +176,7 @@ impl Findings {
                 .map_or(Totals::NONE, |arrival| arrival.totals()),
         );
         let is_known = begin.is_some_and(|begin| begin.bits == 64);
-        self.append(Self {
+        self.append(&Self {
             totals: Totals {
                 events: count,
                 steps_back,
@@ -186,10 +196,7 @@ impl Findings {
     }
 
     #[inline]
-    fn append(&mut self, next: Self) {
-        if self.error.is_some() {
-            return;
-        }
+    fn append(&mut self, next: &Self) {
         if next.totals.events > 0 {
             let steps_back = next.first_clock.is_some() && next.first_clock < self.last_clock;
             self.totals.steps_back += u64::from(steps_back);
@@ -199,6 +206,5 @@ impl Findings {
             self.last_clock = next.last_clock;
         }
         self.totals.add(next.totals);
-        self.error = next.error;
     }
 }

@@ -2,6 +2,7 @@
 
 use std::fmt::{self, Display};
 use std::io;
+use std::ops::Range;
 use std::path::{Path, PathBuf};
 
 /// A file that cannot be read on. It prints as the file, the byte offset and the cause.
@@ -13,6 +14,8 @@ struct Details {
     kind: TraceErrorKind,
     path: PathBuf,
     offset: Option<u64>,
+    /// Of a torn file.
+    file_bytes: Option<u64>,
     cause: String,
 }
 
@@ -26,7 +29,8 @@ pub enum TraceErrorKind {
     NoTrace,
     /// A `metadata` file is wrong.
     Metadata,
-    /// The file ends inside the packet that begins at the offset.
+    /// What was written of the file ends inside the packet that begins at the offset. All before
+    /// that is whole, and [`TraceError::repair`] mends it.
     Torn,
     /// A packet or an event is wrong.
     Damaged,
@@ -53,8 +57,21 @@ impl TraceError {
             kind,
             path: path.to_owned(),
             offset: None,
+            file_bytes: None,
             cause: cause.to_string(),
         }))
+    }
+
+    /// `tear` runs from the packet that is not whole to the end of the file.
+    pub(super) fn torn(path: &Path, tear: Range<u64>, cause: impl Display) -> Self {
+        let cause = format_args!("{cause}; `hwtrace check --repair` mends a torn last write");
+        let mut error = Self::new(TraceErrorKind::Torn, path, cause).at(tear.start);
+        error.0.file_bytes = Some(tear.end);
+        error
+    }
+
+    pub(super) fn tear(&self) -> Option<Range<u64>> {
+        Some(self.0.offset?..self.0.file_bytes?)
     }
 
     pub(super) fn io(path: &Path) -> impl Fn(io::Error) -> Self {

@@ -4,11 +4,11 @@ use std::fmt::Display;
 use std::fs::File;
 use std::io::{self, Read, Seek, SeekFrom};
 use std::path::{Path, PathBuf};
-use std::sync::Arc;
+use std::sync::{Arc, OnceLock};
 
 use super::folder::Folder;
 use super::time::TimeBase;
-use super::{TraceError, TraceErrorKind};
+use super::{TraceError, TraceErrorKind, seek, tear};
 use crate::decode::Extent;
 use crate::{Clock, Envelope, EnvelopeError, Metadata, Reading, bits, limits};
 
@@ -25,6 +25,7 @@ pub(crate) struct StreamFile {
     pub folder: Arc<Folder>,
     /// The envelope of its first packet.
     pub first: Envelope,
+    last: OnceLock<Envelope>,
     pub(super) time: Option<TimeBase>,
 }
 
@@ -35,7 +36,8 @@ impl StreamFile {
         folder: &Arc<Folder>,
         assumed_hz: u64,
     ) -> Result<Self, TraceError> {
-        let first = OpenFile::new(&path, bytes)?.envelope(folder, 0)?;
+        let first = OpenFile::new(&path, bytes)?.envelope(folder, 0);
+        let first = first.map_err(|error| tear::unless_unwritten(error, bytes, folder, 0))?;
         let metadata = folder.decoder.metadata();
         let assumed = Clock::new("", assumed_hz);
         let clock = metadata
@@ -50,11 +52,18 @@ impl StreamFile {
             path,
             bytes,
             first,
+            last: OnceLock::new(),
         })
     }
 
     pub fn metadata(&self) -> &Arc<Metadata> {
         self.folder.decoder.metadata()
+    }
+
+    /// The envelope of its last whole packet, or else of its first. It costs a seek.
+    pub(super) fn last(&self) -> &Envelope {
+        self.last
+            .get_or_init(|| seek::packet_before(self, i64::MAX).unwrap_or(self.first))
     }
 
     pub(super) fn open(&self) -> Result<OpenFile<'_>, TraceError> {
@@ -98,7 +107,7 @@ impl StreamFile {
         let bytes = declared.unwrap_or(left);
         if bytes > left {
             let cause = format_args!("the file ends after {left} of this packet's {bytes} bytes");
-            return Err(TraceError::new(TraceErrorKind::Torn, &self.path, cause).at(offset));
+            return Err(TraceError::torn(&self.path, offset..self.bytes, cause));
         }
         let room_bits = bytes.saturating_sub(trailer) * 8;
         let extent = Extent::new(envelope, room_bits);
@@ -116,7 +125,10 @@ impl StreamFile {
     pub(super) fn verify(&self, offset: u64, crc: u32, trailer: &[u8]) -> Result<(), TraceError> {
         match bits::read(trailer, 0, 32, self.metadata().byte_order) == Some(crc.into()) {
             true => Ok(()),
-            false => Err(self.damaged(offset, "the packet does not match its CRC")),
+            false => Err(self.diagnose(
+                offset,
+                self.damaged(offset, "the packet does not match its CRC"),
+            )),
         }
     }
 }
@@ -139,7 +151,7 @@ pub(super) struct OpenFile<'f> {
 }
 
 impl<'f> OpenFile<'f> {
-    fn new(path: &'f Path, bytes: u64) -> Result<Self, TraceError> {
+    pub fn new(path: &'f Path, bytes: u64) -> Result<Self, TraceError> {
         let file = File::open(path).map_err(TraceError::io(path))?;
         Ok(Self {
             file,
@@ -169,7 +181,9 @@ impl<'f> OpenFile<'f> {
     /// Reads as much as the envelope at `offset` turns out to need.
     pub fn envelope(&mut self, folder: &Folder, offset: u64) -> Result<Envelope, TraceError> {
         let path = self.path;
-        let refuse = |kind, cause: &dyn Display| Err(TraceError::new(kind, path, cause).at(offset));
+        let refuse = |cause: &dyn Display| {
+            Err(TraceError::new(TraceErrorKind::Damaged, path, cause).at(offset))
+        };
         loop {
             let (peeked, from) = &self.peeked;
             let rest = offset
@@ -180,20 +194,17 @@ impl<'f> OpenFile<'f> {
             match folder.decoder.envelope(rest) {
                 Ok(envelope) => return Ok(envelope),
                 Err(error @ EnvelopeError::NeedMore) if offset + seen >= self.bytes => {
-                    return refuse(TraceErrorKind::Torn, &error);
+                    return Err(TraceError::torn(path, offset..self.bytes, error));
                 }
                 Err(EnvelopeError::NeedMore) if seen >= limits::PACKET_BYTES => {
-                    return refuse(
-                        TraceErrorKind::Damaged,
-                        &"the packet's context passes the limit of a packet's size",
-                    );
+                    return refuse(&"the packet's context passes the limit of a packet's size");
                 }
                 Err(EnvelopeError::NeedMore) => {
                     let mut buffer = std::mem::take(&mut self.peeked.0);
                     self.read(offset, PEEK_BYTES.max(2 * seen), &mut buffer)?;
                     self.peeked = (buffer, offset);
                 }
-                Err(error) => return refuse(TraceErrorKind::Damaged, &error),
+                Err(error) => return refuse(&error),
             }
         }
     }

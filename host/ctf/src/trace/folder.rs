@@ -8,7 +8,7 @@ use std::sync::Arc;
 use std::time::SystemTime;
 
 use super::{TraceError, TraceErrorKind};
-use crate::{Decoder, Dialect, Metadata, limits};
+use crate::{Decoder, Dialect, Metadata, MetadataError, limits};
 
 /// The entry of a trace's environment which says that its packets end with a checksum.
 const TRAILER_KEY: &str = "hwtrace_packet_trailer";
@@ -27,12 +27,16 @@ pub(super) fn find(root: &Path) -> Result<Vec<Listing>, TraceError> {
     }
     let (mut traces, mut seen, mut pending) = (Vec::new(), HashSet::new(), vec![root.to_owned()]);
     while let Some(path) = pending.pop() {
+        let is_trace = path.join("metadata").is_file();
+        let real = path.canonicalize().map_err(TraceError::io(&path));
+        let (real, entries) = match real.and_then(|real| Ok((real, entries(&path)?.into_iter()))) {
+            Err(error) if path != root && has_vanished(&error) => continue,
+            listed => listed?,
+        };
         // Links may lead to a folder twice, or in a circle.
-        if !seen.insert(path.canonicalize().map_err(TraceError::io(&path))?) {
+        if !seen.insert(real) {
             continue;
         }
-        let is_trace = path.join("metadata").is_file();
-        let entries = entries(&path)?.into_iter();
         if is_trace {
             let files = entries.filter(|(path, facts)| is_stream(path, facts));
             let files = files.map(|(path, facts)| (path, facts.len())).collect();
@@ -52,6 +56,11 @@ pub(super) fn find(root: &Path) -> Result<Vec<Listing>, TraceError> {
         );
     }
     Ok(traces)
+}
+
+/// Whether the file is gone, as the oldest of a capture with `--keep` may be at any moment.
+pub(super) fn has_vanished(error: &TraceError) -> bool {
+    matches!(error.path().try_exists(), Ok(false))
 }
 
 /// What a folder holds, by name, but for what vanishes meanwhile.
@@ -80,30 +89,68 @@ pub(crate) struct Folder {
     pub decoder: Decoder,
     /// Whether each packet ends with the CRC-32 of its earlier bytes.
     pub has_trailer: bool,
-    /// The size and time of the `metadata` file.
+}
+
+/// A folder as it was when its `metadata` file had this size and time.
+#[derive(Clone, Debug)]
+pub(super) struct Loaded {
+    pub folder: Arc<Folder>,
     version: (u64, Option<SystemTime>),
 }
 
-impl Folder {
+/// Loads one folder after another. The parts of a run, which have the same metadata, share it.
+#[derive(Default)]
+pub(super) struct Loader {
+    last: Option<(Vec<u8>, Arc<Folder>)>,
+}
+
+impl Loader {
     /// Gives `earlier` back if it is still up to date.
-    pub(super) fn load(
+    pub fn load(
+        &mut self,
         listing: &Listing,
-        earlier: Option<&Arc<Self>>,
-    ) -> Result<Arc<Self>, TraceError> {
+        earlier: Option<&Loaded>,
+    ) -> Result<Loaded, TraceError> {
         let path = listing.path.join("metadata");
         let facts = fs::metadata(&path).map_err(TraceError::io(&path))?;
         let version = (facts.len(), facts.modified().ok());
-        // Before CTF 1.7 the byte order may have been unknown, for want of a packet.
-        let is_current = |folder: &&Arc<Self>| {
-            folder.version == version && folder.decoder.metadata().dialect != Dialect::Proposal
-        };
-        if let Some(folder) = earlier.filter(is_current) {
-            return Ok(Arc::clone(folder));
+        if let Some(earlier) =
+            earlier.filter(|earlier| earlier.version == version && earlier.folder.is_settled())
+        {
+            return Ok(earlier.clone());
         }
-        let wrong =
-            |cause: &dyn std::fmt::Display| TraceError::new(TraceErrorKind::Metadata, &path, cause);
         let bytes = read_start(&path, limits::METADATA_BYTES as u64 + 1)?;
-        let mut metadata = Metadata::from_bytes(&bytes).map_err(|error| wrong(&error))?;
+        let same = self
+            .last
+            .take()
+            .filter(|(last, folder)| *last == bytes && folder.is_settled());
+        let folder = match same {
+            Some((_, folder)) => folder,
+            None => match (Metadata::from_bytes(&bytes), earlier) {
+                // Declarations are being appended.
+                (Err(error), Some(earlier)) if error.is_incomplete() => return Ok(earlier.clone()),
+                (parsed, _) => Arc::new(Folder::new(parsed, listing, &path)?),
+            },
+        };
+        self.last = Some((bytes, Arc::clone(&folder)));
+        Ok(Loaded { folder, version })
+    }
+}
+
+impl Folder {
+    /// Whether the text alone decides it. Before CTF 1.7 the packets tell the byte order.
+    fn is_settled(&self) -> bool {
+        self.decoder.metadata().dialect != Dialect::Proposal
+    }
+
+    fn new(
+        parsed: Result<Metadata, MetadataError>,
+        listing: &Listing,
+        path: &Path,
+    ) -> Result<Self, TraceError> {
+        let wrong =
+            |cause: &dyn std::fmt::Display| TraceError::new(TraceErrorKind::Metadata, path, cause);
+        let mut metadata = parsed.map_err(|error| wrong(&error))?;
         if metadata.dialect == Dialect::Proposal {
             for (file, _) in &listing.files {
                 metadata.learn_byte_order(&read_start(file, 4)?);
@@ -113,11 +160,10 @@ impl Folder {
         if trailer.is_some_and(|trailer| *trailer != "crc32".into()) {
             return Err(wrong(&format_args!("`{TRAILER_KEY}` must be \"crc32\"")));
         }
-        Ok(Arc::new(Self {
+        Ok(Self {
             has_trailer: trailer.is_some(),
             decoder: Decoder::new(metadata.into()).map_err(|error| wrong(&error))?,
-            version,
-        }))
+        })
     }
 }
 

@@ -4,7 +4,8 @@
 //! and `stream` says which files belong together. For each stream, `packets` reads a `block` of
 //! packets at a time, from a place that `seek` finds, and `piece` cuts up any that is too large.
 //! `check` gives the blocks to all cores. Or a `track` turns them into events and each `notice`,
-//! in the `time` of its clock, and the `reader` merges the tracks.
+//! in the `time` of its clock, and the `reader` merges the tracks. `tear` tells a
+//! torn last write from other damage, and mends it.
 //!
 //! A file is open only while a block is read, so any number of streams need one descriptor.
 
@@ -19,6 +20,7 @@ mod piece;
 mod reader;
 mod seek;
 mod stream;
+mod tear;
 mod time;
 mod track;
 
@@ -32,12 +34,13 @@ pub use error::{TraceError, TraceErrorKind};
 pub use notice::{Notice, NoticeKind, Totals};
 pub use reader::{Item, Reader, Record};
 pub use stream::Stream;
+pub use tear::Repair;
 
 pub(crate) use block::Block;
 pub(crate) use track::Note;
 
 use crate::Clock;
-use folder::Folder;
+use folder::{Loaded, Loader};
 use packets::Packets;
 use track::Track;
 
@@ -67,7 +70,7 @@ use track::Track;
 pub struct Trace {
     root: PathBuf,
     assumed_hz: u64,
-    folders: Arc<HashMap<PathBuf, Arc<Folder>>>,
+    folders: Arc<HashMap<PathBuf, Loaded>>,
     streams: Arc<[Stream]>,
     /// Of the files whose first packet does not show what stream they belong to.
     errors: Arc<[TraceError]>,
@@ -102,23 +105,29 @@ impl Trace {
         let (mut folders, mut files, mut errors) = (HashMap::new(), Vec::new(), Vec::new());
         let known = self.streams.iter().flat_map(|stream| stream.files.iter());
         let known: HashMap<_, _> = known.map(|file| (&file.path, file)).collect();
+        let mut loader = Loader::default();
         // The sizes are taken first, so that the metadata describes all that lies within them.
         for listing in folder::find(&self.root)? {
-            let folder = Folder::load(&listing, self.folders.get(&listing.path))?;
+            let loaded = match loader.load(&listing, self.folders.get(&listing.path)) {
+                Err(error) if folder::has_vanished(&error) => continue,
+                loaded => loaded?,
+            };
+            let folder = &loaded.folder;
             for (path, bytes) in listing.files {
                 let same = known
                     .get(&path)
-                    .filter(|file| file.bytes == bytes && Arc::ptr_eq(&file.folder, &folder));
+                    .filter(|file| file.bytes == bytes && Arc::ptr_eq(&file.folder, folder));
                 let file = same.map_or_else(
-                    || file::StreamFile::new(path, bytes, &folder, self.assumed_hz).map(Arc::new),
+                    || file::StreamFile::new(path, bytes, folder, self.assumed_hz).map(Arc::new),
                     |&file| Ok(Arc::clone(file)),
                 );
                 match file {
                     Ok(file) => files.push(file),
+                    Err(error) if folder::has_vanished(&error) => {}
                     Err(error) => errors.push(error),
                 }
             }
-            folders.insert(listing.path, folder);
+            folders.insert(listing.path, loaded);
         }
         Ok(Self {
             folders: Arc::new(folders),

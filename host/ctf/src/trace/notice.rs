@@ -2,6 +2,7 @@
 
 use std::fmt;
 use std::iter::Sum;
+use std::path::PathBuf;
 
 use super::Stream;
 
@@ -11,6 +12,8 @@ use super::Stream;
 pub struct Notice {
     /// Where it happened.
     pub stream: Stream,
+    /// Which of that stream's files tells of it.
+    pub path: PathBuf,
     /// What happened.
     pub kind: NoticeKind,
     /// The times between which it happened, if the stream says. See [`Record::time`](super::Record::time).

@@ -76,6 +76,10 @@ impl Packets {
         &self.stream.files[self.file]
     }
 
+    pub fn file_index(&self) -> usize {
+        self.file
+    }
+
     /// Moves from the start to the packet where `time` begins, and returns the one before.
     pub fn seek(&mut self, time: i64) -> Option<Envelope> {
         let place = seek::find(&self.stream, time);
@@ -85,13 +89,18 @@ impl Packets {
         place.before
     }
 
-    /// Goes on from where `earlier` stopped, in a file that has index `file` in this stream.
-    pub fn resume(&mut self, earlier: &Self, file: usize) {
-        (self.file, self.offset, self.within) = (file, earlier.offset, earlier.within);
-        (self.last, self.may_repeat) = (earlier.last, earlier.may_repeat);
+    /// Goes on from where `earlier` stopped, in a file that has index `file` in this stream, or
+    /// that has been deleted.
+    pub fn resume(&mut self, earlier: &Self, file: Option<usize>) {
+        self.last = earlier.last;
+        if let Some(file) = file {
+            (self.file, self.offset, self.within) = (file, earlier.offset, earlier.within);
+            self.may_repeat = earlier.may_repeat;
+        }
     }
 
-    /// The next block, which has at least one packet. It takes over the memory of `spare`.
+    /// The next block, which has at least one packet. It takes over the memory of `spare`. After an
+    /// error it goes on with the next file.
     pub fn read(&mut self, spare: Option<Block>) -> Result<Option<Block>, TraceError> {
         let (bytes, packets) = spare
             .map(|block| (block.bytes, block.packets))
@@ -99,6 +108,7 @@ impl Packets {
         let mut block = Block {
             file: Arc::clone(self.file()),
             offset: 0,
+            moved_bytes: 0,
             bytes,
             packets,
             has_trailers: false,
@@ -112,7 +122,12 @@ impl Packets {
                     Err(error) if is_growing && error.kind() == TraceErrorKind::Torn => {
                         return Ok(None);
                     }
-                    outcome => outcome?,
+                    Err(error) => {
+                        let packet = std::mem::replace(&mut self.offset, u64::MAX);
+                        self.within = None;
+                        return Err(self.file().diagnose(packet, error));
+                    }
+                    Ok(()) => {}
                 }
             } else if is_last {
                 return Ok(None);

@@ -3,9 +3,9 @@
 //! Each piece has the packet's envelope, then some of its events. These have moved toward the
 //! envelope by a multiple of the largest alignment, so they decode as they would in place.
 
+use super::TraceError;
 use super::block::{Block, Packet};
 use super::file::{Frame, OpenFile, TRAILER_BYTES};
-use super::{TraceError, TraceErrorKind};
 use crate::Cause;
 use crate::decode::{Extent, Progress};
 
@@ -52,15 +52,16 @@ impl Large {
                 block.packets[0].extent.end = end;
                 return Ok(Some(end + moved_bits));
             }
+            // A wrong length must not have all the packet loaded only to be found wrong then.
+            let may_fit =
+                self.is_open_ended || events.wanted_bits() <= self.frame.extent.end - moved_bits;
             match stop {
-                Err(error) if error.cause != Cause::Overrun => return Err(block.locate(0, error)),
+                Err(error) if error.cause != Cause::Overrun || !may_fit => {
+                    return Err(block.locate(0, error));
+                }
                 _ if is_all => {
-                    let cause = "the event is still being written";
-                    return Err(TraceError::new(
-                        TraceErrorKind::Torn,
-                        &block.file.path,
-                        cause,
-                    ));
+                    let (file, cause) = (&block.file, "the event is still being written");
+                    return Err(TraceError::torn(&file.path, file.bytes..file.bytes, cause));
                 }
                 _ => bytes *= 2,
             }
@@ -88,7 +89,7 @@ impl Large {
             &mut block.bytes,
         )?;
         block.bytes[..envelope.len()].copy_from_slice(&envelope);
-        (block.offset, block.has_trailers) = (self.offset + moved, false);
+        (block.offset, block.moved_bytes, block.has_trailers) = (self.offset, moved, false);
         let extent = Extent {
             start: start - moved * 8,
             end: end - moved * 8,

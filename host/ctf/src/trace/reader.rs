@@ -57,6 +57,8 @@ pub struct Reader {
     idle: Vec<usize>,
     /// The files whose first packet has been reported as wrong.
     reported: HashSet<PathBuf>,
+    /// How many of the trace's errors have been looked at.
+    errors_seen: usize,
     /// Whether the trace is taken to be growing.
     follows: bool,
 }
@@ -77,6 +79,7 @@ impl Reader {
             current: None,
             waiting: BinaryHeap::new(),
             reported: HashSet::new(),
+            errors_seen: 0,
             follows: false,
         }
     }
@@ -89,8 +92,8 @@ impl Reader {
     /// The next item, or `None` at the end.
     ///
     /// # Errors
-    /// A stream cannot be read on. All its events before that place have been given, and further
-    /// calls go on with the other streams.
+    /// A file cannot be read on. All its events before that place have been given, and further
+    /// calls go on with the other files.
     #[inline]
     pub fn read(&mut self) -> Result<Option<Item<'_>>, TraceError> {
         let Some(index) = self.advance() else {
@@ -154,33 +157,36 @@ impl Reader {
     /// ```
     pub fn refresh(&mut self) -> Result<(), TraceError> {
         self.trace = self.trace.reopen()?;
-        self.follows = true;
+        (self.follows, self.errors_seen) = (true, 0);
         let ready: HashMap<_, _> = self
             .waiting
             .drain()
             .map(|Reverse((time, index))| (index, time))
             .collect();
-        let mut earlier: HashMap<_, _> = (self.tracks.drain(..).enumerate())
-            .map(|(index, track)| {
-                (
-                    track.packets.file().path.clone(),
-                    (track, ready.get(&index)),
-                )
-            })
-            .collect();
+        let present: HashSet<_> = self.trace.streams.iter().flat_map(Stream::paths).collect();
+        // A track is found again by its file or, if rotation has deleted that, by its stream.
+        let (mut by_path, mut by_key) = (HashMap::new(), HashMap::new());
+        for (index, track) in self.tracks.drain(..).enumerate() {
+            let path = track.packets.file().path.clone();
+            match present.contains(path.as_path()) {
+                true => by_path.insert(path, (track, ready.get(&index))),
+                false => by_key.insert(track.packets.stream.key(), (track, ready.get(&index))),
+            };
+        }
         (self.current, self.idle) = (None, Vec::new());
         for (index, mut packets) in self.trace.packets(self.trace.streams.len()).enumerate() {
             packets.is_growing = true;
-            let mut files = packets.stream.files.iter().enumerate();
-            let (track, ready) =
-                match files.find_map(|(at, file)| Some((at, earlier.remove(&file.path)?))) {
-                    Some((at, (mut track, ready))) => {
-                        packets.resume(&track.packets, at);
-                        track.packets = packets;
-                        (track, ready)
-                    }
-                    None => (self.start(Track::new(packets)), None),
-                };
+            let earlier = (packets.stream.paths().enumerate())
+                .find_map(|(at, path)| Some((Some(at), by_path.remove(path)?)))
+                .or_else(|| Some((None, by_key.remove(&packets.stream.key())?)));
+            let (track, ready) = match earlier {
+                Some((at, (mut track, ready))) => {
+                    packets.resume(&track.packets, at);
+                    track.packets = packets;
+                    (track, ready)
+                }
+                None => (self.start(Track::new(packets)), None),
+            };
             self.tracks.push(track);
             match ready {
                 Some(&time) => self.waiting.push(Reverse((time, index))),
@@ -206,6 +212,7 @@ impl Reader {
         self.tracks = tracks;
         self.waiting.clear();
         self.reported.clear();
+        self.errors_seen = 0;
     }
 
     /// Moves to the next item, and returns the index of the track that has it.
@@ -241,13 +248,13 @@ impl Reader {
 
     /// The error of one more file that belongs to no stream.
     pub(crate) fn unread_error(&mut self) -> Option<TraceError> {
-        let mut errors = self.trace.errors.iter();
-        let is_due = |error: &&TraceError| {
+        loop {
+            let error = self.trace.errors.get(self.errors_seen)?;
+            self.errors_seen += 1;
             let may_heal = self.follows && error.kind() == TraceErrorKind::Torn;
-            !(may_heal || self.reported.contains(error.path()))
-        };
-        let error = errors.find(is_due)?.clone();
-        self.reported.insert(error.path().to_owned());
-        Some(error)
+            if !may_heal && self.reported.insert(error.path().to_owned()) {
+                return Some(error.clone());
+            }
+        }
     }
 }

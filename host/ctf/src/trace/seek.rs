@@ -3,6 +3,8 @@
 //! Packets differ in size, so a probe looks for the next magic number, and believes it if a row of
 //! this stream's packets begins there. Without a magic number, the headers are read one by one.
 
+use std::ops::Range;
+
 use memchr::memmem;
 
 use super::Stream;
@@ -48,6 +50,28 @@ pub(super) fn find(stream: &Stream, time: i64) -> Place {
     }
 }
 
+/// The last packet of `file` that begins before `time`, or else the first, if that is whole.
+pub(super) fn packet_before(file: &StreamFile, time: i64) -> Option<Envelope> {
+    Some(Search::new(file, time)?.run()?.0.envelope)
+}
+
+/// Where the next whole packet after the one at `offset` begins. One that is earlier in time or
+/// in the sequence is only a copy in some event.
+pub(super) fn packet_after(file: &StreamFile, offset: u64) -> Option<u64> {
+    let mut search = Search::new(file, i64::MAX)?;
+    let magic = search.magic()?;
+    let order = |envelope: &Envelope| {
+        [envelope.timestamp_begin, envelope.packet_seq_num]
+            .map(|reading| reading.filter(|it| it.bits == 64).map(|it| it.raw))
+    };
+    let least = order(&search.open.envelope(&file.folder, offset).ok()?);
+    let believe = |search: &mut Search, at| {
+        let next = search.header(at)?;
+        (order(&next.envelope) >= least).then_some(next.offset)
+    };
+    search.probe(&magic, offset + 1..file.bytes, believe)
+}
+
 fn begins_before(file: &StreamFile, envelope: &Envelope, time: i64) -> bool {
     file.time_of(envelope.timestamp_begin)
         .is_some_and(|begin| begin < time)
@@ -89,7 +113,7 @@ impl<'f> Search<'f> {
             && high.saturating_sub(low.end) > PROBE_BYTES
         {
             let middle = low.end.midpoint(high);
-            match self.probe(magic, middle, high, &low) {
+            match self.probe(magic, middle..high, |search, at| search.row(at, &low)) {
                 Some((first, second)) if self.is_early(&second) => {
                     (before, low) = (Some(first), second)
                 }
@@ -130,21 +154,20 @@ impl<'f> Search<'f> {
         (first.role == Some(Role::Magic)).then_some(magic)
     }
 
-    /// The first packet that begins from `from` to `to`, and the next.
-    fn probe(
+    /// What `believe` first makes of a magic number at one of these `offsets`.
+    fn probe<T>(
         &mut self,
         magic: &[u8],
-        from: u64,
-        to: u64,
-        low: &Header,
-    ) -> Option<(Header, Header)> {
+        offsets: Range<u64>,
+        mut believe: impl FnMut(&mut Self, u64) -> Option<T>,
+    ) -> Option<T> {
         let mut bytes = Vec::new();
-        for start in (from..to).step_by(PROBE_BYTES as usize) {
+        for start in offsets.step_by(PROBE_BYTES as usize) {
             self.open
                 .read(start, PROBE_BYTES + magic.len() as u64 - 1, &mut bytes)
                 .ok()?;
             let mut candidates = memmem::find_iter(&bytes, magic);
-            if let Some(found) = candidates.find_map(|at| self.row(start + at as u64, low)) {
+            if let Some(found) = candidates.find_map(|at| believe(self, start + at as u64)) {
                 return Some(found);
             }
         }

@@ -1,12 +1,14 @@
 //! Which files make one stream, and the order of the streams.
 
+use std::cmp::Ordering;
 use std::collections::HashMap;
 use std::ffi::OsString;
 use std::path::Path;
 use std::sync::Arc;
 
 use super::file::StreamFile;
-use crate::{Identity, Metadata, StreamClass, Uuid};
+use super::seek;
+use crate::{Envelope, Identity, Metadata, StreamClass, Uuid};
 
 /// A sequence of packets from one source. Rotation may have spread it over several files, and over
 /// several traces that share a UUID.
@@ -53,6 +55,10 @@ impl Stream {
         self.files[0].time.is_some()
     }
 
+    pub(super) fn key(&self) -> StreamKey {
+        StreamKey::of(&self.files[0])
+    }
+
     fn last(&self) -> &StreamFile {
         &self.files[self.files.len() - 1]
     }
@@ -79,38 +85,83 @@ impl TraceKey {
     }
 }
 
+/// What the files of one stream have in common. With no instance id, their name stands for it.
+#[derive(PartialEq, Eq, Hash)]
+pub(super) struct StreamKey(TraceKey, u64, Option<u64>, Option<OsString>);
+
+impl StreamKey {
+    fn of(file: &StreamFile) -> Self {
+        let Envelope {
+            stream_id,
+            instance_id,
+            ..
+        } = file.first;
+        let name = file.path.file_name().filter(|_| instance_id.is_none());
+        Self(
+            TraceKey::of(file),
+            stream_id,
+            instance_id,
+            name.map(OsString::from),
+        )
+    }
+}
+
+/// Whether `file` goes on from `before`. Equal keys are not enough: every run of a firmware has the
+/// same UUID, and two runs taken for one would have their events dropped as repeats.
+fn continues(before: &StreamFile, file: &StreamFile) -> bool {
+    let first = &file.first;
+    let Some(begin) = file.time_of(first.timestamp_begin) else {
+        return false;
+    };
+    let (last, has_id) = (before.last(), first.instance_id.is_some());
+    let discarded = |envelope: &Envelope| {
+        envelope
+            .events_discarded
+            .filter(|count| count.bits == 64)
+            .map(|count| count.raw)
+    };
+    let may_wrap = has_id && first.packet_seq_num.is_some_and(|count| count.bits < 64);
+    let last_begin = before.time_of(last.timestamp_begin);
+    let is_empty = first.content_bits == Some(first.events_offset);
+    let is_next = match sequence(first).cmp(&sequence(last)) {
+        Ordering::Greater => last_begin <= Some(begin),
+        Ordering::Less if !may_wrap => false,
+        // Where a loss follows, a piece opens with an empty packet that repeats the counts.
+        Ordering::Equal if is_empty && discarded(last) == discarded(first) => {
+            last_begin <= Some(begin)
+        }
+        _ => {
+            let last_end = before.time_of(last.timestamp_end);
+            last_begin < Some(begin)
+                && last_end <= Some(begin)
+                && discarded(last) <= discarded(first)
+        }
+    };
+    // A snapshot begins with packets that the one before had too.
+    is_next || has_id && seek::packet_before(before, begin.saturating_add(1)) == Some(*first)
+}
+
+fn sequence(envelope: &Envelope) -> Option<u64> {
+    envelope.packet_seq_num.map(|count| count.raw)
+}
+
 pub(super) fn group(mut files: Vec<Arc<StreamFile>>) -> Vec<Stream> {
-    let begin = |file: &StreamFile| file.time_of(file.first.timestamp_begin);
-    files.sort_by_key(|file| begin(file));
+    files.sort_by_key(|file| {
+        (
+            file.time_of(file.first.timestamp_begin),
+            sequence(&file.first),
+        )
+    });
     let (mut groups, mut latest) = (Vec::<Vec<Arc<StreamFile>>>::new(), HashMap::new());
     for file in files {
-        let first = &file.first;
-        let name = file
-            .path
-            .file_name()
-            .filter(|_| first.instance_id.is_none());
-        let key = (
-            TraceKey::of(&file),
-            first.stream_id,
-            first.instance_id,
-            name.map(OsString::from),
-        );
-        let continues = |&index: &usize| {
-            let count = |file: &StreamFile| file.first.packet_seq_num.map(|count| count.raw);
-            let is_later = groups[index]
-                .last()
-                .is_some_and(|before| count(before) < count(&file));
-            // With no id, only a count that goes on shows that a file's namesake is the same stream.
-            begin(&file).is_some() && (first.instance_id.is_some() || is_later)
-        };
-        let index = latest
-            .get(&key)
-            .copied()
-            .filter(continues)
-            .unwrap_or(groups.len());
-        groups.resize_with(groups.len().max(index + 1), Vec::new);
-        groups[index].push(file);
-        latest.insert(key, index);
+        let index = latest.entry(StreamKey::of(&file)).or_insert(groups.len());
+        match groups.get_mut(*index) {
+            Some(group) if continues(&group[group.len() - 1], &file) => group.push(file),
+            _ => {
+                *index = groups.len();
+                groups.push(vec![file]);
+            }
+        }
     }
     groups.sort_by_cached_key(|files| {
         let file = &files[0];

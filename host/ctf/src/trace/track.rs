@@ -1,6 +1,7 @@
 //! One stream's events and notices, one at a time, each with the time by which it is merged.
 
 use std::collections::VecDeque;
+use std::path::PathBuf;
 use std::sync::Arc;
 
 use super::block::{Arrival, Block};
@@ -53,6 +54,8 @@ pub(crate) struct Track {
     /// These come before the events in `found`, and `failure` comes after.
     notes: VecDeque<(i64, Note)>,
     failure: Option<TraceError>,
+    /// The file of the last error, of which nothing more is given.
+    failed: Option<PathBuf>,
     has_ended: bool,
     time_base: TimeBase,
     /// When the last packet ended.
@@ -76,6 +79,7 @@ impl Track {
             taken: 0,
             notes: VecDeque::new(),
             failure: None,
+            failed: None,
             has_ended: false,
             time_base: TimeBase::NONE,
             packet_end: None,
@@ -185,21 +189,19 @@ impl Track {
                 let block = self.block.as_ref().filter(|_| time.is_none());
                 self.failure = block.map(|block| block.locate(self.packet, error));
                 self.found.clear();
-                self.has_ended = true;
+                self.has_ended = self.failure.is_none();
             }
         }
     }
 
     fn notice(&mut self, time: i64, kind: NoticeKind, between: Option<(i64, i64)>) {
-        let stream = self.packets.stream.clone();
-        self.notes.push_back((
-            time,
-            Ok(Notice {
-                stream,
-                kind,
-                between,
-            }),
-        ));
+        let notice = Notice {
+            stream: self.packets.stream.clone(),
+            path: self.packets.file().path.clone(),
+            kind,
+            between,
+        };
+        self.notes.push_back((time, Ok(notice)));
     }
 
     /// Finds more events or notes, or at least comes closer to some. `None` is the end.
@@ -208,9 +210,13 @@ impl Track {
         let packet_goes_on = self.found.len() == EVENTS_AHEAD;
         self.found.clear();
         self.taken = 0;
-        if self.has_ended {
-            self.notes.push_back((self.time, Err(self.failure.take()?)));
+        if let Some(error) = self.failure.take() {
+            (self.failed, self.block) = (Some(error.path().to_owned()), None);
+            self.notes.push_back((self.time, Err(error)));
             return Some(());
+        }
+        if self.has_ended {
+            return None;
         }
         let outcome = if packet_goes_on {
             self.find_events().map(|()| true)
@@ -219,7 +225,7 @@ impl Track {
         };
         outcome
             .unwrap_or_else(|error| {
-                (self.failure, self.has_ended) = (Some(error), true);
+                self.failure = Some(error);
                 true
             })
             .then_some(())
@@ -271,7 +277,7 @@ impl Track {
             .as_ref()
             .map(|block| Arc::clone(&block.file.folder));
         let spare = self.block.take().and_then(Arc::into_inner);
-        if let Some(block) = self.packets.read(spare)? {
+        if let Some(block) = self.read_block(spare)? {
             if folder.is_none_or(|folder| !Arc::ptr_eq(&folder, &block.file.folder)) {
                 self.forget_selection();
             }
@@ -279,6 +285,17 @@ impl Track {
             (self.block, self.packet) = (Some(Arc::new(block)), 0);
         }
         Ok(())
+    }
+
+    /// The rest of a failed file is passed over, but the next file's losses still count from it.
+    fn read_block(&mut self, mut spare: Option<Block>) -> Result<Option<Block>, TraceError> {
+        loop {
+            let outcome = self.packets.read(spare.take());
+            let has_failed = self.failed.as_ref() == Some(&self.packets.file().path);
+            if !has_failed || matches!(outcome, Ok(None)) {
+                return outcome;
+            }
+        }
     }
 
     /// Sets the clock by a packet's envelope, and tells of its losses.

@@ -2,13 +2,15 @@
 
 mod bound;
 
+use std::collections::HashSet;
 use std::io::{self, IsTerminal};
 use std::process::ExitCode;
 use std::sync::Arc;
 use std::thread;
-use std::time::Duration;
+use std::time::{Duration, Instant};
 
-use anyhow::{Result, bail, ensure};
+use anyhow::{Result, bail};
+use clap::error::ErrorKind;
 use glob::Pattern;
 use hwtrace_ctf::{Notice, Printer, Reader, TimeStyle, Trace, TraceError, TraceErrorKind};
 use indicatif::ProgressBar;
@@ -74,13 +76,7 @@ pub fn run(args: Args) -> Result<ExitCode> {
     let mut reader = args.reader(&trace, &zone)?;
     let mut printer = args.printer(zone);
     if args.follow {
-        loop {
-            reader.refresh()?;
-            print(&mut printer, &mut reader, &ProgressBar::hidden())?
-                .iter()
-                .for_each(console::error);
-            thread::sleep(POLL);
-        }
+        return follow(printer, reader);
     }
     let errors = if output_may_be_seen() {
         print(&mut printer, &mut reader, &ProgressBar::hidden())
@@ -88,6 +84,18 @@ pub fn run(args: Args) -> Result<ExitCode> {
         stored::with_progress(&trace, |bar| print(&mut printer, &mut reader, bar))
     };
     Ok(stored::conclude(&errors?))
+}
+
+fn follow(mut printer: Printer, mut reader: Reader) -> Result<ExitCode> {
+    loop {
+        let start = Instant::now();
+        reader.refresh()?;
+        // With thousands of files, looking must not take a core from the capture.
+        let pause = POLL.max(4 * start.elapsed());
+        let errors = print(&mut printer, &mut reader, &ProgressBar::hidden())?;
+        errors.iter().for_each(console::error);
+        thread::sleep(pause);
+    }
 }
 
 /// A bar must not be drawn between the lines, nor over a pager at the end of a pipe.
@@ -101,16 +109,16 @@ fn output_may_be_seen() -> bool {
     io::stdout().is_terminal()
 }
 
-/// Warns of notices as they come, and keeps errors for the end, where they will be seen.
+/// Warns of notices as they come, and keeps each file's first error for the end, where it is seen.
 fn print(
     printer: &mut Printer,
     reader: &mut Reader,
     bar: &ProgressBar,
 ) -> io::Result<Vec<TraceError>> {
-    let (times, mut errors) = (printer.clone(), Vec::new());
+    let (times, mut errors, mut failed) = (printer.clone(), Vec::new(), HashSet::new());
     printer.print(reader, io::stdout(), |note| match note {
         Ok(notice) => bar.suspend(|| console::warning(describe(&notice, &times))),
-        Err(error) => errors.push(error),
+        Err(error) => errors.extend(failed.insert(error.path().to_owned()).then_some(error)),
     })?;
     Ok(errors)
 }
@@ -124,11 +132,7 @@ fn describe(notice: &Notice, printer: &Printer) -> String {
         )
     };
     let when = notice.between.map(between).unwrap_or_default();
-    format!(
-        "{}{when} in {}",
-        notice.kind,
-        notice.stream.path().display()
-    )
+    format!("{}{when} in {}", notice.kind, notice.path.display())
 }
 
 impl Args {
@@ -183,7 +187,10 @@ impl Args {
             |bound: Option<Bound>| bound.map(|bound| bound.resolve(trace, zone)).transpose();
         let (begin, end) = (resolve(self.begin)?, resolve(self.end)?);
         if let Some(end) = end {
-            ensure!(begin <= Some(end), "--begin is later than --end");
+            if begin > Some(end) {
+                clap::Error::raw(ErrorKind::ArgumentConflict, "--begin is later than --end\n")
+                    .exit();
+            }
             reader.stop_after(end);
         }
         if let Some(begin) = begin {

@@ -11,7 +11,7 @@ mod tally;
 use std::io::{self, Write};
 use std::process::ExitCode;
 
-use anyhow::Result;
+use anyhow::{Context, Result};
 use hwtrace_ctf::{Item, NoticeKind, Totals, Trace, TraceError};
 
 use super::stored;
@@ -52,7 +52,10 @@ fn gather(trace: &Trace) -> Result<Stats> {
     let (mut reader, mut tally, mut errors) = (trace.reader(), Tally::default(), Vec::new());
     while let Some(item) = reader.read().transpose() {
         match item {
-            Ok(Item::Event(record)) => tally.add(&record)?,
+            Ok(Item::Event(record)) => tally.add(&record).with_context(|| {
+                let (path, name) = (record.stream.path(), &record.event.class().name);
+                format!("{}: event {name:?}", path.display())
+            })?,
             Ok(Item::Notice(notice)) if notice.kind == NoticeKind::StepBack => {}
             Ok(Item::Notice(loss)) => tally.spans.abandon(loss.stream.index()),
             Err(error) => errors.push(error),

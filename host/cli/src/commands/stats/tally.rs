@@ -33,6 +33,8 @@ struct Class {
     edge: Option<Edge>,
     /// The addresses of the fields that lead to each leaf, and its index in [`Kind::fields`].
     leaves: Vec<(Vec<usize>, usize)>,
+    /// Indices into `leaves`.
+    by_addresses: HashMap<Vec<usize>, usize>,
 }
 
 /// The values of a field, or of all an array's elements.
@@ -112,6 +114,7 @@ impl Tally {
                     kind,
                     edge,
                     leaves: Vec::new(),
+                    by_addresses: HashMap::new(),
                 });
                 self.classes.len() - 1
             });
@@ -133,20 +136,21 @@ impl Class {
                 .copied()
                 .eq(fields().map(address))
         };
-        (last..self.leaves.len())
-            .chain(0..last)
-            .find(is_it)
-            .unwrap_or_else(|| {
-                let path = fields()
-                    .map(|field| field.name.as_str())
-                    .collect::<Vec<_>>()
-                    .join(".");
-                let field = *kind.by_path.entry(path).or_insert_with_key(|path| {
-                    kind.fields.push((path.clone(), Range::default()));
-                    kind.fields.len() - 1
-                });
-                self.leaves.push((fields().map(address).collect(), field));
+        let mut near = (last..self.leaves.len()).take(2);
+        near.find(is_it).unwrap_or_else(|| {
+            let addresses = self.by_addresses.entry(fields().map(address).collect());
+            *addresses.or_insert_with_key(|addresses| {
+                let names: Vec<_> = fields().map(|field| field.name.as_str()).collect();
+                let field = *kind
+                    .by_path
+                    .entry(names.join("."))
+                    .or_insert_with_key(|path| {
+                        kind.fields.push((path.clone(), Range::default()));
+                        kind.fields.len() - 1
+                    });
+                self.leaves.push((addresses.clone(), field));
                 self.leaves.len() - 1
             })
+        })
     }
 }
