@@ -1,4 +1,4 @@
-// Sends the metadata packet from a ROM: out of reset, and then every PERIOD cycles.
+// Sends the metadata packet from a ROM: out of reset, every PERIOD cycles, and on `request`.
 // Announcements that fall due while one is waiting or under way are left out.
 
 `default_nettype none
@@ -13,6 +13,7 @@ module hwtrace_announcer #(
 ) (
     input  wire                     clk,
     input  wire                     rst,
+    input  wire                     request,
     output wire                     rom_read,  // `rom_data` follows a cycle later, and holds
     output reg  [$clog2(BEATS)-1:0] rom_address,
     input  wire [WIDTH-1:0]         rom_data,
@@ -40,7 +41,7 @@ module hwtrace_announcer #(
             rom_address <= 0;
             out_valid   <= 1'b0;
         end else begin
-            sending <= sending ? !(rom_read && at_last) : tick;
+            sending <= sending ? !(rom_read && at_last) : tick || request;
             if (rom_read) out_valid <= sending;
             if (rom_read && sending) rom_address <= at_last ? 0 : rom_address + 1'b1;
         end

@@ -1,5 +1,5 @@
-// The `counter` source: a 64-bit running sum, sampled in cycles PERIOD,
-// 2 * PERIOD and so on. A sample holds what was added in all earlier cycles.
+// The `counter` source: a 64-bit running sum, sampled at each `tick`.
+// A sample holds what was added in all earlier cycles.
 //
 // Like every source, it shows what happened in one cycle during the next.
 
@@ -8,22 +8,19 @@
 module hwtrace_counter #(
     // The width of what one cycle may add; 1 to 64.
     parameter STEP_BITS = 1,
-    // Cycles from one sample to the next; at least 1.
-    parameter [63:0] PERIOD = 1000,
     // For tests: the sum at reset.
     parameter [63:0] TOTAL_AT_RESET = 0
 ) (
     input  wire                 clk,
     input  wire                 rst,
+    input  wire                 tick,
     input  wire [STEP_BITS-1:0] add,
     output wire                 fired,
     output wire [63:0]          payload
 );
     localparam [STEP_BITS+65:0] AT_RESET = {{STEP_BITS+2{1'b0}}, TOTAL_AT_RESET};
 
-    hwtrace_timer #(.PERIOD(PERIOD), .FIRST(PERIOD + 64'd1)) sampler (
-        .clk(clk), .rst(rst), .tick(fired)
-    );
+    assign fired = tick;
 
     // Only `low` needs an adder; the bits above it count its carries, a cycle
     // later. `middle` lets a slice of `high` change every fourth cycle at most,

@@ -9,7 +9,9 @@ module hwtrace_fifo #(
     // Bits in a row.
     parameter WIDTH = 32,
     // The RAM has 2^DEPTH_LOG2 rows; at least 2.
-    parameter DEPTH_LOG2 = 9
+    parameter DEPTH_LOG2 = 9,
+    // Whether `hold` and `skip_rows` are heard.
+    parameter SKIPS = 0
 ) (
     input  wire             clk,
     input  wire             rst,
@@ -19,7 +21,12 @@ module hwtrace_fifo #(
     output wire             half_full,
     output reg              out_valid,
     input  wire             out_ready,
-    output reg  [WIDTH-1:0] out_data
+    output reg  [WIDTH-1:0] out_data,
+
+    // `hold` keeps rows from coming out, and may rise only while there are none. Meanwhile
+    // each cycle forgets the oldest `skip_rows`, which is zero at all other times.
+    input  wire                  hold,
+    input  wire [DEPTH_LOG2-1:0] skip_rows
 );
     // No row is read in the cycle in which it is written.
     (* no_rw_check *) reg [WIDTH-1:0] rows [0:(1 << DEPTH_LOG2)-1];
@@ -29,7 +36,10 @@ module hwtrace_fifo #(
     reg                  fetched;
     reg                  available;
 
-    wire fetch = available && (!out_valid || out_ready);
+    wire                  fetch   = available && (!out_valid || out_ready);
+    wire                  held    = SKIPS != 0 && hold;
+    wire [DEPTH_LOG2-1:0] skipped = SKIPS != 0 ? skip_rows : 0;
+    wire [DEPTH_LOG2:0]   leaving = held ? -{1'b0, skipped} : {DEPTH_LOG2+1{fetched}};
 
     assign full      = level[DEPTH_LOG2];
     assign half_full = |level[DEPTH_LOG2 -: 2];
@@ -50,10 +60,10 @@ module hwtrace_fifo #(
             out_valid     <= 1'b0;
         end else begin
             if (push) write_address <= write_address + 1'b1;
-            if (fetch) read_address <= read_address + 1'b1;
-            level     <= level + {DEPTH_LOG2+1{fetched}} + {{DEPTH_LOG2{1'b0}}, push};
+            if (fetch || held) read_address <= read_address + (held ? skipped : 1);
+            level     <= level + leaving + {{DEPTH_LOG2{1'b0}}, push};
             fetched   <= fetch;
-            available <= |level[DEPTH_LOG2:2] || (|level[1:0] && !available && !fetched);
+            available <= !held && (|level[DEPTH_LOG2:2] || (|level[1:0] && !available && !fetched));
             out_valid <= available || (out_valid && !out_ready);
         end
 endmodule

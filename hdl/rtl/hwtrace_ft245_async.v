@@ -26,29 +26,31 @@ module hwtrace_ft245_async #(
     output reg        in_ready,
     input  wire [7:0] in_data,
 
+    // With hwtrace_ft245_async_rx.
+    input  wire       pause,
+    output wire       paused,  // with `pause`, the bus is not in use
+
     output reg  [7:0] ft_data,
     input  wire       ft_txe_n,
     output reg        ft_wr_n,
-    output wire       ft_rd_n,
     output wire       ft_siwu_n
 );
     localparam STEPS = SETUP_CYCLES + STROBE_CYCLES + RECOVERY_CYCLES - 1;
 
     initial ft_wr_n = 1'b1;
 
-    // The chip never drives the bus.
-    assign ft_rd_n = 1'b1;
-
     wire            txe_n;
     reg [STEPS-1:0] step = 0;  // one-hot during a write, or zero
 
     wire writing = |step;
-    wire start   = !rst && in_valid && !writing && !txe_n && ft_siwu_n;
+    wire start   = !rst && in_valid && !writing && !txe_n && ft_siwu_n && !pause;
+
+    assign paused = !writing && ft_siwu_n;
 
     hwtrace_synchronizer #(.AT_POWER_UP(1'b1)) room (.clk(clk), .in(ft_txe_n), .out(txe_n));
 
     hwtrace_ft245_siwu #(.QUIET_CYCLES(QUIET_CYCLES), .PULSE_CYCLES(PULSE_CYCLES)) siwu (
-        .clk(clk), .busy(writing || (!rst && in_valid)), .siwu_n(ft_siwu_n)
+        .clk(clk), .busy(pause || writing || (!rst && in_valid)), .siwu_n(ft_siwu_n)
     );
 
     always @(posedge clk) begin

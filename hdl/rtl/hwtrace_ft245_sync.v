@@ -17,27 +17,28 @@ module hwtrace_ft245_sync #(
     output wire       in_ready,
     input  wire [7:0] in_data,
 
+    // With hwtrace_ft245_sync_rx, on `ft_clk`.
+    input  wire       pause,
+    output wire       paused,  // with `pause`, the bus is not in use
+
     input  wire       ft_clk,
     output reg  [7:0] ft_data,
     input  wire       ft_txe_n,
     output reg        ft_wr_n,
-    output wire       ft_rd_n,
-    output wire       ft_oe_n,
     output wire       ft_siwu_n
 );
     initial ft_wr_n = 1'b1;
-
-    // The chip never drives the bus.
-    assign {ft_rd_n, ft_oe_n} = 2'b11;
 
     wire       ft_rst, valid;
     wire [7:0] data;
     reg        has_spare;  // `spare` holds the byte that follows the one on the pins
     reg  [7:0] spare;
 
-    wire ready   = !has_spare && ft_siwu_n;
+    wire ready   = !has_spare && ft_siwu_n && !pause;
     wire offered = has_spare || (valid && ready);
     wire advance = ft_wr_n || !ft_txe_n;
+
+    assign paused = ft_wr_n && !has_spare && ft_siwu_n;
 
     hwtrace_crossing #(.WIDTH(8)) crossing (
         .clk(clk), .rst(rst), .in_valid(in_valid), .in_ready(in_ready), .in_data(in_data),
@@ -45,7 +46,7 @@ module hwtrace_ft245_sync #(
     );
 
     hwtrace_ft245_siwu #(.QUIET_CYCLES(QUIET_CYCLES), .PULSE_CYCLES(PULSE_CYCLES)) siwu (
-        .clk(ft_clk), .busy(!ft_rst && (valid || !ft_wr_n)), .siwu_n(ft_siwu_n)
+        .clk(ft_clk), .busy(pause || (!ft_rst && (valid || !ft_wr_n))), .siwu_n(ft_siwu_n)
     );
 
     always @(posedge ft_clk) begin

@@ -1,6 +1,6 @@
-// The `gauge` source: a level's least, greatest and last value, sampled in cycles
-// PERIOD, 2 * PERIOD and so on. A sample covers the earlier cycles back to the
-// last sample that was kept, so a dropped sample loses no extreme.
+// The `gauge` source: a level's least, greatest and last value, sampled at each
+// `tick`. A sample covers the earlier cycles back to the last sample that was
+// kept, so a dropped sample loses no extreme.
 //
 // Like every source, it shows what happened in one cycle during the next.
 
@@ -10,12 +10,11 @@ module hwtrace_gauge #(
     // The level's width; at least 1.
     parameter BITS = 8,
     // Whether the level is two's complement.
-    parameter SIGNED = 0,
-    // Cycles from one sample to the next; at least 1.
-    parameter [63:0] PERIOD = 1000
+    parameter SIGNED = 0
 ) (
     input  wire              clk,
     input  wire              rst,
+    input  wire              tick,
     input  wire [BITS-1:0]   value,
     input  wire              accepting,  // the stream keeps what is fired now
     output wire              fired,
@@ -24,9 +23,7 @@ module hwtrace_gauge #(
     // With its sign inverted, a signed number sorts as an unsigned one.
     localparam [BITS-1:0] SIGN = SIGNED != 0 ? ~({BITS{1'b1}} >> 1) : 0;
 
-    hwtrace_timer #(.PERIOD(PERIOD), .FIRST(PERIOD + 64'd1)) sampler (
-        .clk(clk), .rst(rst), .tick(fired)
-    );
+    assign fired = tick;
 
     reg [BITS-1:0] level, least, greatest, last;
     reg [1:0]      was_reset;

@@ -1,8 +1,8 @@
 // The `handshake` source: watches a valid/ready pair. A beat is a cycle with both
 // high, and a stall is a row of cycles with `valid` alone.
 //
-// Samples come in cycles PERIOD, 2 * PERIOD and so on. One counts the beats and
-// the stalled cycles of the period before it. Its longest stall goes back to the
+// Each `tick` brings a sample, which counts the beats and the stalled cycles
+// of the period that has ended with it. Its longest stall goes back to the
 // last sample that was kept, and is measured from that stall's own beginning.
 //
 // Like every source, it shows what happened in one cycle during the next.
@@ -10,15 +10,14 @@
 `default_nettype none
 
 module hwtrace_handshake #(
-    // Cycles from one sample to the next; at least 1.
-    parameter [63:0] PERIOD = 1000,
-    // The width of a count; enough for PERIOD.
+    // The width of a count; enough for the cycles from one `tick` to the next.
     parameter COUNT_BITS = 10,
     // `stuck` fires in this cycle of a stall; at least 1.
     parameter [31:0] TIMEOUT = 1000
 ) (
     input  wire                     clk,
     input  wire                     rst,
+    input  wire                     tick,
     input  wire                     valid,
     input  wire                     ready,
     input  wire                     accepting,  // the stream keeps what is fired now
@@ -28,9 +27,7 @@ module hwtrace_handshake #(
 );
     localparam [COUNT_BITS-1:0] NONE = 0, ONE = 1;
 
-    hwtrace_timer #(.PERIOD(PERIOD), .FIRST(PERIOD + 64'd1)) sampler (
-        .clk(clk), .rst(rst), .tick(fired)
-    );
+    assign fired = tick;
 
     reg                  beat, stalled;
     reg [COUNT_BITS-1:0] beats, stalls;

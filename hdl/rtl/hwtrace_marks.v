@@ -33,7 +33,8 @@ module hwtrace_marks #(
 
     input  wire        read,     // show the next slice, from the next cycle on
     output reg  [15:0] slice,
-    input  wire        retire    // the oldest mark has been read
+    input  wire        retire,   // the oldest mark has been read,
+    input  wire        skip      // or is forgotten unread
 );
     // The reader never looks at the slice that is being written.
     (* no_rw_check *) reg [15:0] slices [0:(16 << DEPTH_LOG2)-1];
@@ -81,8 +82,9 @@ module hwtrace_marks #(
             if (settle) {closing, restarting} <= {close, restart};
             if (closing && step == 4'd11) open_mark <= open_mark + 1'b1;
             if (read) read_address <= read_address + 1'b1;
+            if (skip) read_address[DEPTH_LOG2+3:4] <= read_address[DEPTH_LOG2+3:4] + 1'b1;
             closed <= close;
-            level  <= level + {DEPTH_LOG2{retire}} + {{DEPTH_LOG2-1{1'b0}}, closed};
+            level  <= level + {DEPTH_LOG2{retire || skip}} + {{DEPTH_LOG2-1{1'b0}}, closed};
             empty  <= level == 0;
         end
     end

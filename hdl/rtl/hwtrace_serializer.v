@@ -9,6 +9,8 @@ module hwtrace_serializer #(
     parameter STAMP_BITS = 27,
     // How many sources the stream has.
     parameter SOURCES = 1,
+    // A source's event id is its index, modulo this.
+    parameter IDS = SOURCES,
     // Each source's payload width, as 16-bit numbers; source 0 is lowest.
     parameter [16*SOURCES-1:0] PAYLOAD_BITS = 32,
     // The width of `in_payloads`.
@@ -50,7 +52,7 @@ module hwtrace_serializer #(
     genvar id;
     generate
         for (id = 0; id < SOURCES; id = id + 1) begin : source
-            localparam [31:0] ID     = id;
+            localparam [31:0] ID     = id % IDS;
             localparam        OFFSET = payloads_in(1, 0, id);
             localparam        BITS   = {16'd0, PAYLOAD_BITS[16*id +: 16]};
             localparam        FIRST  = payloads_in(32, HEADER_BITS, id);
@@ -67,7 +69,7 @@ module hwtrace_serializer #(
             end
         end
     endgenerate
-    wire unused_without_fields = in_payloads[0];
+    wire unused_without_fields = |in_payloads;
 
     reg [WORDS-1:0] passed;       // words of this row that need no more attention
     reg [WORDS-1:0] passed_next;

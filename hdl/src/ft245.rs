@@ -11,6 +11,10 @@ const WR_PULSE_NS: u64 = 30;
 const TXE_DELAY_NS: u64 = 14;
 /// How long TXE# then stays high, at the least.
 const TXE_HIGH_NS: u64 = 49;
+// From the table of the asynchronous read.
+const RD_PULSE_NS: u64 = 30;
+/// The longest from an edge of RD# until the data and RXF# have followed it.
+const RD_DELAY_NS: u64 = 14;
 /// Allowed for the skew between two of the FPGA's outputs.
 const SKEW_NS: u64 = 5;
 /// Allowed for the way out through the FPGA's pins and the board, and back.
@@ -36,6 +40,24 @@ impl Siwu {
         Self {
             quiet_cycles: cycles(SIWU_QUIET_NS, clock_hz),
             pulse_cycles: cycles(SIWU_PULSE_NS + SKEW_NS, clock_hz),
+        }
+    }
+}
+
+/// The parts of one asynchronous read.
+pub struct Read {
+    pub setup_cycles: u64,
+    pub strobe_cycles: u64,
+    pub recovery_cycles: u64,
+}
+
+impl Read {
+    pub fn at(clock_hz: u64) -> Self {
+        let answer_cycles = cycles(RD_DELAY_NS + ROUND_TRIP_NS, clock_hz);
+        Self {
+            setup_cycles: cycles(SKEW_NS, clock_hz),
+            strobe_cycles: cycles(RD_PULSE_NS + SKEW_NS, clock_hz).max(answer_cycles),
+            recovery_cycles: answer_cycles + SYNCHRONIZER_CYCLES,
         }
     }
 }

@@ -5,8 +5,8 @@ use std::io::Write;
 
 use flate2::{Compression, write::GzEncoder};
 use hwtrace_ctf::{
-    self as ctf, ByteOrder, Choice, Clock, Enumeration, EventClass, Field, FieldType, Integer,
-    Location, Mapping, MetadataHeader, Role, StreamClass, Struct, Variant,
+    self as ctf, ByteOrder, Choice, Clock, Enumeration, EnvValue, EventClass, Field, FieldType,
+    Integer, Location, Mapping, MetadataHeader, Role, StreamClass, Struct, Variant,
 };
 use uuid::{Uuid, uuid};
 
@@ -14,6 +14,7 @@ use crate::description::{self, Description, Event, Header, Stream};
 use crate::output::File;
 
 const WIRE_VERSION: i64 = 1;
+const CONTROL_VERSION: i64 = 1;
 /// The namespace of the name-based UUIDs of generated traces.
 const UUID_NAMESPACE: Uuid = uuid!("8d1b6f0e-52c7-4b0a-9c35-7e4fa1d2b968");
 const EMITTER_KEY: &str = "hwtrace_emitter";
@@ -74,10 +75,47 @@ fn model(description: &Description) -> ctf::Metadata {
     ];
     for (id, stream) in (0..).zip(&description.streams) {
         let key = format!("hwtrace_stream_{id}");
-        model.env.push((key, stream.name.as_str().into()));
+        model.env.push((key.clone(), stream.name.as_str().into()));
+        let facts = stream_facts(description, stream).into_iter();
+        let facts = facts.map(|(name, value)| (format!("{key}_{name}"), number(value)));
+        model.env.extend(facts);
         model.streams.push(stream_class(id, stream));
     }
+    if description.control {
+        model.env.extend(controls(description));
+    }
     model
+}
+
+fn number(value: u64) -> EnvValue {
+    value.cast_signed().into()
+}
+
+fn stream_facts(description: &Description, stream: &Stream) -> Vec<(&'static str, u64)> {
+    let mut facts = Vec::from_iter(stream.history.then_some(("history", 1)));
+    if let Some(clock) = stream.clock {
+        let [least, most] = clock.late_ns(description.clock_hz);
+        facts.extend([("late_min_ns", least), ("late_max_ns", most)]);
+    }
+    facts
+}
+
+/// What the host needs to know to command the emitter.
+fn controls(description: &Description) -> Vec<(String, EnvValue)> {
+    let mut env = vec![("hwtrace_control_version".into(), CONTROL_VERSION.into())];
+    let sources = description.declared_streams().flat_map(|stream| {
+        let hz = stream.clock.map_or(description.clock_hz, |clock| clock.hz);
+        stream.sources.iter().map(move |source| (source, hz))
+    });
+    for (id, (source, hz)) in (1..).zip(sources) {
+        let key = format!("hwtrace_source_{id}");
+        env.push((key.clone(), source.name.as_str().into()));
+        if let Some(cycles) = source.events[0].period_cycles {
+            env.push((format!("{key}_period"), number(cycles)));
+            env.push((format!("{key}_hz"), number(hz)));
+        }
+    }
+    env
 }
 
 fn unsigned(role: Role, bits: u32) -> Field {

@@ -11,7 +11,7 @@ pub const ADD: &str = "add";
 
 pub struct Port {
     pub name: String,
-    /// `input` or `output`.
+    /// `input`, `output` or `inout`.
     pub direction: &'static str,
     pub bits: u32,
 }
@@ -37,14 +37,41 @@ pub fn name(source: &str, suffix: &str) -> String {
 }
 
 pub fn all(description: &Description) -> Vec<Port> {
-    let mut ports = clock_and_reset();
-    ports.extend(description.sources().flat_map(of_source));
+    let mut ports = vec![input("clk", 1), input("rst", 1)];
+    for stream in description.declared_streams() {
+        ports.extend(stream.clock.iter().flat_map(|_| of_own_clock(&stream.name)));
+        ports.extend(stream.sources.iter().flat_map(of_source));
+    }
+    if description.trigger.is_some() {
+        ports.extend([input("trigger_in", 1), output("trigger_out", 1)]);
+    }
     ports.extend(of_link(description.link));
+    if description.control {
+        add_control(&mut ports, description.link);
+    }
     ports
 }
 
-pub fn clock_and_reset() -> Vec<Port> {
-    vec![input("clk", 1), input("rst", 1)]
+/// The clock and the reset of a stream that has its own.
+pub fn of_own_clock(stream: &str) -> [Port; 2] {
+    ["clk", "rst"].map(|suffix| input(name(stream, suffix), 1))
+}
+
+/// Lets the link's `ports` carry bytes to the emitter too.
+fn add_control(ports: &mut Vec<Port>, link: Link) {
+    match link {
+        Link::Uart { .. } => ports.push(input("uart_rx", 1)),
+        Link::Ft245Sync | Link::Ft245Async => {
+            let bus = ports.iter_mut().filter(|port| port.name == "ft_data");
+            bus.for_each(|port| port.direction = "inout");
+            ports.push(input("ft_rxf_n", 1));
+        }
+        Link::Axis { .. } => ports.extend([
+            input("s_axis_tdata", 8),
+            input("s_axis_tvalid", 1),
+            output("s_axis_tready", 1),
+        ]),
+    }
 }
 
 pub fn of_source(source: &Source) -> Vec<Port> {
@@ -62,6 +89,7 @@ pub fn of_source(source: &Source) -> Vec<Port> {
                 .collect()
         }
         SourceKind::Handshake { .. } => vec![port(VALID, 1), port(READY, 1)],
+        SourceKind::Status => Vec::new(),
     }
 }
 

@@ -1,6 +1,6 @@
 //! How deep the buffers are, and how often packets close.
 
-use crate::description::{Description, Link, SourceKind, Stream};
+use crate::description::{Description, Event, Link, SourceKind, Stream};
 use crate::ft245;
 
 /// The cycles in one window of `hwtrace_timebase`.
@@ -11,6 +11,13 @@ const CLOSING_CYCLES: u64 = WINDOW_CYCLES + 3;
 pub const EMPTY_PACKET_BYTES: u64 = 64;
 /// Longer packets save under 2% of the link, and one flipped bit costs a whole packet.
 const MAX_PACKET_BYTES: u64 = 4096;
+
+/// The shortest period that `hwtrace_control` lets the host set.
+const MIN_SET_PERIOD_CYCLES: u64 = 32;
+/// With fewer, a packet that closes late could fill what a history leaves free.
+const MIN_HISTORY_ROWS: u64 = 256;
+/// Sixteen of an iCE40's block RAMs.
+const MAX_HISTORY_MARKS: u64 = 256;
 
 /// The parameters of `hwtrace_stream` that size it.
 pub struct Buffer {
@@ -26,17 +33,29 @@ impl Buffer {
         let sizes = stream.events().map(|event| header.wire_bytes(event));
         let row_bytes = sizes.min().expect("a stream has a source");
         let rows = stream.buffer_bytes.div_ceil(row_bytes);
-        let rows = rows.next_power_of_two().max(4 * WINDOW_CYCLES);
-        // Small enough that one packet is sent while the next fills.
+        let least_rows = match stream.history {
+            false => 4 * WINDOW_CYCLES,
+            true => MIN_HISTORY_ROWS,
+        };
+        let rows = rows.next_power_of_two().max(least_rows);
+        // Small enough that one packet is sent while the next fills. A history is forgotten a
+        // packet at a time, and must leave room for what follows.
+        let share = rows >> u8::from(stream.history);
         let full_bytes = match description.packet_bytes {
-            None => 1 << (rows * row_bytes / 4).min(MAX_PACKET_BYTES).ilog2(),
+            None => 1 << (share * row_bytes / 4).min(MAX_PACKET_BYTES).ilog2(),
             Some(fixed) => {
-                let room = fixed - EMPTY_PACKET_BYTES - closing_bytes(stream) + 4;
-                room.min((rows / 2 - WINDOW_CYCLES) * row_bytes)
+                let room = fixed - EMPTY_PACKET_BYTES - closing_bytes(description, stream) + 4;
+                room.min((share / 2 - WINDOW_CYCLES) * row_bytes)
             }
         };
         // A gap ends with half of the marks free, and those must cover the buffer and a next gap.
         let marks = 2 * (stream.buffer_bytes.div_ceil(full_bytes) + 2);
+        // Events that come far apart have a packet each, and a history should hold its half
+        // of the buffer even then.
+        let marks = match stream.history {
+            false => marks,
+            true => marks.max((stream.buffer_bytes / EMPTY_PACKET_BYTES).min(MAX_HISTORY_MARKS)),
+        };
         Self {
             rows_log2: rows.ilog2(),
             marks_log2: marks.next_power_of_two().max(16).ilog2(),
@@ -46,22 +65,31 @@ impl Buffer {
 }
 
 /// The most that can join a packet which is just short of full.
-fn closing_bytes(stream: &Stream) -> u64 {
+fn closing_bytes(description: &Description, stream: &Stream) -> u64 {
     let header = stream.header();
+    let lanes = u64::from(stream.lanes());
+    // A crossing can bring two rows closer together than they were made.
+    let cycles = (CLOSING_CYCLES + 2 * u64::from(stream.clock.is_some())) * lanes;
+    let times = move |kind, event: &Event| match (kind, event.period_cycles) {
+        // Three changes of the trigger's state, and an answer to a command.
+        (SourceKind::Status, _) => 4,
+        (SourceKind::State, _) | (_, None) => CLOSING_CYCLES * lanes,
+        // Setting a period brings a sample of its own.
+        (_, Some(period)) if description.control => {
+            cycles.div_ceil(period.min(MIN_SET_PERIOD_CYCLES)) + lanes
+        }
+        (_, Some(period)) => cycles.div_ceil(period),
+    };
     let of_sources = stream.sources.iter().flat_map(|source| {
-        source.events.iter().map(move |event| {
-            let period = event
-                .period_cycles
-                .filter(|_| source.kind != SourceKind::State);
-            header.wire_bytes(event) * CLOSING_CYCLES.div_ceil(period.unwrap_or(1))
-        })
+        let events = source.events.iter();
+        events.map(move |event| header.wire_bytes(event) * times(source.kind, event))
     });
     of_sources.sum()
 }
 
 /// The smallest fixed size at which a packet is a quarter full before it must begin to close.
-pub fn least_packet_bytes(stream: &Stream) -> u64 {
-    (EMPTY_PACKET_BYTES + closing_bytes(stream) * 4 / 3).next_multiple_of(8)
+pub fn least_packet_bytes(description: &Description, stream: &Stream) -> u64 {
+    (EMPTY_PACKET_BYTES + closing_bytes(description, stream) * 4 / 3).next_multiple_of(8)
 }
 
 /// Flush ticks come at the longest power of two that keeps a packet's life within `flush`. That

@@ -91,7 +91,7 @@ fn a_refusal_shows_the_line_and_what_to_try() {
         ("\"4KiB\"", "'4 words'", "the unit `words`", "\"4KiB\""),
         ("\"1ms\"", "1000", "needs a unit", "\"500 cycles\""),
         ("\"1ms\"", "'1ns'", "out of range", "from one cycle"),
-        ("false", "true", "no control channel", "control = false"),
+        ("false", "'maybe'", "on or off", "true or false"),
         ("\"i12\"", "'int12_t'", "unknown type", "\"i12\"?"),
         ("\"i12\"", "'i65'", "unknown type", "\"i64\"?"),
         ("\"i12\"", "'u8[0]'", "unknown type", "\"u8[1]\"?"),

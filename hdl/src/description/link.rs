@@ -10,6 +10,8 @@ pub(super) const MAX_PACKET_BYTES: u64 = 1 << 20;
 const TYPES: [&str; 4] = ["uart", "axis", "ft245-sync", "ft245-async"];
 /// Half of what an 8N1 receiver bears; the other half is the receiver's own.
 const MAX_BAUD_ERROR: f64 = 0.02;
+/// With fewer, a receiver cannot find the middle of a bit.
+const MIN_RECEIVED_BIT_CYCLES: u64 = 4;
 const COMMON_BAUDS: [u64; 15] = [
     12_000_000, 6_000_000, 4_000_000, 3_000_000, 2_000_000, 1_500_000, 1_000_000, 921_600, 500_000,
     460_800, 230_400, 115_200, 57_600, 19_200, 9_600,
@@ -31,6 +33,19 @@ pub(super) fn read(value: Value, clock_hz: u64) -> Result<Link, Fault> {
             format!("unknown link type `{other}`"),
             suggest(other, &TYPES),
         )),
+    }
+}
+
+/// Refuses a link that could not receive commands.
+pub(super) fn check_control(link: Link, table: &Table, clock_hz: u64) -> Result<(), Fault> {
+    match (link, table.get("baud")) {
+        (Link::Uart { bit_cycles, .. }, Some(value)) if bit_cycles < MIN_RECEIVED_BIT_CYCLES => {
+            let cause =
+                format!("with `control`, a bit must last {MIN_RECEIVED_BIT_CYCLES} cycles or more");
+            let baud = clock_hz / MIN_RECEIVED_BIT_CYCLES;
+            Err(value.fault(cause, format!("try baud = {baud}")))
+        }
+        _ => Ok(()),
     }
 }
 

@@ -2,6 +2,7 @@
 //!
 //! A [`Description`] is valid by construction, and keeps no trace of how it was spelled.
 
+mod clock;
 mod error;
 mod field;
 mod link;
@@ -9,10 +10,14 @@ mod model;
 mod names;
 mod parse;
 mod source;
+mod status;
 mod toml_value;
+mod trigger;
 
+pub(crate) use clock::OwnClock;
 pub use error::Error;
 pub(crate) use model::{Event, Field, Header, Source, SourceKind, Stream};
+pub(crate) use trigger::{Comparison, Condition, Trigger};
 
 /// A checked description of one emitter.
 #[derive(Clone, Debug, PartialEq, Eq)]
@@ -24,6 +29,10 @@ pub struct Description {
     pub(crate) link: Link,
     /// The size that every packet is padded to.
     pub(crate) packet_bytes: Option<u64>,
+    /// Whether it takes the host's commands.
+    pub(crate) control: bool,
+    pub(crate) trigger: Option<Trigger>,
+    /// With a trigger or control, the last is the emitter's own.
     pub(crate) streams: Vec<Stream>,
 }
 
@@ -50,8 +59,20 @@ impl Description {
         self.announce_cycles.is_some()
     }
 
+    /// The streams that the text declares.
+    pub(crate) fn declared_streams(&self) -> impl Iterator<Item = &Stream> {
+        self.streams.iter().filter(|stream| !stream.is_status())
+    }
+
+    /// The emitter's own events: that of the control channel, and then that of the trigger.
+    pub(crate) fn status_events(&self) -> Vec<&Event> {
+        let status = self.streams.iter().filter(|stream| stream.is_status());
+        status.flat_map(Stream::events).collect()
+    }
+
+    /// The sources that the text declares. Commands number them in this order, from 1.
     pub(crate) fn sources(&self) -> impl Iterator<Item = &Source> {
-        self.streams.iter().flat_map(|stream| &stream.sources)
+        self.declared_streams().flat_map(|stream| &stream.sources)
     }
 }
 

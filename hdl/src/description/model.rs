@@ -2,6 +2,8 @@
 
 use hwtrace_ctf::Base;
 
+use super::OwnClock;
+
 /// The most kinds of event that a type 1 header serves.
 const TYPE_1_EVENTS: usize = 30;
 
@@ -9,6 +11,10 @@ const TYPE_1_EVENTS: usize = 30;
 pub struct Stream {
     pub name: String,
     pub buffer_bytes: u64,
+    /// Its sources' clock, where that is not `clk`. Their periods count its cycles.
+    pub clock: Option<OwnClock>,
+    /// Whether it waits for the trigger.
+    pub history: bool,
     /// In the order declared.
     pub sources: Vec<Source>,
 }
@@ -17,6 +23,16 @@ impl Stream {
     /// In the order of their ids.
     pub fn events(&self) -> impl DoubleEndedIterator<Item = &Event> {
         self.sources.iter().flat_map(|source| &source.events)
+    }
+
+    /// How many of its sources' cycles one row of its buffer holds.
+    pub fn lanes(&self) -> u32 {
+        self.clock.map_or(1, |clock| clock.lanes)
+    }
+
+    /// Whether this is the stream in which the emitter reports on itself.
+    pub fn is_status(&self) -> bool {
+        self.sources[0].kind == SourceKind::Status
     }
 
     pub fn header(&self) -> Header {
@@ -62,11 +78,17 @@ pub struct Source {
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum SourceKind {
     Event,
-    Counter { step_bits: u32 },
+    Counter {
+        step_bits: u32,
+    },
     Gauge,
     State,
     Span,
-    Handshake { timeout_cycles: u64 },
+    Handshake {
+        timeout_cycles: u64,
+    },
+    /// The emitter's own trigger or control channel.
+    Status,
 }
 
 /// One kind of event in the trace.

@@ -2,9 +2,9 @@
 
 use std::collections::HashMap;
 
-use super::Link;
 use super::error::Fault;
 use super::toml_value::Value;
+use super::{Description, status};
 use crate::{ports, verilog};
 
 /// Two names and an underscore make a port, and Verilator rewrites names of 128 characters.
@@ -67,9 +67,10 @@ pub(super) struct Names {
 }
 
 impl Names {
-    pub fn new(link: Link) -> Self {
+    /// `top` has no streams yet.
+    pub fn new(top: &Description) -> Self {
         let mut names = Self::default();
-        for port in ports::clock_and_reset().iter().chain(&ports::of_link(link)) {
+        for port in ports::all(top) {
             names
                 .verilog
                 .reserve(&port.name, "one of the emitter's own ports");
@@ -78,6 +79,14 @@ impl Names {
             names
                 .verilog
                 .reserve(parameter.name, "one of the emitter's parameters");
+        }
+        if let Some(stream) = status::stream(top) {
+            let owner = "the name of the emitter's own stream";
+            names.streams.reserve(&stream.name, owner);
+            for event in stream.events() {
+                let owner = "one of the emitter's own events";
+                names.sources.reserve(&event.name, owner);
+            }
         }
         names
     }

@@ -3,8 +3,8 @@
 use super::error::Fault;
 use super::names::{self, Names};
 use super::toml_value::{self, Table, Value};
-use super::{Description, Stream, link, source};
-use crate::{sizing, units};
+use super::{Description, OwnClock, Stream, link, source, status, trigger};
+use crate::{ports, sizing, units};
 
 const DEFAULT_BUFFER_BYTES: u64 = 4096;
 const MAX_STREAMS: usize = 64;
@@ -18,7 +18,7 @@ pub(super) fn description(text: &str) -> Result<Description, Fault> {
     }
     let document = toml_value::parse(text)?;
     let keys = [
-        "name", "clock", "flush", "announce", "control", "link", "stream",
+        "name", "clock", "flush", "announce", "control", "link", "trigger", "stream",
     ];
     let root = Table::new(document.get_ref(), None, &keys)?;
 
@@ -35,16 +35,19 @@ pub(super) fn description(text: &str) -> Result<Description, Fault> {
         Some((_, Some(false))) => None,
         Some((value, None)) => Some(value.cycles(clock_hz)?),
     };
-    if let Some(value) = root.get("control").filter(|v| v.flag() != Some(false)) {
-        let cause = "this version has no control channel";
-        return Err(value.fault(cause, "write control = false, or leave it out"));
-    }
+    let control = root.get("control").map_or(Ok(false), |v| v.switch())?;
     let example = "a [link] table with type = \"uart\" and baud = 3000000";
     let link_value = root.require("link", example)?;
     let link = link::read(link_value, clock_hz)?;
     let link_table = link_value.table(&link::KEYS)?;
 
-    let mut names = Names::new(link);
+    if control {
+        link::check_control(link, &link_table, clock_hz)?;
+    }
+    let trigger_table = root.get("trigger").map(|v| v.table(&trigger::KEYS));
+    let trigger_table = trigger_table.transpose()?;
+    let trigger = trigger_table.as_ref().map(|t| trigger::read(t, clock_hz));
+
     let mut description = Description {
         name: names::read(name)?.to_owned(),
         clock_hz,
@@ -52,13 +55,20 @@ pub(super) fn description(text: &str) -> Result<Description, Fault> {
         announce_cycles,
         link,
         packet_bytes: link::packet_bytes(&link_table)?,
+        control,
+        trigger: trigger.transpose()?,
         streams: Vec::new(),
     };
+    let mut names = Names::new(&description);
     let owner = "the name of the top module".into();
     names
         .verilog
         .claim_identifier(&description.name, owner, name)?;
     description.streams = streams(&root, &description, &mut names)?;
+    if let Some((trigger, table)) = description.trigger.as_mut().zip(trigger_table) {
+        trigger.conditions = trigger::conditions(&table, &description.streams)?;
+    }
+    description.streams.extend(status::stream(&description));
     if let Some(value) = link_table.get("packet") {
         check_packet_size(&description, value)?;
     }
@@ -82,19 +92,31 @@ fn streams(root: &Table, top: &Description, names: &mut Names) -> Result<Vec<Str
 }
 
 fn stream(value: Value, top: &Description, names: &mut Names) -> Result<Stream, Fault> {
-    let table = value.table(&[&["name", "buffer"], &source::KINDS[..]].concat())?;
+    let keys = ["name", "buffer", "clock", "history"];
+    let table = value.table(&[&keys, &source::KINDS[..]].concat())?;
     let name_value = table.require("name", "name = \"my_stream\"")?;
     let name = names::read(name_value)?;
     let owner = "the name of a stream".into();
     names.streams.claim(name, owner, name_value)?;
+    let clock = table.get("clock").map(|v| OwnClock::read(v, top.clock_hz));
+    let clock = clock.transpose()?;
+    for port in clock.iter().flat_map(|_| ports::of_own_clock(name)) {
+        let owner = format!("a port of the stream `{name}`");
+        names
+            .verilog
+            .claim_identifier(&port.name, owner, name_value)?;
+    }
+    let history = history(&table, top)?;
     let buffer_bytes = match table.get("buffer") {
         Some(value) => value.quantity(|text| units::bytes(text, 16 << 20))?,
-        // One packet fills while another is sent.
-        None => DEFAULT_BUFFER_BYTES.max(2 * top.packet_bytes.unwrap_or(0)),
+        // One packet fills while another is sent, and a history takes as much again.
+        None => DEFAULT_BUFFER_BYTES.max(top.packet_bytes.unwrap_or(0) << (1 + u8::from(history))),
     };
     let mut stream = Stream {
         name: name.to_owned(),
         buffer_bytes,
+        clock,
+        history,
         sources: Vec::new(),
     };
 
@@ -104,21 +126,35 @@ fn stream(value: Value, top: &Description, names: &mut Names) -> Result<Stream, 
         let help = "add a [[stream.event]] or another source under it";
         return Err(table.fault(format!("stream `{name}` has no source"), help));
     }
+    let clock_hz = clock.map_or(top.clock_hz, |clock| clock.hz);
+    let most = MAX_EVENTS / stream.lanes() as usize;
     for value in sources {
-        stream
-            .sources
-            .push(source::read(value, top.clock_hz, names)?);
-        if stream.events().count() > MAX_EVENTS {
-            let cause = format!("a stream has at most {MAX_EVENTS} kinds of event");
+        let source = source::read(value, clock_hz, top.control, names)?;
+        stream.sources.push(source);
+        if stream.events().count() > most {
+            let which = clock.map_or("", |_| " on this clock");
+            let cause = format!("a stream{which} has at most {most} kinds of event");
             return Err(value.fault(cause, "begin another [[stream]] before this one"));
         }
     }
     Ok(stream)
 }
 
+fn history(stream: &Table, top: &Description) -> Result<bool, Fault> {
+    let Some(value) = stream.get("history") else {
+        return Ok(top.trigger.is_some());
+    };
+    let history = value.switch()?;
+    if history && top.trigger.is_none() {
+        let help = "add a [trigger] table, or leave `history` out";
+        return Err(value.fault("a history needs a trigger", help));
+    }
+    Ok(history)
+}
+
 fn check_packet_size(description: &Description, value: Value) -> Result<(), Fault> {
     for stream in &description.streams {
-        let least = sizing::least_packet_bytes(stream);
+        let least = sizing::least_packet_bytes(description, stream);
         if description.packet_bytes < Some(least) {
             let cause = format!(
                 "the stream `{}` needs packets of {least} bytes",

@@ -12,8 +12,14 @@ pub(super) const KINDS: [&str; 6] = ["event", "counter", "gauge", "state", "span
 /// The width of a handshake's `longest_stall`.
 const STALL_BITS: u32 = 32;
 
-/// Reads a source on a clock of `clock_hz`, and claims its events' and ports' names.
-pub(super) fn read(value: Value, clock_hz: u64, names: &mut Names) -> Result<Source, Fault> {
+/// Reads a source on a clock of `clock_hz`, and claims its events' and ports' names. With `control`,
+/// the host may set its period.
+pub(super) fn read(
+    value: Value,
+    clock_hz: u64,
+    control: bool,
+    names: &mut Names,
+) -> Result<Source, Fault> {
     let keys: &[&str] = match value.key {
         "event" => &["name", "fields"],
         "counter" => &["name", "step", "period"],
@@ -34,7 +40,7 @@ pub(super) fn read(value: Value, clock_hz: u64, names: &mut Names) -> Result<Sou
         "gauge" => gauge(name, &table, clock_hz)?,
         "state" => state(name, &table, clock_hz)?,
         "span" => span(name, &table)?,
-        _ => handshake(name, &table, clock_hz)?,
+        _ => handshake(name, &table, clock_hz, control)?,
     };
     for event in events.iter().filter(|event| event.name != name) {
         let owner = format!("an event of `{name}`");
@@ -120,7 +126,7 @@ fn span(name: &str, table: &Table) -> Result<Parts, Fault> {
     Ok((SourceKind::Span, ends.into()))
 }
 
-fn handshake(name: &str, table: &Table, clock_hz: u64) -> Result<Parts, Fault> {
+fn handshake(name: &str, table: &Table, clock_hz: u64, control: bool) -> Result<Parts, Fault> {
     const LONGEST: u64 = (1 << STALL_BITS) - 1;
     let period_cycles = period(table, clock_hz)?;
     let timeout_cycles = match table.get("timeout") {
@@ -133,7 +139,8 @@ fn handshake(name: &str, table: &Table, clock_hz: u64) -> Result<Parts, Fault> {
             }
         },
     };
-    let count_bits = period_cycles.ilog2() + 1;
+    let longest_set = if control { u32::MAX.into() } else { 0 };
+    let count_bits = period_cycles.max(longest_set).ilog2() + 1;
     let fields = vec![
         Field::unsigned("beats", count_bits),
         Field::unsigned("stalls", count_bits),

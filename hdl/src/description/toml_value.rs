@@ -131,6 +131,13 @@ impl<'a> Value<'a> {
         }
     }
 
+    /// The value of a key that takes only yes or no.
+    pub fn switch(&self) -> Result<bool, Fault> {
+        let cause = || format!("`{}` is either on or off", self.key);
+        let flag = self.flag();
+        flag.ok_or_else(|| self.fault(cause(), "write true or false"))
+    }
+
     /// Whether this says yes or no, if it says either.
     pub fn flag(&self) -> Option<bool> {
         match self.word().as_str() {

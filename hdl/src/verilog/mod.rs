@@ -1,13 +1,16 @@
 //! The emitter's Verilog files.
 
+mod control;
 mod library;
 mod link;
 mod module;
 mod pipe;
 mod rom;
+mod row;
 mod source;
 mod stream;
 mod top;
+mod trigger;
 
 pub use top::TEST_PARAMETERS;
 

@@ -1,7 +1,7 @@
 //! Lays out the text of a structural module.
 
 use std::collections::HashSet;
-use std::fmt::Display;
+use std::fmt::{self, Display};
 
 const LINE_WIDTH: usize = 100;
 
@@ -28,6 +28,60 @@ pub fn concatenation_or_zero(parts: Vec<String>) -> String {
         return "1'b0".into();
     }
     concatenation(parts.iter())
+}
+
+/// Is high when any of `nets` is, and so never if there are none.
+pub fn any(nets: impl IntoIterator<Item = impl Display>) -> String {
+    let nets: Vec<String> = nets.into_iter().map(|net| net.to_string()).collect();
+    if nets.is_empty() {
+        return "1'b0".into();
+    }
+    nets.join(" || ")
+}
+
+/// A wire, or some of its bits.
+#[derive(Clone)]
+pub struct Slice {
+    wire: String,
+    wire_bits: u32,
+    low: u32,
+    bits: u32,
+}
+
+impl Slice {
+    pub fn part(&self, low: u32, bits: u32) -> Self {
+        Self {
+            low: self.low + low,
+            bits,
+            ..self.clone()
+        }
+    }
+}
+
+impl Display for Slice {
+    fn fmt(&self, f: &mut fmt::Formatter) -> fmt::Result {
+        let Self { wire, low, .. } = self;
+        match self.bits {
+            bits if bits == self.wire_bits => write!(f, "{wire}"),
+            1 => write!(f, "{wire}[{low}]"),
+            bits => write!(f, "{wire}[{}:{low}]", low + bits - 1),
+        }
+    }
+}
+
+/// The nets of a clock and its reset.
+pub struct Domain {
+    pub clk: String,
+    pub rst: String,
+}
+
+impl Domain {
+    pub fn main() -> Self {
+        Self {
+            clk: "clk".into(),
+            rst: "rst".into(),
+        }
+    }
 }
 
 /// A whole file: `comment`, then `module` between the directives that forbid implicit nets.
@@ -77,6 +131,23 @@ impl Body {
         let name = self.name(wish);
         self.line(format_args!("wire {}{name};", range(bits)));
         name
+    }
+
+    /// The same for a wire whose parts are needed.
+    pub fn vector(&mut self, wish: impl Into<String>, bits: u32) -> Slice {
+        Slice {
+            wire: self.wire(wish, bits),
+            wire_bits: bits,
+            low: 0,
+            bits,
+        }
+    }
+
+    /// Tells the linter that nothing else need read `nets`.
+    pub fn may_go_unused(&mut self, what: &str, nets: &[&dyn Display]) {
+        let name = self.name(format!("unused_{what}"));
+        let nets = concatenation(nets.iter());
+        self.line(format_args!("wire {name} = |{nets};"));
     }
 
     pub fn add(&mut self, instance: Instance) {
@@ -130,7 +201,13 @@ impl Instance {
 
     /// An instance of the library's `hwtrace_<kind>`, on `clk` and `rst`.
     pub fn library(kind: &str, name: impl Into<String>) -> Self {
-        Self::new(&format!("hwtrace_{kind}"), name).port("rst", "rst")
+        Self::library_in(&Domain::main(), kind, name)
+    }
+
+    pub fn library_in(domain: &Domain, kind: &str, name: impl Into<String>) -> Self {
+        let mut instance = Self::new(&format!("hwtrace_{kind}"), name);
+        instance.ports.clear();
+        instance.port("clk", &domain.clk).port("rst", &domain.rst)
     }
 
     pub fn parameter(mut self, name: &str, value: impl Display) -> Self {
@@ -141,6 +218,12 @@ impl Instance {
     pub fn port(mut self, name: &str, net: impl Display) -> Self {
         self.ports.push(format!(".{name}({net})"));
         self
+    }
+
+    /// Connects each port to the top module's of the same name.
+    pub fn pins(self, names: &[&str]) -> Self {
+        let connect = |instance: Self, name: &&str| instance.port(name, name);
+        names.iter().fold(self, connect)
     }
 
     pub fn ports(self, ports: &[(impl AsRef<str>, String)]) -> Self {

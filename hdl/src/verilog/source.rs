@@ -1,66 +1,67 @@
 //! The instances that turn a stream's ports into events.
 
-use super::module::{Body, Instance, concatenation_or_zero};
+use super::control::Switch;
+use super::module::{Body, Domain, Instance, Slice, concatenation_or_zero};
 use crate::description::{Event, Field, Source, SourceKind};
 use crate::ports;
 
-/// What a stream tells its sources.
-pub struct Feedback {
+/// What a source hears from the rest of the emitter.
+pub struct Surroundings<'a> {
+    /// The clock of its ports, where that is not `clk`.
+    pub own_clock: Option<&'a Domain>,
+    /// What is fired now is kept.
     pub accepting: String,
-    pub resumed: String,
-}
-
-impl Feedback {
-    /// Declares the two nets. One that none of `sources` listens to is named so, for the linter.
-    pub fn declare(body: &mut Body, prefix: &str, sources: &[Source]) -> Self {
-        let mut wire = |name: &str, listens: fn(SourceKind) -> bool| {
-            let heard = sources.iter().any(|source| listens(source.kind));
-            let unused = if heard { "" } else { "unused_" };
-            body.wire(format!("{prefix}_{unused}{name}"), 1)
-        };
-        Self {
-            accepting: wire("accepting", |kind| {
-                matches!(kind, SourceKind::Gauge | SourceKind::Handshake { .. })
-            }),
-            resumed: wire("resumed", |kind| kind == SourceKind::State),
-        }
-    }
+    /// A state should say its value.
+    pub restate: &'a str,
+    pub switch: Option<Switch>,
 }
 
 /// The nets of one kind of event.
+#[derive(Clone)]
 pub struct Nets {
     pub fired: String,
     /// None without fields.
-    pub payload: Option<String>,
+    pub payload: Option<Slice>,
 }
 
 impl Nets {
-    fn declare(body: &mut Body, event: &Event) -> Self {
+    pub fn declare(body: &mut Body, event: &Event) -> Self {
         let (name, bits) = (&event.name, event.payload_bits());
         Self {
             fired: body.wire(format!("{name}_fired"), 1),
-            payload: (bits > 0).then(|| body.wire(format!("{name}_payload"), bits)),
+            payload: (bits > 0).then(|| body.vector(format!("{name}_payload"), bits)),
         }
+    }
+
+    /// Adds the `instance` that drives them.
+    pub fn drive(&self, body: &mut Body, instance: Instance) {
+        let payload = match &self.payload {
+            Some(payload) => payload.to_string(),
+            None => body.wire(format!("{}_unused", self.fired), 1),
+        };
+        body.add(instance.port("fired", &self.fired).port("payload", payload));
     }
 }
 
 /// Adds a source, and returns the nets of each of its events.
-pub fn add(body: &mut Body, source: &Source, feedback: &Feedback) -> Vec<Nets> {
+pub fn add(body: &mut Body, source: &Source, around: &Surroundings) -> Vec<Nets> {
     let (name, events) = (&source.name, &source.events);
     body.heading(format_args!("The source `{name}`."));
     let nets: Vec<Nets> = events.iter().map(|e| Nets::declare(body, e)).collect();
+    let main = Domain::main();
+    let domain = around.own_clock.unwrap_or(&main);
     let port = |suffix| ports::name(name, suffix);
-    let periodic = |kind| {
-        let period = events[0].period_cycles.expect("this kind has a period");
-        Instance::library(kind, format!("{name}_source"))
-            .parameter("PERIOD", format_args!("64'd{period}"))
+    let mut periodic = |kind| {
+        let tick = timer(body, source, domain, around);
+        Instance::library_in(domain, kind, format!("{name}_source")).port("tick", tick)
     };
     let first_field = || &events[0].fields[0];
     let instance = match source.kind {
-        SourceKind::Event => register(&events[0], &port(ports::VALID)),
+        SourceKind::Event => register(domain, &events[0], &port(ports::VALID)),
         SourceKind::Span => {
-            finish(body, register(&events[0], &events[0].name), &nets[0]);
-            finish(body, register(&events[1], &events[1].name), &nets[1]);
+            for (end, nets) in events.iter().zip(&nets) {
+                nets.drive(body, register(domain, end, &end.name));
+            }
             return nets;
         }
         SourceKind::Counter { step_bits } => periodic("counter")
@@ -71,28 +72,58 @@ pub fn add(body: &mut Body, source: &Source, feedback: &Feedback) -> Vec<Nets> {
             .parameter("BITS", first_field().bits)
             .parameter("SIGNED", u8::from(first_field().signed))
             .port("value", name)
-            .port("accepting", &feedback.accepting),
+            .port("accepting", &around.accepting),
         SourceKind::State => periodic("state")
             .parameter("BITS", first_field().wire_bits())
             .port("value", zero_extended(name, first_field()))
-            .port("resumed", &feedback.resumed),
+            .port("restate", around.restate),
         SourceKind::Handshake { timeout_cycles } => periodic("handshake")
             .parameter("COUNT_BITS", first_field().bits)
             .parameter("TIMEOUT", format_args!("32'd{timeout_cycles}"))
             .port("valid", port(ports::VALID))
             .port("ready", port(ports::READY))
-            .port("accepting", &feedback.accepting)
+            .port("accepting", &around.accepting)
             .port("stuck", &nets[1].fired),
+        SourceKind::Status => unreachable!("the trigger and the control channel add themselves"),
     };
-    finish(body, instance, &nets[0]);
+    nets[0].drive(body, instance);
     nets
 }
 
+/// Adds what paces a periodic source, and returns its tick.
+fn timer(body: &mut Body, source: &Source, domain: &Domain, around: &Surroundings) -> String {
+    let period = source.events[0].period_cycles;
+    let period = period.expect("this kind has a period");
+    // A state is known from the start. A sample shows a whole period, in the cycle after its own.
+    let first = match source.kind {
+        SourceKind::State => 0,
+        _ => period + 1,
+    };
+    let name = format!("{}_timer", source.name);
+    let instance = match &around.switch {
+        None => Instance::library_in(domain, "timer", name),
+        Some(switch) => Instance::library("period", name)
+            .parameter("CROSSES", u8::from(around.own_clock.is_some()))
+            .port("retime", &switch.retime)
+            .port("value", &switch.value)
+            .port("far_clk", &domain.clk)
+            .port("far_rst", &domain.rst),
+    };
+    let tick = body.wire(format!("{}_tick", source.name), 1);
+    body.add(
+        instance
+            .parameter("PERIOD", format_args!("64'd{period}"))
+            .parameter("FIRST", format_args!("64'd{first}"))
+            .port("tick", &tick),
+    );
+    tick
+}
+
 /// An `hwtrace_event`, which takes its fields from ports.
-fn register(event: &Event, valid: &str) -> Instance {
+fn register(domain: &Domain, event: &Event, valid: &str) -> Instance {
     let port = |field: &Field| zero_extended(&ports::name(&event.name, &field.name), field);
     let fields = event.fields.iter().map(port).collect();
-    Instance::library("event", format!("{}_source", event.name))
+    Instance::library_in(domain, "event", format!("{}_source", event.name))
         .parameter("BITS", event.payload_bits().max(1))
         .port("valid", valid)
         .port("fields", concatenation_or_zero(fields))
@@ -103,12 +134,4 @@ fn zero_extended(port: &str, field: &Field) -> String {
         0 => port.to_owned(),
         zeros => format!("{{{zeros}'d0, {port}}}"),
     }
-}
-
-fn finish(body: &mut Body, instance: Instance, nets: &Nets) {
-    let payload = match &nets.payload {
-        Some(payload) => payload.clone(),
-        None => body.wire(format!("{}_unused", nets.fired), 1),
-    };
-    body.add(instance.port("fired", &nets.fired).port("payload", payload));
 }

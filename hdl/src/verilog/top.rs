@@ -5,10 +5,12 @@
 //! sources -> stream -+            ROM -> announcer -> pad -+
 //! ```
 //!
-//! A stage that the description does not need is left out.
+//! The trigger and the control channel steer the sources and the streams, and are the sources of
+//! one more stream. A stage that the description does not need is left out.
 
 use uuid::Uuid;
 
+use super::control::Control;
 use super::module::{self, Body, Instance, range};
 use super::pipe::{Pipe, merge, stage};
 use super::rom::Rom;
@@ -55,10 +57,14 @@ pub fn text(description: &Description, uuid: Uuid, rom: Option<&Rom>) -> String 
         "localparam [127:0] {uuid_name} = 128'h{digits};"
     ));
 
-    let streams = stream::add_all(&mut body, description, &uuid_name);
+    let control = description
+        .control
+        .then(|| Control::add(&mut body, description, uuid));
+    let control = control.as_ref();
+    let streams = stream::add_all(&mut body, description, control, &uuid_name);
     let mut packets = checked_packets(&mut body, streams, description);
     if let Some((rom, period_cycles)) = rom.zip(description.announce_cycles) {
-        let mut metadata = announcer(&mut body, rom, period_cycles);
+        let mut metadata = announcer(&mut body, rom, period_cycles, control);
         if let Some(packet_bytes) = description.packet_bytes {
             let bytes = rom.bytes().next_multiple_of(packet_bytes);
             metadata = pad(&mut body, &metadata, "padded_metadata", bytes, 0);
@@ -68,12 +74,11 @@ pub fn text(description: &Description, uuid: Uuid, rom: Option<&Rom>) -> String 
         let skid = Instance::library("skid", "link_stage").parameter("WIDTH", packets.bits);
         packets = stage(&mut body, skid, &packets, "packets", packets.bits);
     }
-    link::add(&mut body, description, &packets);
+    link::add(&mut body, description, &packets, control);
 
     let mut kinds = description.sources().map(|source| source.kind);
     if !kinds.any(|kind| matches!(kind, SourceKind::Counter { .. })) {
-        let name = body.name("unused_without_counters");
-        body.line(format_args!("wire {name} = |TOTAL_AT_RESET;"));
+        body.may_go_unused("without_counters", &[&"TOTAL_AT_RESET"]);
     }
     let comment = format!(
         "An hwtrace emitter for a clock of {} Hz. The file `metadata` says what its\n\
@@ -127,7 +132,7 @@ fn pad(body: &mut Body, input: &Pipe, output: &str, packet_bytes: u64, trailer_b
     stage(body, pad, input, output, input.bits)
 }
 
-fn announcer(body: &mut Body, rom: &Rom, period_cycles: u64) -> Pipe {
+fn announcer(body: &mut Body, rom: &Rom, period_cycles: u64, control: Option<&Control>) -> Pipe {
     body.heading("The metadata, between packets.");
     let read = body.wire("rom_read", 1);
     let address = body.wire("rom_address", rom.address_bits());
@@ -144,6 +149,7 @@ fn announcer(body: &mut Body, rom: &Rom, period_cycles: u64) -> Pipe {
             .parameter("WIDTH", rom.width_bits)
             .parameter("BEATS", rom.beats())
             .parameter("PERIOD", format_args!("64'd{period_cycles}"))
+            .port("request", module::any(control.map(|c| &c.announce)))
             .port("rom_read", read)
             .port("rom_address", address)
             .port("rom_data", data)

@@ -4,7 +4,7 @@
 module bench;
     parameter WIDTH = 8;       // of the axis link
     parameter BIT_CYCLES = 0;  // of the uart link, if it is one
-    parameter FT245_SYNC = 0, FT245_ASYNC = 0;
+    parameter FT245_SYNC = 0, FT245_ASYNC = 0, CONTROL = 0;
     parameter HALF_CYCLE = 1;  // in picoseconds
     parameter [63:0] CYCLE_AT_RESET = 0;
     parameter [31:0] SEQUENCE_AT_RESET = 0;
@@ -16,12 +16,15 @@ module bench;
     wire [7:0] m_axis_tkeep;
     wire m_axis_tvalid, m_axis_tlast, uart_tx;
     reg [63:0] cycle, age;  // `age` counts from 0
-    integer seed = 1;
+    integer seed = 1, present_load = 0;
+    reg trigger_in = 0;
+    wire trigger_out;
 
     function chance(input integer per_mille);
         chance = $unsigned($random(seed)) % 1000 < per_mille;
     endfunction
 
+    `include "host.vh"
     `include "ft245.vh"
     `include "sources.vh"
 
@@ -47,6 +50,7 @@ module bench;
     task phase(input integer cycles, input integer load, input integer readiness);
         repeat (cycles) begin
             age = cycle - CYCLE_AT_RESET;
+            present_load = load;
             offer(load);
             m_axis_tready = chance(readiness);
             tick;
@@ -92,6 +96,8 @@ module bench;
         holding <= !rst && m_axis_tvalid && !m_axis_tready;
         held <= beat;
     end
+
+    always @(posedge clk) if (!rst && trigger_out === 1) $display("trigger_out %0d", cycle);
 
     reg [7:0] received;
     always @(posedge clk)

@@ -1,5 +1,7 @@
 //! What a test traces, kept apart from the generator's own idea of it.
 
+use std::collections::BTreeMap;
+
 use hwtrace_hdl::{Description, Generated};
 
 /// `gen` refuses samples that swamp the link, so the bench sets shorter periods by `defparam`.
@@ -54,6 +56,18 @@ pub struct Design {
     pub packet: Option<u64>,
     pub buffer: u64,
     pub streams: Vec<Vec<Source>>,
+    /// The frequency of each stream that has its own clock.
+    pub clocks: BTreeMap<usize, u64>,
+    pub control: bool,
+    pub trigger: Option<Trigger>,
+}
+
+#[derive(Clone, Debug, Default)]
+pub struct Trigger {
+    pub when: Vec<String>,
+    pub after: Option<u64>,
+    /// The streams without a history.
+    pub live: Vec<usize>,
 }
 
 impl Design {
@@ -66,6 +80,9 @@ impl Design {
             packet: None,
             buffer: 4096,
             streams: vec![vec![Source::Event(vec![32])]],
+            clocks: BTreeMap::new(),
+            control: false,
+            trigger: None,
         }
     }
 
@@ -76,16 +93,24 @@ impl Design {
             sources.map(|_| Source::random(rng)).collect()
         };
         Self {
-            link,
             flush: rng.u64(50..3000),
             announce: rng.bool().then(|| rng.u64(3000..20_000)),
-            packet: None,
             buffer: rng.u64(1..1500),
             streams: (0..rng.usize(1..=3)).map(|_| stream(&mut rng)).collect(),
+            ..Self::basic(link)
         }
     }
 
-    /// Every source, with its name.
+    /// Whether the emitter adds a stream of its own.
+    pub fn has_status(&self) -> bool {
+        self.control || self.trigger.is_some()
+    }
+
+    pub fn has_history(&self, stream: usize) -> bool {
+        self.trigger.iter().any(|t| !t.live.contains(&stream))
+    }
+
+    /// Every source, with its name, in the order in which commands number them.
     pub fn sources(&self) -> impl Iterator<Item = (String, &Source)> {
         self.streams
             .iter()
@@ -105,6 +130,11 @@ impl Design {
             "name = 'emitter'\nclock = {clock_hz}\nflush = '{} cycles'\nannounce = {announce}\n",
             self.flush
         );
+        text += &format!("control = {}\n", self.control);
+        if let Some(Trigger { when, after, .. }) = &self.trigger {
+            text += &format!("[trigger]\nwhen = {when:?}\n");
+            text.extend(after.map(|cycles| format!("after = '{cycles} cycles'\n")));
+        }
         text += &match self.link {
             Link::Uart { bit_cycles } => {
                 format!("[link]\ntype = 'uart'\nbaud = {}\n", clock_hz / bit_cycles)
@@ -116,6 +146,8 @@ impl Design {
         text.extend(self.packet.map(|bytes| format!("packet = {bytes}\n")));
         for (stream, sources) in self.streams.iter().enumerate() {
             text += &format!("[[stream]]\nname = 's{stream}'\nbuffer = {}\n", self.buffer);
+            text += &format!("history = {}\n", self.has_history(stream));
+            text.extend(self.clocks.get(&stream).map(|hz| format!("clock = {hz}\n")));
             for (id, source) in sources.iter().enumerate() {
                 text += &source.toml(&format!("s{stream}_{id}"));
             }

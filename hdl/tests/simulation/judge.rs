@@ -1,14 +1,16 @@
 //! Holds what an emitter sent against the wire format, and against what it was offered.
 
-use std::collections::HashMap;
 use std::fs;
 use std::io::read_to_string;
 
 use flate2::read::GzDecoder;
 use hwtrace_tests::babeltrace::{self, Reader};
 
+use crate::account::Stream;
 use crate::bench::{Offer, Record};
-use crate::design::{Design, Link, Source};
+use crate::clocks;
+use crate::design::{Design, Link};
+use crate::status::Status;
 
 const HEADER_BITS: u64 = 8 * 60;
 const DATA_MAGIC: u64 = 0xC1FC_1FC1;
@@ -35,55 +37,88 @@ pub struct Outcome {
     pub packets: Vec<Packet>,
     pub kept: Vec<Offer>,
     pub dropped: Vec<Offer>,
+    /// Overwritten in a history.
+    pub forgotten: Vec<Offer>,
+    /// Of a source that was off, or made while the trigger was draining.
+    pub unheard: Vec<Offer>,
     pub unsent: Vec<Offer>,
 }
 
 pub struct Verdict {
     pub streams: Vec<Outcome>,
     pub announcements: usize,
+    pub status: Status,
 }
 
-/// Fails unless every offer was either read back by Babeltrace or counted in the gap around it.
-pub fn judge(design: &Design, record: &Record) -> Verdict {
-    let metadata = fs::read_to_string(record.dir.path().join("metadata")).unwrap();
-    let (streams, announcements) = split(design, record, &metadata);
+/// What Babeltrace makes of the bytes that were sent.
+pub struct Trace {
+    packets: Vec<Vec<Packet>>,
+    announcements: usize,
+    pub events: Vec<Offer>,
+    discarded: u64,
+}
+
+pub fn read(design: &Design, record: &Record) -> Trace {
+    let metadata = record.metadata();
+    let (packets, announcements) = split(design, record, &metadata);
 
     let trace = tempfile::tempdir().unwrap();
     fs::write(trace.path().join("metadata"), metadata).unwrap();
-    for (id, packets) in streams.iter().enumerate() {
+    for (id, packets) in packets.iter().enumerate().filter(|(_, p)| !p.is_empty()) {
         let bytes: Vec<u8> = packets.iter().flat_map(|p| p.bytes.clone()).collect();
         fs::write(trace.path().join(format!("stream_{id}")), bytes).unwrap();
     }
-    let reading = if streams.iter().all(|packets| packets[0].discarded == 0) {
+    let mut firsts = packets.iter().filter_map(|packets| packets.first());
+    let reading = if firsts.all(|first| first.discarded == 0) {
         babeltrace::read(&trace)
     } else {
         Reader::Two.read(&trace)
     };
-    let read = reading.events.iter().map(|event| Offer {
+    let events = reading.events.iter().map(|event| Offer {
         cycle: event.cycle,
         name: event.name.clone(),
         values: integers(event),
     });
-    let read: Vec<Offer> = read.collect();
+    Trace {
+        packets,
+        announcements,
+        events: events.collect(),
+        // Babeltrace gives no number for what a stream's first packet already counts.
+        discarded: reading.discarded.iter().filter_map(|gap| gap.count).sum(),
+    }
+}
 
-    let outcomes = streams.into_iter().enumerate().map(|(id, packets)| {
+/// Fails unless every offer was read back by Babeltrace, or counted in the gap around it, or left
+/// out as the emitter's own stream says.
+pub fn judge(design: &Design, record: &Record) -> Verdict {
+    let trace = read(design, record);
+    let status = Status::of(&trace.events);
+    let declared = trace.packets.into_iter().take(design.streams.len());
+    let outcomes = declared.enumerate().map(|(id, packets)| {
         let own = |all: &[Offer]| -> Vec<Offer> {
             let prefix = format!("s{id}_");
             let own = all.iter().filter(|offer| offer.name.starts_with(&prefix));
             own.cloned().collect()
         };
-        let (sources, kept) = (&design.streams[id], own(&read));
-        let offers = with_restatements(sources, own(&record.offers), &packets, &kept);
-        account(sources, packets, offers, kept)
+        let stream = Stream {
+            design,
+            id,
+            status: &status,
+        };
+        let (offers, kept) = (own(&record.offers), own(&trace.events));
+        let offers = match design.clocks.contains_key(&id) {
+            true => clocks::stamped(record, id, offers),
+            false => stream.with_restatements(offers, &packets, &kept),
+        };
+        stream.account(packets, offers, kept)
     });
     let streams: Vec<Outcome> = outcomes.collect();
     let dropped: usize = streams.iter().map(|stream| stream.dropped.len()).sum();
-    // Babeltrace gives no number for what a stream's first packet already counts.
-    let warned: u64 = reading.discarded.iter().filter_map(|gap| gap.count).sum();
-    assert_eq!(warned, dropped as u64);
+    assert_eq!(trace.discarded, dropped as u64);
     Verdict {
         streams,
-        announcements,
+        announcements: trace.announcements,
+        status,
     }
 }
 
@@ -109,7 +144,7 @@ fn number(bytes: &[u8], at: usize, length: usize) -> u64 {
 
 /// Each stream's whole packets, and the number of metadata packets.
 fn split(design: &Design, record: &Record, metadata: &str) -> (Vec<Vec<Packet>>, usize) {
-    let mut streams = vec![Vec::new(); design.streams.len()];
+    let mut streams = vec![Vec::new(); design.streams.len() + usize::from(design.has_status())];
     let (mut announcements, mut ends, mut at) = (0, Vec::new(), 0);
     if matches!(
         design.link,
@@ -172,95 +207,5 @@ fn data_packet(bytes: &[u8], fixed: Option<u64>) -> Packet {
         sequence: number(bytes, 48, 4),
         discarded: number(bytes, 52, 8),
         bytes: bytes.to_vec(),
-    }
-}
-
-/// The place in its stream of the source that made `offer`.
-fn source_of(offer: &Offer) -> usize {
-    offer.name.split('_').nth(1).unwrap().parse().unwrap()
-}
-
-/// Adds each state's value in the cycle after a gap. Only the emitter knows of a gap without drops.
-fn with_restatements(
-    sources: &[Source],
-    mut offers: Vec<Offer>,
-    packets: &[Packet],
-    kept: &[Offer],
-) -> Vec<Offer> {
-    let mut restatements = Vec::new();
-    for [before, gap] in packets.array_windows().filter(|[_, gap]| gap.is_empty()) {
-        let cycle = gap.end + 1;
-        for id in (0..sources.len()).filter(|&id| matches!(sources[id], Source::State { .. })) {
-            let mut earlier = offers
-                .iter()
-                .filter(|o| o.cycle <= cycle && source_of(o) == id);
-            let latest = earlier.next_back().unwrap();
-            let again = Offer {
-                cycle,
-                ..latest.clone()
-            };
-            if latest.cycle < cycle && (gap.discarded > before.discarded || kept.contains(&again)) {
-                restatements.push(again);
-            }
-        }
-    }
-    offers.extend(restatements);
-    offers.sort_by_key(|offer| (offer.cycle, source_of(offer)));
-    offers
-}
-
-/// Lets `sample` take over the extremes of the one before it, which was dropped.
-fn inherit(source: &Source, sample: &mut [i128], dropped: &[i128]) {
-    match (source, sample) {
-        (Source::Gauge { .. }, [min, max, _]) => {
-            (*min, *max) = (dropped[0].min(*min), dropped[1].max(*max))
-        }
-        (Source::Handshake { .. }, [_, _, longest]) => *longest = dropped[2].max(*longest),
-        _ => {}
-    }
-}
-
-fn account(
-    sources: &[Source],
-    packets: Vec<Packet>,
-    offers: Vec<Offer>,
-    kept: Vec<Offer>,
-) -> Outcome {
-    let sent_until = packets.last().expect("no packet").end;
-    let mut expected = kept.iter().peekable();
-    let (mut missing, mut last_missing) = (Vec::new(), HashMap::<String, Vec<i128>>::new());
-    for mut offer in offers {
-        if let Some(dropped) = last_missing.remove(&offer.name) {
-            inherit(&sources[source_of(&offer)], &mut offer.values, &dropped);
-        }
-        if expected.next_if_eq(&&offer).is_none() {
-            last_missing.insert(offer.name.clone(), offer.values.clone());
-            missing.push(offer);
-        }
-    }
-    assert_eq!(expected.next(), None, "read, but not offered so");
-
-    let (mut dropped, mut missing) = (Vec::new(), missing.into_iter());
-    for [before, packet] in packets.array_windows() {
-        assert_eq!(packet.sequence, (before.sequence + 1) % (1 << 32));
-        assert!(before.end <= packet.begin && packet.begin <= packet.end);
-        let count = packet.discarded - before.discarded;
-        assert!(count == 0 || packet.is_empty(), "a gap has no events");
-        for _ in 0..count {
-            let offer = missing.next().expect("more were counted than dropped");
-            let span = packet.begin..=packet.end;
-            assert!(span.contains(&offer.cycle), "{offer:?} is outside {span:?}");
-            let in_row = kept.binary_search_by_key(&offer.cycle, |kept| kept.cycle);
-            assert!(in_row.is_err(), "{offer:?} was parted from its row");
-            dropped.push(offer);
-        }
-    }
-    let unsent: Vec<Offer> = missing.collect();
-    assert_eq!(unsent.iter().find(|o| o.cycle < sent_until), None, "lost");
-    Outcome {
-        packets,
-        kept,
-        dropped,
-        unsent,
     }
 }

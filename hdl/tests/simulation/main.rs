@@ -1,15 +1,21 @@
 //! Generated emitters in Icarus, judged by Babeltrace and the simulator's own record.
 //! Every design is linted by Verilator on the way.
 
+mod account;
 mod bench;
+mod clocks;
+mod control;
 mod design;
 mod ft245;
 mod judge;
 mod names;
 mod padding;
+mod random;
 mod sources;
+mod status;
 mod stimulus;
 mod together;
+mod trigger;
 
 use bench::Phase::{self, Reset, Run, Skip};
 use design::{Design, Link, Source};

@@ -16,12 +16,13 @@ pub struct Stimulus {
 impl Stimulus {
     pub fn of(design: &Design) -> Self {
         let mut stimulus = Self::default();
-        for (name, source) in design.sources() {
-            stimulus.source(&name, source);
-            if let Some(period @ ..SHORTEST_DESCRIBED_PERIOD) = source.period() {
-                stimulus.declarations +=
-                    &format!("defparam dut.{name}_source.PERIOD = {period};\n");
-            }
+        let on_clk = |stream: &usize| !design.clocks.contains_key(stream);
+        for (&stream, &hz) in &design.clocks {
+            stimulus.stream(stream, &design.streams[stream]);
+            stimulus.move_to_own_clock(stream, &design.streams[stream], hz);
+        }
+        for stream in (0..design.streams.len()).filter(on_clk) {
+            stimulus.stream(stream, &design.streams[stream]);
         }
         stimulus
     }
@@ -30,6 +31,59 @@ impl Stimulus {
     pub fn text(&self) -> String {
         let (declarations, task) = (&self.declarations, &self.task);
         format!("{declarations}task offer(input integer load); begin\n{task}end endtask\n")
+    }
+
+    fn stream(&mut self, stream: usize, sources: &[Source]) {
+        for (id, source) in sources.iter().enumerate() {
+            let name = format!("s{stream}_{id}");
+            self.source(&name, source);
+            if let Some(period @ ..SHORTEST_DESCRIBED_PERIOD) = source.period() {
+                let is_state = matches!(source, Source::State { .. });
+                let first = if is_state { 0 } else { period + 1 };
+                self.declarations += &format!(
+                    "defparam dut.{name}_timer.PERIOD = {period}, dut.{name}_timer.FIRST = {first};\n"
+                );
+            }
+        }
+    }
+
+    /// Gives the task so far to a process with its own clock, reset and age. Its offers carry the time
+    /// of the clock's edge in place of a cycle, and it prints when each has crossed to `clk`.
+    fn move_to_own_clock(&mut self, stream: usize, sources: &[Source], hz: u64) {
+        let (s, half) = (format!("s{stream}"), 500_000_000_000 / hz);
+        self.input(&format!("{s}_clk"), 1);
+        self.input(&format!("{s}_rst"), 1);
+        let task = std::mem::take(&mut self.task);
+        let restate = |(id, source): (usize, &Source)| match *source {
+            Source::State { width, .. } => {
+                let n = format!("{s}_{id}");
+                format!("if (dut.{s}_restate) {}", offer(&n, &pieces(&n, width)))
+            }
+            _ => String::new(),
+        };
+        let restatements: String = sources.iter().enumerate().map(restate).collect();
+        self.declarations += &format!(
+            "task offer_{s}(input integer load, input rst, input [63:0] age);
+                 reg [63:0] cycle;
+                 begin
+                     cycle = $time + {half};
+                     {s}_rst = rst;
+                     {task}
+                     #{half} {s}_clk = 1;
+                     #{half} {s}_clk = 0;
+                     {restatements}
+                 end
+             endtask
+             reg [63:0] {s}_age;
+             initial begin
+                 #(2 * HALF_CYCLE + 7) offer_{s}(1000, 1, 0);
+                 for ({s}_age = 0; ~{s}_age; {s}_age = {s}_age + 1) offer_{s}(present_load, 0, {s}_age);
+             end
+             always @(posedge clk)
+                 if (!rst && dut.{s}_row_fired !== 0)
+                     $display(\"crossed {stream} %0d %0d %b\",
+                              cycle - 1, $time - 2 * HALF_CYCLE, dut.{s}_row_fired);\n"
+        );
     }
 
     /// Declares a register; a negative width is signed.
@@ -159,5 +213,5 @@ fn pieces(name: &str, width: i32) -> Vec<String> {
 
 fn offer(name: &str, values: &[String]) -> String {
     let values: String = values.iter().map(|v| format!(", \" \", {v}")).collect();
-    format!("$display(\"offer {name} \", cycle{values});\n")
+    format!("if (!rst) $display(\"offer {name} \", cycle{values});\n")
 }

@@ -1,0 +1,77 @@
+// Carries out the host's commands, and is the source that reports each one.
+//
+// A command is a code, a source and a value; docs/wire-format.md lists them. Sources count
+// from 1, and 0 stands for all. One that is out of range is neither obeyed nor reported.
+// An event's stamp is the first cycle whose events meet the new setting.
+
+`default_nettype none
+
+module hwtrace_control #(
+    // How many sources can be switched; under 2^16.
+    parameter SOURCES = 1,
+    // The width of a source's number.
+    parameter SOURCE_BITS = 1,
+    // This is hwtrace_unframer's.
+    parameter [31:0] OWN_RESIDUE = 0
+) (
+    input  wire                    clk,
+    input  wire                    rst,
+    input  wire                    in_valid,
+    output wire                    in_ready,
+    input  wire [7:0]              in_data,
+
+    output reg  [SOURCES-1:0]      on,
+    // Each of these is high for the one cycle of `fired`.
+    output reg  [SOURCES-1:0]      retime,  // `value` is the source's new period
+    output reg                     enabled,
+    output reg                     flush,
+    output reg                     announce,
+    output reg                     arm,
+    output reg                     fire,
+    output wire [31:0]             value,
+
+    output reg                     fired,
+    output wire [SOURCE_BITS+34:0] payload
+);
+    localparam [2:0]  ANNOUNCE = 0, ENABLE = 1, DISABLE = 2, PERIOD = 3, FLUSH = 4, ARM = 5, FIRE = 6;
+    localparam [15:0] LAST_SOURCE = SOURCES[15:0];
+
+    wire        for_us, for_any;
+    wire [7:0]  code;
+    wire [15:0] source;
+    reg         in_range, obey;
+
+    hwtrace_unframer #(.OWN_RESIDUE(OWN_RESIDUE)) unframer (
+        .clk(clk), .rst(rst), .in_valid(in_valid), .in_ready(in_ready), .in_data(in_data),
+        .for_us(for_us), .for_any(for_any), .command({value, source, code})
+    );
+
+    assign payload = {value, source[SOURCE_BITS-1:0], code[2:0]};
+
+    // Fixed-size packets count on a period of at least 32 cycles.
+    wire too_short = code[2:0] == PERIOD && value[31:5] == 0 && value[4:0] != 0;
+
+    reg [SOURCES-1:0] named;
+    reg [FIRE:0]      does;  // one-hot, or zero
+
+    integer i;
+    always @* begin
+        for (i = 0; i < SOURCES; i = i + 1)
+            named[i] = source[SOURCE_BITS-1:0] == 0 || source[SOURCE_BITS-1:0] == i[SOURCE_BITS-1:0] + 1'b1;
+        for (i = 0; i <= FIRE; i = i + 1) does[i] = obey && !rst && code[2:0] == i[2:0];
+    end
+
+    always @(posedge clk) begin
+        in_range <= code <= {5'd0, FIRE} && source <= LAST_SOURCE && !too_short;
+        obey     <= !rst && in_range && (for_us || (for_any && code[2:0] == ANNOUNCE));
+        fired    <= obey && !rst;
+        retime   <= named & {SOURCES{does[PERIOD]}};
+        {enabled, flush, announce, arm, fire}
+                 <= {does[ENABLE], does[FLUSH], does[ANNOUNCE], does[ARM], does[FIRE]};
+        if (rst) on <= {SOURCES{1'b1}};
+        else if (does[ENABLE]) on <= on | named;
+        else if (does[DISABLE]) on <= on & ~named;
+    end
+endmodule
+
+`default_nettype wire

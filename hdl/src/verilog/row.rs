@@ -1,0 +1,150 @@
+//! What a stream's sources offer it in one cycle of `clk`, whichever clock they are on.
+
+use super::control::Switch;
+use super::module::{Body, Domain, Instance, any, concatenation, concatenation_or_zero};
+use super::source::{self, Nets, Surroundings};
+use crate::description::{Event, SourceKind, Stream};
+use crate::ports;
+
+/// What a stream and those that steer it tell its sources, on `clk`.
+pub struct Feedback {
+    /// What is fired now is kept.
+    pub accepting: String,
+    /// Each is high when a reader may have missed the change of a state.
+    pub restate: Vec<String>,
+}
+
+pub struct Row<'a> {
+    /// The stream's events, once for each lane.
+    places: Vec<(&'a Event, Nets)>,
+    /// All their payloads.
+    payloads: String,
+    payloads_bits: u32,
+}
+
+impl<'a> Row<'a> {
+    /// `nets` has one for each of the stream's events.
+    pub fn new(stream: &'a Stream, nets: Vec<Nets>) -> Self {
+        let payloads = nets.iter().flat_map(|nets| &nets.payload);
+        Self {
+            payloads: concatenation_or_zero(payloads.map(ToString::to_string).collect()),
+            payloads_bits: stream.events().map(Event::payload_bits).sum::<u32>().max(1),
+            places: stream.events().zip(nets).collect(),
+        }
+    }
+
+    /// Adds the stream's sources, each steered by the next of `switches` if there is one.
+    pub fn of_sources(
+        body: &mut Body,
+        stream: &'a Stream,
+        feedback: &Feedback,
+        switches: &mut dyn Iterator<Item = Switch>,
+    ) -> Self {
+        let own_clock = stream.clock.map(|_| {
+            let [clk, rst] = ports::of_own_clock(&stream.name).map(|port| port.name);
+            Domain { clk, rst }
+        });
+        let own_clock = own_clock.as_ref();
+        let restate = restate(body, stream, own_clock, &feedback.restate);
+        let (mut nets, mut ons) = (Vec::new(), Vec::new());
+        for source in &stream.sources {
+            let switch = switches.next();
+            let on = switch.as_ref().map(|switch| switch.on.clone());
+            let accepting = match (own_clock, &on) {
+                // The fate of a sample is settled only after it has crossed.
+                (Some(_), _) => "1'b1".into(),
+                (None, Some(on)) => format!("{} && {on}", feedback.accepting),
+                (None, None) => feedback.accepting.clone(),
+            };
+            let around = Surroundings {
+                own_clock,
+                accepting,
+                restate: &restate,
+                switch,
+            };
+            nets.extend(source::add(body, source, &around));
+            ons.resize(nets.len(), on);
+        }
+        let mut row = Self::new(stream, nets);
+        if let Some(domain) = own_clock {
+            row = row.cross(body, stream, domain);
+        }
+        for ((_, nets), on) in row.places.iter_mut().zip(ons.iter().cycle()) {
+            nets.fired.extend(on.iter().map(|on| format!(" && {on}")));
+        }
+        row
+    }
+
+    /// Brings it from `domain` into `clk`.
+    fn cross(self, body: &mut Body, stream: &Stream, domain: &Domain) -> Self {
+        let (name, lanes) = (&stream.name, stream.lanes());
+        let events = self.places.len() as u32;
+        body.heading(format_args!("From `{}` to `clk`.", domain.clk));
+        let payloads_bits = lanes * self.payloads_bits;
+        let fired = body.vector(format!("{name}_row_fired"), lanes * events);
+        let payloads = body.vector(format!("{name}_row_payloads"), payloads_bits);
+        body.add(
+            Instance::library("row_crossing", format!("{name}_crossing"))
+                .parameter("SOURCES", events)
+                .parameter("PAYLOADS_WIDTH", self.payloads_bits)
+                .parameter("LANES", lanes)
+                .port("fired", &fired)
+                .port("payloads", &payloads)
+                .port("far_clk", &domain.clk)
+                .port("far_fired", self.fired())
+                .port("far_payloads", &self.payloads),
+        );
+        let mut offset = 0;
+        let place = |(index, &(event, _)): (u32, &(&'a Event, Nets))| {
+            let bits = event.payload_bits();
+            let payload = (bits > 0).then(|| payloads.part(offset, bits));
+            offset += bits;
+            let fired = fired.part(index, 1).to_string();
+            (event, Nets { fired, payload })
+        };
+        let places = (0..lanes * events).zip(self.places.iter().cycle());
+        Self {
+            places: places.map(place).collect(),
+            payloads: payloads.to_string(),
+            payloads_bits,
+        }
+    }
+
+    fn fired(&self) -> String {
+        concatenation(self.places.iter().map(|(_, nets)| &nets.fired))
+    }
+
+    pub fn places_of(&self, event: &str) -> impl Iterator<Item = &Nets> {
+        let places = self.places.iter().filter(move |(e, _)| e.name == event);
+        places.map(|(_, nets)| nets)
+    }
+
+    /// Makes it the input of an `hwtrace_stream`.
+    pub fn connect(&self, stream: Instance) -> Instance {
+        let widths = self.places.iter().map(|(event, _)| event.payload_bits());
+        let widths = concatenation(widths.map(|bits| format!("16'd{bits}")));
+        stream
+            .parameter("SOURCES", self.places.len())
+            .parameter("PAYLOAD_BITS", widths)
+            .parameter("PAYLOADS_WIDTH", self.payloads_bits)
+            .port("fired", self.fired())
+            .port("payloads", &self.payloads)
+    }
+}
+
+/// The net that is high after any of `causes`, on the clock of the stream's states.
+fn restate(body: &mut Body, stream: &Stream, own: Option<&Domain>, causes: &[String]) -> String {
+    let has_state = stream.sources.iter().any(|s| s.kind == SourceKind::State);
+    let Some(domain) = own.filter(|_| has_state) else {
+        return any(causes);
+    };
+    let pulse = body.wire(format!("{}_restate", stream.name), 1);
+    body.add(
+        Instance::new("hwtrace_pulse_crossing", format!("{pulse}_crossing"))
+            // The emitter's reset begins a run, of which the other clock knows nothing.
+            .port("pulse", format_args!("rst || {}", any(causes)))
+            .port("far_clk", &domain.clk)
+            .port("far_pulse", &pulse),
+    );
+    pulse
+}
