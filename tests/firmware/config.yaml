@@ -1,0 +1,30 @@
+# The streams of driver.c. `bus` has extra context members, and `odd` lacks the platform's layout.
+%YAML 1.2
+--- !<tag:barectf.org,2020/3/config>
+trace:
+  $include: [hwtrace-trace.yaml]
+  type:
+    native-byte-order: little-endian
+    data-stream-types:
+      app:
+        $include: [hwtrace-stream.yaml]
+        event-record-types:
+          app:
+            payload-field-type: &payload
+              class: struct
+              members:
+                - number: byte-packed-uint32
+                - cycles: byte-packed-uint64
+                - data: {field-type: {class: dynamic-array, element-field-type: uint8}}
+                - flags: {field-type: {class: uint, size: 3, alignment: 1}}
+          idle: {}
+      bus:
+        $include: [hwtrace-stream.yaml]
+        packet-context-field-type-extra-members:
+          - core: uint8
+        event-record-types:
+          bus: {payload-field-type: *payload}
+      odd:
+        $default-clock-type-name: cpu
+        event-record-types:
+          odd: {}
