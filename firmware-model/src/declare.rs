@@ -1,35 +1,74 @@
 //! The macros that declare a trace.
 
-/// Declares a trace: its clock, its streams and their events. See the [crate] for an example.
+/// Declares a trace: its clocks, its streams and their events. See the [crate] for an example.
 ///
 /// Use it once in a module, outside any function. It defines there:
 ///
 /// - `METADATA`, the trace's [`Metadata`](crate::Metadata), computed at compile time;
 /// - for each stream a module, with the type `Class` that names it in a [`Stream`](crate::Stream);
-/// - in that module, for each event, a function that takes the stream and then the fields.
+/// - in that module, for each event, a function from its fields to an [`Event`](crate::Event);
+/// - there too, if the stream has a `context`, the trait `Context` with a method for each member.
+///   The stream's platform implements it, and is asked as each packet opens.
 ///
-/// The clock's frequency is in hertz. [`Field`](crate::Field) lists the types of fields. A stream's
-/// first 31 events have a header of 4 bytes and later ones of 16, so put the frequent ones first.
+/// Frequencies are in hertz, and a stream that names no clock has the first.
+/// [`Field`](crate::Field) lists the types of fields and members. A stream's first 31 events have a
+/// header of 4 bytes and later ones of 16, so put the frequent ones first.
+///
+/// ```
+/// hwtrace_firmware::trace! {
+///     clock cpu = 48_000_000, rtc = 32_768;
+///
+///     stream power: rtc {
+///         context(core: u8, rails_mv: [u16]);
+///         event wake(source: u8);
+///     }
+/// }
+///
+/// struct Board { rails_mv: [u16; 3] }
+///
+/// impl power::Context for Board {
+///     fn core(&self) -> u8 { 0 }
+///     fn rails_mv(&self) -> &[u16] { &self.rails_mv }
+/// }
+/// # fn main() {}
+/// ```
+///
+/// A member cannot take the name of one that readers interpret:
+///
+/// ```compile_fail,E0080
+/// hwtrace_firmware::trace! {
+///     clock cpu = 1;
+///     stream adc { context(packet_size: u8); event sample(); }
+/// }
+/// fn main() {}
+/// ```
 #[macro_export]
 macro_rules! trace {
     (
-        clock $clock:ident = $hz:expr;
+        clock $($clock:ident = $hz:expr),+;
         $(
             $(#[$stream_attribute:meta])*
-            $visibility:vis stream $stream:ident {$(
-                $(#[$event_attribute:meta])*
-                event $event:ident($($field:ident: $type:ty),* $(,)?);
-            )+}
+            $visibility:vis stream $stream:ident $(: $stream_clock:ident)? {
+                $(context($($member:ident: $member_type:ty),+ $(,)?);)?
+                $(
+                    $(#[$event_attribute:meta])*
+                    event $event:ident($($field:ident: $type:ty),* $(,)?);
+                )+
+            }
         )+
     ) => {
         /// The description of this module's trace.
         #[allow(long_running_const_eval)]
         pub const METADATA: $crate::Metadata = {
+            #[allow(non_camel_case_types, dead_code)]
+            enum Clock { $($clock),+ }
+
             const __SCHEMA: $crate::__private::TraceSchema = $crate::__private::TraceSchema {
-                clock_name: stringify!($clock),
-                clock_hz: $hz,
+                clocks: &[$((stringify!($clock), $hz)),+],
                 streams: &[$($crate::__private::StreamSchema {
                     name: stringify!($stream),
+                    clock: [$(Clock::$stream_clock as usize,)? 0][0],
+                    context: &[$($((stringify!($member), <$member_type as $crate::Field>::TYPE)),+)?],
                     events: &[$($crate::__private::EventSchema {
                         name: stringify!($event),
                         fields: &[$((stringify!($field), <$type as $crate::Field>::TYPE)),*],
@@ -38,7 +77,7 @@ macro_rules! trace {
             };
             const __UUID: [u8; 16] = __SCHEMA.uuid();
             const __TEXT: [u8; __SCHEMA.text_bytes()] = __SCHEMA.text(__UUID);
-            $crate::Metadata::new(&__TEXT, __UUID)
+            $crate::Metadata::new(&__SCHEMA, &__TEXT, __UUID)
         };
 
         #[allow(non_camel_case_types)]
@@ -53,31 +92,60 @@ macro_rules! trace {
                 /// Names this stream in a `Stream`'s type.
                 pub enum Class {}
 
-                impl $crate::StreamClass for Class {
-                    const ID: u32 = super::__StreamId::$stream as u32;
-                    const METADATA: $crate::Metadata = super::METADATA;
-                }
+                $crate::__stream_class!($stream $($(, $member: $member_type)+)?);
 
                 #[allow(non_camel_case_types)]
                 enum __EventId { $($event),+ }
 
                 $(
                     $(#[$event_attribute])*
-                    #[inline]
+                    #[inline(always)]
                     #[allow(clippy::too_many_arguments)]
                     pub fn $event(
-                        stream: &mut $crate::Stream<Class, impl $crate::Platform>,
                         $($field: <$type as $crate::Field>::Value<'_>),*
-                    ) {
+                    ) -> $crate::Event<Class, impl $crate::Fields> {
                         let bits = 0;
                         $(let bits = <$type as $crate::Field>::end_bits(bits, $field);)*
-                        stream.record(__EventId::$event as u32, bits, |_writer| {
+                        $crate::Event::new(__EventId::$event as u32, bits, #[inline(always)] move |_writer| {
                             $(<$type as $crate::Field>::write(_writer, $field);)*
-                        });
+                        })
                     }
                 )+
             }
         )+
+    };
+}
+
+/// Implements `StreamClass`: for any platform, or for those that supply the stream's context.
+#[doc(hidden)]
+#[macro_export]
+macro_rules! __stream_class {
+    ($stream:ident) => {
+        impl<__P> $crate::StreamClass<__P> for Class {
+            const ID: u32 = super::__StreamId::$stream as u32;
+            const METADATA: $crate::Metadata = super::METADATA;
+        }
+    };
+    ($stream:ident $(, $member:ident: $type:ty)+) => {
+        /// The extra members of this stream's packet context, which its platform supplies.
+        pub trait Context {$(
+            /// This member's value in the packet that is opening.
+            fn $member(&self) -> <$type as $crate::Field>::Value<'_>;
+        )+}
+
+        impl<__P: Context> $crate::StreamClass<__P> for Class {
+            const ID: u32 = super::__StreamId::$stream as u32;
+            const METADATA: $crate::Metadata = super::METADATA;
+
+            fn write_context(platform: &__P, room: &mut [u8]) -> Option<usize> {
+                $(let $member = Context::$member(platform);)+
+                let bits = 0;
+                $(let bits = <$type as $crate::Field>::end_bits(bits, $member);)+
+                $crate::__private::write_context(room, bits, |writer| {
+                    $(<$type as $crate::Field>::write(writer, $member);)+
+                })
+            }
+        }
     };
 }
 

@@ -4,23 +4,32 @@
 
 #![allow(missing_docs, reason = "public only for the macros' expansions")]
 
+pub type Members = &'static [(&'static str, FieldType)];
+
+#[derive(Debug)]
 pub struct TraceSchema {
-    pub clock_name: &'static str,
-    pub clock_hz: u64,
+    /// Each clock's name and frequency in hertz.
+    pub clocks: &'static [(&'static str, u64)],
     pub streams: &'static [StreamSchema],
 }
 
+#[derive(Debug)]
 pub struct StreamSchema {
     pub name: &'static str,
+    /// A position in the trace's clocks.
+    pub clock: usize,
+    /// The packet context's extra members.
+    pub context: Members,
     pub events: &'static [EventSchema],
 }
 
+#[derive(Debug)]
 pub struct EventSchema {
     pub name: &'static str,
-    pub fields: &'static [(&'static str, FieldType)],
+    pub fields: Members,
 }
 
-#[derive(Clone, Copy)]
+#[derive(Clone, Copy, Debug)]
 pub enum FieldType {
     Scalar(ScalarType),
     Array(ScalarType, usize),
@@ -28,13 +37,13 @@ pub enum FieldType {
     String,
 }
 
-#[derive(Clone, Copy)]
+#[derive(Clone, Copy, Debug)]
 pub struct ScalarType {
     pub bits: u32,
     pub kind: ScalarKind,
 }
 
-#[derive(Clone, Copy)]
+#[derive(Clone, Copy, Debug)]
 pub enum ScalarKind {
     Integer { signed: bool, hex: bool },
     Float { mantissa_digits: u32 },

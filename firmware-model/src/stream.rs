@@ -2,17 +2,24 @@
 
 use core::marker::PhantomData;
 
-use crate::metadata::Metadata;
-use crate::platform::{Packet, Platform};
-use crate::wire::{self, ENVELOPE_BYTES, EXTENSION_BYTES, Envelope, TRAILER_BYTES, WORD_BYTES};
+use crate::backend::{Backend, Packet};
+use crate::wire::{self, ENVELOPE_BYTES, EXTENSION_BYTES, Envelope, TRAILER_BYTES};
 use crate::writer::Writer;
+use crate::{Event, Fields, Metadata, Platform};
 
-/// A stream as declared. [`trace!`](crate::trace) implements it for each stream's `Class`.
-pub trait StreamClass {
+/// A stream as declared, whose extra packet context members, if any, the platform `P` can supply.
+/// [`trace!`](crate::trace) implements it for each stream's `Class`.
+pub trait StreamClass<P> {
     /// The stream's id: its position among the trace's streams.
     const ID: u32;
     /// The metadata of the trace that it belongs to.
     const METADATA: Metadata;
+
+    /// Writes the extra members and returns their length in bits, unless `room` is too small.
+    #[doc(hidden)]
+    fn write_context(_platform: &P, _room: &mut [u8]) -> Option<usize> {
+        Some(0)
+    }
 }
 
 /// How long [`Stream::poll`] lets things wait.
@@ -20,6 +27,7 @@ pub trait StreamClass {
 pub struct Timeouts {
     flush_cycles: u64,
     idle_cycles: u64,
+    announce_cycles: Option<u64>,
 }
 
 impl Timeouts {
@@ -29,7 +37,15 @@ impl Timeouts {
         Self {
             flush_cycles,
             idle_cycles,
+            announce_cycles: None,
         }
+    }
+
+    /// Also announces the metadata: at the first poll, and then every `cycles` for a host that joins
+    /// late. One stream on each link should.
+    pub const fn announce_every(mut self, cycles: u64) -> Self {
+        self.announce_cycles = Some(cycles);
+        self
     }
 }
 
@@ -38,21 +54,26 @@ impl Timeouts {
 /// A packet opens with its first event. It closes when it is full, when asked to, and before any
 /// discard, so discards always lie between packets. An empty packet then spans the gap.
 ///
+/// Put it in a [`Shared`](crate::Shared) if interrupts trace to it.
+///
 /// # Panics
 /// When given a buffer below [`MIN_BUFFER_BYTES`](crate::MIN_BUFFER_BYTES).
-pub struct Stream<S, P: Platform> {
+pub struct Stream<S, P, B: Backend> {
     platform: P,
-    buffer: P::Buffer,
+    backend: B,
+    buffer: B::Buffer,
     /// Where the next event goes, and where the room for events ends. Both are 0 between packets,
     /// so that one comparison tells whether an event can be written straight away.
     at_bytes: usize,
     limit_bytes: usize,
-    /// Where the last event's last field ends.
+    /// Where the packet context ends, and where the last event's last field does.
+    context_bits: usize,
     content_bits: usize,
     /// When the open packet, or else the unreported gap, began.
     begin_cycles: u64,
     /// The last time written, from which a reader widens the next compact one.
     last_cycles: u64,
+    announced_cycles: Option<u64>,
     packets_closed: u64,
     discarded: u64,
     /// The value of `discarded` in the last packet.
@@ -62,19 +83,22 @@ pub struct Stream<S, P: Platform> {
     class: PhantomData<S>,
 }
 
-impl<S: StreamClass, P: Platform> Stream<S, P> {
+impl<S: StreamClass<P>, P: Platform, B: Backend> Stream<S, P, B> {
     /// A stream that builds its packets in `buffer`. No packet is open yet.
-    pub fn new(platform: P, buffer: P::Buffer) -> Self {
+    pub fn new(platform: P, backend: B, buffer: B::Buffer) -> Self {
         // Refuse a short buffer at start-up, not at the first event.
         wire::usable_bytes(buffer.as_ref());
         Self {
             platform,
+            backend,
             buffer,
             at_bytes: 0,
             limit_bytes: 0,
+            context_bits: 0,
             content_bits: 0,
             begin_cycles: 0,
             last_cycles: 0,
+            announced_cycles: None,
             packets_closed: 0,
             discarded: 0,
             reported: 0,
@@ -83,7 +107,38 @@ impl<S: StreamClass, P: Platform> Stream<S, P> {
         }
     }
 
-    /// Opens a packet unless one is open. Returns `false` if the back end is full.
+    /// Traces an event, or counts it as discarded: if it needs a new packet while the back end is
+    /// full, or if it is larger than a packet.
+    #[inline(always)]
+    pub fn trace(&mut self, event: Event<S, impl Fields>) {
+        let (id, now) = (event.id, self.platform.clock());
+        // An event whose size saturates is larger than any packet, and so is discarded.
+        let bits = usize::try_from(32 + event.field_bits).unwrap_or(usize::MAX);
+        let bytes = wire::padded_bytes(bits);
+        let header = if self.is_compact(id, now) && bytes <= self.room_bytes() {
+            wire::compact_header(id, now)
+        } else if let Some(header) = self.make_room(id, now, bytes) {
+            header
+        } else {
+            return self.discard(now, 1);
+        };
+
+        let at_bytes = self.at_bytes;
+        let mut writer = Writer::new(&mut self.buffer.as_mut()[at_bytes..][..bytes]);
+        writer.put(header.into(), 32);
+        (event.fields)(&mut writer);
+        writer.finish();
+
+        self.at_bytes = at_bytes + bytes;
+        self.content_bits = 8 * at_bytes + bits;
+        self.last_cycles = now;
+        if self.content_bits == 8 * self.limit_bytes {
+            self.close(now);
+        }
+    }
+
+    /// Opens a packet unless one is open. Returns `false` if the back end is full, or if the extra
+    /// context members leave no room in the buffer.
     ///
     /// Events do this as needed. Followed by [`close_packet`](Self::close_packet), it sends an empty
     /// packet.
@@ -92,13 +147,13 @@ impl<S: StreamClass, P: Platform> Stream<S, P> {
         self.packet_is_open() || self.open_after_gap(now)
     }
 
-    /// Hands the open packet, if there is one, to the platform.
+    /// Hands the open packet, if there is one, to the back end.
     pub fn close_packet(&mut self) {
         let now = self.platform.clock();
         self.close(now);
     }
 
-    /// Closes the open packet and reports any discards, as before power-off. Returns `false` if the
+    /// Closes the open packet and reports any discards, without waiting. Returns `false` if the
     /// report found the back end full: let that drain, and call again.
     #[must_use]
     pub fn flush(&mut self) -> bool {
@@ -106,14 +161,43 @@ impl<S: StreamClass, P: Platform> Stream<S, P> {
         self.flush_at(now)
     }
 
+    /// Like [`flush`](Self::flush), but waits until the back end has sent everything, as before
+    /// power-off or in a fault handler. It needs no interrupt.
+    #[must_use]
+    pub fn finish(&mut self) -> bool {
+        self.close_packet();
+        self.drain();
+        let reported = self.flush();
+        self.drain();
+        reported
+    }
+
+    /// Has the back end send the metadata.
+    pub fn announce(&mut self) {
+        self.announced_cycles = Some(self.platform.clock());
+        self.backend.announce(S::METADATA);
+    }
+
     /// Sends what has waited too long. Call it from a timer or the main loop.
     pub fn poll(&mut self, timeouts: Timeouts) {
         let now = self.platform.clock();
+        let waited = |since: u64, cycles| now.wrapping_sub(since) >= cycles;
+        if let Some(period) = timeouts.announce_cycles
+            && self
+                .announced_cycles
+                .is_none_or(|last| waited(last, period))
+        {
+            self.announce();
+        }
+        self.poll_backend();
+        if self.backend.is_sending() {
+            return;
+        }
         if self.packet_is_open() || self.has_gap() {
-            if now.wrapping_sub(self.begin_cycles) >= timeouts.flush_cycles {
+            if waited(self.begin_cycles, timeouts.flush_cycles) {
                 self.flush_at(now);
             }
-        } else if now.wrapping_sub(self.last_cycles) >= timeouts.idle_cycles {
+        } else if waited(self.last_cycles, timeouts.idle_cycles) {
             self.send_empty(now, now);
         }
     }
@@ -125,7 +209,7 @@ impl<S: StreamClass, P: Platform> Stream<S, P> {
 
     /// Whether no event waits in the buffer.
     pub fn packet_is_empty(&self) -> bool {
-        self.at_bytes <= ENVELOPE_BYTES
+        !self.packet_is_open() || self.content_bits == self.context_bits
     }
 
     /// Whether even the smallest event needs a new packet, as it does when none is open.
@@ -134,7 +218,7 @@ impl<S: StreamClass, P: Platform> Stream<S, P> {
     }
 
     /// The buffer in use. A packet's envelope is only written as it closes.
-    pub fn buffer(&self) -> &P::Buffer {
+    pub fn buffer(&self) -> &B::Buffer {
         &self.buffer
     }
 
@@ -143,7 +227,7 @@ impl<S: StreamClass, P: Platform> Stream<S, P> {
         self.discarded
     }
 
-    /// How many packets the platform has been given. The next one's sequence count is the low 32 bits.
+    /// How many packets the back end has been given. The next one's sequence count is the low 32 bits.
     pub fn packets_closed(&self) -> u64 {
         self.packets_closed
     }
@@ -153,39 +237,27 @@ impl<S: StreamClass, P: Platform> Stream<S, P> {
         &self.platform
     }
 
-    /// The platform, say to drain its queue.
+    /// The platform, say to change what the next packet's context holds.
     pub fn platform_mut(&mut self) -> &mut P {
         &mut self.platform
     }
 
-    /// The body of every event's function. `write_fields` must write exactly `field_bits`.
-    #[doc(hidden)]
-    #[inline(always)]
-    pub fn record(&mut self, id: u32, field_bits: u64, write_fields: impl FnOnce(&mut Writer<'_>)) {
+    /// The back end.
+    pub fn backend(&self) -> &B {
+        &self.backend
+    }
+
+    /// The back end, say to drain its queue.
+    pub fn backend_mut(&mut self) -> &mut B {
+        &mut self.backend
+    }
+
+    /// Counts events that never reached [`trace`](Self::trace).
+    #[cold]
+    pub(crate) fn discard_unseen(&mut self, events: u32) {
         let now = self.platform.clock();
-        // An event whose size saturates is larger than any packet, and so is discarded.
-        let bits = usize::try_from(32 + field_bits).unwrap_or(usize::MAX);
-        let bytes = bits.div_ceil(32) * WORD_BYTES;
-        let header = if self.is_compact(id, now) && bytes <= self.room_bytes() {
-            wire::compact_header(id, now)
-        } else if let Some(header) = self.make_room(id, now, bytes) {
-            header
-        } else {
-            return self.discard(now);
-        };
-
-        let at_bytes = self.at_bytes;
-        let mut writer = Writer::new(&mut self.buffer.as_mut()[at_bytes..][..bytes]);
-        writer.put(header.into(), 32);
-        write_fields(&mut writer);
-        writer.finish();
-
-        self.at_bytes = at_bytes + bytes;
-        self.content_bits = 8 * at_bytes + bits;
-        self.last_cycles = now;
-        if self.packet_is_full() {
-            self.close(now);
-        }
+        self.close(now);
+        self.discard(now, events);
     }
 
     /// Finds a place for an event that takes `bytes` with a compact header, and returns its header's
@@ -208,7 +280,7 @@ impl<S: StreamClass, P: Platform> Stream<S, P> {
         if !fits || !self.open_after_gap(now) {
             return None;
         }
-        // A gap's packet may have swapped the buffer for a smaller one.
+        // The buffer may have been swapped for a smaller one, or the context have taken the room.
         self.begin_event(id, now, bytes).or_else(|| {
             self.close(now);
             None
@@ -227,11 +299,11 @@ impl<S: StreamClass, P: Platform> Stream<S, P> {
     }
 
     #[cold]
-    fn discard(&mut self, now: u64) {
+    fn discard(&mut self, now: u64, events: u32) {
         if !self.has_gap() {
             self.begin_cycles = now;
         }
-        self.discarded += 1;
+        self.discarded += u64::from(events);
     }
 
     /// Opens a packet, behind an empty one if there is a gap to report.
@@ -261,14 +333,32 @@ impl<S: StreamClass, P: Platform> Stream<S, P> {
         opened
     }
 
+    fn poll_backend(&mut self) {
+        self.backend.poll(&mut self.buffer, self.at_bytes);
+    }
+
+    fn drain(&mut self) {
+        self.poll_backend();
+        while self.backend.is_sending() {
+            self.poll_backend();
+        }
+    }
+
     fn open(&mut self, now: u64) -> bool {
-        if self.platform.is_backend_full() {
+        self.poll_backend();
+        if self.backend.is_full() {
             return false;
         }
-        self.platform.open_packet();
-        self.at_bytes = ENVELOPE_BYTES;
-        self.limit_bytes = self.buffer_limit_bytes();
-        self.content_bits = 8 * ENVELOPE_BYTES;
+        let limit_bytes = self.buffer_limit_bytes();
+        let room = &mut self.buffer.as_mut()[ENVELOPE_BYTES..limit_bytes];
+        let Some(extra_bits) = S::write_context(&self.platform, room) else {
+            return false;
+        };
+        self.backend.open_packet();
+        self.context_bits = 8 * ENVELOPE_BYTES + extra_bits;
+        self.content_bits = self.context_bits;
+        self.at_bytes = wire::padded_bytes(self.context_bits);
+        self.limit_bytes = limit_bytes;
         self.begin_cycles = now;
         self.last_cycles = now;
         true
@@ -298,8 +388,14 @@ impl<S: StreamClass, P: Platform> Stream<S, P> {
         self.last_cycles = now;
         self.packets_closed += 1;
         self.reported = self.discarded;
-        let buffer = &mut self.buffer;
-        self.platform.close_packet(Packet { buffer, len });
+        self.backend.close_packet(Packet {
+            buffer: &mut self.buffer,
+            len,
+            #[cfg(feature = "std")]
+            envelope,
+            #[cfg(feature = "std")]
+            context_bits: self.context_bits,
+        });
     }
 
     fn has_gap(&self) -> bool {

@@ -1,9 +1,10 @@
 //! The metadata text and its UUID, made at compile time. A panic here is a compile error.
 //!
-//! Constant functions have no `for` and no `write!`, hence the loops and the small [`Text`].
+//! Constant functions have no `for` and no `write!`, hence the loops and [`Text`].
 
 use crate::field::LENGTH_BITS;
-use crate::schema::{EventSchema, FieldType, ScalarKind, ScalarType, TraceSchema};
+use crate::schema::{EventSchema, FieldType, Members, ScalarKind, ScalarType, TraceSchema};
+use crate::text::{Text, is_among};
 
 const PREAMBLE: &str = "/* CTF 1.8 */
 
@@ -22,108 +23,135 @@ trace {
 \t};
 \tuuid = \"";
 
-const ENVIRONMENT: &str = "\";
+/// The members of a packet context that readers interpret.
+const RESERVED_MEMBERS: [&str; 13] = [
+    "checksum",
+    "checksum_scheme",
+    "compression_scheme",
+    "content_size",
+    "encryption_scheme",
+    "events_discarded",
+    "packet_seq_num",
+    "packet_size",
+    "stream_packet_count",
+    "stream_packet_count_bits",
+    "timestamp",
+    "timestamp_begin",
+    "timestamp_end",
+];
+
+/// What the metadata says of a packet's envelope.
+pub(crate) struct Envelope {
+    /// The first lines of the `env` block.
+    pub env: &'static str,
+    /// The packet context's members before its two times, and after them.
+    pub context: [&'static str; 2],
+}
+
+/// The envelope that `wire` writes.
+const WIRE: Envelope = Envelope {
+    env: "\thwtrace_wire_version = 1;\n\thwtrace_packet_trailer = \"crc32\";\n",
+    context: [
+        "\t\tuint32_t content_size;\n\t\tuint32_t packet_size;\n",
+        "\t\tuint32_t packet_seq_num;\n\t\tuint64_t events_discarded;\n",
+    ],
 };
-
-env {
-\thwtrace_wire_version = 1;
-\thwtrace_packet_trailer = \"crc32\";
-";
-
-const STREAM_LAYOUT: &str = "
-struct packet_context {
-\tuint32_t content_size;
-\tuint32_t packet_size;
-\tcycles64_t timestamp_begin;
-\tcycles64_t timestamp_end;
-\tuint32_t packet_seq_num;
-\tuint64_t events_discarded;
-};
-
-struct event_header {
-\tenum : integer { size = 5; align = 1; } { compact = 0 ... 30, extended = 31 } id;
-\tvariant <id> {
-\t\tstruct { cycles27_t timestamp; } compact;
-\t\tstruct { uint32_t id; cycles64_t timestamp; } extended;
-\t} v;
-} align(32);
-";
-
-const FNV_OFFSET_BASIS: u128 = 0x6c62_272e_07bb_0142_62b8_2175_6295_c58d;
-const FNV_PRIME: u128 = (1 << 88) + 0x13b;
 
 impl TraceSchema {
     /// The length of [`text`](Self::text).
     pub const fn text_bytes(&self) -> usize {
-        self.write(&mut [], [0; 16]).len
+        Text::new(&mut []).trace(self, &WIRE, [0; 16]).len
     }
 
     /// The metadata. `N` is [`text_bytes`](Self::text_bytes).
     pub const fn text<const N: usize>(&self, uuid: [u8; 16]) -> [u8; N] {
         let mut bytes = [0; N];
-        self.write(&mut bytes, uuid);
+        Text::new(&mut bytes).trace(self, &WIRE, uuid);
         bytes
     }
 
-    /// The 128-bit FNV-1a hash of the text with a nil UUID, marked as a version 8 (custom) UUID.
+    /// A hash of the text with a nil UUID.
     pub const fn uuid(&self) -> [u8; 16] {
-        let mut uuid = self.write(&mut [], [0; 16]).hash.to_be_bytes();
-        uuid[6] = uuid[6] & 0x0f | 0x80;
-        uuid[8] = uuid[8] & 0x3f | 0x80;
-        uuid
+        Text::new(&mut [])
+            .trace(self, &WIRE, [0; 16])
+            .hash_as_uuid()
     }
-
-    const fn write<'a>(&self, out: &'a mut [u8], uuid: [u8; 16]) -> Text<'a> {
-        let mut text = Text {
-            out,
-            len: 0,
-            hash: FNV_OFFSET_BASIS,
-        };
-        text.str(PREAMBLE).uuid(uuid).str(ENVIRONMENT);
-        let mut id = 0;
-        while id < self.streams.len() {
-            text.str("\thwtrace_stream_").number(id as u64);
-            text.str(" = \"").name(self.streams[id].name).str("\";\n");
-            id += 1;
-        }
-        text.str("};\n");
-        text.clock(self.clock_name, self.clock_hz)
-            .str(STREAM_LAYOUT);
-        let mut id = 0;
-        while id < self.streams.len() {
-            text.stream(id, self.streams[id].events);
-            id += 1;
-        }
-        text
-    }
-}
-
-/// Measures and hashes all that it is given, and keeps as much as `out` holds.
-struct Text<'a> {
-    out: &'a mut [u8],
-    len: usize,
-    hash: u128,
 }
 
 impl Text<'_> {
-    /// The suffix keeps a clock that is named like a TSDL keyword from being read as one.
-    const fn clock(&mut self, name: &str, hz: u64) -> &mut Self {
+    pub(crate) const fn trace(
+        &mut self,
+        schema: &TraceSchema,
+        envelope: &Envelope,
+        uuid: [u8; 16],
+    ) -> &mut Self {
+        self.str(PREAMBLE).uuid(uuid);
+        self.str("\";\n};\n\nenv {\n").str(envelope.env);
+        let mut id = 0;
+        while id < schema.streams.len() {
+            self.str("\thwtrace_stream_").number(id as u64);
+            self.str(" = \"").name(schema.streams[id].name).str("\";\n");
+            id += 1;
+        }
+        self.str("};\n");
+        let mut clocks = schema.clocks;
+        while let [(name, hz), rest @ ..] = clocks {
+            self.clock(name, *hz);
+            clocks = rest;
+        }
+        let mut id = 0;
+        while id < schema.streams.len() {
+            self.stream(schema, envelope, id);
+            id += 1;
+        }
+        self
+    }
+
+    /// A clock, and the types that count in it. The suffix keeps a clock that is named like a TSDL
+    /// keyword from being read as one.
+    const fn clock(&mut self, name: &str, hz: u64) {
         assert!(hz > 0, "a clock's frequency must be above 0");
         self.str("\nclock {\n\tname = ").name(name).str("_clock;\n");
         self.str("\tfreq = ").number(hz).str(";\n};\n\n");
         self.str("typealias integer { size = 27; align = 1; map = clock.");
-        self.name(name).str("_clock.value; } := cycles27_t;\n");
+        self.name(name).str("_clock.value; } := ");
+        self.name(name).str("_cycles27_t;\n");
         self.str("typealias integer { size = 64; align = 32; map = clock.");
-        self.name(name).str("_clock.value; } := cycles64_t;\n")
+        self.name(name).str("_clock.value; } := ");
+        self.name(name).str("_cycles64_t;\n\n");
+
+        self.str("struct ").name(name).str("_event_header {\n");
+        self.str("\tenum : integer { size = 5; align = 1; } ");
+        self.str("{ compact = 0 ... 30, extended = 31 } id;\n");
+        self.str("\tvariant <id> {\n\t\tstruct { ").name(name);
+        self.str("_cycles27_t timestamp; } compact;\n");
+        self.str("\t\tstruct { uint32_t id; ").name(name);
+        self.str("_cycles64_t timestamp; } extended;\n");
+        self.str("\t} v;\n} align(32);\n");
     }
 
-    const fn stream(&mut self, stream_id: usize, events: &[EventSchema]) {
+    const fn stream(&mut self, schema: &TraceSchema, envelope: &Envelope, stream_id: usize) {
+        let stream = &schema.streams[stream_id];
+        let clock = schema.clocks[stream.clock].0;
+        let mut members = stream.context;
+        while let [(name, _), rest @ ..] = members {
+            assert!(
+                !is_among(name, &RESERVED_MEMBERS),
+                "a context member is named like one of CTF's own, such as `packet_size`"
+            );
+            members = rest;
+        }
         self.str("\nstream {\n\tid = ").number(stream_id as u64);
-        self.str(";\n\tpacket.context := struct packet_context;\n");
-        self.str("\tevent.header := struct event_header;\n};\n");
+        self.str(";\n\tpacket.context := struct {\n");
+        self.str(envelope.context[0]).str("\t\t").name(clock);
+        self.str("_cycles64_t timestamp_begin;\n\t\t").name(clock);
+        self.str("_cycles64_t timestamp_end;\n");
+        self.str(envelope.context[1]).fields(stream.context);
+        self.str("\t};\n\tevent.header := struct ").name(clock);
+        self.str("_event_header;\n};\n");
         let mut id = 0;
-        while id < events.len() {
-            self.event(stream_id, id, &events[id]);
+        while id < stream.events.len() {
+            self.event(stream_id, id, &stream.events[id]);
             id += 1;
         }
     }
@@ -132,13 +160,15 @@ impl Text<'_> {
         self.str("\nevent {\n\tname = \"").name(event.name);
         self.str("\";\n\tid = ").number(id as u64);
         self.str(";\n\tstream_id = ").number(stream_id as u64);
-        self.str(";\n\tfields := struct {\n");
-        let mut fields = event.fields;
+        self.str(";\n\tfields := struct {\n").fields(event.fields);
+        self.str("\t};\n};\n");
+    }
+
+    const fn fields(&mut self, mut fields: Members) {
         while let [(name, field_type), rest @ ..] = fields {
             self.field(name, *field_type);
             fields = rest;
         }
-        self.str("\t};\n};\n");
     }
 
     /// Readers drop a field's first underscore, which lets it be named like a TSDL keyword.
@@ -165,7 +195,7 @@ impl Text<'_> {
         self.str(";\n");
     }
 
-    const fn scalar(&mut self, ScalarType { bits, kind }: ScalarType) -> &mut Self {
+    pub(crate) const fn scalar(&mut self, ScalarType { bits, kind }: ScalarType) -> &mut Self {
         match kind {
             ScalarKind::Integer { signed, hex } => self.integer(bits, signed, hex),
             ScalarKind::Float { mantissa_digits } => {
@@ -174,89 +204,27 @@ impl Text<'_> {
                 self.str("; mant_dig = ").number(mantissa_digits as u64);
                 self.str("; align = 1; }")
             }
-            ScalarKind::Labelled(mut labels) => {
-                self.str("enum : ").integer(bits, false, false).str(" { ");
-                while let [(label, value), rest @ ..] = labels {
-                    self.quoted(label).str(" = ").number(*value as u64);
-                    self.str(if rest.is_empty() { " }" } else { ", " });
-                    labels = rest;
-                }
-                self
-            }
+            ScalarKind::Labelled(labels) => self
+                .str("enum : ")
+                .integer(bits, false, false)
+                .labels(labels),
         }
     }
 
-    const fn integer(&mut self, bits: u32, signed: bool, hex: bool) -> &mut Self {
+    pub(crate) const fn labels(&mut self, mut labels: &[(&str, u32)]) -> &mut Self {
+        self.str(" { ");
+        while let [(label, value), rest @ ..] = labels {
+            self.quoted(label).str(" = ").number(*value as u64);
+            self.str(if rest.is_empty() { " }" } else { ", " });
+            labels = rest;
+        }
+        self
+    }
+
+    pub(crate) const fn integer(&mut self, bits: u32, signed: bool, hex: bool) -> &mut Self {
         self.str("integer { size = ").number(bits as u64);
         self.str("; align = 1; ");
         self.str(if signed { "signed = true; " } else { "" });
         self.str(if hex { "base = 16; }" } else { "}" })
-    }
-
-    /// A Rust identifier, without the `r#` of a raw one.
-    const fn name(&mut self, name: &str) -> &mut Self {
-        assert!(name.is_ascii(), "CTF names must be ASCII");
-        match name.as_bytes() {
-            [b'r', b'#', bare @ ..] | bare => self.bytes(bare),
-        }
-    }
-
-    const fn quoted(&mut self, text: &str) -> &mut Self {
-        self.byte(b'"');
-        let mut bytes = text.as_bytes();
-        while let [byte, rest @ ..] = bytes {
-            assert!(
-                !byte.is_ascii_control(),
-                "a label must not hold control characters"
-            );
-            if matches!(byte, b'"' | b'\\') {
-                self.byte(b'\\');
-            }
-            self.byte(*byte);
-            bytes = rest;
-        }
-        self.byte(b'"')
-    }
-
-    const fn uuid(&mut self, uuid: [u8; 16]) -> &mut Self {
-        const DIGITS: &[u8; 16] = b"0123456789abcdef";
-        let mut at = 0;
-        while at < uuid.len() {
-            if matches!(at, 4 | 6 | 8 | 10) {
-                self.byte(b'-');
-            }
-            self.byte(DIGITS[uuid[at] as usize / 16]);
-            self.byte(DIGITS[uuid[at] as usize % 16]);
-            at += 1;
-        }
-        self
-    }
-
-    const fn number(&mut self, number: u64) -> &mut Self {
-        if number >= 10 {
-            self.number(number / 10);
-        }
-        self.byte(b'0' + (number % 10) as u8)
-    }
-
-    const fn str(&mut self, text: &str) -> &mut Self {
-        self.bytes(text.as_bytes())
-    }
-
-    const fn bytes(&mut self, mut bytes: &[u8]) -> &mut Self {
-        while let [byte, rest @ ..] = bytes {
-            self.byte(*byte);
-            bytes = rest;
-        }
-        self
-    }
-
-    const fn byte(&mut self, byte: u8) -> &mut Self {
-        if self.len < self.out.len() {
-            self.out[self.len] = byte;
-        }
-        self.len += 1;
-        self.hash = (self.hash ^ byte as u128).wrapping_mul(FNV_PRIME);
-        self
     }
 }

@@ -1,7 +1,5 @@
 //! The bytes of a packet's envelope and of an event's header. `tsdl` declares the same layout.
 
-use crc::{CRC_32_ISO_HDLC, Crc};
-
 use crate::writer::Writer;
 
 /// The smallest buffer that a stream or an announcement takes: the size of an empty packet.
@@ -17,7 +15,8 @@ pub(crate) const TRAILER_BYTES: usize = 4;
 /// How much longer the extended event header is than the compact one, which is one word.
 pub(crate) const EXTENSION_BYTES: usize = 12;
 
-const MAGIC: u64 = 0xC1FC_1FC1;
+pub(crate) const MAGIC: u32 = 0xC1FC_1FC1;
+const PACKET_SIZE_AT: usize = 28;
 const ID_BITS: u32 = 5;
 const EXTENDED_ID: u32 = (1 << ID_BITS) - 1;
 const COMPACT_TIME_BITS: u32 = 32 - ID_BITS;
@@ -37,7 +36,7 @@ pub(crate) struct Envelope {
 impl Envelope {
     pub fn write(&self, packet: &mut [u8]) {
         let mut writer = Writer::new(&mut packet[..ENVELOPE_BYTES]);
-        writer.put(MAGIC, 32);
+        writer.put(MAGIC.into(), 32);
         writer.put_bytes(&self.uuid);
         writer.put(self.stream_id.into(), 32);
         writer.put(self.content_bits as u64, 32);
@@ -81,8 +80,28 @@ pub(crate) fn begin_extended_header(out: &mut [u8], id: u32, cycles: u64) -> u32
     (cycles >> 32) as u32
 }
 
-/// zlib's CRC-32, with a table of 1 KiB.
-pub(crate) fn crc32(bytes: &[u8]) -> u32 {
-    static CRC: Crc<u32> = Crc::<u32>::new(&CRC_32_ISO_HDLC);
-    CRC.checksum(bytes)
+/// The bytes that `bits` take, in whole words.
+#[inline(always)]
+pub(crate) fn padded_bytes(bits: usize) -> usize {
+    bits.div_ceil(32) * WORD_BYTES
+}
+
+/// The length of the finished packet that `bytes` begin with.
+pub(crate) fn packet_bytes(bytes: &[u8]) -> usize {
+    let bits = core::array::from_fn(|at| bytes[PACKET_SIZE_AT + at]);
+    u32::from_le_bytes(bits) as usize / 8
+}
+
+/// Writes a packet's extra context members, which take `bits`, if they fit in `room`.
+#[inline]
+pub fn write_context(
+    room: &mut [u8],
+    bits: u64,
+    members: impl FnOnce(&mut Writer<'_>),
+) -> Option<usize> {
+    let bits = usize::try_from(bits).ok()?;
+    let mut writer = Writer::new(room.get_mut(..padded_bytes(bits))?);
+    members(&mut writer);
+    writer.finish();
+    Some(bits)
 }

@@ -5,14 +5,30 @@ use std::path::Path;
 use std::process::Command;
 use std::time::Instant;
 
-use hwtrace_firmware::{Packet, Platform, Stream, trace};
+use hwtrace_firmware::{Backend, Metadata, Packet, Platform, Stream, trace};
 
-const EVENTS: u32 = 2_000_000;
-const ROUNDS: usize = 25;
+const EVENTS: u32 = 200_000;
+const ROUNDS: usize = 500;
 
 trace! {
     clock cpu = 1_000_000_000;
     stream bench { event sample(a: u32, b: u32, c: u64); }
+}
+
+struct Nowhere;
+
+impl Backend for Nowhere {
+    type Buffer = [u8; 4096];
+
+    fn is_full(&mut self) -> bool {
+        black_box(false)
+    }
+
+    fn close_packet(&mut self, packet: Packet<'_, Self::Buffer>) {
+        black_box(packet.bytes());
+    }
+
+    fn announce(&mut self, _: Metadata) {}
 }
 
 macro_rules! platform {
@@ -20,19 +36,9 @@ macro_rules! platform {
         struct $name(u64);
 
         impl Platform for $name {
-            type Buffer = [u8; 4096];
-
             fn clock(&mut self) -> u64 {
                 self.0 += 1;
                 black_box(self.0)
-            }
-
-            fn is_backend_full(&mut self) -> bool {
-                black_box(false)
-            }
-
-            fn close_packet(&mut self, packet: Packet<'_, Self::Buffer>) {
-                black_box(packet.bytes());
             }
 
             $($crc)?
@@ -52,11 +58,11 @@ platform!(NoCrc {
 });
 
 /// Hiding the stream from the optimiser makes each event load and store its state, as in firmware.
-fn seconds(platform: impl Platform<Buffer = [u8; 4096]>) -> f64 {
-    let mut stream = Stream::new(platform, [0; 4096]);
+fn seconds(platform: impl Platform) -> f64 {
+    let mut stream = Stream::new(platform, Nowhere, [0; 4096]);
     let begin = Instant::now();
     for n in 0..EVENTS {
-        bench::sample(black_box(&mut stream), n, !n, 3 * u64::from(n));
+        black_box(&mut stream).trace(bench::sample(n, !n, 3 * u64::from(n)));
     }
     begin.elapsed().as_secs_f64()
 }
@@ -103,16 +109,14 @@ fn main() {
         best = std::array::from_fn(|at| best[at].min(round[at]));
     }
     let names = [
-        "barectf, which has no CRC",
+        "barectf's generated C, `cc -O2`; it has no CRC",
         "ours, CRC left out",
-        "ours, CRC by crc32fast",
-        "ours, CRC in software",
+        "ours, CRC by the processor's instructions (`crc32fast`)",
+        "ours as it comes, CRC in software",
     ];
+    println!("| Tracer | ns an event | Against barectf |\n|---|---|---|");
     for (name, seconds) in names.into_iter().zip(best) {
         let nanoseconds = seconds * 1e9 / f64::from(EVENTS);
-        println!(
-            "{name:26} {nanoseconds:5.1} ns an event, {:.2} of barectf's",
-            seconds / best[0]
-        );
+        println!("| {name} | {nanoseconds:.1} | {:.2} |", seconds / best[0]);
     }
 }

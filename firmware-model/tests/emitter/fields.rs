@@ -1,6 +1,6 @@
 use hwtrace_firmware::{Bits, Hex, Stream, labels, trace};
 
-use crate::rig::{self, Recorder};
+use crate::rig::{self, Clock, Recorder};
 
 labels! {
     pub enum Status { Done => "ok", Odd => "naïve \"a\\b\"; }", Timeout = 5 => "timeout" }
@@ -21,7 +21,7 @@ trace! {
     }
 }
 
-fn read(trace: impl FnOnce(&mut Stream<all::Class, Recorder>)) -> Vec<String> {
+fn read(trace: impl FnOnce(&mut Stream<all::Class, Clock, Recorder>)) -> Vec<String> {
     let mut stream = rig::stream(4096);
     trace(&mut stream);
     let reading = rig::read(METADATA, &[&rig::finish(stream)]);
@@ -31,9 +31,8 @@ fn read(trace: impl FnOnce(&mut Stream<all::Class, Recorder>)) -> Vec<String> {
 #[test]
 fn integers_of_any_width_keep_their_extremes() {
     let events = read(|s| {
-        all::narrow(s, true, 7, -2048, (1 << 47) - 1, -(1 << 62));
-        all::whole(
-            s,
+        s.trace(all::narrow(true, 7, -2048, (1 << 47) - 1, -(1 << 62)));
+        s.trace(all::whole(
             true,
             255,
             -128,
@@ -43,7 +42,7 @@ fn integers_of_any_width_keep_their_extremes() {
             i32::MIN,
             u64::MAX,
             i64::MIN,
-        );
+        ));
     });
     assert_eq!(
         events,
@@ -57,15 +56,15 @@ fn integers_of_any_width_keep_their_extremes() {
 
 #[test]
 fn value_too_wide_for_its_field_leaves_its_neighbours_alone() {
-    let events = read(|s| all::narrow(s, false, 0xf9, 0, u64::MAX << 47, 0));
+    let events = read(|s| s.trace(all::narrow(false, 0xf9, 0, u64::MAX << 47, 0)));
     assert_eq!(events, ["narrow { a = 0, b = 1, c = 0, d = 0, e = 0 }"]);
 }
 
 #[test]
 fn hexadecimal_and_labels_are_shown() {
     let events = read(|s| {
-        all::shown(s, 0xdead_beef, 0x7ff, Status::Timeout);
-        all::shown(s, 1, 2, Status::Done);
+        s.trace(all::shown(0xdead_beef, 0x7ff, Status::Timeout));
+        s.trace(all::shown(1, 2, Status::Done));
     });
     assert_eq!(
         events,
@@ -83,7 +82,7 @@ fn label_stays_text_in_the_metadata() {
 
 #[test]
 fn floats_need_no_alignment() {
-    let events = read(|s| all::floats(s, true, -1.5, 2.25e100));
+    let events = read(|s| s.trace(all::floats(true, -1.5, 2.25e100)));
     assert_eq!(
         events,
         ["floats { skew = 1, single = -1.5, double = 2.25e+100 }"]
@@ -96,7 +95,7 @@ fn strings_of_every_length_leave_the_next_field_in_place() {
     let events = read(|s| {
         texts
             .iter()
-            .for_each(|text| all::text(s, true, text, 21, text))
+            .for_each(|text| s.trace(all::text(true, text, 21, text)))
     });
     let expected: Vec<_> = texts
         .iter()
@@ -109,7 +108,7 @@ fn strings_of_every_length_leave_the_next_field_in_place() {
 
 #[test]
 fn nul_ends_a_string_early() {
-    let events = read(|s| all::text(s, false, "\0hidden", 3, "é\0hidden"));
+    let events = read(|s| s.trace(all::text(false, "\0hidden", 3, "é\0hidden")));
     assert_eq!(
         events,
         [r#"text { skew = 0, first = "", between = 3, second = "é" }"#]
@@ -118,7 +117,7 @@ fn nul_ends_a_string_early() {
 
 #[test]
 fn arrays_and_sequences_are_bit_packed() {
-    let events = read(|s| all::lists(s, true, &[-16, 0, 15], &[], &[1 << 32, 5]));
+    let events = read(|s| s.trace(all::lists(true, &[-16, 0, 15], &[], &[1 << 32, 5])));
     assert_eq!(
         events,
         [
@@ -131,8 +130,8 @@ fn arrays_and_sequences_are_bit_packed() {
 #[test]
 fn keywords_serve_as_names_and_fields_are_optional() {
     let events = read(|s| {
-        all::r#loop(s, 1, 2, 3, 4);
-        all::bare(s);
+        s.trace(all::r#loop(1, 2, 3, 4));
+        s.trace(all::bare());
     });
     assert_eq!(
         events,

@@ -44,3 +44,14 @@ fn announcement_carries_the_text_in_checked_packets_of_any_size() {
         assert_eq!(pieces.concat(), metadata.text().as_bytes());
     }
 }
+
+#[test]
+fn unbuffered_packet_equals_the_one_built_in_a_buffer() {
+    let (metadata, mut written) = (first::METADATA, Vec::new());
+    metadata.write_packet(|part| written.extend_from_slice(part));
+    assert_eq!(written.len(), metadata.packet_bytes());
+    assert_eq!(
+        metadata.announce().next_packet(&mut [0; 8192]),
+        Some(&written[..])
+    );
+}

@@ -1,6 +1,6 @@
 use hwtrace_firmware::{Bits, Stream, Timeouts, trace};
 
-use crate::rig::{self, Recorder, at, le};
+use crate::rig::{self, Clock, Recorder, at, le};
 
 trace! {
     clock cpu = 1_000_000_000;
@@ -19,7 +19,7 @@ trace! {
     }
 }
 
-type Main = Stream<main::Class, Recorder>;
+type Main = Stream<main::Class, Clock, Recorder>;
 
 /// A buffer with room for this many `tick` events.
 const fn room_for(ticks: usize) -> usize {
@@ -28,7 +28,7 @@ const fn room_for(ticks: usize) -> usize {
 
 fn tick(stream: &mut Main, cycles: u64) -> (u64, String) {
     let n = cycles as u32 % 1000;
-    main::tick(at(stream, cycles), n);
+    at(stream, cycles).trace(main::tick(n));
     (cycles, format!("tick {{ n = {n} }}"))
 }
 
@@ -41,7 +41,7 @@ fn outline(packets: &[Vec<u8>]) -> Vec<(u64, u64, usize, u64)> {
 #[test]
 fn packet_has_the_documented_bytes() {
     let mut stream = rig::stream(256);
-    main::tick(at(&mut stream, 3), 0xabcde);
+    at(&mut stream, 3).trace(main::tick(0xabcde));
     at(&mut stream, 9).close_packet();
     let mut expected = [
         &[0xc1, 0x1f, 0xfc, 0xc1][..],
@@ -89,10 +89,10 @@ fn times_are_exact_on_both_sides_of_the_compact_range() {
 #[test]
 fn ids_past_30_take_the_extended_header() {
     let (mut main, mut crowd) = (rig::stream(256), rig::stream(256));
-    crowd::e31(at(&mut crowd, 1));
+    at(&mut crowd, 1).trace(crowd::e31());
     tick(&mut main, 2);
-    crowd::e30(at(&mut crowd, 3));
-    crowd::e32(at(&mut crowd, 4), 9);
+    at(&mut crowd, 3).trace(crowd::e30());
+    at(&mut crowd, 4).trace(crowd::e32(9));
     let reading = rig::read(METADATA, &[&rig::finish(main), &rig::finish(crowd)]);
     let expected = [
         (1, "e31 { }"),
@@ -116,7 +116,7 @@ fn accessors_follow_a_packet_that_closes_as_it_fills() {
     tick(&mut stream, 1);
     assert!(stream.open_packet());
     assert_eq!(state(&stream), (true, false, false));
-    tick(&mut stream, 2);
+    stream.trace(main::blob(&[]));
     assert_eq!(state(&stream), (false, true, true));
     assert_eq!(stream.packets_closed(), 1);
 }
@@ -124,14 +124,14 @@ fn accessors_follow_a_packet_that_closes_as_it_fills() {
 #[test]
 fn empty_packet_spans_a_gap() {
     let mut stream = rig::stream(room_for(2));
-    stream.platform_mut().places = 1;
+    stream.backend_mut().places = 1;
     let offered = [1, 2, 3, 4, 5].map(|cycles| tick(&mut stream, cycles));
-    stream.platform_mut().places = 2;
+    stream.backend_mut().places = 2;
     let last = tick(&mut stream, 6);
     let packets = rig::finish(stream);
     assert_eq!(
         outline(&packets),
-        [(1, 2, 16, 0), (3, 6, 0, 3), (6, 6, 8, 3)]
+        [(1, 3, 16, 0), (3, 6, 0, 3), (6, 6, 8, 3)]
     );
     let reading = rig::read(METADATA, &[&packets]);
     assert_eq!(reading.events, [&offered[..2], &[last]].concat());
@@ -142,8 +142,8 @@ fn empty_packet_spans_a_gap() {
 fn event_larger_than_a_packet_is_discarded_between_packets() {
     let mut stream = rig::stream(room_for(4));
     tick(&mut stream, 1);
-    main::blob(at(&mut stream, 2), &[0; 25]);
-    main::blob(at(&mut stream, 3), &[0; 24]);
+    at(&mut stream, 2).trace(main::blob(&[0; 25]));
+    at(&mut stream, 3).trace(main::blob(&[0; 24]));
     assert_eq!(stream.events_discarded(), 1);
     assert_eq!(
         outline(&rig::finish(stream)),
@@ -155,7 +155,7 @@ fn event_larger_than_a_packet_is_discarded_between_packets() {
 fn back_end_with_one_place_still_carries_events() {
     let mut stream = rig::stream(room_for(2));
     for cycles in 0..100 {
-        stream.platform_mut().places = usize::from(cycles % 5 == 0);
+        stream.backend_mut().places = usize::from(cycles % 5 == 0);
         tick(&mut stream, cycles);
     }
     let reading = rig::read(METADATA, &[&rig::finish(stream)]);
@@ -166,7 +166,7 @@ fn back_end_with_one_place_still_carries_events() {
 #[test]
 fn flush_says_when_a_gap_is_still_unreported() {
     let mut stream = rig::stream(room_for(1));
-    stream.platform_mut().places = 0;
+    stream.backend_mut().places = 0;
     tick(&mut stream, 4);
     assert!(!at(&mut stream, 5).flush());
     assert_eq!(outline(&rig::finish(stream)), [(4, 5, 0, 1)]);
@@ -177,8 +177,8 @@ fn poll_sends_old_events_gaps_and_signs_of_life() {
     let mut stream = rig::stream(room_for(4));
     for cycles in 0..400 {
         match cycles {
-            5 | 9 => main::tick(at(&mut stream, cycles), 0),
-            150 => main::blob(at(&mut stream, cycles), &[0; 99]),
+            5 | 9 => at(&mut stream, cycles).trace(main::tick(0)),
+            150 => at(&mut stream, cycles).trace(main::blob(&[0; 99])),
             _ => at(&mut stream, cycles).poll(Timeouts::new(10, 100)),
         }
     }
@@ -201,7 +201,7 @@ fn buffer_too_small_for_a_packet_is_refused_at_once() {
 }
 
 #[test]
-fn every_event_is_read_or_counted_whatever_the_platform_does() {
+fn every_event_is_read_or_counted_whatever_the_back_end_does() {
     let mut random = fastrand::Rng::with_seed(1);
     let mut stream: Main = rig::stream(128);
     let mut cycles = 0;
@@ -211,8 +211,8 @@ fn every_event_is_read_or_counted_whatever_the_platform_does() {
         let step_bits = random.u32(..30);
         cycles += random.u64(..1 << step_bits);
         match random.u8(..16) {
-            0 => stream.platform_mut().places = random.usize(..5),
-            1 => stream.platform_mut().spare = Some(vec![0xff; random.usize(64..200)]),
+            0 => stream.backend_mut().places = random.usize(..5),
+            1 => stream.backend_mut().spare = Some(vec![0xff; random.usize(64..200)]),
             2 => at(&mut stream, cycles).poll(Timeouts::new(1 << 26, 1 << 28)),
             3 => _ = at(&mut stream, cycles).open_packet(),
             _ => {

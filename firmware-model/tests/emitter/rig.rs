@@ -1,12 +1,21 @@
-//! A platform that keeps its packets, and the readers that judge them.
+//! A back end that keeps its packets, and the readers that judge them.
 
 use std::fs;
-use std::process::Command;
+use std::process::{Command, Output};
 
-use hwtrace_firmware::{Metadata, Packet, Platform, Stream, StreamClass};
+use hwtrace_firmware::{Backend, Metadata, Packet, Platform, Stream, StreamClass};
+use tempfile::TempDir;
+
+/// A clock that the test sets.
+pub struct Clock(pub u64);
+
+impl Platform for Clock {
+    fn clock(&mut self) -> u64 {
+        self.0
+    }
+}
 
 pub struct Recorder {
-    pub cycles: u64,
     /// How many more packets the back end takes.
     pub places: usize,
     /// A buffer to swap in at the next close.
@@ -14,14 +23,22 @@ pub struct Recorder {
     pub packets: Vec<Vec<u8>>,
 }
 
-impl Platform for Recorder {
+impl Recorder {
+    pub fn new() -> Self {
+        Self {
+            places: usize::MAX,
+            spare: None,
+            packets: Vec::new(),
+        }
+    }
+}
+
+impl Backend for Recorder {
     type Buffer = Vec<u8>;
 
-    fn clock(&mut self) -> u64 {
-        self.cycles
-    }
+    fn announce(&mut self, _: Metadata) {}
 
-    fn is_backend_full(&mut self) -> bool {
+    fn is_full(&mut self) -> bool {
         self.places == 0
     }
 
@@ -41,28 +58,22 @@ impl Platform for Recorder {
 }
 
 /// A stream whose buffer starts out dirty, as reused memory is.
-pub fn stream<S: StreamClass>(buffer_bytes: usize) -> Stream<S, Recorder> {
-    let recorder = Recorder {
-        cycles: 0,
-        places: usize::MAX,
-        spare: None,
-        packets: Vec::new(),
-    };
-    Stream::new(recorder, vec![0xff; buffer_bytes])
+pub fn stream<S: StreamClass<Clock>>(buffer_bytes: usize) -> Stream<S, Clock, Recorder> {
+    Stream::new(Clock(0), Recorder::new(), vec![0xff; buffer_bytes])
 }
 
-pub fn at<S: StreamClass>(
-    stream: &mut Stream<S, Recorder>,
+pub fn at<S: StreamClass<Clock>, B: Backend>(
+    stream: &mut Stream<S, Clock, B>,
     cycles: u64,
-) -> &mut Stream<S, Recorder> {
-    stream.platform_mut().cycles = cycles;
+) -> &mut Stream<S, Clock, B> {
+    stream.platform_mut().0 = cycles;
     stream
 }
 
-pub fn finish<S: StreamClass>(mut stream: Stream<S, Recorder>) -> Vec<Vec<u8>> {
-    stream.platform_mut().places = usize::MAX;
+pub fn finish<S: StreamClass<P>, P: Platform>(mut stream: Stream<S, P, Recorder>) -> Vec<Vec<u8>> {
+    stream.backend_mut().places = usize::MAX;
     assert!(stream.flush());
-    stream.platform().packets.clone()
+    stream.backend().packets.clone()
 }
 
 pub fn le(bytes: &[u8]) -> u64 {
@@ -79,26 +90,39 @@ pub struct Reading {
     pub discards: Vec<u64>,
 }
 
-/// What both Babeltraces read. They must agree.
-pub fn read(metadata: Metadata, streams: &[&[Vec<u8>]]) -> Reading {
+pub fn write(metadata: &str, streams: &[&[Vec<u8>]]) -> TempDir {
     let trace = tempfile::tempdir().unwrap();
-    fs::write(trace.path().join("metadata"), metadata.text()).unwrap();
+    fs::write(trace.path().join("metadata"), metadata).unwrap();
     for (id, packets) in streams.iter().enumerate() {
         fs::write(trace.path().join(format!("stream_{id}")), packets.concat()).unwrap();
     }
+    trace
+}
+
+/// Runs a program that must succeed.
+pub fn output(command: &mut Command) -> Output {
+    let output = command.output();
+    let output = output.unwrap_or_else(|error| panic!("cannot run {command:?}: {error}"));
+    let errors = String::from_utf8_lossy(&output.stderr);
+    assert!(output.status.success(), "{command:?}: {errors}");
+    output
+}
+
+/// A reader's text and its warnings.
+pub fn run(reader: &str, options: &[&str], trace: &TempDir) -> (String, String) {
+    let output = output(Command::new(reader).arg(trace.path()).args(options));
+    [output.stdout, output.stderr]
+        .map(|bytes| String::from_utf8(bytes).unwrap())
+        .into()
+}
+
+/// What both Babeltraces read. They must agree.
+pub fn read(metadata: Metadata, streams: &[&[Vec<u8>]]) -> Reading {
+    let trace = write(metadata.text(), streams);
     let [new, old] = ["babeltrace2", "babeltrace"].map(|reader| {
-        let output = Command::new(reader)
-            .args(["--clock-cycles", "--no-delta"])
-            .arg(trace.path())
-            .output()
-            .unwrap_or_else(|error| panic!("cannot run {reader}: {error}"));
-        let warnings = String::from_utf8_lossy(&output.stderr);
-        assert!(output.status.success(), "{reader}: {warnings}");
+        let (text, warnings) = run(reader, &["--clock-cycles", "--no-delta"], &trace);
         Reading {
-            events: String::from_utf8_lossy(&output.stdout)
-                .lines()
-                .map(event)
-                .collect(),
+            events: text.lines().map(event).collect(),
             discards: warnings
                 .lines()
                 .filter(|line| !line.is_empty())
@@ -113,7 +137,7 @@ pub fn read(metadata: Metadata, streams: &[&[Vec<u8>]]) -> Reading {
 fn event(line: &str) -> (u64, String) {
     let (cycles, rest) = line[1..].split_once("] ").unwrap();
     let (name, mut fields) = rest.split_once(": ").unwrap();
-    // Babeltrace 1.5 prints the packet context too.
+    // Babeltrace 1.5 prints the packet context's own members too.
     if let Some((_, payload)) = fields
         .split_once(" }, { ")
         .filter(|(context, _)| context.starts_with("{ packet_seq_num") || *context == "{")

@@ -10,8 +10,8 @@
 //! | `events` | what the firmware traces |
 //! | `motor`, `can`, `system` | the workload of each stream |
 //! | `gauge` | a value's range over a period |
-//! | `backend` | a stream's clock and packet queue |
-//! | `uart` | the link, which drains the queues |
+//! | `backend` | each stream's clock and back end |
+//! | `uart` | the link, which drains the back ends |
 //! | `mishaps` | what goes wrong in the lossy demo |
 //! | `link` | the device as a capture sees it, in real time |
 
@@ -30,9 +30,10 @@ mod uart;
 use std::time::Duration;
 
 use fastrand::Rng;
-use hwtrace_firmware::{Stream, StreamClass};
+use hwtrace_firmware::backend::Blocking;
+use hwtrace_firmware::{Backend, Stream, StreamClass};
 
-use backend::Backend;
+use backend::{Clock, Fifo, TIMEOUTS, at};
 use can::Can;
 pub use link::DemoLink;
 use mishaps::Mishaps;
@@ -65,7 +66,7 @@ pub struct Demo {
 }
 
 impl Demo {
-    /// A device that loses nothing or, if `lossy`, one that overflows its queues now and then and
+    /// A device that loses nothing or, if `lossy`, one that overflows its buffers now and then and
     /// whose link drops and damages packets.
     pub fn new(lossy: bool) -> Demo {
         Demo {
@@ -85,9 +86,6 @@ impl Demo {
         let ticks = time.as_nanos() * u128::from(TICKS_PER_SECOND) / 1_000_000_000;
         while u128::from(self.tick) < ticks {
             self.run_firmware();
-            if self.tick.is_multiple_of(TICKS_PER_SECOND) {
-                self.uart.announce();
-            }
             self.transmit((LINK_BYTES_PER_SECOND / TICKS_PER_SECOND) as usize, link);
             self.tick += 1;
         }
@@ -116,20 +114,24 @@ impl Demo {
         if let Some(mishaps) = &mut self.mishaps {
             self.motor.chatter(tick, mishaps.sensor_glitches(tick));
         }
-        backend::end_tick(&mut self.motor.stream, tick);
-        backend::end_tick(&mut self.can.stream, tick);
-        backend::end_tick(&mut self.system.stream, tick);
+        let end = CYCLES_PER_TICK - 1;
+        at(&mut self.motor.stream, tick, end).poll(TIMEOUTS.announce_every(CLOCK_HZ));
+        at(&mut self.can.stream, tick, end).poll(TIMEOUTS);
+        at(&mut self.system.stream, tick, end).poll(TIMEOUTS);
     }
 
     fn transmit(&mut self, budget_bytes: usize, link: &mut Vec<u8>) {
-        // By priority: a storm on the motor's stream must not starve the quieter ones.
-        let mut backends = [
-            self.system.stream.platform_mut(),
-            self.can.stream.platform_mut(),
-            self.motor.stream.platform_mut(),
-        ];
+        let motor = &mut self.motor.stream;
         self.uart.transmit(budget_bytes, link, || {
-            let mut packet = backends.iter_mut().find_map(|backend| backend.pop())?;
+            // The interrupt at a transfer's end.
+            motor.backend_mut().dma_mut().complete();
+            motor.poll(TIMEOUTS);
+            // By priority: a storm on the motor's stream must not starve the quieter ones.
+            let Blocking(Fifo(written)) = self.system.stream.backend_mut();
+            let mut packet = written
+                .pop_front()
+                .or_else(|| self.can.stream.backend_mut().take_oldest().map(Vec::from))
+                .or_else(|| motor.backend_mut().dma_mut().grant())?;
             if let Some(mishaps) = &mut self.mishaps {
                 mishaps.damage(self.tick, &mut packet);
             }
@@ -138,8 +140,9 @@ impl Demo {
     }
 }
 
-/// Sends the open packet, or else an empty one. The stream's queue must have room.
-fn sign_off(stream: &mut Stream<impl StreamClass, Backend>) {
+/// Sends the open packet, or else an empty one. The stream's back end must be idle.
+fn sign_off(stream: &mut Stream<impl StreamClass<Clock>, Clock, impl Backend>) {
+    // A report of discards takes the DMA channel, and the other buffer is then still free.
     stream.open_packet();
     stream.close_packet();
 }

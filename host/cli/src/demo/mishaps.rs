@@ -3,6 +3,7 @@
 use std::ops::Range;
 
 use fastrand::Rng;
+use hwtrace_ctf::PACKET_MAGIC;
 
 use super::{SEED, TICKS_PER_MS};
 
@@ -40,8 +41,11 @@ impl Mishaps {
         }
     }
 
-    /// Now and then empties a packet that is about to be sent, or flips one of its bits.
+    /// Now and then empties a data packet that is about to be sent, or flips one of its bits.
     pub fn damage(&mut self, tick: u64, packet: &mut Vec<u8>) {
+        if !packet.starts_with(&PACKET_MAGIC.to_le_bytes()) {
+            return;
+        }
         if tick >= self.vanish_tick {
             self.vanish_tick = self.a_while_after(tick);
             packet.clear();

@@ -1,9 +1,8 @@
 //! The current loop, and a motor that makes one move after another.
 
 use fastrand::Rng;
-use hwtrace_firmware::Stream;
 
-use super::backend::{Backend, at};
+use super::backend::{self, MotorStream, at};
 use super::events::{DriveState, motor};
 use super::gauge::Gauge;
 use super::{TICKS_PER_MS, TICKS_PER_SECOND};
@@ -14,7 +13,7 @@ const COMMUTATIONS_PER_TURN: u64 = 126;
 const TICKS_PER_MINUTE: u64 = 60 * TICKS_PER_SECOND;
 
 pub struct Motor {
-    pub stream: Stream<motor::Class, Backend>,
+    pub stream: MotorStream,
     pub state: DriveState,
     pub rpm: i32,
     pub target_rpm: i32,
@@ -30,7 +29,7 @@ pub struct Motor {
 impl Motor {
     pub fn new() -> Self {
         Self {
-            stream: Backend::stream(),
+            stream: backend::motor(),
             state: DriveState::Idle,
             rpm: 0,
             target_rpm: 0,
@@ -61,11 +60,11 @@ impl Motor {
         self.missed_loops = 0;
         self.follow_profile(tick, random);
         if self.state != before || tick.is_multiple_of(250 * TICKS_PER_MS) {
-            motor::drive_state(at(&mut self.stream, tick, 4200), self.state);
+            at(&mut self.stream, tick, 4200).trace(motor::drive_state(self.state));
         }
         if tick.is_multiple_of(TICKS_PER_MS) {
             let Gauge { min, max, last } = self.current_ma.end_period();
-            motor::phase_current_ma(at(&mut self.stream, tick, 4400), min, max, last);
+            at(&mut self.stream, tick, 4400).trace(motor::phase_current_ma(min, max, last));
         }
         self.commutate(tick, random);
     }
@@ -74,13 +73,13 @@ impl Motor {
     pub fn chatter(&mut self, tick: u64, glitches: u64) {
         for glitch in 0..glitches {
             let pins = if glitch % 2 == 0 { 0b111 } else { 0b101 };
-            motor::hall_glitch(at(&mut self.stream, tick, 11_000 + 120 * glitch), pins);
+            at(&mut self.stream, tick, 11_000 + 120 * glitch).trace(motor::hall_glitch(pins));
         }
     }
 
     fn current_loop(&mut self, tick: u64, random: &mut Rng) {
         let begin = random.u64(12..60);
-        motor::current_loop_begin(at(&mut self.stream, tick, begin));
+        at(&mut self.stream, tick, begin).trace(motor::current_loop_begin());
         if self.current_ma.last > CURRENT_LIMIT_MA {
             self.trip(tick);
         }
@@ -93,13 +92,17 @@ impl Motor {
             0
         };
         let end = begin + work + random.u64(..300) + cache_misses;
-        motor::current_loop_end(at(&mut self.stream, tick, end));
+        at(&mut self.stream, tick, end).trace(motor::current_loop_end());
     }
 
     fn trip(&mut self, tick: u64) {
         let late_us = self.missed_loops * 1000 / TICKS_PER_MS;
         let stream = at(&mut self.stream, tick, 300);
-        motor::overcurrent(stream, self.current_ma.last, CURRENT_LIMIT_MA, late_us);
+        stream.trace(motor::overcurrent(
+            self.current_ma.last,
+            CURRENT_LIMIT_MA,
+            late_us,
+        ));
         self.state = DriveState::Tripped;
     }
 
@@ -144,11 +147,7 @@ impl Motor {
             self.sector = (self.sector + 1) % 6;
             cycles += random.u64(500..3000);
             let measured_rpm = self.rpm + random.i32(-4..=4);
-            motor::commutation(
-                at(&mut self.stream, tick, cycles),
-                self.sector,
-                measured_rpm,
-            );
+            at(&mut self.stream, tick, cycles).trace(motor::commutation(self.sector, measured_rpm));
         }
     }
 }

@@ -3,10 +3,9 @@
 use std::ops::Range;
 
 use fastrand::Rng;
-use hwtrace_firmware::Stream;
 
 use super::TICKS_PER_MS;
-use super::backend::{Backend, at};
+use super::backend::{self, SystemStream, at};
 use super::events::{DriveState, Level, system};
 use super::motor::Motor;
 
@@ -25,7 +24,7 @@ enum Flash {
 }
 
 pub struct System {
-    pub stream: Stream<system::Class, Backend>,
+    pub stream: SystemStream,
     flash: Flash,
     /// When the flash next changes state.
     flash_tick: u64,
@@ -37,8 +36,8 @@ pub struct System {
 
 impl System {
     pub fn new() -> Self {
-        let mut stream = Backend::stream();
-        system::log(&mut stream, Level::Info, "servo drive ready");
+        let mut stream = backend::system();
+        stream.trace(system::log(Level::Info, "servo drive ready"));
         Self {
             stream,
             flash: Flash::Waiting,
@@ -63,24 +62,22 @@ impl System {
             self.log_change(tick, motor);
         }
         if tick.is_multiple_of(50 * TICKS_PER_MS) {
-            system::logged_bytes(at(&mut self.stream, tick, 14_000), self.logged_bytes);
+            at(&mut self.stream, tick, 14_000).trace(system::logged_bytes(self.logged_bytes));
             let settles_at = AMBIENT_CELSIUS + motor.current_ma.last.abs() as f32 / 100.0;
             self.celsius += (settles_at - self.celsius) / 200.0;
-            system::temperature(at(&mut self.stream, tick, 14_600), self.celsius);
+            at(&mut self.stream, tick, 14_600).trace(system::temperature(self.celsius));
         }
     }
 
     fn step_flash(&mut self, tick: u64, random: &mut Rng) {
         let (flash, ticks) = match self.flash {
             Flash::Waiting => {
-                let address = self.address();
-                system::flash_write_begin(&mut self.stream, address);
+                self.stream.trace(system::flash_write_begin(self.address()));
                 (Flash::Writing, random.u64(4..9))
             }
             Flash::Writing => self.end_write(tick, random),
             Flash::Erasing => {
-                let address = self.address();
-                system::flash_erase_end(&mut self.stream, address);
+                self.stream.trace(system::flash_erase_end(self.address()));
                 (Flash::Waiting, 1)
             }
         };
@@ -89,13 +86,13 @@ impl System {
 
     fn end_write(&mut self, tick: u64, random: &mut Rng) -> (Flash, u64) {
         let page = self.address();
-        system::flash_write_end(&mut self.stream, page);
+        self.stream.trace(system::flash_write_end(page));
         self.logged_bytes += PAGE_BYTES;
         if !self.logged_bytes.is_multiple_of(SECTOR_BYTES) {
             return (Flash::Waiting, random.u64(10..40));
         }
         let sector = self.address();
-        system::flash_erase_begin(at(&mut self.stream, tick, 13_400), sector);
+        at(&mut self.stream, tick, 13_400).trace(system::flash_erase_begin(sector));
         self.masked_ticks = tick + 1..tick + 1 + MASKED_TICKS;
         (Flash::Erasing, random.u64(40..70) * TICKS_PER_MS)
     }
@@ -115,6 +112,6 @@ impl System {
             (_, DriveState::Idle) => (Level::Info, "move complete".into()),
             _ => return,
         };
-        system::log(at(&mut self.stream, tick, 13_700), level, &message);
+        at(&mut self.stream, tick, 13_700).trace(system::log(level, &message));
     }
 }

@@ -83,7 +83,10 @@ fn ten_seconds_show_a_varying_rate_and_one_trip_just_after_an_erase() {
 fn metadata_and_every_stream_arrive_within_50_ms() {
     let mut link = Vec::new();
     Demo::new(false).run_until(Duration::from_millis(50), &mut link);
-    assert!(link[37..].starts_with(events::METADATA.text().as_bytes()));
+    let mut announcement = events::METADATA.announce();
+    while let Some(piece) = announcement.next_packet(&mut [0; backend::DMA_BUFFER_BYTES]) {
+        assert!(link.windows(piece.len()).any(|bytes| bytes == piece));
+    }
     assert_eq!(streams(&link).len(), 3);
 }
 

@@ -2,34 +2,27 @@
 
 use std::collections::VecDeque;
 
-use super::events::METADATA;
-
 #[derive(Default)]
 pub struct Uart {
     unsent: VecDeque<u8>,
 }
 
 impl Uart {
-    /// Sends the metadata once the present packet is out.
-    pub fn announce(&mut self) {
-        let mut announcement = METADATA.announce();
-        while let Some(packet) = announcement.next_packet(&mut [0; 8192]) {
-            self.unsent.extend(packet);
-        }
-    }
-
-    /// Appends up to `budget_bytes` to `link`, asking for packets as it needs them.
+    /// Appends up to `budget_bytes` to `link`, and asks for a packet whenever the last one is out.
     pub fn transmit(
         &mut self,
-        budget_bytes: usize,
+        mut budget_bytes: usize,
         link: &mut Vec<u8>,
         mut next_packet: impl FnMut() -> Option<Vec<u8>>,
     ) {
-        while self.unsent.len() < budget_bytes
-            && let Some(packet) = next_packet()
-        {
-            self.unsent.extend(packet);
+        while self.unsent.len() < budget_bytes {
+            budget_bytes -= self.unsent.len();
+            link.extend(self.unsent.drain(..));
+            match next_packet() {
+                Some(packet) => self.unsent = packet.into(),
+                None => return,
+            }
         }
-        link.extend(self.unsent.drain(..budget_bytes.min(self.unsent.len())));
+        link.extend(self.unsent.drain(..budget_bytes));
     }
 }
