@@ -4,4 +4,5 @@ pub mod babeltrace;
 pub mod barectf;
 pub mod producer;
 pub mod program;
+pub mod session;
 pub mod usb_rig;

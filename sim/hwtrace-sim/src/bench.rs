@@ -8,7 +8,7 @@ use verilator_sys::{Model, Pin};
 
 use crate::description::Description;
 use crate::designs::Design;
-use crate::link::{self, Peer, Stalls};
+use crate::link::{self, Host, Peer, Stalls};
 use crate::packets::Packets;
 use crate::probe::Probe;
 use crate::truth::{Record, Recorder};
@@ -56,17 +56,24 @@ impl Bench {
     }
 
     /// Holds `rst` high for as few cycles as the peer allows, and so starts a run.
-    pub fn reset(&mut self) {
+    pub fn reset(&mut self) -> Result<()> {
         self.rst.set(true);
         for _ in 0..self.peer.reset_cycles() {
             self.set_clock(false);
-            self.peer.reset_cycle(&self.model, &mut self.bytes);
+            let linked = self.peer.reset_cycle(&self.model, &mut self.bytes);
+            linked.context("during a reset")?;
             self.set_clock(true);
         }
         self.rst.set(false);
         self.recorder.reset();
         self.packets = Packets::default();
         self.sent_cycles.fill(None);
+        Ok(())
+    }
+
+    /// Tells an FT245 link's chip what its host is doing from now on. At first it is reading.
+    pub fn set_host(&mut self, host: Host) {
+        self.peer.set_host(host);
     }
 
     /// Runs with the inputs as they are. Fails if the emitter breaks its link's protocol.

@@ -20,6 +20,8 @@ pub struct Description {
 pub enum Link {
     Uart { baud: u64 },
     Axis,
+    Ft245Sync,
+    Ft245Async,
 }
 
 #[derive(Deserialize)]

@@ -53,3 +53,17 @@ pub static SPARSE: Design = Design {
     description: include_str!("../designs/sparse.toml"),
     at_reset: AtReset::ZERO,
 };
+
+/// A bare emitter on a synchronous FT245 link.
+pub static FIFO_SYNC: Design = Design {
+    compiled: &compiled::FIFO_SYNC,
+    description: include_str!("../designs/fifo_sync.toml"),
+    at_reset: AtReset::ZERO,
+};
+
+/// The same on an asynchronous one.
+pub static FIFO_ASYNC: Design = Design {
+    compiled: &compiled::FIFO_ASYNC,
+    description: include_str!("../designs/fifo_async.toml"),
+    at_reset: AtReset::ZERO,
+};

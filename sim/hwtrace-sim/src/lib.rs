@@ -6,7 +6,7 @@
 //! | `at_reset` | where an emitter's counts start |
 //! | `description` | a reading of a description that owes nothing to the generator |
 //! | `bench` | a [`Bench`] clocks a design, and collects its link's bytes and its record |
-//! | `link` | the peers at the far end of the pins: a UART receiver and an AXI-Stream sink |
+//! | `link` | the peers at the far end of the pins: a UART receiver, an AXI-Stream sink and an FT245 FIFO |
 //! | `packets` | how far each stream has been sent |
 //! | `probe`, `truth` | the [`Record`] of what a design did, from its own signals |
 //! | `scenario` | a [`Scenario`] for the DMA example, which the `hwtrace-sim` program plays |
@@ -25,7 +25,7 @@ mod truth;
 
 pub use at_reset::AtReset;
 pub use bench::Bench;
-pub use link::Stalls;
+pub use link::{Host, Stalls};
 pub use pty::Pty;
 pub use scenario::Scenario;
 pub use truth::Record;

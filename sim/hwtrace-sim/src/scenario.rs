@@ -39,7 +39,7 @@ impl Scenario {
             .pin("seed")
             .set(fastrand::Rng::with_seed(self.seed).u32(..));
         bench.model().pin("overload").set(self.overload);
-        bench.reset();
+        bench.reset()?;
         Ok(bench)
     }
 
@@ -51,7 +51,7 @@ impl Scenario {
         let mut now = 0;
         while now < end {
             if self.reset_at.contains(&now) {
-                bench.reset();
+                bench.reset()?;
             }
             let stops = self.reset_at.iter().chain([&self.connect_at]);
             let next = stops

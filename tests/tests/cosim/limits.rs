@@ -2,14 +2,13 @@
 
 use hwtrace_sim::designs::{SPARSE, WRAPPING};
 use hwtrace_sim::{Bench, Stalls};
-
-use crate::session::Session;
+use hwtrace_tests::session::Session;
 
 #[test]
 fn an_event_after_more_than_2_to_the_27_idle_cycles_keeps_its_cycle() {
     let idle = (1 << 27) + 12_345;
     let mut bench = Bench::new(&SPARSE, Stalls::NEVER, 1).unwrap();
-    bench.reset();
+    bench.reset().unwrap();
     bench.run(1_000_000).unwrap();
     bench.run_random(1, 1.0).unwrap();
     bench.run(idle).unwrap();
@@ -25,7 +24,7 @@ fn an_event_after_more_than_2_to_the_27_idle_cycles_keeps_its_cycle() {
 #[test]
 fn time_sequence_discards_and_totals_all_pass_2_to_the_32() {
     let mut bench = Bench::new(&WRAPPING, Stalls::NEVER, 2).unwrap();
-    bench.reset();
+    bench.reset().unwrap();
     // Light load while the total and the time carry, so that events are stored on both sides.
     bench.run_random(500_000, 0.001).unwrap();
     bench.run_random(200_000, 0.01).unwrap();

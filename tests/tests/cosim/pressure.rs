@@ -2,27 +2,26 @@
 
 use hwtrace_sim::designs::{CROWDED, Design, WIDE};
 use hwtrace_sim::{Bench, Stalls};
+use hwtrace_tests::session::Session;
 
-use crate::session::Session;
-
-const JITTER: Stalls = Stalls {
+pub const JITTER: Stalls = Stalls {
     chance: 0.5,
     longest_cycles: 3,
 };
 /// Long enough to use up a stream's queue of closed packets as well as its buffer.
-const OUTAGES: Stalls = Stalls {
+pub const OUTAGES: Stalls = Stalls {
     chance: 0.0005,
     longest_cycles: 30_000,
 };
 
-fn start(design: &Design, stalls: Stalls, seed: u64) -> Bench {
+pub fn start(design: &Design, stalls: Stalls, seed: u64) -> Bench {
     let mut bench = Bench::new(design, stalls, seed).unwrap();
-    bench.reset();
+    bench.reset().unwrap();
     bench
 }
 
 /// Bursts of every intensity, from silence to every source in every cycle.
-fn run_bursts(bench: &mut Bench, seed: u64) {
+pub fn run_bursts(bench: &mut Bench, seed: u64) {
     let mut random = fastrand::Rng::with_seed(seed);
     for _ in 0..60 {
         let (chance, longest_cycles) = random
@@ -40,7 +39,7 @@ fn run_bursts(bench: &mut Bench, seed: u64) {
     }
 }
 
-fn assert_bursts_are_accounted_for(design: &Design, stalls: Stalls) {
+pub fn assert_bursts_are_accounted_for(design: &Design, stalls: Stalls) {
     for seed in 0..4 {
         println!("seed {seed}");
         let mut bench = start(design, stalls, seed);
@@ -105,10 +104,11 @@ fn a_reset_of_one_cycle_under_load_leaves_nothing_behind() {
         // Time to send all that, which the reset must then leave untouched.
         bench.run(30_000).unwrap();
         bench.run_random(1000 + 37 * seed, 0.5).unwrap();
-        bench.reset();
+        bench.reset().unwrap();
         run_bursts(&mut bench, seed);
         let session = Session::over_file(bench);
         assert_eq!(session.count("runs"), 2);
+        assert_eq!(session.count("packets_lost"), 0);
         session.assert_run_accounts_for(0, ..20_000);
         session.assert_run_accounts_for(1, ..);
     }

@@ -4,9 +4,8 @@ use std::collections::HashSet;
 use std::process::Command;
 
 use hwtrace_sim::Scenario;
+use hwtrace_tests::session::Session;
 use hwtrace_tests::{babeltrace, program};
-
-use crate::session::Session;
 
 /// The example's `flush`, in cycles. A link that keeps up has sent an event within twice that.
 const FLUSH_CYCLES: u64 = 120_000;
@@ -88,6 +87,7 @@ fn joining_an_overloaded_device_leaves_out_its_earlier_drops() {
     let session = Session::of_simulator("--cycles 2400000 --overload --connect-at 800000");
     // The first packet to arrive may be a gap's, and says nothing of how many of its drops are new.
     session.assert_run_accounts_for(0, 1_200_000..);
+    assert_eq!(session.count("packets_lost"), 0);
     assert_ne!(session.count("events_discarded"), 0);
 }
 

@@ -88,8 +88,9 @@ impl Peer for AxisSink {
         Ok(())
     }
 
-    fn reset_cycle(&mut self, _: &Model, _: &mut Vec<u8>) {
+    fn reset_cycle(&mut self, _: &Model, _: &mut Vec<u8>) -> Result<()> {
         self.refused = None;
         self.packets = Packets::default();
+        Ok(())
     }
 }

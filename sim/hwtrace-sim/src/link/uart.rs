@@ -30,11 +30,12 @@ impl Peer for UartReceiver {
     }
 
     /// A frame that the reset cuts short arrives as a wrong byte, as on a real line.
-    fn reset_cycle(&mut self, _: &Model, bytes: &mut Vec<u8>) {
+    fn reset_cycle(&mut self, _: &Model, bytes: &mut Vec<u8>) -> Result<()> {
         // The pin is a register, which holds anything at power-up until it sees the reset.
         if self.decoder.frame.is_some() {
             bytes.extend(self.decoder.sample(self.pin.is_high()).unwrap_or_default());
         }
+        Ok(())
     }
 
     fn reset_cycles(&self) -> u64 {

@@ -1,18 +1,23 @@
-//! Carries a simulation's bytes through `hwtrace capture`.
+//! Carries a simulation's bytes through `hwtrace capture`. `ledger` judges the result.
+
+mod ledger;
 
 use std::fs;
 use std::io::{BufRead, BufReader, Write};
 use std::path::{Path, PathBuf};
-use std::process::{Child, Command, Stdio};
+use std::process::{Child, Command, Output, Stdio};
 
 use hwtrace_sim::{Bench, Pty, Record};
-use hwtrace_tests::program;
 use serde_json::Value;
 use tempfile::TempDir;
 
+use crate::program;
+
 /// A finished capture, and the record of what the design did meanwhile.
 pub struct Session {
+    /// What `capture --json` printed.
     pub summary: Value,
+    /// The record.
     pub truth: Vec<Record>,
     scratch: TempDir,
 }
@@ -75,6 +80,18 @@ impl Session {
         Self {
             summary,
             truth: bench.take_truth(),
+            scratch,
+        }
+    }
+
+    /// Takes over the folder of a capture that was made elsewhere, and has ended with `output`.
+    pub fn adopt(dir: &Path, output: &Output, truth: Vec<Record>) -> Self {
+        let summary = program::summary(output);
+        let scratch = tempfile::tempdir().unwrap();
+        fs::rename(dir, capture_dir(&scratch)).unwrap();
+        Self {
+            summary,
+            truth,
             scratch,
         }
     }

@@ -5,10 +5,10 @@ use std::collections::{BTreeMap, HashMap};
 use std::ops::RangeBounds;
 
 use hwtrace_sim::Record;
-use hwtrace_tests::babeltrace::{Event, Gap, Reader, Reading};
 use serde_json::Value;
 
-use crate::session::Session;
+use super::Session;
+use crate::babeltrace::{Event, Gap, Reader, Reading};
 
 impl Session {
     /// Checks a capture of one whole run over an undamaged link.
@@ -31,7 +31,8 @@ impl Session {
     }
 
     /// Checks, with both readers, that each stream of `run` is an unbroken stretch of the record,
-    /// stored or reported as dropped, that includes all of `cycles`; and that the summary agrees.
+    /// stored or reported as dropped or lost, that includes all of `cycles`; and that the summary
+    /// agrees.
     pub fn assert_run_accounts_for(&self, run: u32, cycles: impl RangeBounds<u64>) {
         let mut offered: BTreeMap<usize, Vec<&Record>> = BTreeMap::new();
         for record in self.truth.iter().filter(|record| record.run == run) {
@@ -41,13 +42,12 @@ impl Session {
 
         for reader in Reader::BOTH {
             let reading = reader.read(self.dir().join(format!("run-{run:05}")));
-            assert_eq!(reading.lost, []);
             let shown = self.split_streams(&reading);
             for (stream_id, offered) in &offered {
                 let context = format!("{}, run {run}, stream {stream_id}", reader.program());
                 let stream = &shown[stream_id];
                 let left_out = stream
-                    .account_for(offered)
+                    .account_for(&stream.outside_lost_packets(offered))
                     .unwrap_or_else(|why| panic!("{context}: {why}"));
                 let missed = left_out
                     .iter()
@@ -56,7 +56,8 @@ impl Session {
 
                 let counts = self.stream_summary(run, *stream_id);
                 assert_eq!(counts["events"], stream.events.len(), "{context}");
-                assert_eq!(counts["events_discarded"], stream.discarded(), "{context}");
+                assert_eq!(counts["events_discarded"], total(&stream.gaps), "{context}");
+                assert_eq!(counts["packets_lost"], total(&stream.lost), "{context}");
             }
         }
     }
@@ -90,6 +91,10 @@ impl Session {
                 .gaps
                 .push(gap);
         }
+        for gap in &reading.lost {
+            let stream = streams.get_mut(&(gap.stream_id as usize));
+            stream.expect("a loss in a silent stream").lost.push(gap);
+        }
         streams
     }
 }
@@ -99,14 +104,23 @@ impl Session {
 struct Stream<'a> {
     events: Vec<&'a Event>,
     gaps: Vec<&'a Gap>,
+    lost: Vec<&'a Gap>,
 }
 
 impl Stream<'_> {
-    fn discarded(&self) -> u64 {
-        self.gaps
-            .iter()
-            .map(|gap| gap.count.expect("a counted gap"))
-            .sum()
+    /// Leaves out the records in the time of lost packets, but for those of a cycle that the packet
+    /// before or after them holds.
+    fn outside_lost_packets<'r>(&self, offered: &[&'r Record]) -> Vec<&'r Record> {
+        let is_lost = |cycle: u64| {
+            let spans = |gap: &&Gap| (gap.begin..=gap.end).contains(&cycle);
+            let find_stored = || {
+                self.events
+                    .binary_search_by_key(&cycle, |event| event.cycle)
+            };
+            self.lost.iter().any(spans) && find_stored().is_err()
+        };
+        let records = offered.iter().copied();
+        records.filter(|record| !is_lost(record.cycle)).collect()
     }
 
     /// Lays the events and gaps end to end along `offered`, and returns the records that are left
@@ -141,6 +155,11 @@ impl Stream<'_> {
             .checked_sub(dropped as usize)
             .ok_or(format!("{dropped} drops are reported among {place} events"))
     }
+}
+
+fn total(gaps: &[&Gap]) -> u64 {
+    let count = |gap: &&Gap| gap.count.expect("a counted gap");
+    gaps.iter().map(count).sum()
 }
 
 fn take_event<'a, 'r>(
