@@ -45,12 +45,17 @@ impl<'a> Device<'a> {
         self.function().waiting.len()
     }
 
+    /// How many reads wait on the wired interface.
+    pub fn reads_queued(&self) -> usize {
+        self.function().reads_queued()
+    }
+
     /// Whether the host has set up the wired interface as the wiring needs, and has begun to read.
     pub fn is_streaming(&self) -> bool {
         self.function().is_streaming()
     }
 
-    /// Sets the overrun bit in the wired channel's next packet.
+    /// Sets the overrun bit in the wired channel's next packet that has data.
     pub fn report_overrun(&self) {
         let mut function = self.function();
         let wired = function.model.wired_interface;

@@ -94,9 +94,9 @@ impl Channel {
         }
     }
 
-    /// The two bytes that start a packet. An overrun is told once.
-    pub(super) fn status(&mut self) -> [u8; 2] {
-        let overrun = std::mem::take(&mut self.overrun);
+    /// The two bytes that start a packet. An overrun is told once, with the data that follows it.
+    pub(super) fn status(&mut self, has_data: bool) -> [u8; 2] {
+        let overrun = has_data && std::mem::take(&mut self.overrun);
         [0x32, if overrun { 0x62 } else { 0x60 }]
     }
 

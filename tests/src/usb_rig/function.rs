@@ -100,6 +100,10 @@ impl Function {
         self.is_read && self.model.ftdi.is_none_or(|wiring| channel.hears(wiring))
     }
 
+    pub fn reads_queued(&self) -> usize {
+        self.interfaces[self.model.wired_interface].reads.len()
+    }
+
     /// Answers a control request, or stalls it with `None`.
     pub fn control(&mut self, request: Request) -> Option<Vec<u8>> {
         match (request.request_type, request.request) {
@@ -176,7 +180,8 @@ impl Function {
         while data.len() + packet_bytes <= read_bytes {
             let packet_end = data.len() + packet_bytes;
             if self.model.ftdi.is_some() {
-                data.extend(self.channels[number].status());
+                let has_data = self.available(number) > 0;
+                data.extend(self.channels[number].status(has_data));
             }
             let start = data.len();
             let payload_bytes = self.available(number).min(packet_end - start);

@@ -137,10 +137,15 @@ impl Process<'_> {
         });
     }
 
+    /// Its process id in the guest.
+    pub fn id(&self) -> i32 {
+        self.wait_until("the start", || self.number("pid").is_some());
+        self.number("pid").unwrap()
+    }
+
     /// Sends a signal, such as `TERM`.
     pub fn signal(&self, name: &str) {
-        self.wait_until("the start", || self.number("pid").is_some());
-        let pid = self.number("pid").unwrap();
+        let pid = self.id();
         // It may end by itself first, and its status will tell.
         self.guest.spawn(&format!("kill -{name} {pid}")).wait();
     }
