@@ -5,7 +5,7 @@ use std::sync::{Arc, Mutex, PoisonError};
 use std::time::{Duration, Instant};
 use std::{panic, thread};
 
-use crossbeam_channel::{Receiver, RecvTimeoutError, bounded};
+use crossbeam_channel::{Receiver, RecvTimeoutError, Sender, bounded};
 
 use crate::framer::Ending;
 use crate::link::{Link, LinkError};
@@ -35,6 +35,7 @@ pub struct Capture {
     thread: thread::JoinHandle<Result<Outcome, CaptureError>>,
     /// Never sent to: it disconnects when the recording thread ends.
     running: Receiver<()>,
+    to_device: Sender<Vec<u8>>,
 }
 
 struct Shared {
@@ -53,6 +54,7 @@ impl Capture {
     ) -> Result<Self, StoreError> {
         let recorder = Recorder::create(options)?;
         let reader = Reader::start(link, Arc::clone(&stop));
+        let to_device = reader.to_device.clone();
         let shared = Arc::new(Shared {
             stop,
             latest: Mutex::default(),
@@ -72,6 +74,7 @@ impl Capture {
             shared,
             thread,
             running,
+            to_device,
         })
     }
 
@@ -84,9 +87,15 @@ impl Capture {
             .clone()
     }
 
+    /// Has `bytes` written to the device after the read under way. If that fails, as it does while
+    /// the device is away, the log gets a warning and the bytes are dropped.
+    pub fn send(&self, bytes: Vec<u8>) {
+        let _ = self.to_device.send(bytes);
+    }
+
     /// Asks the capture to end cleanly.
     pub fn stop(&self) {
-        self.shared.stop.store(true, Ordering::Relaxed);
+        self.shared.stop.store(true, Ordering::Release);
     }
 
     /// Waits up to `timeout` for the capture to end, and tells whether it has.

@@ -1,11 +1,11 @@
-//! The thread that does nothing but read a link into large, reused buffers.
+//! The thread that owns a link: it reads into large, reused buffers, and writes between two reads.
 
 use std::sync::Arc;
 use std::sync::atomic::{AtomicBool, Ordering};
 use std::thread::{self, JoinHandle};
 use std::time::{Instant, SystemTime};
 
-use crossbeam_channel::{Receiver, Sender, bounded};
+use crossbeam_channel::{Receiver, Sender, bounded, unbounded};
 
 use crate::framer::Ending;
 use crate::link::{Link, LinkError, READ_BYTES, Received};
@@ -33,6 +33,8 @@ pub(crate) enum Message {
 /// The receiving end of the reading thread.
 pub(crate) struct Reader {
     pub messages: Receiver<Message>,
+    /// What is put here is written to the device. A write that fails comes back as a warning.
+    pub to_device: Sender<Vec<u8>>,
     spent: Sender<Vec<u8>>,
     thread: JoinHandle<()>,
     live: bool,
@@ -44,9 +46,11 @@ impl Reader {
         let live = link.about().medium.is_live();
         let buffers = if live { LIVE_BUFFERS } else { FILE_BUFFERS };
         let ((outbox, messages), (spent, free)) = (bounded(2 * buffers), bounded(buffers));
+        let (to_device, unsent) = unbounded();
         let pump = Pump {
             link,
             live,
+            unsent,
             outbox,
             free,
             unmade: buffers - 1,
@@ -57,6 +61,7 @@ impl Reader {
         let thread = thread::spawn(move || pump.run(&stop));
         Self {
             messages,
+            to_device,
             spent,
             thread,
             live,
@@ -84,6 +89,7 @@ impl Reader {
 struct Pump {
     link: Box<dyn Link>,
     live: bool,
+    unsent: Receiver<Vec<u8>>,
     outbox: Sender<Message>,
     free: Receiver<Vec<u8>>,
     /// How many more buffers may be allocated.
@@ -108,7 +114,10 @@ impl Pump {
     fn read_all(&mut self, stop: &AtomicBool) -> Result<Result<Ending, LinkError>, Abandoned> {
         let mut ending = Ending::Link;
         loop {
-            if ending == Ending::Link && stop.load(Ordering::Relaxed) {
+            // What was sent before the stop still goes out.
+            let is_stopping = ending == Ending::Link && stop.load(Ordering::Acquire);
+            self.write_unsent()?;
+            if is_stopping {
                 ending = Ending::Stopped;
                 if !self.link.stop() {
                     return Ok(Ok(ending));
@@ -125,6 +134,16 @@ impl Pump {
                 Err(error) => return Ok(Err(error)),
             }
         }
+    }
+
+    fn write_unsent(&mut self) -> Result<(), Abandoned> {
+        while let Ok(bytes) = self.unsent.try_recv() {
+            if let Err(error) = self.link.send(&bytes) {
+                let message = error.to_string();
+                self.tell(Notice::Warning { message })?;
+            }
+        }
+        Ok(())
     }
 
     /// News keeps its place among the bytes.
@@ -184,5 +203,45 @@ impl Pump {
 
     fn send(&self, message: Message) -> Result<(), Abandoned> {
         self.outbox.send(message).map_err(|_| Abandoned)
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use std::io::Read;
+    use std::net::TcpListener;
+
+    use super::*;
+    use crate::link::{TcpLink, UdpLink};
+
+    #[test]
+    fn what_is_sent_before_a_stop_reaches_the_device_in_order() {
+        let server = TcpListener::bind("127.0.0.1:0").unwrap();
+        let link = TcpLink::open(&server.local_addr().unwrap().to_string()).unwrap();
+        let stop = Arc::default();
+        let reader = Reader::start(Box::new(link), Arc::clone(&stop));
+        for word in ["one ", "two"] {
+            reader.to_device.send(word.into()).unwrap();
+        }
+        stop.store(true, Ordering::Release);
+
+        let mut heard = String::new();
+        let (mut device, _) = server.accept().unwrap();
+        device.read_to_string(&mut heard).unwrap();
+        assert_eq!(heard, "one two");
+    }
+
+    #[test]
+    fn a_write_that_fails_is_a_warning() {
+        let link = UdpLink::open("127.0.0.1:0", None, READ_BYTES).unwrap();
+        let stop = Arc::default();
+        let reader = Reader::start(Box::new(link), Arc::clone(&stop));
+        reader.to_device.send("go".into()).unwrap();
+        stop.store(true, Ordering::Release);
+
+        let Ok(Message::News(Notice::Warning { message }, _)) = reader.messages.recv() else {
+            panic!("no warning");
+        };
+        assert!(message.starts_with("nothing can be sent"), "{message}");
     }
 }
