@@ -160,6 +160,13 @@ impl Trouble {
                 "Check that the trace comes out here, and that the design is loaded and out of reset. If \
                  the device waits for a command, use --send."
             }
+            (Self::Silence, Medium::Udp) => {
+                "Check that the device sends to this machine's address and this port, and that no \
+                 firewall is in the way. To hear every IPv4 interface, listen at 0.0.0.0."
+            }
+            (Self::Text(_) | Self::Noise { .. }, Medium::Udp) => {
+                "Check that this is the trace's port, and that the datagrams hold CTF packets alone."
+            }
             (Self::Text(_) | Self::Noise { .. }, Medium::Tcp) => {
                 "Check that this is the trace's port, that the server is raw (not Telnet or RFC 2217), and \
                  that its baud rate is the device's."

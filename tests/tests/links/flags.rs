@@ -15,6 +15,7 @@ fn a_flag_of_another_link_is_wrong_usage() {
         "--uart missing --usb-mode fifo",
         "--file missing --endpoint 1",
         "--tcp portless --baud 9600",
+        "--udp portless --send go",
         "--usb 0:0 --dtr on",
         "--usb 0:0 --usb-mode fifo --baud 9600",
         "--usb 0:0 --usb-transfers 0",

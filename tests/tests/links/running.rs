@@ -16,7 +16,7 @@ use tempfile::TempDir;
 /// Only a failing test waits this long.
 const PATIENCE: Duration = Duration::from_secs(60);
 
-/// Every capture here is told to `--send` this, by which a device knows that it has been opened.
+/// A capture is told to `--send` this, by which a device knows that it has been opened.
 const GREETING: &str = "go";
 
 pub struct Running {
@@ -26,9 +26,12 @@ pub struct Running {
 
 impl Running {
     pub fn start(flags: &[&str]) -> Self {
+        Self::without_greeting(&[&["--send", GREETING], flags].concat())
+    }
+
+    pub fn without_greeting(flags: &[&str]) -> Self {
         let scratch = tempfile::tempdir().unwrap();
         let child = program::capture(&scratch.path().join("capture"))
-            .args(["--send", GREETING])
             .args(flags)
             .stdout(Stdio::null())
             .stderr(File::create(scratch.path().join("stderr")).unwrap())
@@ -87,8 +90,12 @@ impl Running {
         self.child.wait().unwrap()
     }
 
+    pub fn signal(&self, signal: Signal) {
+        kill_process(Pid::from_child(&self.child), signal).unwrap();
+    }
+
     pub fn interrupt(&mut self) -> ExitStatus {
-        kill_process(Pid::from_child(&self.child), Signal::INT).unwrap();
+        self.signal(Signal::INT);
         self.wait()
     }
 

@@ -2,7 +2,7 @@
 //!
 //! | Module | Its job |
 //! |---|---|
-//! | `file`, `uart`, `usb`, `tcp` | one kind of [`Link`] each |
+//! | `file`, `uart`, `usb`, `tcp`, `udp` | one kind of [`Link`] each |
 //! | `reconnect` | waits for any of them to come back |
 //! | `ports` | lists the serial ports, and finds one again |
 //! | `obstacle` | what keeps a device from being opened |
@@ -15,6 +15,7 @@ mod reconnect;
 mod system;
 mod tcp;
 mod uart;
+mod udp;
 mod usb;
 
 use std::io;
@@ -26,6 +27,7 @@ pub use self::ports::Port;
 pub use self::reconnect::Reconnecting;
 pub use self::tcp::TcpLink;
 pub use self::uart::{UartLink, UartOptions};
+pub use self::udp::UdpLink;
 pub use self::usb::{Chip, UsbDevice, UsbId, UsbLink, UsbMode, UsbOptions, UsbSetup};
 use crate::notice::Notice;
 
@@ -106,6 +108,7 @@ pub enum Medium {
     Uart { baud: u32 },
     Usb(UsbSetup),
     Tcp,
+    Udp,
     Demo,
 }
 

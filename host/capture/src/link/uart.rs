@@ -1,5 +1,6 @@
 //! A serial port or a pseudo-terminal: 8N1, raw, without flow control.
 
+use std::fs;
 use std::io::{self, Read, Write};
 use std::time::Instant;
 
@@ -33,12 +34,15 @@ pub struct UartLink {
     overruns: Option<u32>,
     overruns_read: Instant,
     trail: Option<Trail>,
+    /// Given by the first read.
+    warning: Option<String>,
 }
 
 impl UartLink {
     /// Opens the port for our use alone.
     pub fn open(options: UartOptions) -> Result<Self, LinkError> {
         let trail = Trail::of(&options.port);
+        let warning = sharing_warning(&options.port);
         let builder = serialport::new(&options.port, options.baud).timeout(POLL_INTERVAL);
         let mut port = builder
             .open_native()
@@ -52,6 +56,7 @@ impl UartLink {
         })?;
         Ok(Self {
             trail,
+            warning,
             options,
             overruns: system::overruns(&port),
             overruns_read: Instant::now(),
@@ -81,6 +86,9 @@ impl Link for UartLink {
     }
 
     fn read(&mut self, buffer: &mut [u8]) -> Result<Received, LinkError> {
+        if let Some(message) = self.warning.take() {
+            return Ok(Received::News(Notice::Warning { message }));
+        }
         if let Some(count) = self.new_overruns() {
             return Ok(Received::News(Notice::Overrun { count }));
         }
@@ -118,6 +126,18 @@ impl Link for UartLink {
             Ok(Box::new(Self::open(UartOptions { port, ..options })?))
         }))
     }
+}
+
+/// Our lock keeps out only those who come later. An earlier program is no reason to refuse, since
+/// holding a port open is how people keep DTR from resetting a board.
+fn sharing_warning(port: &str) -> Option<String> {
+    let node = fs::canonicalize(port)
+        .ok()
+        .filter(|node| !system::is_pseudo_terminal(node))?;
+    let obstacle = system::port_obstacle(node.to_str()?)?;
+    Some(format!(
+        "{port} is shared: {obstacle}. What that reads is lost to the capture."
+    ))
 }
 
 fn set_lines(options: &UartOptions, port: &mut NativePort) -> serialport::Result<()> {

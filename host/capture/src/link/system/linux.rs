@@ -1,6 +1,7 @@
-//! What Linux tells about devices without their being opened, and a serial driver's overruns.
+//! What Linux tells about devices without their being opened, and what it had no room for.
 
 use std::fs;
+use std::net::UdpSocket;
 use std::os::fd::AsRawFd;
 use std::path::{Path, PathBuf};
 
@@ -72,6 +73,26 @@ pub fn overruns(port: &NativePort) -> Option<u32> {
     // SAFETY: the descriptor is open, and TIOCGICOUNT writes that one structure and nothing else.
     let status = unsafe { libc::ioctl(port.as_raw_fd(), libc::TIOCGICOUNT, counts.as_mut_ptr()) };
     (status == 0).then(|| counts[OVERRUN].wrapping_add(counts[BUF_OVERRUN]))
+}
+
+/// How many datagrams reached the socket, and were not queued.
+#[allow(unsafe_code)]
+pub fn datagrams_dropped(socket: &UdpSocket) -> Option<u32> {
+    const DROPS: usize = libc::SK_MEMINFO_DROPS as usize;
+    let mut counts = [0_u32; DROPS + 1];
+    let mut bytes = size_of_val(&counts) as libc::socklen_t;
+    let (socket, place) = (socket.as_raw_fd(), counts.as_mut_ptr().cast());
+    // SAFETY: the descriptor is open, and the kernel writes no more than `bytes` at `place`.
+    let status = unsafe {
+        libc::getsockopt(
+            socket,
+            libc::SOL_SOCKET,
+            libc::SO_MEMINFO,
+            place,
+            &raw mut bytes,
+        )
+    };
+    (status == 0).then_some(counts[DROPS])
 }
 
 fn is_forbidden(node: &Path) -> bool {

@@ -1,5 +1,7 @@
 //! Systems that tell little about a device until it is opened.
 
+use std::net::UdpSocket;
+
 use super::NativePort;
 use crate::link::Obstacle;
 
@@ -27,5 +29,9 @@ pub fn port_obstacle(_port: &str) -> Option<Obstacle> {
 }
 
 pub fn overruns(_port: &NativePort) -> Option<u32> {
+    None
+}
+
+pub fn datagrams_dropped(_socket: &UdpSocket) -> Option<u32> {
     None
 }

@@ -61,7 +61,11 @@ impl Target {
 
     /// Detaching a serial driver would hang up on whoever uses its port, so we look first.
     fn claim(self, device: &UsbDevice, raw: &rusb::Device<Context>) -> Result<UsbLink, LinkError> {
-        match device.obstacle_at(self.plan.pipe.interface) {
+        let both_channels = self.plan.setup == UsbSetup::SyncFifo;
+        let mut taken = [self.plan.pipe.interface]
+            .into_iter()
+            .chain(both_channels.then_some(1));
+        match taken.find_map(|interface| device.obstacle_at(interface)) {
             Some(obstacle) => Err(self.blocked(&obstacle)),
             None => UsbLink::start(self.clone(), raw).map_err(|error| self.failure(error)),
         }

@@ -9,10 +9,10 @@ use hwtrace_capture::link::{UsbId, UsbMode};
 use hwtrace_hdl::units;
 
 /// The links that the flags of `--usb` make no sense with.
-const NOT_USB: [&str; 4] = ["uart", "tcp", "file", "demo"];
+const NOT_USB: [&str; 5] = ["uart", "tcp", "udp", "file", "demo"];
 
 /// The same for the flags of `--uart`.
-const NOT_UART: [&str; 4] = ["usb", "tcp", "file", "demo"];
+const NOT_UART: [&str; 5] = ["usb", "tcp", "udp", "file", "demo"];
 
 #[derive(clap::Args)]
 #[command(group = ArgGroup::new("link").required(true))]
@@ -28,6 +28,10 @@ pub struct Args {
     /// Connect to a serial server or a debug probe
     #[arg(long, value_name = "HOST:PORT", group = "link", help_heading = "Link")]
     pub tcp: Option<String>,
+
+    /// Listen for datagrams at this machine's address, such as 0.0.0.0:9000
+    #[arg(long, value_name = "ADDR:PORT", group = "link", help_heading = "Link")]
+    pub udp: Option<String>,
 
     /// Read recorded link bytes; - is standard input
     #[arg(long, value_name = "PATH", group = "link", help_heading = "Link")]
@@ -64,7 +68,7 @@ pub struct Args {
 
     /// The UART's rate, such as 921600 or 3M [default: 115200]
     #[arg(long, value_name = "N", value_parser = baud)]
-    #[arg(conflicts_with_all = ["tcp", "file", "demo"], help_heading = "Link")]
+    #[arg(conflicts_with_all = ["tcp", "udp", "file", "demo"], help_heading = "Link")]
     pub baud: Option<u32>,
 
     /// Set the port's DTR line. Linux raises it for a moment on opening, which resets some boards
@@ -77,7 +81,7 @@ pub struct Args {
 
     /// Write this to the link each time that it is opened; \r, \n, \t, \\ and \xNN are escapes
     #[arg(long, value_name = "TEXT", value_parser = unescape)]
-    #[arg(conflicts_with_all = ["file", "demo"], help_heading = "Link")]
+    #[arg(conflicts_with_all = ["udp", "file", "demo"], help_heading = "Link")]
     pub send: Option<Box<[u8]>>,
 
     /// End the capture when the device goes away, rather than wait for it

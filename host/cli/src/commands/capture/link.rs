@@ -4,9 +4,10 @@ use std::time::Duration;
 
 use anyhow::Result;
 use clap::error::ErrorKind;
+use hwtrace_capture::Options;
 use hwtrace_capture::link::{
-    DEFAULT_BAUD, FileLink, Link, Reconnecting, TcpLink, UartLink, UartOptions, UsbId, UsbLink,
-    UsbOptions,
+    DEFAULT_BAUD, FileLink, Link, Reconnecting, TcpLink, UartLink, UartOptions, UdpLink, UsbId,
+    UsbLink, UsbOptions,
 };
 
 use super::args::{Args, DemoKind, Level, Mode};
@@ -15,8 +16,8 @@ use crate::demo::DemoLink;
 const DEMO_DURATION: Duration = Duration::from_secs(10);
 
 /// Opens the link, and sends it what `--send` says.
-pub fn open(args: &Args) -> Result<Box<dyn Link>> {
-    let mut link = open_once(args)?;
+pub fn open(args: &Args, options: &Options) -> Result<Box<dyn Link>> {
+    let mut link = open_once(args, options)?;
     if let Some(bytes) = &args.send {
         link.send(bytes)?;
     }
@@ -26,13 +27,16 @@ pub fn open(args: &Args) -> Result<Box<dyn Link>> {
     Ok(Box::new(Reconnecting::new(link, args.send.clone())))
 }
 
-fn open_once(args: &Args) -> Result<Box<dyn Link>> {
+fn open_once(args: &Args, options: &Options) -> Result<Box<dyn Link>> {
     Ok(if let Some(id) = args.usb {
         Box::new(UsbLink::open(usb_options(args, id))?)
     } else if let Some(port) = &args.uart {
         Box::new(UartLink::open(uart_options(args, port))?)
     } else if let Some(address) = &args.tcp {
         Box::new(TcpLink::open(address)?)
+    } else if let Some(address) = &args.udp {
+        let layout = options.layout.clone();
+        Box::new(UdpLink::open(address, layout, options.max_packet_bytes)?)
     } else if let Some(path) = &args.file {
         Box::new(FileLink::open(path)?)
     } else {

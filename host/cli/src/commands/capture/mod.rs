@@ -26,7 +26,7 @@ const EXIT_LOSS: u8 = 3;
 pub fn run(args: Args) -> Result<ExitCode> {
     let options = options(&args)?;
     let stop = stop_on_signals()?;
-    let link = link::open(&args)?;
+    let link = link::open(&args, &options)?;
     let about = link.about();
     // The demo keeps its own time, so that the same duration always gives the same trace.
     let duration = args.duration.filter(|_| args.demo.is_none());
