@@ -1,7 +1,7 @@
 //! `capture --usb` from an FT232H model that is never short of data, with the usual ring of
 //! transfers and with one read at a time. Everything in the guest is emulated, so this is a floor.
 
-use std::time::Instant;
+use std::time::{Duration, Instant};
 
 use hwtrace_tests::producer::{Packet, Producer};
 use hwtrace_tests::program;
@@ -17,15 +17,20 @@ const CHIP_BYTES_PER_SECOND: f64 = 42e6;
 fn main() {
     let (bytes, packets) = stream();
     let guest = Guest::take();
-    println!("| Reads in flight | MB/s, by round | Median, against the chip's 42 MB/s |");
-    println!("|---|---|---|");
+    println!(
+        "| Reads in flight | MB/s, by round | Median, against the chip's 42 MB/s | MB per CPU second |"
+    );
+    println!("|---|---|---|---|");
     let [queued, _] = ["", "--usb-transfers 1"].map(|options| {
         let rounds = [(); ROUNDS].map(|()| measure(&guest, options, &bytes, packets));
         let mut rates = rounds.map(|round| round.bytes_per_second);
         let shown = rates.map(|rate| format!("{:.0}", rate / 1e6)).join(", ");
         rates.sort_by(f64::total_cmp);
         let ratio = rates[ROUNDS / 2] / CHIP_BYTES_PER_SECOND;
-        println!("| {} | {shown} | {ratio:.2} |", rounds[0].reads_in_flight);
+        let work: Duration = rounds.iter().map(|round| round.processor_time).sum();
+        let thrift = (ROUNDS * bytes.len()) as f64 / 1e6 / work.as_secs_f64();
+        let reads = rounds[0].reads_in_flight;
+        println!("| {reads} | {shown} | {ratio:.2} | {thrift:.0} |");
         ratio
     });
     assert!(queued >= 1.0, "the capture does not keep up with the chip");
@@ -48,6 +53,7 @@ fn stream() -> (Vec<u8>, u64) {
 #[derive(Clone, Copy)]
 struct Round {
     bytes_per_second: f64,
+    processor_time: Duration,
     reads_in_flight: usize,
 }
 
@@ -59,7 +65,7 @@ fn measure(guest: &Guest, options: &str, bytes: &[u8], packets: u64) -> Round {
     ));
     capture.wait_until("the set-up", || chip.is_streaming());
     chip.send(bytes);
-    let started = Instant::now();
+    let (started, worked) = (Instant::now(), guest.processor_time());
     capture.wait_until("the last read", || chip.bytes_waiting() == 0);
     // QEMU drops an answer whose read is cancelled while it is on its way. Once more reads have been
     // answered than fit in flight, the last with data has arrived.
@@ -68,6 +74,7 @@ fn measure(guest: &Guest, options: &str, bytes: &[u8], packets: u64) -> Round {
     capture.wait_until("idle reads", || chip.traffic().empty_packets > settled);
     let output = capture.interrupt();
     let seconds = started.elapsed().as_secs_f64();
+    let processor_time = guest.processor_time() - worked;
 
     let summary = program::summary(&output);
     assert_eq!(summary["bytes"], bytes.len());
@@ -75,6 +82,7 @@ fn measure(guest: &Guest, options: &str, bytes: &[u8], packets: u64) -> Round {
     guest.run("rm -r /tmp/capture");
     Round {
         bytes_per_second: bytes.len() as f64 / seconds,
+        processor_time,
         reads_in_flight: traffic.most_reads_queued,
     }
 }

@@ -164,10 +164,14 @@ fn channel_number(model: &Model, request: Request) -> Option<usize> {
 }
 
 /// The divisor has 14 whole bits and 3 that encode eighths. Its 17th bit is in the index: in the
-/// high byte on the high-speed chips, beside a bit that quadruples the clock.
+/// high byte on all but the FT232R, and on the high-speed chips beside a bit that quadruples the clock.
 fn baud(model: &Model, Request { value, index, .. }: Request) -> f64 {
     const EIGHTHS: [u8; 8] = [0, 4, 2, 1, 3, 5, 6, 7];
-    let high = if model.high_speed { index >> 8 } else { index };
+    let high = if model.release == 0x0600 {
+        index
+    } else {
+        index >> 8
+    };
     let eighths = EIGHTHS[usize::from(value >> 14 | (high & 1) << 2)];
     let divisor = match (value & 0x3FFF, eighths) {
         (0, 0) => 1.0,

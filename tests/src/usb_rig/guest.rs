@@ -8,6 +8,7 @@ use std::path::{Path, PathBuf};
 use std::process::{ExitStatus, Output};
 use std::sync::{Mutex, MutexGuard, PoisonError};
 use std::thread;
+use std::time::Duration;
 
 use serde_json::Value;
 use tempfile::TempDir;
@@ -89,6 +90,11 @@ impl Guest {
     #[track_caller]
     pub fn wait_until(&self, what: &str, is_done: impl FnMut() -> bool) {
         self.machine().wait_until(what, is_done);
+    }
+
+    /// How long this machine's processors have worked on the guest since its boot.
+    pub fn processor_time(&self) -> Duration {
+        self.machine().processor_time()
     }
 
     pub(super) fn machine(&self) -> &Machine {

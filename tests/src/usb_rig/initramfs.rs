@@ -1,4 +1,4 @@
-//! All that the guest has: busybox, kernel modules, and `hwtrace` with its libraries.
+//! All that the guest has: busybox, kernel modules, and `hwtrace` and udev with their libraries.
 
 use std::fs::{self, File, Permissions};
 use std::os::unix::fs::PermissionsExt;
@@ -28,6 +28,15 @@ const MODULES: [&str; 16] = [
     "drivers/usb/serial/ftdi_sio",
 ];
 
+/// The same for `gadget.sh`, which loads them itself.
+const GADGET_MODULES: [&str; 5] = [
+    "fs/configfs/configfs",
+    "drivers/usb/gadget/udc/udc-core",
+    "drivers/usb/gadget/libcomposite",
+    "drivers/usb/gadget/function/usb_f_fs",
+    "drivers/usb/gadget/udc/dummy_hcd",
+];
+
 /// Writes the archive to `archive`, from the packages unpacked in `root`.
 pub fn write(root: &Path, archive: &Path) {
     let tree = tempfile::tempdir().unwrap();
@@ -37,23 +46,40 @@ pub fn write(root: &Path, archive: &Path) {
         fs::copy(source, place).unwrap_or_else(|error| panic!("{}: {error}", source.display()));
     };
 
-    let (busybox, hwtrace) = (root.join("bin/busybox"), program::path("hwtrace"));
+    let busybox = root.join("bin/busybox");
     add(&busybox, "bin/busybox");
-    add(&hwtrace, "bin/hwtrace");
-    for word in run(Command::new("ldd").arg(&hwtrace)).split_whitespace() {
-        if word.starts_with('/') {
-            add(Path::new(word), word);
+    // `udevadm` is the daemon too, under the daemon's name.
+    for (program, place) in [
+        (program::path("hwtrace"), "bin/hwtrace"),
+        (root.join("bin/udevadm"), "bin/udevd"),
+    ] {
+        add(&program, place);
+        let search = packages::library_path(root);
+        let libraries = run(Command::new("ldd")
+            .arg(program)
+            .env("LD_LIBRARY_PATH", search));
+        for library in libraries
+            .split_whitespace()
+            .filter(|word| word.starts_with('/'))
+        {
+            add(
+                Path::new(library),
+                library.trim_start_matches(root.to_str().unwrap()),
+            );
         }
     }
     let modules = packages::entry(&root.join("lib/modules"), "").join("kernel");
-    for (order, module) in MODULES.iter().enumerate() {
-        let source = modules.join(module).with_extension("ko");
-        add(&source, &format!("modules/{order:02}.ko"));
+    for (folder, names) in [("modules", &MODULES[..]), ("gadget", &GADGET_MODULES)] {
+        for (order, name) in names.iter().enumerate() {
+            let source = modules.join(name).with_extension("ko");
+            add(&source, &format!("{folder}/{order:02}.ko"));
+        }
     }
-    let init = tree.path().join("init");
-    fs::write(&init, include_str!("init.sh")).unwrap();
-    for path in [&init, tree.path()] {
-        fs::set_permissions(path, Permissions::from_mode(0o755)).unwrap();
+    let scripts = Path::new(env!("CARGO_MANIFEST_DIR")).join("src/usb_rig");
+    add(&scripts.join("init.sh"), "init");
+    add(&scripts.join("gadget.sh"), "bin/gadget");
+    for place in ["", "init", "bin/gadget"] {
+        fs::set_permissions(tree.path().join(place), Permissions::from_mode(0o755)).unwrap();
     }
 
     run(Command::new("sh")

@@ -26,6 +26,7 @@ const SUPERVISOR: &str = r#"
     exec 3<&0
     "$@" &
     qemu=$!
+    echo $qemu >pid
     { read -r _ <&3; kill -9 $qemu; } &
     wait $qemu
     kill $!
@@ -59,6 +60,15 @@ impl Machine {
 
     pub fn share(&self) -> PathBuf {
         self.dir.join("share")
+    }
+
+    /// QEMU's user and system time so far, over all its threads.
+    pub fn processor_time(&self) -> Duration {
+        const TICK: Duration = Duration::from_millis(10);
+        let pid = fs::read_to_string(self.dir.join("pid")).unwrap();
+        let status = fs::read_to_string(format!("/proc/{}/stat", pid.trim())).unwrap();
+        let ticks = status.split(' ').skip(13).take(2);
+        ticks.map(|ticks| TICK * ticks.parse().unwrap()).sum()
     }
 
     /// Has the guest run the `script` in `job`, which is a folder under `/share`.
@@ -98,8 +108,6 @@ impl Drop for Machine {
 }
 
 fn qemu(root: &Path, dir: &Path) -> Command {
-    let libraries = root.join("usr/lib/x86_64-linux-gnu");
-    let search = [&libraries, &root.join("lib/x86_64-linux-gnu")];
     let log = File::create(dir.join("qemu.log")).unwrap();
     let mut command = Command::new("sh");
     command
@@ -127,8 +135,11 @@ fn qemu(root: &Path, dir: &Path) -> Command {
         command.args(["-chardev", &socket, "-device", &device]);
     }
     command
-        .env("LD_LIBRARY_PATH", std::env::join_paths(search).unwrap())
-        .env("QEMU_MODULE_DIR", libraries.join("qemu"))
+        .env("LD_LIBRARY_PATH", packages::library_path(root))
+        .env(
+            "QEMU_MODULE_DIR",
+            root.join("usr/lib/x86_64-linux-gnu/qemu"),
+        )
         .current_dir(dir)
         // Out of reach of Ctrl-C, so that the supervisor lives to clear up.
         .process_group(0)

@@ -3,8 +3,9 @@
 //!
 //! | Module | Its job |
 //! |---|---|
-//! | `packages` | Debian's kernel, busybox and QEMU, unpacked under `target/` |
-//! | `initramfs`, `init.sh` | all that the guest has: busybox, kernel modules and `hwtrace` |
+//! | `packages` | Debian's kernel, busybox, udev and QEMU, unpacked under `target/` |
+//! | `initramfs`, `init.sh` | all that the guest has: busybox, kernel modules, udev and `hwtrace` |
+//! | `gadget.sh` | the guest's command `gadget`: a USB 3 device made by the kernel itself |
 //! | `machine` | the QEMU process, and waiting on it |
 //! | `guest` | a test's turn at the machine: a [`Guest`], which runs each [`Process`] |
 //! | `model` | what a device is, as a [`Model`], and its descriptors |

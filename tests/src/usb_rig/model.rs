@@ -49,6 +49,14 @@ impl Model {
         }
     }
 
+    /// One of the FT-X family: one UART, at full speed.
+    pub fn ftx(baud: u32) -> Self {
+        Self {
+            high_speed: false,
+            ..Self::ftdi(0x6015, 0x1000, "FT231X USB UART", 1, Wiring::Uart { baud })
+        }
+    }
+
     /// Plain bulk endpoints where an FX2 usually has them, as 1209:0001, an id kept for testing.
     pub fn vendor_bulk() -> Self {
         Self {

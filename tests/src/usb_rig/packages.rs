@@ -1,8 +1,9 @@
-//! Debian 12's kernel, busybox and QEMU, downloaded and unpacked under `target/`.
+//! Debian 12's kernel, busybox, udev and QEMU, downloaded and unpacked under `target/`.
 //!
 //! Nothing is installed, so the rig needs no root, and cannot displace a package: apt would remove
 //! a backported `qemu-utils` to install this QEMU.
 
+use std::ffi::OsString;
 use std::fs::{self, File};
 use std::path::{Path, PathBuf};
 use std::process::Command;
@@ -30,6 +31,12 @@ pub fn root() -> PathBuf {
     root
 }
 
+/// The value of `LD_LIBRARY_PATH` with which the programs in `root` run.
+pub fn library_path(root: &Path) -> OsString {
+    let folders = ["usr/lib/x86_64-linux-gnu", "lib/x86_64-linux-gnu"];
+    std::env::join_paths(folders.map(|folder| root.join(folder))).unwrap()
+}
+
 /// The one entry of `dir` whose name starts with `prefix`.
 pub fn entry(dir: &Path, prefix: &str) -> PathBuf {
     let found = entries(dir).find(|path| {
@@ -39,7 +46,7 @@ pub fn entry(dir: &Path, prefix: &str) -> PathBuf {
     found.unwrap_or_else(|| panic!("no {prefix}* in {}", dir.display()))
 }
 
-/// Fetches the packages, and those of QEMU's libraries that this machine lacks, with package lists
+/// Fetches the packages, and those of their libraries that this machine lacks, with package lists
 /// of its own in `work`.
 fn download(work: &Path) -> Vec<PathBuf> {
     let (lists, archives) = (work.join("lists"), work.join("archives"));
@@ -64,7 +71,7 @@ fn download(work: &Path) -> Vec<PathBuf> {
     apt(
         "apt-get",
         "install --download-only --yes --reinstall --no-install-recommends \
-         qemu-system-x86 qemu-system-common qemu-system-data seabios",
+         qemu-system-x86 qemu-system-common qemu-system-data seabios udev",
     );
     entries(&archives)
         .filter(|path| path.extension().is_some_and(|ending| ending == "deb"))

@@ -7,6 +7,7 @@ use hwtrace_sim::{Bench, Host, Stalls};
 use hwtrace_tests::session::Session;
 use hwtrace_tests::usb_rig::{Device, Guest, Model, Process, Wiring};
 
+use crate::BULK;
 use crate::recording::Recording;
 
 /// The FT232H's buffer towards the host.
@@ -110,7 +111,7 @@ fn short_status_only_and_full_packets_add_and_lose_nothing() {
 fn a_vendors_bulk_endpoint_is_read_as_it_is() {
     let (recording, guest) = (Recording::of_fifo(), Guest::take());
     let device = guest.plug(Model::vendor_bulk());
-    let capture = guest.capture(r"--usb 1209:0001 --usb-mode bulk --send 'go\r'");
+    let capture = guest.capture(&format!(r"{BULK} --usb-mode bulk --send 'go\r'"));
     send_awkwardly(&device, &capture, &recording.bytes, 512);
     recording.assert_captured(&guest, capture);
     let traffic = device.traffic();
@@ -124,6 +125,7 @@ fn each_chips_uart_is_set_to_the_emitters_rate() {
     let uart = |baud| Wiring::Uart { baud };
     for (model, wired_interface, options) in [
         (Model::ft232r(14_400), 0, "--baud 14400"),
+        (Model::ftx(14_400), 0, "--baud 14400"),
         (Model::ft232h(uart(12_000_000)), 0, "--baud 12000000"),
         (Model::ft2232h(uart(3_000_000)), 1, "--baud 3000000"),
         (Model::ft4232h(921_600), 3, "--baud 921600 --interface 3"),
@@ -140,15 +142,17 @@ fn each_chips_uart_is_set_to_the_emitters_rate() {
 }
 
 #[test]
-fn qemus_ft232bm_gives_the_same_through_libusb_and_then_through_the_driver_given_back() {
+fn qemus_ft232bm_gives_the_same_through_libusb_and_through_the_kernels_driver() {
     let (recording, guest) = (Recording::of_uart(), Guest::take());
-    let chip = guest.plug_ft232bm();
     for (link, driver) in [("--usb", "usbfs"), ("--uart /dev/ttyUSB0", "ftdi_sio")] {
+        // QEMU's controller can leave this chip deaf after cancelled reads, until it is replugged.
+        let chip = guest.plug_ft232bm();
         // Setting a port up empties the chip, so the device waits to be asked.
         let capture = guest.capture(&format!("{link} --baud 3000000 --send go"));
         assert_eq!(chip.receive(2), b"go");
         assert_eq!(chip.driver(), driver);
         chip.send(&recording.bytes);
         recording.assert_captured(&guest, capture);
+        assert_eq!(chip.driver(), "ftdi_sio");
     }
 }

@@ -1,14 +1,15 @@
 //! A pulled cable and Ctrl-C, in the middle of a packet.
 
+use std::fs;
 use std::ops::Range;
 
 use hwtrace_tests::session::Session;
 use hwtrace_tests::usb_rig::{Guest, Model, Wiring};
 
+use crate::BULK;
 use crate::recording::Recording;
 
 const SYNC_FIFO: &str = "--usb --usb-mode sync-fifo";
-const BULK: &str = "--usb 1209:0001 --usb-mode bulk";
 
 fn middle(packet: &Range<usize>) -> usize {
     packet.start.midpoint(packet.end)
@@ -121,4 +122,33 @@ fn ctrl_c_keeps_the_transfers_that_had_come_back_and_cancels_the_others() {
     assert_eq!(session.count("bytes"), bytes.len() as u64);
     assert_stopped_cleanly(&session, &recording);
     guest.wait_until("the cancellations", || device.reads_queued() == 0);
+}
+
+/// The kernel's gadget ends a write of whole USB packets without a short one, as an FX3 may.
+#[test]
+fn a_read_that_is_partly_filled_gives_its_bytes_after_a_while_and_at_ctrl_c() {
+    const USB_PACKET_BYTES: usize = 1024;
+    let (recording, guest) = (Recording::of_fifo(), Guest::take());
+    let gadget = guest.spawn("exec gadget");
+    gadget.wait_until("the gadget", || guest.dir().join("plugged").exists());
+    let send = |bytes: &[u8]| {
+        fs::write(guest.dir().join("bytes"), bytes).unwrap();
+        guest.run("cp bytes /tmp && dd if=/tmp/bytes of=/gadget/trace/ep1 bs=64k && rm bytes");
+    };
+    let bytes = &recording.bytes[..60 * USB_PACKET_BYTES];
+    let (start, rest) = bytes.split_at(20 * USB_PACKET_BYTES);
+
+    let capture = guest.capture("--usb 1209:0001");
+    send(start);
+    capture.wait_for("bytes", start.len() as u64);
+    capture.signal("STOP");
+    send(rest);
+    capture.signal("INT");
+    capture.signal("CONT");
+
+    let session = recording.session(&guest, &capture.wait());
+    assert_eq!(session.count("bytes"), bytes.len() as u64);
+    assert_stopped_cleanly(&session, &recording);
+    drop(gadget);
+    guest.run("while [ -e /sys/bus/usb/devices/4-1 ]; do sleep 0.02; done");
 }

@@ -17,6 +17,7 @@ fn the_kernels_driver_agrees_with_our_models_on_divisors_channels_and_status_byt
         (Model::ft232h(Wiring::Uart { baud: 3_000_000 }), 3_000_000),
         (on_channel_b, 921_600),
         (Model::ft232r(460_800), 460_800),
+        (Model::ftx(57_600), 57_600),
     ] {
         let port = format!("/dev/ttyUSB{}", model.wired_interface);
         let chip = guest.plug(model);

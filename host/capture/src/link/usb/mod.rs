@@ -32,11 +32,7 @@ use self::ring::Ring;
 use super::{About, Link, LinkError, Medium, POLL_INTERVAL, Received, Reopen, SEND_TIMEOUT};
 use crate::notice::Notice;
 
-/// A transfer ends when it is full, or with a short packet. A plain endpoint may send none, so
-/// after this long the transfer is called back with what it has.
-const FLUSH_AFTER: Duration = Duration::from_secs(3);
-
-/// The same, for a device that has been found to need it.
+/// How soon a quiet transfer is called back, once a device has been found to send no short packets.
 const EAGER_FLUSH_AFTER: Duration = Duration::from_millis(250);
 
 /// How long the transfers get to come back when the link winds down.
@@ -78,11 +74,11 @@ impl UsbLink {
         let endpoint = target.plan.pipe.endpoint;
         let mut link = Self {
             ring: Ring::new(Arc::clone(&claim.handle), endpoint, target.transfers()),
+            flush_after: target.flush_after(),
             target,
             claim,
             draining: None,
             last_transfer: Instant::now(),
-            flush_after: FLUSH_AFTER,
             stalls: 0,
             overruns: 0,
             overruns_told: Instant::now(),
@@ -113,7 +109,7 @@ impl UsbLink {
         if length > 0 {
             self.stalls = 0;
             if is_overdue && length.is_multiple_of(plan.pipe.packet_bytes) {
-                self.flush_after = EAGER_FLUSH_AFTER;
+                self.flush_after = self.flush_after.min(EAGER_FLUSH_AFTER);
             }
         }
         if self.draining.is_none()

@@ -13,6 +13,10 @@ const STRING_TIMEOUT: Duration = Duration::from_secs(1);
 /// Linux lets all programs together queue 16 MiB. This is 4 MiB, or 100 ms of a synchronous FIFO.
 const DEFAULT_TRANSFERS: usize = 64;
 
+/// A transfer ends when it is full, or with a short packet. A plain endpoint may send none, so
+/// after this long the transfer is called back with what it has.
+const DEFAULT_FLUSH_AFTER: Duration = Duration::from_secs(3);
+
 /// All that it takes to open the same device in the same way again.
 #[derive(Clone)]
 pub(super) struct Target {
@@ -57,6 +61,10 @@ impl Target {
 
     pub fn transfers(&self) -> usize {
         self.options.transfers.unwrap_or(DEFAULT_TRANSFERS)
+    }
+
+    pub fn flush_after(&self) -> Duration {
+        self.options.flush_after.unwrap_or(DEFAULT_FLUSH_AFTER)
     }
 
     /// Detaching a serial driver would hang up on whoever uses its port, so we look first.

@@ -1,5 +1,7 @@
 //! What a user can ask of a USB link, and what it then runs as.
 
+use std::time::Duration;
+
 use super::{UsbDevice, UsbId};
 
 /// Which device to read, and how. What is `None` is worked out, where that needs no guess.
@@ -19,6 +21,8 @@ pub struct UsbOptions {
     pub baud: Option<u32>,
     /// How many reads to keep queued.
     pub transfers: Option<usize>,
+    /// How long a plain endpoint may be quiet before a read is called back with what it has.
+    pub flush_after: Option<Duration>,
 }
 
 impl UsbOptions {

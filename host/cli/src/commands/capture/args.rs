@@ -66,6 +66,11 @@ pub struct Args {
     #[arg(conflicts_with_all = NOT_USB, hide = true)]
     pub usb_transfers: Option<u8>,
 
+    /// How long a bulk endpoint may be quiet before a read is cancelled for what it holds
+    #[arg(long, value_name = "TIME", value_parser = duration)]
+    #[arg(conflicts_with_all = NOT_USB, hide = true)]
+    pub usb_flush: Option<Duration>,
+
     /// The UART's rate, such as 921600 or 3M [default: 115200]
     #[arg(long, value_name = "N", value_parser = baud)]
     #[arg(conflicts_with_all = ["tcp", "udp", "file", "demo"], help_heading = "Link")]

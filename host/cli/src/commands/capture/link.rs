@@ -58,6 +58,7 @@ fn usb_options(args: &Args, id: Option<UsbId>) -> UsbOptions {
         mode: args.usb_mode.map(Into::into),
         baud: args.baud,
         transfers: args.usb_transfers.map(Into::into),
+        flush_after: args.usb_flush,
     }
 }
 
