@@ -5,4 +5,5 @@ pub mod barectf;
 pub mod producer;
 pub mod program;
 pub mod session;
+pub mod tmux;
 pub mod usb_rig;

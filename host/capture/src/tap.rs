@@ -36,9 +36,9 @@ impl Tap {
         (Inlet(sender), Self(receiver))
     }
 
-    /// The oldest batch that waits.
-    pub fn take(&self) -> Option<Batch> {
-        self.0.try_recv().ok()
+    /// The batches that wait, oldest first.
+    pub fn take(&self) -> Vec<Batch> {
+        self.0.try_iter().take(WAITING_BATCHES).collect()
     }
 }
 

@@ -50,6 +50,25 @@ pub fn clock(elapsed: Duration) -> String {
     )
 }
 
+/// `value` to so many digits, with no zeros at the end.
+pub fn significant(value: f64, digits: usize) -> String {
+    let rounded: Result<f64, _> = format!("{value:.*e}", digits - 1).parse();
+    rounded.unwrap_or(value).to_string()
+}
+
+/// `12.35 ms`, `90 s`, `10 min`.
+pub fn duration(nanoseconds: u64) -> String {
+    let (unit, size) = match nanoseconds {
+        ..1_000 => ("ns", 1.0),
+        1_000..1_000_000 => ("us", 1e3),
+        1_000_000..1_000_000_000 => ("ms", 1e6),
+        1_000_000_000..300_000_000_000 => ("s", 1e9),
+        300_000_000_000..10_800_000_000_000 => ("min", 60e9),
+        _ => ("h", 3600e9),
+    };
+    format!("{} {unit}", significant(nanoseconds as f64 / size, 4))
+}
+
 fn scaled(mut value: f64) -> (String, &'static str) {
     let mut prefix = "";
     for larger in ["k", "M", "G", "T", "P", "E"] {

@@ -4,9 +4,10 @@
 //! |---|---|
 //! | [`commands`] | one module for each subcommand: its flags, and what it does |
 //! | [`console`] | warnings and errors on standard error |
-//! | [`dashboard`] | the live screen |
+//! | [`dashboard`] | the screen of `capture` and `view` |
 //! | [`demo`] | the model device behind `--demo` |
 //! | [`figures`] | numbers as people read them |
+//! | [`histogram`] | percentiles in bounded memory |
 //! | [`sources`] | which events are counters, gauges, states and spans |
 
 mod commands;
@@ -14,6 +15,7 @@ mod console;
 mod dashboard;
 mod demo;
 mod figures;
+mod histogram;
 mod sources;
 
 use std::io::{self, ErrorKind};

@@ -1,109 +1,264 @@
-//! The dashboard, in a real terminal: tmux, on a socket of its own.
+//! The dashboard and `view`, in a real terminal.
 
-use std::process::Command;
+use std::fs;
 
+use hwtrace_tests::babeltrace;
 use hwtrace_tests::producer::Packet;
-use hwtrace_tests::{babeltrace, program};
+use hwtrace_tests::tmux::Tmux;
+use rustix::process::{Pid, Signal, kill_process, test_kill_process};
 
-use crate::scratch::{STANDARD, Scratch, eventually};
+use crate::scratch::{STANDARD, Scratch, assert_ends, eventually, link};
 
-struct Terminal(Scratch);
+/// Captures `link.bin` from a pipe that stays open.
+const CAPTURE: &str = "capture --file - -o out <&3";
+
+struct Terminal {
+    tmux: Tmux,
+    scratch: Scratch,
+}
 
 impl Terminal {
-    /// Runs a shell `script` at 80x24, in which `$0` is `hwtrace`, and then shows its exit status.
-    fn run(scratch: Scratch, script: &str) -> Self {
-        let (terminal, hwtrace) = (Self(scratch), program::path("hwtrace"));
-        let script = format!("{script}; echo status $?; stty -a | grep -o ' icanon'; sleep 100");
-        let session = [
-            "new-session",
-            "-d",
-            "-x",
-            "80",
-            "-y",
-            "24",
-            "sh",
-            "-c",
-            &script,
-        ];
-        terminal.tmux(&[&session[..], &[hwtrace.to_str().unwrap()]].concat());
-        terminal
+    /// Runs `hwtrace` with these `arguments`, and then shows how it left things.
+    fn run(scratch: Scratch, arguments: &str) -> Self {
+        Self::run_with("", scratch, arguments)
     }
 
-    fn tmux(&self, arguments: &[&str]) -> String {
-        let mut tmux = Command::new("tmux");
-        tmux.current_dir(self.0.path(""))
-            .args(["-u", "-f", "/dev/null", "-S", "socket"]);
-        let output = tmux.args(arguments).output().expect("tmux is installed");
-        String::from_utf8_lossy(&output.stdout).into_owned()
+    fn run_with(variables: &str, scratch: Scratch, arguments: &str) -> Self {
+        let script = format!(
+            "mkfifo pipe; exec 3<>pipe; cat link.bin >&3 2>&- &
+            {variables} sh -c 'echo $$ >pid; exec \"$0\" {arguments}' \"$0\"
+            echo status $?; stty -a | grep -o ' icanon'; sleep 100"
+        );
+        let tmux = Tmux::run(&scratch.path(""), &script);
+        Self { tmux, scratch }
     }
 
     /// Waits until the screen, with runs of spaces taken as one, has all these `phrases`.
     #[track_caller]
     fn shows(&self, phrases: &[&str]) -> String {
         eventually(|| {
-            let screen = self.tmux(&["capture-pane", "-p"]);
+            let screen = self.tmux.screen();
             let words = screen.split_whitespace().collect::<Vec<_>>().join(" ");
-            phrases
-                .iter()
-                .all(|phrase| words.contains(phrase))
-                .then_some(words)
-                .ok_or(screen)
+            let has_all = phrases.iter().all(|phrase| words.contains(phrase));
+            has_all.then_some(words).ok_or(screen)
         })
+    }
+
+    #[track_caller]
+    fn after(&self, keys: &str, phrases: &[&str]) -> String {
+        self.tmux.press(keys);
+        self.shows(phrases)
+    }
+
+    #[track_caller]
+    fn is_given_back(&self) {
+        self.shows(&["status 0 icanon"]);
+        let modes = ["alternate_on", "cursor_flag"].map(|name| self.tmux.variable(name));
+        assert_eq!(modes, ["0", "1"]);
+    }
+
+    fn pid(&self) -> Pid {
+        let text = fs::read_to_string(self.scratch.path("pid")).unwrap();
+        Pid::from_raw(text.trim().parse().unwrap()).unwrap()
+    }
+
+    fn stored_events(&self) -> usize {
+        babeltrace::read(self.scratch.path("out")).events.len()
     }
 }
 
-impl Drop for Terminal {
-    fn drop(&mut self) {
-        self.tmux(&["kill-server"]);
-    }
+/// Packets 0 to 99 of one stream, but for 50.
+fn recording() -> Scratch {
+    Scratch::new().with("link.bin", link((0..100).filter(|&seq| seq != 50)))
+}
+
+fn stored() -> Scratch {
+    let scratch = recording();
+    assert_ends(&scratch.run("capture --file link.bin -o out"), 0, &[]);
+    scratch
 }
 
 #[test]
 fn it_shows_each_streams_counts_and_keeps_a_devices_text_as_text() {
-    let named = "env { hwtrace_stream_1 = \"dma\\x1b[2J\"; ";
-    let announcement =
-        STANDARD.metadata_packet(STANDARD.metadata().replace("env { ", named).as_bytes(), 0);
+    let metadata = (STANDARD.metadata())
+        .replace("env { ", "env { hwtrace_stream_1 = \"dma\\x1b[2J\"; ")
+        .replace("name = blob", "name = \"b\\x1b]2;owned\\x07\"")
+        .replace("u8 data", "integer { size = 8; encoding = UTF8; } data");
+    let announcement = STANDARD.metadata_packet(metadata.as_bytes(), 0);
     let mut corrupt = STANDARD.encode(&Packet::nth(1, 1));
     corrupt[60] ^= 1;
-    let packets = STANDARD.send(&[
-        Packet::nth(0, 0),
-        Packet::nth(1, 0),
-        Packet::nth(1, 4).discarded(1234),
-    ]);
+    let last = Packet {
+        blob: Some("\x1b[?1049l\u{9b}2J\u{202e}\n".into()),
+        ..Packet::nth(1, 4).discarded(1234)
+    };
+    let packets = STANDARD.send(&[Packet::nth(0, 0), Packet::nth(1, 0), last]);
     let scratch = Scratch::new().with("link.bin", [announcement, corrupt, packets].concat());
-    let terminal = Terminal::run(
-        scratch,
-        "mkfifo pipe; exec 3<>pipe; cat link.bin >&3; $0 capture --file - -o out <&3",
-    );
+    let terminal = Terminal::run(scratch, CAPTURE);
     terminal.shows(&[
-        "corrupt packets 1 ",
+        "packets corrupt 1 ",
         "stream 0 2 0 0 0",
-        "dma\u{FFFD}[2J 4 0 1,234 3",
-        "3 packets lost on the link",
+        "dma�[2J 5 0 1,234 3",
     ]);
-    terminal.tmux(&["send-keys", "q"]);
-    terminal.shows(&[
-        "Captured 6 events",
-        "dma\u{FFFD}[2J",
-        "babeltrace2 out",
-        "status 0 icanon",
-    ]);
+    terminal.after("2", &["sample state 4 ", "b�]2;owned� event 1 "]);
+    terminal.after("3", &["sample state in dma�[2J 412"]);
+    terminal.after("5 Enter", &["data \"�[?1049l�2J��\"", "cycle 4,999"]);
+    terminal.after("6", &["dma�[2J: 3 packets lost on the link"]);
+    assert_ne!(terminal.tmux.variable("pane_title"), "owned");
+    terminal.after("q", &["Captured 7 events", "dma�[2J", "babeltrace2 out"]);
+    terminal.is_given_back();
+}
+
+#[test]
+fn events_can_be_paused_filtered_and_scrolled_and_closing_the_help_ends_nothing() {
+    let terminal = Terminal::run(recording(), CAPTURE);
+    terminal.after(
+        "5",
+        &["following", "0:00:00.099200000 stream 0 sample value=9902"],
+    );
+    terminal.after("Home", &["paused", "value=1 "]);
+    let filter = "/ value>4900 Space value<5102|loss Enter";
+    let screen = terminal.after(filter, &["/value>4900 value<5102|loss", "Esc no filter"]);
+    assert_eq!(screen.matches("value=").count(), 3, "{screen}");
+    terminal.after("Escape", &["/ filter", "1 packet lost on the link"]);
+    terminal.after("?", &["the capture never pauses"]);
+    terminal.after("q Space", &["following", "value=9902"]);
 }
 
 #[test]
 fn any_size_of_terminal_and_ctrl_c_leave_the_trace_whole() {
-    let terminal = Terminal::run(Scratch::new(), "$0 capture --demo --duration 100 -o out");
+    let terminal = Terminal::run(Scratch::new(), "capture --demo --duration 100 -o out");
     terminal.shows(&["Nothing has been lost", "% of 1.20 MB/s", "motor"]);
-    for (width, height) in [("1", "1"), ("7", "3"), ("30", "9")] {
-        terminal.tmux(&["resize-window", "-x", width, "-y", height]);
-        std::thread::sleep(std::time::Duration::from_millis(450));
+    let resize =
+        |width, height| (terminal.tmux).command(&["resize-window", "-x", width, "-y", height]);
+    resize("1", "1");
+    eventually(|| {
+        Some(terminal.tmux.screen())
+            .filter(|s| s == "R\n")
+            .ok_or("no R".into())
+    });
+    resize("30", "9");
+    terminal.shows(&["Nothing has been lost"]);
+    resize("100", "30");
+    terminal.after("4", &["current_loop", "▲p50"]);
+    terminal.after("C-c", &["Nothing was lost."]);
+    terminal.is_given_back();
+    let trace = babeltrace::read(terminal.scratch.path("out"));
+    assert_eq!(trace.events_discarded(), 0);
+}
+
+#[test]
+fn a_signal_gives_the_terminal_back() {
+    for signal in [Signal::TERM, Signal::QUIT] {
+        let capturing = Terminal::run(recording(), CAPTURE);
+        for terminal in [capturing, Terminal::run(stored(), "view out")] {
+            terminal.shows(&["198 events"]);
+            kill_process(terminal.pid(), signal).unwrap();
+            terminal.is_given_back();
+            assert_eq!(terminal.stored_events(), 198);
+        }
     }
-    terminal.tmux(&["resize-window", "-x", "100", "-y", "30"]);
-    terminal.shows(&["Nothing has been lost", "motor"]);
-    terminal.tmux(&["send-keys", "C-c"]);
-    terminal.shows(&["Nothing was lost.", "status 0 icanon"]);
+}
+
+#[test]
+fn closing_the_terminal_ends_the_program_and_leaves_the_trace_whole() {
+    let capturing = Terminal::run(recording(), CAPTURE);
+    for terminal in [capturing, Terminal::run(stored(), "view out")] {
+        terminal.shows(&["198 events"]);
+        let pid = terminal.pid();
+        terminal.tmux.command(&["kill-server"]);
+        // An orphan that has ended may wait long for its new parent to notice.
+        let is_zombie =
+            || fs::read_to_string(format!("/proc/{pid}/stat")).is_ok_and(|s| s.contains(") Z"));
+        eventually(|| {
+            (test_kill_process(pid).is_err() || is_zombie())
+                .then_some(())
+                .ok_or("it runs".into())
+        });
+        assert_eq!(terminal.stored_events(), 198);
+    }
+}
+
+#[test]
+fn a_terminal_that_stops_reading_does_not_stall_the_capture() {
+    let terminal = Terminal::run(Scratch::new().with("link.bin", link(0..1)), CAPTURE);
+    terminal.shows(&["2 events"]);
+    terminal.tmux.stall(true);
+    // Enough time for the tap to fill, one batch after another.
+    for seq in 1..=20 {
+        let packet = STANDARD.encode(&Packet::nth(0, seq));
+        fs::write(terminal.scratch.path("pipe"), packet).unwrap();
+        std::thread::sleep(std::time::Duration::from_millis(60));
+    }
+    eventually(|| {
+        let summary = fs::read_to_string(terminal.scratch.path("out/capture.json")).unwrap();
+        summary
+            .contains("\"events\": 42")
+            .then_some(())
+            .ok_or(summary)
+    });
+    assert!(!terminal.tmux.screen().contains("42 events"));
+    terminal.tmux.stall(false);
+    terminal.after("2", &["sample state 42 "]);
+}
+
+#[test]
+fn no_color_leaves_no_colour_and_still_marks_the_selection() {
+    let styles = |variables| {
+        let terminal = Terminal::run_with(variables, stored(), "view out");
+        terminal.after("2", &["sample state 198 "]);
+        let screen = terminal.tmux.command(&["capture-pane", "-e", "-p"]);
+        (
+            screen.contains("\x1b[38;") || screen.contains("\x1b[36m"),
+            screen.contains("7m"),
+        )
+    };
     assert_eq!(
-        babeltrace::read(terminal.0.path("out")).events_discarded(),
-        0
+        [styles(""), styles("NO_COLOR=1")],
+        [(true, true), (false, true)]
     );
+}
+
+#[test]
+fn view_jumps_to_the_time_that_babeltrace_gives_an_event() {
+    let terminal = Terminal::run(stored(), "view out");
+    let (text, _) = babeltrace::Reader::Two.run(terminal.scratch.path("out"), &["--clock-gmt"]);
+    let line = text
+        .lines()
+        .find(|line| line.contains("value = 7302"))
+        .unwrap();
+    let time = line.split(' ').next().unwrap();
+
+    terminal.shows(&["198 events, with losses", "packets lost 1 "]);
+    terminal.after(
+        &format!("g {time} Enter 5 Enter"),
+        &["value 7302", &time[1..time.len() - 1]],
+    );
+    terminal.after("g +1ms Enter", &["value 7402"]);
+    terminal.after("g 1h Enter", &["The trace runs from"]);
+    terminal.after("g soon Enter", &["Write 09:30:01.5"]);
+    terminal.after("6 Enter", &["╭─ loss ", "1 packet lost"]);
+    terminal.after("End", &["value 9902"]);
+    terminal.tmux.press("q");
+    terminal.is_given_back();
+}
+
+#[test]
+fn view_shows_what_can_be_read_of_a_torn_trace() {
+    let scratch = stored();
+    let path = scratch.path("out/run-00000/stream_0");
+    let bytes = fs::read(&path).unwrap();
+    fs::write(path, &bytes[..bytes.len() - 5]).unwrap();
+    let terminal = Terminal::run(scratch, "view out");
+    terminal.shows(&["Some of it cannot be read", "stream_0", "196 events"]);
+}
+
+#[test]
+fn view_refuses_a_pipe_and_a_folder_without_a_trace() {
+    let scratch = stored();
+    assert_ends(
+        &scratch.run("view out"),
+        1,
+        &["needs a terminal", "hwtrace print"],
+    );
+    assert_ends(&scratch.run("view nowhere"), 1, &["nowhere"]);
 }

@@ -8,6 +8,7 @@ mod init;
 mod print;
 mod stats;
 mod stored;
+mod view;
 
 use std::process::ExitCode;
 
@@ -18,6 +19,8 @@ use clap::Subcommand;
 pub enum Command {
     /// Record a device's packets as a trace, with a live dashboard
     Capture(Box<capture::Args>),
+    /// Look through a trace in the dashboard
+    View(view::Args),
     /// Print a trace's events, as Babeltrace does
     Print(print::Args),
     /// Decode all of a trace, and count what it holds and what was lost
@@ -36,6 +39,7 @@ impl Command {
     pub fn run(self) -> Result<ExitCode> {
         match self {
             Self::Capture(args) => capture::run(*args),
+            Self::View(args) => view::run(args),
             Self::Print(args) => print::run(args),
             Self::Check(args) => check::run(args),
             Self::Stats(args) => stats::run(args),

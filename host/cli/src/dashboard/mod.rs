@@ -1,72 +1,98 @@
-//! The live dashboard. It draws from snapshots, so it can never slow a capture.
+//! The dashboard, on a running capture or on a stored trace.
+//!
+//! ```text
+//! snapshots, tap -> live   -\                      keys
+//!                            >- subject -> views <- state <- terminal
+//! trace folder   -> stored -/
+//! ```
 //!
 //! | Module | Job |
 //! |---|---|
-//! | `history` | rates, from the counts in successive snapshots |
-//! | `verdict` | one line on how the capture is going, and what to do about it |
-//! | `overview` | the screen |
+//! | `subject` | what the views need to know; `live` and `stored` provide it |
+//! | `digest` | counts, series and latencies, from events |
+//! | `row`, `filter` | an event as text, and which are listed |
+//! | `log` | losses, resets and reconnects |
+//! | `state` | where the user is, and what each key does |
+//! | `views` | the screen |
+//! | `terminal` | takes the terminal, and gives it back whatever happens |
+//!
+//! A capture never waits for any of this.
 
-mod history;
-mod overview;
-mod verdict;
+mod digest;
+mod filter;
+mod live;
+mod log;
+mod row;
+mod state;
+mod stored;
+mod subject;
+mod terminal;
+#[cfg(test)]
+mod tests;
+mod views;
 
 use std::io;
 use std::path::Path;
-use std::time::Duration;
+use std::time::{Duration, Instant};
 
-use hwtrace_capture::Capture;
 use hwtrace_capture::link::About;
-use ratatui::DefaultTerminal;
-use ratatui::crossterm::event::{self, Event, KeyCode, KeyEvent, KeyModifiers};
+use hwtrace_capture::{Capture, Tap};
+use hwtrace_ctf::Trace;
+use jiff::tz::TimeZone;
 
-use self::history::History;
-use self::overview::Overview;
+use self::live::Live;
+use self::state::{Request, State};
+use self::stored::Stored;
+use self::subject::Subject;
 
 const FRAME_INTERVAL: Duration = Duration::from_millis(200);
 
+/// While the user waits for a search or a zoom.
+const BUSY_INTERVAL: Duration = Duration::from_millis(40);
+
 /// Shows `capture` until it ends.
-pub fn show(capture: &Capture, about: &About, dir: &Path) -> io::Result<()> {
+pub fn watch(capture: &Capture, tap: Tap, about: &About, dir: &Path) -> io::Result<()> {
     // A short file is done before a screen could be read.
     if !about.medium.is_live() && capture.ends_within(FRAME_INTERVAL) {
         return Ok(());
     }
-    let shown =
-        ratatui::try_init().and_then(|mut terminal| watch(&mut terminal, capture, about, dir));
-    shown.and(ratatui::try_restore())
-}
-
-fn watch(
-    terminal: &mut DefaultTerminal,
-    capture: &Capture,
-    about: &About,
-    dir: &Path,
-) -> io::Result<()> {
-    let mut history = History::default();
-    while !capture.ends_within(Duration::ZERO) {
-        let (elapsed, snapshot) = capture.snapshot();
-        history.push(elapsed, &snapshot);
-        let overview = Overview {
-            about,
-            dir,
-            elapsed,
-            snapshot: &snapshot,
-            history: &history,
-        };
-        terminal.draw(|frame| frame.render_widget(overview, frame.area()))?;
-        if event::poll(FRAME_INTERVAL)?
-            && let Event::Key(key) = event::read()?
-            && is_quit(key)
-        {
-            capture.stop();
+    terminal::with(|terminal| {
+        let mut live = Live::new(about.clone(), dir, TimeZone::system());
+        let (mut state, mut next_intake) = (State::default(), Instant::now());
+        while !capture.ends_within(Duration::ZERO) {
+            if Instant::now() >= next_intake {
+                let (elapsed, snapshot) = capture.snapshot();
+                live.take(elapsed, snapshot, &tap.take());
+                next_intake = Instant::now() + FRAME_INTERVAL;
+            }
+            terminal.draw(|area, buffer| views::draw(&mut live, &mut state, area, buffer))?;
+            for key in terminal.keys(next_intake)? {
+                match state.press(key, &mut live) {
+                    Some(Request::Quit) => capture.stop(),
+                    None => {}
+                }
+            }
         }
-    }
-    Ok(())
+        Ok(())
+    })
 }
 
-/// In raw mode, Ctrl-C is a key and no signal.
-fn is_quit(key: KeyEvent) -> bool {
-    match key.code {
-        KeyCode::Char('c') => key.modifiers.contains(KeyModifiers::CONTROL),
-        code => code == KeyCode::Char('q'),
-    }
+/// Shows the `trace` in `dir` until the user leaves.
+pub fn browse(trace: Trace, dir: &Path) -> io::Result<()> {
+    let mut stored = Stored::new(trace, dir, TimeZone::system());
+    terminal::with(|terminal| {
+        let mut state = State::default();
+        loop {
+            terminal.draw(|area, buffer| views::draw(&mut stored, &mut state, area, buffer))?;
+            let interval = match stored.is_busy() {
+                true => BUSY_INTERVAL,
+                false => FRAME_INTERVAL,
+            };
+            for key in terminal.keys(Instant::now() + interval)? {
+                if state.press(key, &mut stored) == Some(Request::Quit) {
+                    return Ok(());
+                }
+            }
+        }
+    })
 }

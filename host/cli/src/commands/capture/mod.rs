@@ -14,7 +14,7 @@ use std::sync::atomic::AtomicBool;
 
 use anyhow::{Context, Result, bail};
 use hwtrace_capture::link::About;
-use hwtrace_capture::{Capture, Layout, Options, Outcome};
+use hwtrace_capture::{Capture, Layout, Options, Outcome, Tap};
 use hwtrace_ctf::limits;
 
 pub use self::args::Args;
@@ -24,7 +24,10 @@ use crate::{console, dashboard};
 const EXIT_LOSS: u8 = 3;
 
 pub fn run(args: Args) -> Result<ExitCode> {
-    let options = options(&args)?;
+    let mut options = options(&args)?;
+    let has_dashboard = !args.no_tui && !args.json && io::stdout().is_terminal();
+    let tap;
+    (options.tap, tap) = has_dashboard.then(Tap::open).unzip();
     let stop = stop_on_signals()?;
     let link = link::open(&args, &options)?;
     let about = link.about();
@@ -33,9 +36,9 @@ pub fn run(args: Args) -> Result<ExitCode> {
     let capture = Capture::start(link, &options, duration, stop)?;
 
     let mut progress = Progress::new(&about);
-    if !args.no_tui && !args.json && io::stdout().is_terminal() {
+    if let Some(tap) = tap {
         // A terminal that fails us is no reason to end a capture.
-        if let Err(error) = dashboard::show(&capture, &about, &options.dir) {
+        if let Err(error) = dashboard::watch(&capture, tap, &about, &options.dir) {
             console::warning(format_args!("the dashboard cannot be shown: {error}"));
         }
     }

@@ -1,9 +1,8 @@
 //! `hwtrace stats`: counts, rates, field ranges, span latencies and losses.
 //!
-//! One pass fills a `tally` of the kinds of event, whose `spans` each keep a `histogram`. None of
+//! One pass fills a `tally` of the kinds of event, whose `spans` each keep a histogram. None of
 //! them grows with the length of the trace. `report` shows the result.
 
-mod histogram;
 mod report;
 mod spans;
 mod tally;

@@ -7,7 +7,7 @@ use super::Stats;
 use super::spans::Span;
 use super::tally::{Kind, Range};
 use crate::commands::stored;
-use crate::figures::{bytes, count, known, plural, rounded};
+use crate::figures::{bytes, count, duration, known, plural, rounded, significant};
 
 impl Stats {
     fn duration_ns(&self) -> Option<u64> {
@@ -213,19 +213,4 @@ fn decimal(value: f64) -> String {
         1e6..1e15 => format!("{value:.0}"),
         _ => format!("{value:.5e}"),
     }
-}
-
-fn significant(value: f64, digits: usize) -> String {
-    let rounded: Result<f64, _> = format!("{value:.*e}", digits - 1).parse();
-    rounded.unwrap_or(value).to_string()
-}
-
-fn duration(nanoseconds: u64) -> String {
-    let (unit, size) = match nanoseconds {
-        ..1_000 => ("ns", 1.0),
-        1_000..1_000_000 => ("us", 1e3),
-        1_000_000..1_000_000_000 => ("ms", 1e6),
-        _ => ("s", 1e9),
-    };
-    format!("{} {unit}", significant(nanoseconds as f64 / size, 4))
 }

@@ -4,7 +4,7 @@ use std::collections::{BTreeMap, HashMap};
 
 use hwtrace_ctf::{DecodeError, Record};
 
-use super::histogram::Histogram;
+use crate::histogram::Histogram;
 use crate::sources::{self, OpenSpans, Source, Sources};
 
 #[derive(Default)]

@@ -5,7 +5,7 @@ use std::collections::BTreeMap;
 /// Values that agree in this many leading bits share a bucket, so they differ by under 0.1%.
 const BITS: u32 = 11;
 
-#[derive(Default)]
+#[derive(Clone, Default)]
 pub struct Histogram {
     /// By their least possible value.
     buckets: BTreeMap<u64, Bucket>,
@@ -14,7 +14,7 @@ pub struct Histogram {
     pub least: Option<u64>,
 }
 
-#[derive(Default)]
+#[derive(Clone, Default)]
 struct Bucket {
     count: u64,
     largest: u64,
@@ -33,6 +33,13 @@ impl Histogram {
 
     pub fn mean(&self) -> Option<u64> {
         Some(self.sum.checked_div(self.count.into())? as u64)
+    }
+
+    /// In rising order: a value that occurred, and how many lay close to it.
+    pub fn buckets(&self) -> impl Iterator<Item = (u64, u64)> {
+        self.buckets
+            .values()
+            .map(|bucket| (bucket.largest, bucket.count))
     }
 
     /// A value that occurred, and that this many thousandths of all do not exceed.

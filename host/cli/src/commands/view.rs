@@ -1,0 +1,25 @@
+//! `hwtrace view`: the dashboard on a stored trace.
+
+use std::io::{self, IsTerminal};
+use std::process::ExitCode;
+
+use anyhow::{Context, Result, ensure};
+
+use super::stored;
+use crate::dashboard;
+
+#[derive(clap::Args)]
+pub struct Args {
+    #[command(flatten)]
+    trace: stored::Args,
+}
+
+pub fn run(args: Args) -> Result<ExitCode> {
+    let trace = args.trace.open()?;
+    ensure!(
+        io::stdout().is_terminal(),
+        "view needs a terminal\nFor text, use `hwtrace print` or `hwtrace stats`."
+    );
+    dashboard::browse(trace, &args.trace.dir).context("the dashboard cannot be shown")?;
+    Ok(ExitCode::SUCCESS)
+}
