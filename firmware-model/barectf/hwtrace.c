@@ -77,8 +77,11 @@ static void close_packet(void *data)
 {
 	struct hwtrace_stream *stream = data;
 	struct barectf_ctx *ctx = stream->class_->ctx;
-	const uint8_t activity = stream->state.activity;
+	uint8_t activity = stream->state.activity;
 
+	/* An event that has filled its packet leaves with it, and can no longer be taken back. */
+	if (activity == WRITING_EVENT && ctx->at != stream->state.whole_bits)
+		activity = AT_REST;
 	stream->state.activity = CHANGING_PACKET;
 	stream->class_->close();
 	/* barectf leaves the packet open while its tracing is disabled. */
@@ -123,6 +126,7 @@ int hwtrace_begin_event(struct hwtrace_stream *stream)
 	if (cycles_since_change(stream) > UINT32_MAX && barectf_packet_is_open(stream->class_->ctx))
 		close_packet(stream);
 	stream->state.whole_bits = stream->class_->ctx->at;
+	stream->state.discarded_before = stream->class_->ctx->events_discarded;
 	stream->state.activity = WRITING_EVENT;
 	return 1;
 }
@@ -383,7 +387,7 @@ static void take_event_back(struct hwtrace_stream *stream)
 
 	if (barectf_packet_is_open(ctx))
 		ctx->at = stream->state.whole_bits;
-	ctx->events_discarded++;
+	ctx->events_discarded = stream->state.discarded_before + 1;
 	ctx->in_tracing_section = 0;
 	stream->state.activity = AT_REST;
 }

@@ -160,8 +160,9 @@ struct hwtrace_stream {
 		uint32_t queued;
 		/* How many packets have left it. */
 		uint32_t sent;
-		/* Where the open packet's last whole event ends. */
+		/* Before the event under way: where the last one ended, and the discard count. */
 		volatile uint32_t whole_bits;
+		volatile uint32_t discarded_before;
 		/* Events that could not reach barectf, and how many of them it has been told of. */
 		volatile uint32_t missed;
 		uint32_t missed_counted;

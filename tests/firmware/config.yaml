@@ -10,20 +10,27 @@ trace:
         $include: [hwtrace-stream.yaml]
         event-record-types:
           app:
-            payload-field-type: &payload
+            payload-field-type:
               class: struct
               members:
                 - number: byte-packed-uint32
                 - cycles: byte-packed-uint64
                 - data: {field-type: {class: dynamic-array, element-field-type: uint8}}
-                - flags: {field-type: {class: uint, size: 3, alignment: 1}}
+                - flags: uint8
           idle: {}
       bus:
         $include: [hwtrace-stream.yaml]
         packet-context-field-type-extra-members:
           - core: uint8
         event-record-types:
-          bus: {payload-field-type: *payload}
+          bus:
+            payload-field-type:
+              class: struct
+              members:
+                - number: byte-packed-uint32
+                - cycles: byte-packed-uint64
+                # So that a packet's content ends within a byte.
+                - flags: {field-type: {class: uint, size: 3, alignment: 1}}
       odd:
         $default-clock-type-name: cpu
         event-record-types:

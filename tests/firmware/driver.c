@@ -82,7 +82,7 @@ static void trace_bus(void)
 {
 	const uint32_t number = bus_events++;
 
-	HWTRACE(bus, bus, number, cycles, 0, data, 5);
+	HWTRACE(bus, bus, number, cycles, 5);
 }
 
 static void start(void)
@@ -93,6 +93,8 @@ static void start(void)
 
 static void end(void)
 {
+	/* What a fault has interrupted never unlocks. */
+	lock_depth = 0;
 	room_bytes = SIZE_MAX;
 	hwtrace_finish();
 	fprintf(stderr, "%u %u", (unsigned)app_events, (unsigned)bus_events);
@@ -154,6 +156,21 @@ static void fault_while_sending(void)
 	abort();
 }
 
+/* The fault comes as barectf returns from an event with this much data. */
+static void fault_after_event_with(uint32_t bytes)
+{
+	start();
+	hwtrace_poll();
+	app_events++;
+	HWTRACE_GUARDED(app, (barectf_app_trace_app(&app_ctx, 0, cycles, bytes, data, 5), end()));
+}
+
+static void fault_after_event(void) { fault_after_event_with(1); }
+
+static void fault_after_discard(void) { fault_after_event_with(sizeof data); }
+
+static void fault_after_full_packet(void) { fault_after_event_with(APP_PACKET_BYTES - 60 - 23); }
+
 static void flood(void)
 {
 	assert(app_events < 100000);
@@ -191,6 +208,9 @@ int main(int argc, char **argv)
 		{ "rough", rough },
 		{ "quiet", quiet },
 		{ "fault_while_sending", fault_while_sending },
+		{ "fault_after_event", fault_after_event },
+		{ "fault_after_discard", fault_after_discard },
+		{ "fault_after_full_packet", fault_after_full_packet },
 		{ "finish_in_a_flood", finish_in_a_flood },
 		{ "foreign_layout", foreign_layout },
 	};

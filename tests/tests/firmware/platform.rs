@@ -115,7 +115,7 @@ fn timeouts_send_events_discards_and_signs_of_life_without_padding() {
     let end_and_size =
         |(_, p): &(u32, &[u8])| (u64::from_le_bytes(*p[40..].first_chunk().unwrap()), p.len());
     let app = packets.iter().flatten().filter(|(id, _)| *id == 0);
-    // An empty packet has 56 bytes and the CRC. The event has 22 bytes and 3 bits.
+    // An empty packet has 56 bytes and the CRC. The event has 23.
     assert_eq!(
         app.map(end_and_size).collect::<Vec<_>>(),
         [(0, 60), (110, 83), (500, 60), (1500, 60), (2500, 60)]
@@ -164,6 +164,20 @@ fn packet_that_a_fault_cuts_short_is_sent_again() {
         (&summary["bytes_skipped"], &summary["packets_lost"]),
         (&40.into(), &0.into())
     );
+}
+
+#[test]
+fn event_that_a_fault_interrupts_is_stored_or_counted_but_not_both() {
+    for (scenario, stored) in [
+        ("fault_after_event", 0),
+        ("fault_after_discard", 0),
+        ("fault_after_full_packet", 1),
+    ] {
+        let (summary, reading) = capture(&send(scenario).link);
+        assert_link_was_clean(&summary);
+        let account = (reading.events.len() as u64, reading.events_discarded());
+        assert_eq!(account, (stored, 1 - stored), "{scenario}");
+    }
 }
 
 #[test]
