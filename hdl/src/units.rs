@@ -50,7 +50,7 @@ pub fn bytes(text: &str, most: u64) -> Result<u64, UnitError> {
 }
 
 /// A duration, to the nearest cycle. A bare number could be seconds or cycles, and is refused.
-pub(crate) fn cycles(text: &str, clock_hz: u64) -> Result<u64, UnitError> {
+pub fn cycles(text: &str, clock_hz: u64) -> Result<u64, UnitError> {
     let help = "write a time from one cycle to 2^48 cycles with its unit, such as \"10ms\" or \
                 \"500 cycles\"; the units are ns, us, ms, s, min, h and cycles";
     read(text, 1..=MAX_CYCLES, help, |unit| {

@@ -4,9 +4,33 @@ use hwtrace_hdl::{Description, generate};
 
 const NIC: &str = include_str!("fixtures/nic.toml");
 
+const STEERED: &str = include_str!("fixtures/steered.toml");
+const CONDITION: &str = "descriptor.status == crc_error";
+
 fn edited(from: &str, to: &str) -> String {
-    assert!(NIC.contains(from), "{from}");
-    NIC.replacen(from, to, 1)
+    replaced(NIC, from, to)
+}
+
+fn replaced(text: &str, from: &str, to: &str) -> String {
+    assert!(text.contains(from), "{from}");
+    text.replacen(from, to, 1)
+}
+
+/// `clean` with one edit must be refused at the line edited.
+#[track_caller]
+fn assert_refused(clean: &str, (from, to, cause, help): (&str, &str, &str, &str)) {
+    let text = replaced(clean, from, to);
+    let message = Description::parse(&text).unwrap_err().to_string();
+    let last_edited = to.lines().last().unwrap();
+    let (index, line) = (1..)
+        .zip(text.lines())
+        .zip(clean.lines())
+        .find(|((_, line), old)| line != old && line.contains(last_edited))
+        .unwrap()
+        .0;
+    for part in [cause, help, &format!("{index} | {line}")] {
+        assert!(message.contains(part), "no {part:?} in\n{message}");
+    }
 }
 
 #[test]
@@ -146,20 +170,84 @@ fn a_refusal_shows_the_line_and_what_to_try() {
             "another name",
         ),
     ];
-    for (from, to, cause, help) in refusals {
-        let text = edited(from, to);
-        let message = Description::parse(&text).unwrap_err().to_string();
-        let last_edited = to.lines().last().unwrap();
-        let (index, line) = (1..)
-            .zip(text.lines())
-            .zip(NIC.lines())
-            .find(|((_, line), old)| line != old && line.contains(last_edited))
-            .unwrap()
-            .0;
-        for part in [cause, help, &format!("{index} | {line}")] {
-            assert!(message.contains(part), "no {part:?} in\n{message}");
-        }
+    for refusal in refusals {
+        assert_refused(NIC, refusal);
     }
+}
+
+#[test]
+fn every_spelling_of_a_trigger_and_a_clock_gives_the_same_files() {
+    let spellings = [
+        (CONDITION, " descriptor.status='crc_error' "),
+        (CONDITION, "descriptor . status==0B01"),
+        (CONDITION, "descriptor && descriptor.status == 1"),
+        ("\"156.25MHz\"", "156_250_000"),
+        ("\"5ms\"", "'500000 Cycles'"),
+        ("control = true", "control = 'ON'"),
+        ("name = \"dma\"", "name = 'dma'\nhistory = 'Yes'"),
+    ];
+    let clean = generate(&Description::parse(STEERED).unwrap());
+    for (from, to) in spellings {
+        let description = Description::parse(&replaced(STEERED, from, to)).unwrap();
+        assert!(generate(&description) == clean, "{to}");
+    }
+}
+
+#[test]
+fn a_wrong_condition_is_refused_with_what_to_try() {
+    let refusals = [
+        ("descripter", "no event `descripter`", "`descriptor`?"),
+        ("", "begins with an event's name", "EVENT.FIELD"),
+        ("trigger_in", "always fires", "leave it out"),
+        ("descriptor == 1", "several fields", "EVENT.FIELD"),
+        ("bus_stuck > 1", "has no fields", "EVENT"),
+        ("descriptor.stats == 1", "no field `stats`", "`status`?"),
+        ("descriptor.status", "needs one of ==", "EVENT.FIELD"),
+        ("descriptor.status == crc", "no label `crc`", "`crc_error`?"),
+        ("descriptor.queue == 16", "cannot hold 16", "from 0 to 15"),
+        ("descriptor.queue >= 0", "always holds", "type"),
+        ("descriptor.credit < -2048", "never holds", "type"),
+        ("descriptor.queue & 3 == 4", "never holds", "mask"),
+        ("descriptor.credit & 3 == 1", "no mask", "unsigned"),
+        ("descriptor.mac == 1", "an array", "of its own"),
+        ("descriptor.queue == 1 || bus", "not a number", "when = ["),
+        (
+            "descriptor.queue == 1); $finish",
+            "not a number",
+            "when = [",
+        ),
+        (
+            "descriptor.queue == 1 && bus",
+            "must begin with",
+            "one event",
+        ),
+    ];
+    for (condition, cause, help) in refusals {
+        let edit = [CONDITION, condition].map(|text| format!("\"{text}\""));
+        assert_refused(STEERED, (&edit[0], &edit[1], cause, help));
+    }
+}
+
+#[test]
+fn what_a_clock_a_trigger_or_a_control_channel_rules_out_is_refused() {
+    let refusals = [
+        ("\"156.25MHz\"", "'800MHz'", "under 8 times", "at the top"),
+        ("2000000", "50_000_000", "4 cycles", "baud = 25000000"),
+        ("after", "aftr", "unknown key", "`after`?"),
+        ("\"samples\"", "'hwtrace'", "own stream", "another name"),
+        ("\"bus\"", "'hwtrace_trigger'", "own events", "another name"),
+        ("\"steered\"", "'uart_rx'", "own ports", "another name"),
+    ];
+    for refusal in refusals {
+        assert_refused(STEERED, refusal);
+    }
+    let history = (
+        "buffer = \"4KiB\"",
+        "history = true",
+        "needs a trigger",
+        "[trigger]",
+    );
+    assert_refused(NIC, history);
 }
 
 #[test]
@@ -207,14 +295,14 @@ fn what_is_missing_or_past_a_limit_is_named() {
 fn a_damaged_description_is_refused_or_generated_without_a_panic() {
     let mut rng = fastrand::Rng::with_seed(1);
     let mut accepted = 0;
-    for _ in 0..1500 {
-        let mut text: Vec<char> = Description::EXAMPLE.chars().collect();
+    for clean in [Description::EXAMPLE, STEERED].repeat(750) {
+        let mut text: Vec<char> = clean.chars().collect();
         let at = rng.usize(..text.len());
         let end = (at + rng.usize(..4)).min(text.len());
         text.splice(
             at..end,
             rng.choice(
-                "\"'[]{}=,.\n\r\0#_-09eé“\u{feff}"
+                "\"'[]{}=,.\n\r\0#_-09e&<é“\u{feff}"
                     .chars()
                     .collect::<Vec<_>>(),
             ),

@@ -22,6 +22,9 @@ fn uuid(generated: &Generated) -> &str {
 fn the_metadata_and_its_uuid_stay_as_they_are() {
     let expected = include_str!("fixtures/nic.metadata").replace("\r\n", "\n");
     assert_eq!(metadata(&nic_with("", "")), expected);
+    let steered = generate(&Description::parse(include_str!("fixtures/steered.toml")).unwrap());
+    let expected = include_str!("fixtures/steered.metadata").replace("\r\n", "\n");
+    assert_eq!(metadata(&steered), expected);
 }
 
 #[test]

@@ -80,13 +80,14 @@ impl<'a> Trigger<'a> {
 /// A row from another clock may hold the event more than once.
 fn test(condition: &Condition, rows: &[Row]) -> String {
     let places = rows.iter().flat_map(|row| row.places_of(&condition.event));
-    any(places.map(|Nets { fired, payload }| {
+    let tests = places.map(|Nets { fired, payload }| {
         let comparisons = payload.iter().flat_map(|payload| {
             let comparisons = condition.comparisons.iter();
             comparisons.map(|comparison| format!(" && {}", compare(comparison, payload)))
         });
         format!("({fired}{})", comparisons.collect::<String>())
-    }))
+    });
+    Vec::from_iter(tests).join("\n        || ")
 }
 
 fn compare(comparison: &Comparison, payload: &Slice) -> String {

@@ -22,6 +22,8 @@ pub enum Phase {
     TriggerIn(bool),
     /// The host begins to send this byte, once those before it have gone.
     Send(u8),
+    /// Takes turns with standard input, as `bench.v` says, with this chance that an event fires.
+    Converse(u32),
 }
 
 /// An event that the design offered.
@@ -69,6 +71,13 @@ impl Record {
 }
 
 pub fn simulate(design: &Design, parameters: &[(&str, u64)], phases: &[Phase]) -> Record {
+    let dir = compile(design, parameters, phases);
+    let log = run(Command::new("vvp").args(["-n", "bench"]), dir.path());
+    read_log(&log, dir)
+}
+
+/// A folder in which `vvp -n bench` runs the simulation.
+pub fn compile(design: &Design, parameters: &[(&str, u64)], phases: &[Phase]) -> TempDir {
     let dir = tempfile::tempdir().unwrap();
     design.generate().write_to(dir.path()).unwrap();
     lint(dir.path());
@@ -92,8 +101,7 @@ pub fn simulate(design: &Design, parameters: &[(&str, u64)], phases: &[Phase]) -
     let mut compile = Command::new("iverilog");
     compile.args(["-g2005", "-y.", "-obench", "bench.v"]);
     run(compile.args(overrides), dir.path());
-    let log = run(Command::new("vvp").args(["-n", "bench"]), dir.path());
-    read_log(&log, dir)
+    dir
 }
 
 /// Verilator's strictest lint, on all the Verilog in `dir`. It also objects to a file too many.
@@ -122,6 +130,7 @@ fn call(phase: &Phase) -> String {
         Phase::Reset => "reset;\n".into(),
         Phase::FtClock(runs) => format!("ft_clk_runs = {};\n", u8::from(*runs)),
         Phase::TriggerIn(high) => format!("trigger_in = {};\n", u8::from(*high)),
+        Phase::Converse(load) => format!("converse({load});\n"),
         Phase::Send(byte) => format!("send({byte});\n"),
     }
 }
@@ -129,7 +138,11 @@ fn call(phase: &Phase) -> String {
 /// The emitter's instance, its inputs, and the task that drives and prints them for one cycle.
 fn sources(design: &Design) -> String {
     let stimulus = Stimulus::of(design);
-    stimulus.text() + &instance(design, stimulus.ports.iter().map(String::as_str))
+    let obeyed = match design.control {
+        true => "always @(posedge dut.control.fired) $display(\"obeyed %0d\", dut.control.code);\n",
+        false => "",
+    };
+    stimulus.text() + obeyed + &instance(design, stimulus.ports.iter().map(String::as_str))
 }
 
 fn instance<'a>(design: &Design, inputs: impl Iterator<Item = &'a str>) -> String {
@@ -162,7 +175,7 @@ fn instance<'a>(design: &Design, inputs: impl Iterator<Item = &'a str>) -> Strin
     format!("emitter #({parameters}) dut (.clk(clk), .rst(rst), {ports});\n")
 }
 
-fn read_log(log: &str, dir: TempDir) -> Record {
+pub fn read_log(log: &str, dir: TempDir) -> Record {
     let (mut offers, mut bytes, mut ends) = (Vec::new(), Vec::new(), Vec::new());
     let (mut siwu_pulses, mut crossings, mut triggered) = (Vec::new(), Vec::new(), Vec::new());
     assert_eq!(log.lines().find(|line| line.starts_with("fault")), None);
@@ -170,6 +183,7 @@ fn read_log(log: &str, dir: TempDir) -> Record {
         match line.split_whitespace().collect::<Vec<_>>()[..] {
             ["byte", digits] => bytes.push(u8::from_str_radix(digits, 16).expect(line)),
             ["siwu"] => siwu_pulses.push(bytes.len()),
+            ["obeyed", _] => {}
             ["last"] => ends.push(bytes.len()),
             ["trigger_out", cycle] => triggered.push(cycle.parse().unwrap()),
             ["crossed", stream, stamp, time, fired] => {

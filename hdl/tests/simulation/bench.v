@@ -11,6 +11,8 @@ module bench;
     parameter [63:0] DISCARDED_AT_RESET = 0;
     parameter [63:0] TOTAL_AT_RESET = 0;
 
+    localparam STDIN = 32'h8000_0000;
+
     reg clk = 0, rst = 1, m_axis_tready = 0;
     wire [WIDTH-1:0] m_axis_tdata;
     wire [7:0] m_axis_tkeep;
@@ -68,6 +70,18 @@ module bench;
             phase(1, 0, 0);
             dut.timebase.windows.ring = dut.timebase.windows.ring + cycles;
             cycle = cycle + cycles;
+        end
+    endtask
+
+    // Each turn, standard input gives a count and so many of the host's bytes; 255 is a reset.
+    task converse(input integer load);
+        integer count;
+        for (count = $fgetc(STDIN); count >= 0; count = $fgetc(STDIN)) begin
+            if (count == 255) reset;
+            else repeat (count) send($fgetc(STDIN));
+            phase(200, load, 900);
+            $display("turn");
+            $fflush;
         end
     endtask
 

@@ -74,15 +74,10 @@ pub fn read(design: &Design, record: &Record) -> Trace {
     } else {
         Reader::Two.read(&trace)
     };
-    let events = reading.events.iter().map(|event| Offer {
-        cycle: event.cycle,
-        name: event.name.clone(),
-        values: integers(event),
-    });
     Trace {
         packets,
         announcements,
-        events: events.collect(),
+        events: offers_in(&reading),
         // Babeltrace gives no number for what a stream's first packet already counts.
         discarded: reading.discarded.iter().filter_map(|gap| gap.count).sum(),
     }
@@ -120,6 +115,15 @@ pub fn judge(design: &Design, record: &Record) -> Verdict {
         announcements: trace.announcements,
         status,
     }
+}
+
+pub fn offers_in(reading: &babeltrace::Reading) -> Vec<Offer> {
+    let offer = |event: &babeltrace::Event| Offer {
+        cycle: event.cycle,
+        name: event.name.clone(),
+        values: integers(event),
+    };
+    reading.events.iter().map(offer).collect()
 }
 
 /// The values of all the fields, with arrays laid flat.

@@ -3,6 +3,7 @@
 
 mod account;
 mod bench;
+mod capture;
 mod clocks;
 mod control;
 mod design;
@@ -11,6 +12,7 @@ mod judge;
 mod names;
 mod padding;
 mod random;
+mod session;
 mod sources;
 mod status;
 mod stimulus;

@@ -2,13 +2,14 @@
 
 use std::sync::atomic::{AtomicBool, Ordering};
 use std::sync::{Arc, Mutex, PoisonError};
-use std::time::{Duration, Instant};
+use std::time::{Duration, Instant, SystemTime};
 use std::{panic, thread};
 
-use crossbeam_channel::{Receiver, RecvTimeoutError, Sender, bounded};
+use crossbeam_channel::{Receiver, RecvTimeoutError, bounded, unbounded};
 
+use crate::control::{Control, Order, Refusal};
 use crate::framer::Ending;
-use crate::link::{Link, LinkError};
+use crate::link::{Link, LinkError, Medium};
 use crate::reader::{Message, Reader};
 use crate::recorder::{Options, Outcome, Recorder, Snapshot};
 use crate::store::StoreError;
@@ -27,6 +28,8 @@ pub enum CaptureError {
     Link(#[from] LinkError),
     #[error(transparent)]
     Store(#[from] StoreError),
+    #[error(transparent)]
+    Control(#[from] Refusal),
 }
 
 /// A capture under way. Nothing that its owner does or fails to do can slow it.
@@ -35,11 +38,14 @@ pub struct Capture {
     thread: thread::JoinHandle<Result<Outcome, CaptureError>>,
     /// Never sent to: it disconnects when the recording thread ends.
     running: Receiver<()>,
-    to_device: Sender<Vec<u8>>,
+    control: Option<Control>,
 }
 
 struct Shared {
     stop: Arc<AtomicBool>,
+    /// Follows `stop`, once the device has had its last commands.
+    stop_reading: Arc<AtomicBool>,
+    orders: Receiver<Order>,
     /// The latest snapshot, and how long the capture had run by then.
     latest: Mutex<(Duration, Arc<Snapshot>)>,
 }
@@ -53,10 +59,19 @@ impl Capture {
         stop: Arc<AtomicBool>,
     ) -> Result<Self, StoreError> {
         let recorder = Recorder::create(options)?;
-        let reader = Reader::start(link, Arc::clone(&stop));
-        let to_device = reader.to_device.clone();
+        let (control, orders) = unbounded();
+        let medium = link.about().medium;
+        let can_send = matches!(medium, Medium::Uart { .. } | Medium::Usb(_) | Medium::Tcp);
+        let stop_reading = if can_send {
+            Arc::default()
+        } else {
+            Arc::clone(&stop)
+        };
+        let reader = Reader::start(link, Arc::clone(&stop_reading));
         let shared = Arc::new(Shared {
             stop,
+            stop_reading,
+            orders,
             latest: Mutex::default(),
         });
         let (alive, running) = bounded(0);
@@ -66,6 +81,7 @@ impl Capture {
                 let _alive = alive;
                 let outcome = record(recorder, &reader, &shared, duration);
                 shared.stop.store(true, Ordering::Relaxed);
+                shared.stop_reading.store(true, Ordering::Relaxed);
                 reader.close();
                 outcome
             }
@@ -74,7 +90,7 @@ impl Capture {
             shared,
             thread,
             running,
-            to_device,
+            control: can_send.then_some(Control(control)),
         })
     }
 
@@ -87,15 +103,15 @@ impl Capture {
             .clone()
     }
 
-    /// Has `bytes` written to the device after the read under way. If that fails, as it does while
-    /// the device is away, the log gets a warning and the bytes are dropped.
-    pub fn send(&self, bytes: Vec<u8>) {
-        let _ = self.to_device.send(bytes);
+    /// What steers the device, if the link leads to it as well as from it.
+    /// [`Snapshot::device`] tells whether the device listens.
+    pub fn control(&self) -> Option<Control> {
+        self.control.clone()
     }
 
     /// Asks the capture to end cleanly.
     pub fn stop(&self) {
-        self.shared.stop.store(true, Ordering::Release);
+        self.shared.stop.store(true, Ordering::Relaxed);
     }
 
     /// Waits up to `timeout` for the capture to end, and tells whether it has.
@@ -139,6 +155,9 @@ fn record(
         if duration.is_some_and(|duration| elapsed >= duration) {
             shared.stop.store(true, Ordering::Relaxed);
         }
+        if !shared.stop_reading.load(Ordering::Relaxed) {
+            command(&mut recorder, reader, shared, elapsed)?;
+        }
         if elapsed >= next_tick {
             recorder.tick()?;
             next_tick = started.elapsed() + TICK_INTERVAL;
@@ -150,7 +169,65 @@ fn record(
             next_snapshot = elapsed + SNAPSHOT_INTERVAL;
         }
     };
+    let refusal = recorder.commander.refusal().cloned();
     let outcome = recorder.finish(*end.as_ref().unwrap_or(&Ending::Link))?;
     end?;
-    Ok(outcome)
+    refusal.map_or(Ok(outcome), |refusal| Err(refusal.into()))
+}
+
+/// Sends the device what is due, and passes a stop on to the reader when nothing more is.
+fn command(
+    recorder: &mut Recorder,
+    reader: &Reader,
+    shared: &Shared,
+    elapsed: Duration,
+) -> Result<(), StoreError> {
+    let commander = &mut recorder.commander;
+    commander.order(shared.orders.try_iter());
+    let step = commander.step(elapsed, shared.stop.load(Ordering::Relaxed));
+    if !step.send.is_empty() {
+        let _ = reader.to_device.send(step.send);
+    }
+    if step.is_done {
+        shared.stop_reading.store(true, Ordering::Release);
+    }
+    let mut notices = step.notices.into_iter();
+    notices.try_for_each(|notice| recorder.note(notice, SystemTime::now()))
+}
+
+#[cfg(test)]
+mod tests {
+    use std::io::Read;
+    use std::net::TcpListener;
+
+    use super::*;
+    use crate::Layout;
+    use crate::link::TcpLink;
+
+    #[test]
+    fn another_thread_switches_a_source_which_the_captures_end_undoes() {
+        let metadata = include_bytes!("../../../hdl/tests/fixtures/steered.metadata");
+        let server = TcpListener::bind("127.0.0.1:0").unwrap();
+        let link = TcpLink::open(&server.local_addr().unwrap().to_string()).unwrap();
+        let scratch = tempfile::tempdir().unwrap();
+        let options = Options {
+            layout: Some(Layout::parse(metadata).unwrap().into()),
+            ..Options::new(scratch.path().join("capture"))
+        };
+        let capture = Capture::start(Box::new(link), &options, None, Arc::default()).unwrap();
+        let control = capture.control().unwrap();
+        thread::spawn(move || control.switch("bus", false));
+
+        let (mut line, _) = server.accept().unwrap();
+        let mut first = [0; 13];
+        line.read_exact(&mut first).unwrap();
+        assert_eq!(first, *b"\xC0\x02\x02\0\0\0\0\0\x81\x1D\xFB\xE1\xC0");
+        capture.stop();
+        let device = capture.finish().unwrap().last.device.unwrap();
+        assert!(device.takes_orders() && device.has_trigger);
+        assert!(device.sources[1].on, "no answer has come");
+        let mut rest = Vec::new();
+        line.read_to_end(&mut rest).unwrap();
+        assert!(rest.ends_with(b"\xC0\x01\0\0\0\0\0\0\x17\xA6\xDB\xDD\x9D\xC0"));
+    }
 }

@@ -13,6 +13,7 @@
 //! | `framer` | finds each good `packet`, and the metadata sent in-band |
 //! | `ledger` | gaps, wraps, repeats and resets |
 //! | `books` | keeps the `summary`, and logs each `notice` |
+//! | [`control`] | commands to a generated emitter, and its answers |
 //! | `absence` | whether a device was reset unseen while it was away |
 //! | `store` | the output folder |
 //! | `tap` | copies of the packets, for the dashboard: [`Tap`] |
@@ -25,6 +26,7 @@
 mod absence;
 mod books;
 mod capture;
+pub mod control;
 mod framer;
 mod layout;
 mod ledger;

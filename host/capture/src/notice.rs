@@ -65,6 +65,8 @@ pub enum Notice {
         device_milliseconds: u64,
         host_milliseconds: u64,
     },
+    /// The device's own trigger fired. Of firings within a second, only the last is noticed.
+    DeviceTriggered { cause: String, cycle: u64 },
     /// The link came to an end by itself.
     LinkClosed { cause: String },
     /// Something that the user may want to put right.
@@ -155,6 +157,9 @@ impl Display for Notice {
                 seconds(device_milliseconds),
                 seconds(host_milliseconds)
             ),
+            Self::DeviceTriggered { cause, cycle } => {
+                write!(f, "the device's trigger fired in cycle {cycle}: {cause}")
+            }
             Self::LinkClosed { cause } => write!(f, "the link closed: {cause}"),
             Self::Warning { message } => f.write_str(message),
         }

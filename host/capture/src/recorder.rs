@@ -7,6 +7,7 @@ use std::time::{Duration, SystemTime};
 use hwtrace_ctf::Clock;
 
 use crate::books::{Books, Page};
+use crate::control::{Commander, Device, Order};
 use crate::framer::{Ending, Frame, Framer};
 use crate::layout::Layout;
 use crate::ledger::Ledger;
@@ -32,6 +33,10 @@ pub struct Options {
     pub max_packet_bytes: usize,
     /// A new file in which to keep the link's bytes too.
     pub raw: Option<PathBuf>,
+    /// What a [`Capture`](crate::Capture) has the device do first. One that it cannot do ends the capture.
+    pub orders: Vec<Order>,
+    /// Whether a capture that is stopped first has the device send all that it holds.
+    pub flush: bool,
     /// Where copies of the packets go.
     pub tap: Option<Inlet>,
 }
@@ -48,6 +53,8 @@ impl Options {
             assumed_hz: Clock::DEFAULT_HZ,
             max_packet_bytes: 16 << 20,
             raw: None,
+            orders: Vec::new(),
+            flush: false,
             tap: None,
         }
     }
@@ -68,6 +75,8 @@ pub struct Snapshot {
     pub trouble: Option<Trouble>,
     /// What became of the device, while the capture waits for it.
     pub away: Option<String>,
+    /// The device, if its metadata shows a control channel or a trigger.
+    pub device: Option<Device>,
 }
 
 /// A finished capture.
@@ -85,6 +94,7 @@ pub struct Recorder {
     /// Present once the metadata is known.
     ledger: Option<(Arc<Layout>, Ledger)>,
     books: Books,
+    pub(crate) commander: Commander,
     raw: Option<Appender>,
     /// What the framer and the ledger were waiting for at the last tick.
     waited_for: (Option<u64>, Option<u64>),
@@ -110,6 +120,7 @@ impl Recorder {
             framer: Framer::new(layout.clone(), options.max_packet_bytes),
             ledger: layout.map(|layout| (Arc::clone(&layout), Ledger::new(layout))),
             books: Books::new(store, options.tap.clone().map(copier)),
+            commander: Commander::new(options),
             raw,
             waited_for: (None, None),
             warned: None,
@@ -130,6 +141,7 @@ impl Recorder {
 
     /// Logs something that the link reported.
     pub fn note(&mut self, notice: Notice, time: SystemTime) -> Result<(), StoreError> {
+        self.commander.see_notice(&notice);
         match &notice {
             Notice::Overrun { count } => self.books.summary.totals.overruns += count,
             Notice::Stall { .. } => self.books.summary.totals.overruns += 1,
@@ -200,6 +212,7 @@ impl Recorder {
             noticed: books.noticed,
             trouble: self.trouble(),
             away: self.away.clone(),
+            device: self.commander.device().cloned(),
         }
     }
 
@@ -240,6 +253,7 @@ impl Recorder {
         while let Some(frame) = self.framer.next() {
             match frame {
                 Frame::Packet(packet) => {
+                    self.commander.see_packet(&packet);
                     let (layout, ledger) =
                         self.ledger.as_mut().expect("a layout precedes its packets");
                     ledger.enter(
@@ -262,6 +276,7 @@ impl Recorder {
     }
 
     fn change_layout(&mut self, new: Arc<Layout>) -> Result<(), StoreError> {
+        self.commander.see_layout(&new);
         match &mut self.ledger {
             Some((layout, ledger)) if new.extends(layout) => {
                 ledger.extend(Arc::clone(&new));

@@ -20,6 +20,10 @@ fn a_flag_of_another_link_is_wrong_usage() {
         "--usb 0:0 --usb-mode fifo --baud 9600",
         "--usb 0:0 --usb-transfers 0",
         "--usb 6014",
+        "--file missing --disable a",
+        "--uart missing --period a",
+        "--uart missing --period a=5",
+        "--uart missing --arm --fire",
     ] {
         let output = program::hwtrace()
             .arg("capture")

@@ -128,6 +128,9 @@ pub struct Args {
     /// Exit with 3 unless nothing was discarded, lost or corrupt, and that is known
     #[arg(long)]
     pub strict: bool,
+
+    #[command(flatten)]
+    pub control: super::control::Flags,
 }
 
 #[derive(Clone, Copy, PartialEq, Eq, ValueEnum)]

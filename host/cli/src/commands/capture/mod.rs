@@ -1,6 +1,7 @@
 //! `hwtrace capture`: opens the link, watches the capture, and reports on it.
 
 mod args;
+mod control;
 mod link;
 mod progress;
 mod report;
@@ -57,6 +58,8 @@ fn options(args: &Args) -> Result<Options> {
         assumed_hz: args.clock_freq,
         max_packet_bytes: args.max_packet,
         raw: args.raw.clone(),
+        orders: args.control.orders(),
+        flush: args.control.flush,
         tap: None,
     })
 }

@@ -3,6 +3,7 @@
 use std::path::Path;
 use std::time::Duration;
 
+use hwtrace_capture::control::TriggerState;
 use hwtrace_capture::link::About;
 use hwtrace_capture::{Capture, Snapshot, Trouble};
 
@@ -82,14 +83,21 @@ fn line(elapsed: Duration, snapshot: &Snapshot) -> String {
         bytes(totals.bytes),
         count(totals.counts.events),
     );
+    let trigger = snapshot.device.as_ref().and_then(|d| d.trigger.as_ref());
+    let is_armed = trigger.is_some_and(|trigger| trigger.state == TriggerState::Armed);
     match totals.counts.packets {
         _ if snapshot.away.is_some() => {
             format!("{time}  {received}, {events} events, waiting for the device")
         }
         0 => format!("{time}  {received}, no packet yet"),
         _ => format!(
-            "{time}  {received}, {events} events, {}",
-            report::losses(totals)
+            "{time}  {received}, {events} events, {}{}",
+            report::losses(totals),
+            if is_armed {
+                "; the trigger is armed"
+            } else {
+                ""
+            }
         ),
     }
 }

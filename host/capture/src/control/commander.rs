@@ -1,0 +1,304 @@
+//! Turns orders into commands, and sends each until the device has answered it.
+//!
+//! One command is under way at a time, so none overtakes another, and any may be repeated without harm.
+
+use std::collections::VecDeque;
+use std::sync::Arc;
+use std::time::Duration;
+
+use super::command::{Code, Command, NO_KEY};
+use super::device::{Device, Report, Trigger, TriggerState};
+use super::flush::{Flush, Progress};
+use super::order::{Order, Period, Refusal};
+use crate::layout::Layout;
+use crate::notice::Notice;
+use crate::packet::Packet;
+use crate::recorder::Options;
+
+/// Each repeat waits twice as long as the last, from the first of these up to the second.
+const REPEAT_AFTER: [Duration; 2] = [Duration::from_millis(250), Duration::from_secs(4)];
+
+/// How long the device may be silent before that is a warning.
+const PATIENCE: Duration = Duration::from_secs(3);
+
+/// A trigger that arms itself can fire faster than anyone reads. The trace has every firing.
+const FIRING_NOTICE_INTERVAL: Duration = Duration::from_secs(1);
+
+const ASK_METADATA: Command = Command::to_all(Code::Announce, 0);
+
+/// What the capture should do now.
+#[derive(Debug, Default)]
+pub(crate) struct Step {
+    pub send: Vec<u8>,
+    pub notices: Vec<Notice>,
+    /// The capture may end, once `send` has gone.
+    pub is_done: bool,
+}
+
+#[derive(Default)]
+pub(crate) struct Commander {
+    layout: Option<Arc<Layout>>,
+    device: Option<Device>,
+    is_away: bool,
+
+    orders: VecDeque<Order>,
+    /// The orders that are in force.
+    settings: Vec<Order>,
+    /// The first is under way if there is an `attempt`.
+    commands: VecDeque<Command>,
+    attempt: Option<Attempt>,
+    /// The first metadata showed that the capture was started with a wrong order.
+    refusal: Option<Refusal>,
+
+    flushes_at_end: bool,
+    flush: Option<Flush>,
+    firing: Option<Notice>,
+    next_firing_notice: Duration,
+}
+
+struct Attempt {
+    began: Duration,
+    next: Duration,
+    has_warned: bool,
+}
+
+impl Commander {
+    pub fn new(options: &Options) -> Self {
+        let mut commander = Self {
+            orders: options.orders.iter().cloned().collect(),
+            flushes_at_end: options.flush,
+            ..Self::default()
+        };
+        if let Some(layout) = &options.layout {
+            commander.see_layout(layout);
+        }
+        commander
+    }
+
+    pub fn device(&self) -> Option<&Device> {
+        self.device.as_ref()
+    }
+
+    pub fn refusal(&self) -> Option<&Refusal> {
+        self.refusal.as_ref()
+    }
+
+    pub fn order(&mut self, orders: impl Iterator<Item = Order>) {
+        self.orders.extend(orders);
+    }
+
+    /// Sends the settings again, for a device that may have been reset.
+    fn insist(&mut self) {
+        for setting in self.settings.drain(..).rev() {
+            self.orders.push_front(setting);
+        }
+    }
+
+    pub fn see_notice(&mut self, notice: &Notice) {
+        match notice {
+            Notice::Disconnected { .. } => self.is_away = true,
+            Notice::Reconnected { .. } => {
+                self.is_away = false;
+                self.insist();
+            }
+            _ => {}
+        }
+    }
+
+    pub fn see_layout(&mut self, layout: &Arc<Layout>) {
+        let is_first = self.layout.replace(Arc::clone(layout)).is_none();
+        self.device = Device::of(layout.metadata());
+        self.commands.clear();
+        self.attempt = None;
+        self.insist();
+        if is_first {
+            let flush = self.flushes_at_end.then_some(&Order::Announce);
+            let mut orders = self.orders.iter().chain(flush);
+            self.refusal = orders.find_map(|order| self.commands_for(order).err());
+        }
+        if self.refusal.is_some() {
+            self.orders.clear();
+        }
+    }
+
+    #[inline]
+    pub fn see_packet(&mut self, packet: &Packet) {
+        if self.device.is_some() {
+            self.follow(packet);
+        }
+    }
+
+    fn follow(&mut self, packet: &Packet) {
+        let envelope = &packet.facts.envelope;
+        let times = envelope.timestamp_begin.zip(envelope.timestamp_end);
+        let (Some(layout), Some(device), Some((begin, end))) =
+            (self.layout.clone(), &mut self.device, times)
+        else {
+            return;
+        };
+        let last_end = std::mem::replace(&mut device.ends[envelope.stream_index], end.raw);
+        if envelope.stream_index < device.histories.len() {
+            return;
+        }
+        if end.raw <= last_end {
+            device.was_reset();
+            self.insist();
+        }
+        let events = layout.decoder.events(&packet.bytes, envelope, begin.raw);
+        for event in events.into_iter().flatten().flatten() {
+            if let Some(report) = Report::of(&event) {
+                self.hear(report, event.clock());
+            }
+        }
+    }
+
+    fn hear(&mut self, report: Report, cycle: u64) {
+        let Some(device) = &mut self.device else {
+            return;
+        };
+        match report {
+            Report::Obeyed(command) => {
+                device.obeyed(command);
+                if self.attempt.is_some() && self.commands.front() == Some(&command) {
+                    self.commands.pop_front();
+                    self.attempt = None;
+                }
+                if let Some(flush) = self.flush.as_mut().filter(|_| command == Flush::COMMAND) {
+                    flush.obeyed(cycle);
+                }
+            }
+            Report::Trigger(now) => {
+                let is_new = |before: &Trigger| before.count != now.count;
+                if now.state == TriggerState::Fired && device.trigger.iter().any(is_new) {
+                    let cause = now.cause.clone();
+                    self.firing = Some(Notice::DeviceTriggered { cause, cycle });
+                }
+                device.trigger = Some(now);
+            }
+        }
+    }
+
+    /// What to do when the capture has run for `now`. After a step that is done there is no other.
+    pub fn step(&mut self, now: Duration, is_stopping: bool) -> Step {
+        let mut step = Step::default();
+        if self.refusal.is_some() || is_stopping && !self.awaits_flush(now, &mut step) {
+            self.leave(&mut step);
+        } else if !self.is_away {
+            self.plan(&mut step);
+            self.send(now, &mut step);
+        }
+        if step.is_done || now >= self.next_firing_notice && self.firing.is_some() {
+            step.notices.extend(self.firing.take());
+            self.next_firing_notice = now + FIRING_NOTICE_INTERVAL;
+        }
+        step
+    }
+
+    fn commands_for(&self, order: &Order) -> Result<Vec<Command>, Refusal> {
+        let device = self.device.as_ref().ok_or(Refusal::NoChannel)?;
+        device.commands(order)
+    }
+
+    fn plan(&mut self, step: &mut Step) {
+        if self.layout.is_none() {
+            if self.commands.is_empty() && !self.orders.is_empty() {
+                self.commands.push_back(ASK_METADATA);
+            }
+            return;
+        }
+        while let Some(order) = self.orders.pop_front() {
+            match self.commands_for(&order) {
+                Ok(commands) => self.commands.extend(commands),
+                Err(refusal) => {
+                    step.warn(refusal.to_string());
+                    continue;
+                }
+            }
+            self.settings.retain(|earlier| !order.overrides(earlier));
+            self.settings.extend(order.is_setting().then_some(order));
+        }
+    }
+
+    fn send(&mut self, now: Duration, step: &mut Step) {
+        let Some(command) = self.commands.front_mut() else {
+            return;
+        };
+        let device = self.device.as_ref();
+        let attempt = self.attempt.get_or_insert_with(|| {
+            // These name the firing that they follow, so that a repeat cannot touch the next.
+            if matches!(command.code, Code::Arm | Code::Fire) {
+                let trigger = device.and_then(|device| device.trigger.as_ref());
+                command.value = trigger.map_or(0, |trigger| trigger.count.into());
+            }
+            Attempt {
+                began: now,
+                next: now,
+                has_warned: false,
+            }
+        });
+        let waited = now - attempt.began;
+        if now >= attempt.next {
+            step.send = command.frame(device.map_or(NO_KEY, |device| device.key));
+            attempt.next = now + waited.clamp(REPEAT_AFTER[0], REPEAT_AFTER[1]);
+        }
+        if waited >= PATIENCE && !attempt.has_warned {
+            attempt.has_warned = true;
+            step.warn(
+                "the device does not answer commands; still trying\n\
+                 Check the way to it, such as the wire to `uart_rx`.",
+            );
+        }
+    }
+
+    fn awaits_flush(&mut self, now: Duration, step: &mut Step) -> bool {
+        let device = self.device.as_ref().filter(|device| device.takes_orders());
+        let Some(device) = device.filter(|_| self.flushes_at_end && !self.is_away) else {
+            return false;
+        };
+        let flush = self.flush.get_or_insert_with(|| {
+            self.commands.push_back(Flush::COMMAND);
+            Flush::begin(device, now)
+        });
+        match flush.progress(device, now) {
+            Progress::Waiting => return true,
+            Progress::Finished => {}
+            Progress::GivenUp => {
+                step.warn("the flush did not finish, so the last events may be missing")
+            }
+        }
+        false
+    }
+
+    /// Undoes the settings, so that the next capture lacks nothing that it did not ask to.
+    fn leave(&mut self, step: &mut Step) {
+        step.is_done = true;
+        let is_own = |command: &Command| *command != Flush::COMMAND;
+        if !self.orders.is_empty() || self.commands.iter().any(is_own) {
+            step.warn("the capture ended before the device had answered every command");
+        }
+        let Some(device) = self.device.as_ref().filter(|_| !self.is_away) else {
+            return;
+        };
+        let undo = |setting: &Order| match setting {
+            Order::Switch { on: false, .. } => Some(Code::Enable),
+            Order::Period { period, .. } if *period != Period::Described => Some(Code::Period),
+            _ => None,
+        };
+        for code in [Code::Period, Code::Enable] {
+            if self
+                .settings
+                .iter()
+                .any(|setting| undo(setting) == Some(code))
+            {
+                step.send.extend(Command::to_all(code, 0).frame(device.key));
+            }
+        }
+    }
+}
+
+impl Step {
+    fn warn(&mut self, message: impl Into<String>) {
+        let message = message.into();
+        self.notices.push(Notice::Warning { message });
+    }
+}
