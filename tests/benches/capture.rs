@@ -1,0 +1,84 @@
+//! `capture --file`, with CRCs checked and events counted, beside `dd` copying the same bytes.
+
+use std::fs::{self, File};
+use std::io::{BufWriter, Write};
+use std::path::Path;
+use std::process::Command;
+use std::time::Instant;
+
+use hwtrace_tests::producer::{Packet, Producer};
+use hwtrace_tests::program;
+
+const ROUNDS: usize = 5;
+const SMALL_BYTES: usize = 100_000_000;
+
+fn main() {
+    let dir = tempfile::tempdir_in(env!("CARGO_TARGET_TMPDIR")).unwrap();
+    println!("| Packets | Input | MB/s | M events/s | Time, against `dd` | Peak memory |");
+    println!("|---|---|---|---|---|---|");
+    for packet_bytes in [4096, 256] {
+        for input_bytes in [SMALL_BYTES, 10 * SMALL_BYTES] {
+            measure(dir.path(), packet_bytes, input_bytes);
+        }
+    }
+}
+
+fn measure(dir: &Path, packet_bytes: usize, input_bytes: usize) {
+    let events = write_recording(&dir.join("link.bin"), packet_bytes, input_bytes);
+    let hwtrace = program::path("hwtrace");
+    let capture = [hwtrace.to_str().unwrap(), "capture", "--file", "link.bin", "-o", "out/trace", "--json", "--strict"];
+    let copy = ["dd", "bs=1M", "if=link.bin", "of=out/copy"];
+    let (mut seconds, mut copy_seconds, mut peak_kib) = (f64::MAX, f64::MAX, 0);
+    for _ in 0..ROUNDS {
+        let run = timed(dir, &capture);
+        assert_eq!(program::summary(&run.output)["events"], events);
+        (seconds, peak_kib) = (seconds.min(run.seconds), peak_kib.max(run.peak_kib));
+        copy_seconds = copy_seconds.min(timed(dir, &copy).seconds);
+    }
+    println!(
+        "| {packet_bytes} B | {} MB | {:.0} | {:.0} | {:.2} | {:.1} MiB |",
+        input_bytes / 1_000_000,
+        input_bytes as f64 / seconds / 1e6,
+        events as f64 / seconds / 1e6,
+        seconds / copy_seconds,
+        peak_kib as f64 / 1024.0,
+    );
+}
+
+/// Writes three interleaved streams of 9-byte events, and gives the number of events.
+fn write_recording(path: &Path, packet_bytes: usize, input_bytes: usize) -> usize {
+    let producer = Producer::STANDARD;
+    let size_with = |count| producer.encode(&Packet { samples: vec![(0, 0); count], ..Packet::default() }).len();
+    let per_packet = (packet_bytes - size_with(0)) / (size_with(1) - size_with(0));
+    let packets = input_bytes.div_ceil(size_with(per_packet));
+
+    let mut file = BufWriter::new(File::create(path).unwrap());
+    file.write_all(&producer.announcement()).unwrap();
+    for index in 0..packets as u64 {
+        let mut packet = Packet::nth(index % 3, index / 3);
+        packet.samples = (0..per_packet as u32).map(|i| (packet.begin + u64::from(i), i)).collect();
+        file.write_all(&producer.encode(&packet)).unwrap();
+    }
+    // Writing it back must not overlap with what is measured.
+    file.into_inner().unwrap().sync_all().unwrap();
+    packets * per_packet
+}
+
+struct Run {
+    seconds: f64,
+    peak_kib: u64,
+    output: std::process::Output,
+}
+
+/// Runs a command that writes under `dir/out`, and removes what it wrote.
+fn timed(dir: &Path, command: &[&str]) -> Run {
+    fs::create_dir(dir.join("out")).unwrap();
+    let mut time = Command::new("/usr/bin/time");
+    time.current_dir(dir).args(["-f", "%M", "-o", "out/peak"]).args(command);
+    let started = Instant::now();
+    let output = time.output().expect("GNU time is installed");
+    let seconds = started.elapsed().as_secs_f64();
+    let peak_kib = fs::read_to_string(dir.join("out/peak")).unwrap().trim().parse().unwrap();
+    fs::remove_dir_all(dir.join("out")).unwrap();
+    Run { seconds, peak_kib, output }
+}
