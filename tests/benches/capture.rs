@@ -14,19 +14,33 @@ const SMALL_BYTES: usize = 100_000_000;
 
 fn main() {
     let dir = tempfile::tempdir_in(env!("CARGO_TARGET_TMPDIR")).unwrap();
-    println!("| Packets | Input | MB/s | M events/s | Time, against `dd` | Peak memory |");
+    let link = dir.path().join("link.bin");
+    println!("| Content | Input | MB/s | M events/s | Time, against `dd` | Peak memory |");
     println!("|---|---|---|---|---|---|");
     for packet_bytes in [4096, 256] {
         for input_bytes in [SMALL_BYTES, 10 * SMALL_BYTES] {
-            measure(dir.path(), packet_bytes, input_bytes);
+            let events = write_recording(&link, packet_bytes, input_bytes);
+            measure(dir.path(), &format!("packets of {packet_bytes} B"), events);
         }
+    }
+    for input_bytes in [SMALL_BYTES / 10, SMALL_BYTES] {
+        let events = write_false_headers(&link, input_bytes);
+        measure(dir.path(), "false headers", events);
     }
 }
 
-fn measure(dir: &Path, packet_bytes: usize, input_bytes: usize) {
-    let events = write_recording(&dir.join("link.bin"), packet_bytes, input_bytes);
+fn measure(dir: &Path, content: &str, events: usize) {
+    let input_bytes = fs::metadata(dir.join("link.bin")).unwrap().len();
     let hwtrace = program::path("hwtrace");
-    let capture = [hwtrace.to_str().unwrap(), "capture", "--file", "link.bin", "-o", "out/trace", "--json", "--strict"];
+    let capture = [
+        hwtrace.to_str().unwrap(),
+        "capture",
+        "--file",
+        "link.bin",
+        "-o",
+        "out/trace",
+        "--json",
+    ];
     let copy = ["dd", "bs=1M", "if=link.bin", "of=out/copy"];
     let (mut seconds, mut copy_seconds, mut peak_kib) = (f64::MAX, f64::MAX, 0);
     for _ in 0..ROUNDS {
@@ -36,7 +50,7 @@ fn measure(dir: &Path, packet_bytes: usize, input_bytes: usize) {
         copy_seconds = copy_seconds.min(timed(dir, &copy).seconds);
     }
     println!(
-        "| {packet_bytes} B | {} MB | {:.0} | {:.0} | {:.2} | {:.1} MiB |",
+        "| {content} | {} MB | {:.0} | {:.0} | {:.2} | {:.1} MiB |",
         input_bytes / 1_000_000,
         input_bytes as f64 / seconds / 1e6,
         events as f64 / seconds / 1e6,
@@ -48,7 +62,14 @@ fn measure(dir: &Path, packet_bytes: usize, input_bytes: usize) {
 /// Writes three interleaved streams of 9-byte events, and gives the number of events.
 fn write_recording(path: &Path, packet_bytes: usize, input_bytes: usize) -> usize {
     let producer = Producer::STANDARD;
-    let size_with = |count| producer.encode(&Packet { samples: vec![(0, 0); count], ..Packet::default() }).len();
+    let size_with = |count| {
+        producer
+            .encode(&Packet {
+                samples: vec![(0, 0); count],
+                ..Packet::default()
+            })
+            .len()
+    };
     let per_packet = (packet_bytes - size_with(0)) / (size_with(1) - size_with(0));
     let packets = input_bytes.div_ceil(size_with(per_packet));
 
@@ -56,12 +77,31 @@ fn write_recording(path: &Path, packet_bytes: usize, input_bytes: usize) -> usiz
     file.write_all(&producer.announcement()).unwrap();
     for index in 0..packets as u64 {
         let mut packet = Packet::nth(index % 3, index / 3);
-        packet.samples = (0..per_packet as u32).map(|i| (packet.begin + u64::from(i), i)).collect();
+        packet.samples = (0..per_packet as u32)
+            .map(|i| (packet.begin + u64::from(i), i))
+            .collect();
         file.write_all(&producer.encode(&packet)).unwrap();
     }
     // Writing it back must not overlap with what is measured.
     file.into_inner().unwrap().sync_all().unwrap();
     packets * per_packet
+}
+
+/// Writes one good packet, then nothing but envelopes that each claim the next 8 MiB.
+fn write_false_headers(path: &Path, input_bytes: usize) -> usize {
+    let (producer, good) = (Producer::STANDARD, Packet::nth(0, 0));
+    let mut header = producer.encode(&Packet {
+        blob: Some(vec![0; 8 << 20]),
+        ..Packet::default()
+    });
+    header.truncate(producer.encode(&Packet::default()).len());
+    let parts = [
+        producer.announcement(),
+        producer.encode(&good),
+        header.repeat(input_bytes / header.len()),
+    ];
+    fs::write(path, parts.concat()).unwrap();
+    good.samples.len()
 }
 
 struct Run {
@@ -74,11 +114,21 @@ struct Run {
 fn timed(dir: &Path, command: &[&str]) -> Run {
     fs::create_dir(dir.join("out")).unwrap();
     let mut time = Command::new("/usr/bin/time");
-    time.current_dir(dir).args(["-f", "%M", "-o", "out/peak"]).args(command);
+    time.current_dir(dir)
+        .args(["-f", "%M", "-o", "out/peak"])
+        .args(command);
     let started = Instant::now();
     let output = time.output().expect("GNU time is installed");
     let seconds = started.elapsed().as_secs_f64();
-    let peak_kib = fs::read_to_string(dir.join("out/peak")).unwrap().trim().parse().unwrap();
+    let peak_kib = fs::read_to_string(dir.join("out/peak"))
+        .unwrap()
+        .trim()
+        .parse()
+        .unwrap();
     fs::remove_dir_all(dir.join("out")).unwrap();
-    Run { seconds, peak_kib, output }
+    Run {
+        seconds,
+        peak_kib,
+        output,
+    }
 }

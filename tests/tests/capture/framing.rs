@@ -186,3 +186,15 @@ fn a_packet_past_the_limit_is_refused_from_its_envelope_alone() {
     );
     assert_eq!(start(bytes.len()).feed(&bytes).totals().counts.packets, 1);
 }
+
+#[test]
+fn a_long_packet_inside_a_false_one_is_found() {
+    let packets = [with_blob(0, vec![3; 20_000]), with_blob(1, vec![4; 20_000])];
+    let false_header = &STANDARD.encode(&with_blob(0, vec![0; 30_000]))[..100];
+    let stored = record(
+        &STANDARD,
+        &[false_header.repeat(3), STANDARD.send(&packets)].concat(),
+    );
+    stored.holds(&[&packets]);
+    assert_eq!(stored.faults(), (Some(0), 3, 0));
+}

@@ -1,5 +1,6 @@
 //! Metadata that a device sends in-band, put together from its packets.
 
+use std::borrow::Cow;
 use std::io::Read;
 
 use flate2::read::GzDecoder;
@@ -26,9 +27,14 @@ impl Announcement {
             self.interrupt();
             return false;
         };
+        // Firmware may well send its string's terminator.
+        let piece = &piece[..piece
+            .iter()
+            .rposition(|&byte| byte != 0)
+            .map_or(0, |at| at + 1)];
         if piece.starts_with(TEXT_START) {
             self.text.clear();
-        } else if self.text.is_empty() || self.is_stray_repeat(&piece) {
+        } else if self.text.is_empty() || self.is_stray_repeat(piece) {
             return true;
         }
         // One byte past the limit is enough for the parser to refuse it.
@@ -86,22 +92,28 @@ impl Announcement {
     }
 }
 
-fn plain_text(header: &MetadataHeader, payload: &[u8], limit: usize) -> Option<Vec<u8>> {
-    let mut text = Vec::new();
-    match (header.compression_scheme, header.encryption_scheme) {
-        (0, 0) => text.extend(payload),
+fn plain_text<'a>(
+    header: &MetadataHeader,
+    payload: &'a [u8],
+    limit: usize,
+) -> Option<Cow<'a, [u8]>> {
+    let text = match (header.compression_scheme, header.encryption_scheme) {
+        (0, 0) => Cow::Borrowed(payload),
         (SCHEME_GZIP, 0) => {
-            let mut inflated = GzDecoder::new(payload).take(limit as u64 + 1);
+            let (mut text, mut inflated) =
+                (Vec::new(), GzDecoder::new(payload).take(limit as u64 + 1));
             inflated.read_to_end(&mut text).ok()?;
+            Cow::Owned(text)
         }
         _ => return None,
-    }
-    while text.pop_if(|byte| *byte == 0).is_some() {}
-    // A packet may end or begin within a character, but holds no other broken one.
-    let broken = text
-        .utf8_chunks()
-        .filter(|chunk| !chunk.valid().is_empty())
-        .count()
-        > 1;
+    };
+    // A packet may begin or end within a character, but holds no other broken one.
+    let continuing = text
+        .iter()
+        .take(3)
+        .take_while(|byte| **byte & 0xC0 == 0x80)
+        .count();
+    let broken =
+        str::from_utf8(&text[continuing..]).is_err_and(|error| error.error_len().is_some());
     (text.len() <= limit && !broken).then_some(text)
 }

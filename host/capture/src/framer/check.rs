@@ -1,8 +1,11 @@
 //! Whether the bytes at a magic number are a packet.
 
+use std::ops::Range;
+
 use hwtrace_ctf::{ByteOrder, Envelope, EnvelopeError, MetadataHeader, MetadataPacketError};
 use hwtrace_ctf::{Uuid, bits};
 
+use super::crcs::Crcs;
 use super::magic;
 use crate::layout::Layout;
 use crate::packet::{Damage, Facts};
@@ -27,60 +30,137 @@ pub enum Verdict {
     Noise,
 }
 
-/// Checks the data packet that `bytes` begin. With `last`, no more bytes are to be waited for.
-#[inline]
-pub fn data(layout: &Layout, bytes: &[u8], limit: usize, last: bool) -> Verdict {
-    let envelope = match layout.decoder.envelope(bytes) {
-        Ok(envelope) => envelope,
-        Err(EnvelopeError::NeedMore) if bytes.len() > limit => {
-            return Verdict::Corrupt(Damage::TooLarge { limit });
-        }
-        Err(EnvelopeError::NeedMore) => {
-            let ours = bytes.len() >= layout.format.identity_bytes;
-            return Verdict::Incomplete { ours };
-        }
-        Err(EnvelopeError::WrongMagic) => return Verdict::Foreign(None),
-        Err(EnvelopeError::WrongUuid(uuid)) => return Verdict::Foreign(Some(uuid)),
-        Err(error) => return Verdict::Corrupt(Damage::Envelope(error)),
-    };
-    body(layout, bytes, envelope, limit, last).unwrap_or_else(Verdict::Corrupt)
+/// The bytes from a magic number on.
+pub struct Candidate<'a> {
+    pub buffer: &'a [u8],
+    pub start: usize,
+    pub crcs: &'a mut Crcs,
+    /// The most bytes that a packet may have.
+    pub limit: usize,
+    /// Whether no more bytes are to be waited for.
+    pub last: bool,
 }
 
-#[inline]
-fn body(
-    layout: &Layout,
-    bytes: &[u8],
-    mut envelope: Envelope,
-    limit: usize,
-    last: bool,
-) -> Result<Verdict, Damage> {
-    let (length, content_bits) = sizes(layout, &envelope)?;
-    if length > limit {
-        return Err(Damage::TooLarge { limit });
+impl<'a> Candidate<'a> {
+    /// Checks it as a data packet.
+    #[inline]
+    pub fn data(mut self, layout: &Layout) -> Verdict {
+        let (bytes, limit) = (self.bytes(), self.limit);
+        match layout.decoder.envelope(bytes) {
+            Ok(envelope) => self.body(layout, envelope).unwrap_or_else(Verdict::Corrupt),
+            Err(EnvelopeError::NeedMore) if bytes.len() > limit => {
+                Verdict::Corrupt(Damage::TooLarge { limit })
+            }
+            Err(EnvelopeError::NeedMore) => Verdict::Incomplete {
+                ours: bytes.len() >= layout.format.identity_bytes,
+            },
+            Err(EnvelopeError::WrongMagic) => Verdict::Foreign(None),
+            Err(EnvelopeError::WrongUuid(uuid)) => Verdict::Foreign(Some(uuid)),
+            Err(error) => Verdict::Corrupt(Damage::Envelope(error)),
+        }
     }
-    let Some(packet) = bytes.get(..length) else {
-        return Ok(Verdict::Incomplete { ours: true });
-    };
-    let fingerprint = match layout.has_trailer {
-        true => check_trailer(packet, layout.metadata().byte_order)?,
-        false => crc32fast::hash(packet),
-    };
-    check_schemes(packet, &envelope, content_bits)?;
-    if !layout.has_trailer && !ends_cleanly(layout, bytes, length, last)? {
-        return Ok(Verdict::Incomplete { ours: true });
+
+    /// Checks it as a metadata packet.
+    pub fn metadata(mut self) -> Verdict {
+        let header = match MetadataHeader::read(self.bytes()) {
+            Ok(header) if (header.major, header.minor) == (1, 8) => header,
+            Err(MetadataPacketError::NeedMore) => return Verdict::Incomplete { ours: false },
+            _ => return Verdict::Noise,
+        };
+        if header.packet_bytes() > self.limit {
+            return Verdict::CorruptMetadata;
+        }
+        let Some(payload) = header.payload(self.bytes()) else {
+            return Verdict::Incomplete { ours: false };
+        };
+        let content = MetadataHeader::BYTES..MetadataHeader::BYTES + payload.len();
+        match u64::from(header.checksum_scheme) {
+            0 => Verdict::Metadata(header),
+            SCHEME_CRC32 if self.crc(content) == header.checksum => Verdict::Metadata(header),
+            _ => Verdict::CorruptMetadata,
+        }
     }
-    if layout.has_trailer {
-        envelope.content_bits = Some(content_bits);
+
+    fn bytes(&self) -> &'a [u8] {
+        &self.buffer[self.start..]
     }
-    let start = envelope.timestamp_begin.map_or(0, |begin| begin.raw);
-    let scan = layout.decoder.scan(packet, &envelope, start, &mut []);
-    let facts = Facts {
-        envelope,
-        content_bits,
-        scan: scan.map_err(Damage::Events)?,
-        fingerprint,
-    };
-    Ok(Verdict::Packet(length, facts))
+
+    #[inline]
+    fn crc(&mut self, range: Range<usize>) -> u32 {
+        self.crcs.of(
+            self.buffer,
+            self.start + range.start..self.start + range.end,
+        )
+    }
+
+    #[inline]
+    fn body(&mut self, layout: &Layout, mut envelope: Envelope) -> Result<Verdict, Damage> {
+        let (length, content_bits) = sizes(layout, &envelope)?;
+        if length > self.limit {
+            return Err(Damage::TooLarge { limit: self.limit });
+        }
+        let Some(packet) = self.bytes().get(..length) else {
+            return Ok(Verdict::Incomplete { ours: true });
+        };
+        let fingerprint = if layout.has_trailer {
+            envelope.content_bits = Some(content_bits);
+            self.check_trailer(packet, layout.metadata().byte_order)?
+        } else if ends_cleanly(layout, self.bytes(), length, self.last)? {
+            self.crc(0..length)
+        } else {
+            return Ok(Verdict::Incomplete { ours: true });
+        };
+        self.check_schemes(&envelope, content_bits)?;
+        let start = envelope.timestamp_begin.map_or(0, |begin| begin.raw);
+        let scan = layout.decoder.scan(packet, &envelope, start, &mut []);
+        let facts = Facts {
+            envelope,
+            content_bits,
+            scan: scan.map_err(Damage::Events)?,
+            fingerprint,
+        };
+        Ok(Verdict::Packet(length, facts))
+    }
+
+    #[inline]
+    fn check_trailer(&mut self, packet: &[u8], order: ByteOrder) -> Result<u32, Damage> {
+        let covered = packet.len() - TRAILER_BYTES;
+        let (crc, sent) = (
+            self.crc(0..covered),
+            bits::read(packet, 8 * covered as u64, 32, order),
+        );
+        (sent == Some(crc.into()))
+            .then_some(crc)
+            .ok_or(Damage::Checksum)
+    }
+
+    /// Checks what the packet context says of the content.
+    #[inline]
+    fn check_schemes(&mut self, envelope: &Envelope, content_bits: u64) -> Result<(), Damage> {
+        let unknown = |kind, number| Err(Damage::Scheme { kind, number });
+        if let Some(number @ 1..) = envelope.compression_scheme {
+            return unknown("compression", number);
+        }
+        if let Some(number @ 1..) = envelope.encryption_scheme {
+            return unknown("encryption", number);
+        }
+        let checksum = match (envelope.checksum, envelope.checksum_scheme) {
+            (None, _) | (_, Some(0)) => return Ok(()),
+            (Some(checksum), None | Some(SCHEME_CRC32)) => checksum,
+            (Some(_), Some(number)) => return unknown("checksum", number),
+        };
+        let crc = self
+            .crc(envelope.events_offset.div_ceil(8) as usize..content_bits.div_ceil(8) as usize);
+        let right = match checksum.value {
+            Some(value) => value == u64::from(crc) & bits::mask(checksum.bits as u32),
+            None => {
+                let sent = self.bytes()[(checksum.offset / 8) as usize..].iter();
+                let mut pairs = sent.take(checksum.bits as usize / 8).zip(crc.to_be_bytes());
+                pairs.all(|(&sent, computed)| sent == computed)
+            }
+        };
+        right.then_some(()).ok_or(Damage::Checksum)
+    }
 }
 
 /// The packet's length in bytes, and its content's in bits. Either size implies the other.
@@ -94,42 +174,6 @@ fn sizes(layout: &Layout, envelope: &Envelope) -> Result<(usize, u64), Damage> {
         return Err(Damage::NoRoomForTrailer);
     }
     Ok(((packet_bits / 8) as usize, content_bits))
-}
-
-fn check_trailer(packet: &[u8], order: ByteOrder) -> Result<u32, Damage> {
-    let (covered, trailer) = packet.split_at(packet.len() - TRAILER_BYTES);
-    let crc = crc32fast::hash(covered);
-    match bits::read(trailer, 0, 32, order) == Some(crc.into()) {
-        true => Ok(crc),
-        false => Err(Damage::Checksum),
-    }
-}
-
-/// Checks what the packet context says of the content.
-fn check_schemes(packet: &[u8], envelope: &Envelope, content_bits: u64) -> Result<(), Damage> {
-    let unknown = |kind, number| Err(Damage::Scheme { kind, number });
-    if let Some(number @ 1..) = envelope.compression_scheme {
-        return unknown("compression", number);
-    }
-    if let Some(number @ 1..) = envelope.encryption_scheme {
-        return unknown("encryption", number);
-    }
-    let checksum = match (envelope.checksum, envelope.checksum_scheme) {
-        (None, _) | (_, Some(0)) => return Ok(()),
-        (Some(checksum), None | Some(SCHEME_CRC32)) => checksum,
-        (Some(_), Some(number)) => return unknown("checksum", number),
-    };
-    let content = envelope.events_offset.div_ceil(8) as usize..content_bits.div_ceil(8) as usize;
-    let crc = crc32fast::hash(&packet[content]);
-    let right = match checksum.value {
-        Some(value) => value == u64::from(crc) & bits::mask(checksum.bits as u32),
-        None => {
-            let sent = packet[(checksum.offset / 8) as usize..].iter();
-            let mut pairs = sent.take(checksum.bits as usize / 8).zip(crc.to_be_bytes());
-            pairs.all(|(&sent, computed)| sent == computed)
-        }
-    };
-    right.then_some(()).ok_or(Damage::Checksum)
 }
 
 /// Without a trailer, a packet that was cut short can pass every check by running on into the next.
@@ -159,25 +203,5 @@ fn begins_packet(layout: &Layout, bytes: &[u8]) -> Option<bool> {
         (Ok(_), _) | (_, Ok(_)) => Some(true),
         (Err(EnvelopeError::NeedMore), _) | (_, Err(MetadataPacketError::NeedMore)) => None,
         _ => Some(false),
-    }
-}
-
-/// Checks the metadata packet that `bytes` begin.
-pub fn metadata(bytes: &[u8], limit: usize) -> Verdict {
-    let header = match MetadataHeader::read(bytes) {
-        Ok(header) if (header.major, header.minor) == (1, 8) => header,
-        Err(MetadataPacketError::NeedMore) => return Verdict::Incomplete { ours: false },
-        _ => return Verdict::Noise,
-    };
-    if header.packet_bytes() > limit {
-        return Verdict::CorruptMetadata;
-    }
-    let Some(payload) = header.payload(bytes) else {
-        return Verdict::Incomplete { ours: false };
-    };
-    match u64::from(header.checksum_scheme) {
-        0 => Verdict::Metadata(header),
-        SCHEME_CRC32 if crc32fast::hash(payload) == header.checksum => Verdict::Metadata(header),
-        _ => Verdict::CorruptMetadata,
     }
 }

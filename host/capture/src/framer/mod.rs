@@ -8,9 +8,11 @@
 mod announcement;
 mod backlog;
 mod check;
+mod crcs;
 mod magic;
 
 use std::borrow::Cow;
+use std::iter;
 use std::sync::Arc;
 
 use hwtrace_ctf::{Metadata, MetadataHeader, Uuid};
@@ -18,7 +20,8 @@ use hwtrace_ctf::{Metadata, MetadataHeader, Uuid};
 use self::announcement::Announcement;
 use self::backlog::Backlog;
 pub(crate) use self::check::TRAILER_BYTES;
-use self::check::Verdict;
+use self::check::{Candidate, Verdict};
+use self::crcs::Crcs;
 use self::magic::Kind;
 use crate::layout::Layout;
 use crate::packet::{Damage, Facts, Packet};
@@ -45,6 +48,7 @@ pub enum Ending {
 
 pub(crate) struct Framer {
     buffer: Vec<u8>,
+    crcs: Crcs,
     /// Everything in `buffer` before this has been dealt with.
     position: usize,
     /// A packet that begins in `buffer` before this is not waited for.
@@ -68,6 +72,7 @@ impl Framer {
     pub fn new(given: Option<Arc<Layout>>, max_packet_bytes: usize) -> Self {
         Self {
             buffer: Vec::new(),
+            crcs: Crcs::default(),
             position: 0,
             patience_from: 0,
             blame_before: 0,
@@ -90,7 +95,7 @@ impl Framer {
             self.buffer.drain(..self.position);
             self.patience_from = self.patience_from.saturating_sub(self.position);
             self.blame_before = self.blame_before.saturating_sub(self.position);
-            self.position = 0;
+            (self.position, self.crcs) = (0, Crcs::default());
         }
         self.buffer.extend_from_slice(bytes);
     }
@@ -103,7 +108,7 @@ impl Framer {
         let resume = if whole {
             Some(self.position + 1)
         } else {
-            self.good_packets().next()
+            self.good_packet_after(self.position)
         };
         if let Some(resume) = resume {
             (self.patience_from, self.blame_before) = (resume, resume);
@@ -115,7 +120,10 @@ impl Framer {
         self.patience_from = self.buffer.len();
         self.blame_before = match ending {
             Ending::Link => self.buffer.len(),
-            Ending::Stopped => self.good_packets().last().unwrap_or(0),
+            Ending::Stopped => {
+                let good = iter::successors(Some(self.position), |&at| self.good_packet_after(at));
+                good.last().unwrap_or(0)
+            }
         };
     }
 
@@ -190,28 +198,30 @@ impl Framer {
     }
 
     #[inline]
-    fn verdict(&self, at: usize, last: bool) -> Verdict {
-        let bytes = &self.buffer[at..];
-        match (magic::kind(bytes), &self.layout) {
+    fn verdict(&mut self, start: usize, last: bool) -> Verdict {
+        let candidate = Candidate {
+            buffer: &self.buffer,
+            start,
+            crcs: &mut self.crcs,
+            limit: self.max_packet_bytes,
+            last,
+        };
+        match (magic::kind(&self.buffer[start..]), &self.layout) {
             (None, _) => Verdict::Incomplete { ours: false },
-            (Some(Kind::Metadata), _) => check::metadata(bytes, self.max_packet_bytes),
+            (Some(Kind::Metadata), _) => candidate.metadata(),
             (Some(Kind::Data), None) => Verdict::Foreign(None),
-            (Some(Kind::Data), Some(layout)) => {
-                check::data(layout, bytes, self.max_packet_bytes, last)
-            }
+            (Some(Kind::Data), Some(layout)) => candidate.data(layout),
         }
     }
 
-    /// Where good packets begin, past the start of the one that is being waited for.
-    fn good_packets(&self) -> impl Iterator<Item = usize> {
-        let from = self.buffer.len().min(self.position + 1);
-        let places = magic::places(&self.buffer[from..]).map(move |at| from + at);
-        places.filter(|&at| {
-            matches!(
-                self.verdict(at, true),
-                Verdict::Packet(..) | Verdict::Metadata(_)
-            )
-        })
+    /// Where the first good packet begins that begins after `start`.
+    fn good_packet_after(&mut self, mut start: usize) -> Option<usize> {
+        loop {
+            start += 1 + magic::places(self.buffer.get(start + 1..)?).next()?;
+            if let Verdict::Packet(..) | Verdict::Metadata(_) = self.verdict(start, true) {
+                return Some(start);
+            }
+        }
     }
 
     #[inline]
@@ -325,7 +335,7 @@ impl Framer {
             (moved(self.patience_from), moved(self.blame_before));
         bytes.reserve_exact(self.buffer.len() - self.position);
         bytes.extend_from_slice(&self.buffer[self.position..]);
-        (self.buffer, self.position) = (bytes, 0);
+        (self.buffer, self.position, self.crcs) = (bytes, 0, Crcs::default());
         self.sightings.expect(&layout);
         Arc::clone(self.layout.insert(layout))
     }
