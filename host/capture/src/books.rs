@@ -1,6 +1,6 @@
 //! Writes the ledger's decisions down: packets in the store, counts in the summary, news in the log.
 
-use std::collections::VecDeque;
+use std::collections::{BTreeSet, VecDeque};
 use std::sync::Arc;
 use std::time::{Duration, SystemTime};
 
@@ -32,6 +32,8 @@ pub(crate) struct Books {
     pub run_start: usize,
     /// Corrupt packets come in floods, so they are logged together: how many, and the last.
     unlogged_corrupt: Option<(u64, Damage)>,
+    /// What has been warned of, and in which stream of the summary.
+    oddities: BTreeSet<(usize, Oddity)>,
     next_time_pair: SystemTime,
     /// The open run's latest packet, and the index of its stream class.
     latest: Option<(Reading, usize)>,
@@ -56,6 +58,7 @@ impl Books {
             noticed: 0,
             run_start: 0,
             unlogged_corrupt: None,
+            oddities: BTreeSet::new(),
             next_time_pair: SystemTime::UNIX_EPOCH,
             latest: None,
             absence: None,
@@ -66,6 +69,15 @@ impl Books {
         self.summary.totals.packets_corrupt += 1;
         let earlier = self.unlogged_corrupt.map_or(0, |(count, _)| count);
         self.unlogged_corrupt = Some((earlier + 1, damage));
+    }
+
+    /// Takes back packets that are about to be judged again, by later metadata.
+    pub fn acquit(&mut self, count: u64) {
+        self.summary.totals.packets_corrupt -= count;
+        let unlogged = self
+            .unlogged_corrupt
+            .filter(|(unlogged, _)| *unlogged > count);
+        self.unlogged_corrupt = unlogged.map(|(unlogged, damage)| (unlogged - count, damage));
     }
 
     pub fn log(&mut self, notice: Notice) -> Result<(), StoreError> {
@@ -165,6 +177,17 @@ impl Books {
     }
 
     #[cold]
+    fn warn_of(&mut self, index: usize, oddity: Oddity) -> Result<(), StoreError> {
+        if !self.oddities.insert((index, oddity)) {
+            return Ok(());
+        }
+        let label = self.summary.streams[index].label();
+        self.log(Notice::Warning {
+            message: format!("{label}: {}", oddity.describe()),
+        })
+    }
+
+    #[cold]
     fn log_losses(
         &mut self,
         index: usize,
@@ -219,6 +242,9 @@ impl Book for Page<'_> {
             books.begin_stream(self.layout, &entry)?;
         }
         let (index, counts) = (books.run_start + entry.slot, counts(&entry));
+        if let Some(oddity) = Oddity::of(&entry) {
+            books.warn_of(index, oddity)?;
+        }
         books.summary.add(index, counts);
         if let Some(tap) = &mut books.tap {
             tap.offer(self.layout, &entry, counts, &books.summary.streams[index]);
@@ -254,21 +280,51 @@ impl Book for Page<'_> {
     }
 }
 
+/// Something amiss in a packet that is stored all the same.
+#[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
+enum Oddity {
+    StuckCount,
+    Overlap,
+}
+
+impl Oddity {
+    #[inline]
+    fn of(entry: &Entry) -> Option<Self> {
+        let previous = entry.previous?;
+        if entry.place.begin < previous.end {
+            Some(Self::Overlap)
+        } else {
+            (entry.place.seq_num == previous.seq_num).then_some(Self::StuckCount)
+        }
+    }
+
+    fn describe(self) -> &'static str {
+        match self {
+            Self::StuckCount => {
+                "the sequence count does not move, so lost packets cannot be counted"
+            }
+            Self::Overlap => {
+                "time steps back between two events; Babeltrace 2 stops there, and `hwtrace print` goes on"
+            }
+        }
+    }
+}
+
 /// What one packet adds to its stream's counts.
 #[inline]
 fn counts(entry: &Entry) -> Counts {
     let (facts, place) = (&entry.packet.facts, entry.place);
     let (lost, discarded) = match entry.previous {
         Some(previous) => (
-            place.seq_num.wrapping_sub(previous.seq_num) - 1,
+            place.seq_num.wrapping_sub(previous.seq_num).checked_sub(1),
             place.discarded - previous.discarded,
         ),
-        None => (0, place.discarded),
+        None => (Some(0), place.discarded),
     };
     Counts {
         packets: 1,
         events: facts.scan.events,
         events_discarded: facts.envelope.events_discarded.map(|_| discarded),
-        packets_lost: facts.envelope.packet_seq_num.map(|_| lost),
+        packets_lost: facts.envelope.packet_seq_num.and(lost),
     }
 }

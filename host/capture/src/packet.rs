@@ -51,3 +51,13 @@ pub enum Damage {
     #[error("it has no end")]
     Cut,
 }
+
+impl Damage {
+    /// Whether the packet could be right under metadata that declares more, or otherwise.
+    pub(crate) fn may_lack_a_declaration(self) -> bool {
+        matches!(
+            self,
+            Self::Events(_) | Self::Envelope(EnvelopeError::UnknownStream(_))
+        )
+    }
+}

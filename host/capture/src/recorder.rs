@@ -265,7 +265,10 @@ impl Recorder {
                     )?;
                 }
                 Frame::Corrupt(damage) => self.books.corrupt(damage),
-                Frame::Layout(layout) => self.change_layout(layout)?,
+                Frame::Layout { layout, retried } => {
+                    self.books.acquit(retried);
+                    self.change_layout(layout)?;
+                }
                 Frame::BadMetadata(cause) => self.warn(Trouble::BadMetadata(cause).cause())?,
             }
         }

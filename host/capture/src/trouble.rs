@@ -25,6 +25,8 @@ pub(crate) struct Sightings {
     pub damage: Option<Damage>,
     pub damaged_metadata: u64,
     pub bad_metadata: Option<String>,
+    /// What the parser said of a text that stopped short.
+    pub unfinished_metadata: Option<String>,
 }
 
 /// What stands between the link's bytes and a stored packet.
@@ -77,7 +79,9 @@ impl Sightings {
 
     /// The likeliest reason why no packet is being stored.
     pub fn trouble(&self, has_announced: bool) -> Trouble {
-        if let Some(cause) = &self.bad_metadata {
+        let is_waiting = self.expected.is_none() && self.damaged_metadata == 0;
+        let unfinished = self.unfinished_metadata.as_ref().filter(|_| is_waiting);
+        if let Some(cause) = self.bad_metadata.as_ref().or(unfinished) {
             return Trouble::BadMetadata(cause.clone());
         }
         match (

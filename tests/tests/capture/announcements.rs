@@ -211,3 +211,78 @@ fn metadata_that_inflates_past_the_limit_is_refused_and_the_capture_goes_on() {
     );
     record_in_band(&[bomb, data(0..1), STANDARD.announcement()].concat()).holds(&[&numbered([0])]);
 }
+
+#[test]
+fn a_whole_text_counts_whatever_metadata_follows_it() {
+    let mut damaged = STANDARD.announcement();
+    damaged[100] ^= 1;
+    let half_repeat = pieces(&STANDARD.metadata(), 200).swap_remove(0);
+    for following in [damaged, half_repeat] {
+        let stored = record_in_band(&[STANDARD.announcement(), following, data(0..2)].concat());
+        stored.holds(&[&numbered(0..2)]);
+    }
+    let parts = [
+        data(0..2),
+        STANDARD.announcement(),
+        REFLASHED.announcement(),
+        REFLASHED.send(&numbered([0])),
+    ];
+    record_in_band(&parts.concat()).holds(&[&numbered(0..2), &numbered([0])]);
+}
+
+#[test]
+fn a_cut_metadata_packet_without_a_checksum_does_not_swallow_the_next() {
+    let unchecked = |text: &str| {
+        let mut packet = STANDARD.metadata_packet(text.as_bytes(), 0);
+        packet[34] = 0;
+        packet
+    };
+    let whole = unchecked(&STANDARD.metadata());
+    for missing in 1..6 {
+        let cut = &whole[..whole.len() - 3 - missing];
+        let bytes = [cut, &whole, &data(0..2)].concat();
+        let bytewise = bytes
+            .chunks(1)
+            .fold(Recording::start(None), Recording::feed);
+        let stored = bytewise.finish(Ending::Link);
+        assert_eq!(
+            (stored.totals.counts.packets, stored.totals.bytes_skipped),
+            (2, cut.len() as u64)
+        );
+    }
+}
+
+#[test]
+fn a_piece_that_is_sent_twice_is_taken_once() {
+    let mut parts = pieces(&STANDARD.metadata(), 200);
+    parts.insert(2, parts[2].clone());
+    record_in_band(&[parts.concat(), data(0..2)].concat()).holds(&[&numbered(0..2)]);
+}
+
+#[test]
+fn a_packet_that_comes_just_before_its_declaration_is_not_corrupt() {
+    let text = STANDARD.metadata();
+    let (base, appended) = text.split_at(text.find("stream { id = 2").unwrap());
+    let [base, appended] =
+        [base, appended].map(|piece| STANDARD.metadata_packet(piece.as_bytes(), 0));
+    let packets = [Packet::nth(2, 0), Packet::nth(2, 1)];
+    let [early, late] = packets.each_ref().map(|packet| STANDARD.encode(packet));
+    let stored = record_in_band(&[base, early, appended, late].concat());
+    stored.holds(&[&packets]);
+    assert_eq!(
+        (stored.faults(), stored.totals.bytes_skipped),
+        ((Some(0), 0, 0), 0)
+    );
+}
+
+#[test]
+fn a_text_that_never_ends_is_named_as_the_trouble() {
+    let text = STANDARD.metadata() + "x";
+    let stored =
+        record_in_band(&[STANDARD.metadata_packet(text.as_bytes(), 0), data(0..2)].concat());
+    assert!(
+        matches!(stored.trouble, Some(Trouble::BadMetadata(_))),
+        "{:?}",
+        stored.trouble
+    );
+}

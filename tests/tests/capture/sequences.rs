@@ -197,3 +197,80 @@ fn the_log_gives_each_loss_with_its_cycles() {
         (&"2027-01-15T08:00:00.000000Z".into(), &999.into())
     );
 }
+
+#[test]
+fn a_count_that_comes_round_to_itself_has_lost_a_whole_lap() {
+    let producer = Producer {
+        seq_bits: 8,
+        ..STANDARD
+    };
+    let packets = numbered([0, 1, 257, 258]);
+    let stored = record_packets(&producer, &packets);
+    assert_eq!(stored.holds(&[&packets]).packets_lost(), 255);
+    assert_eq!(stored.faults(), (Some(255), 0, 0));
+}
+
+#[test]
+fn a_count_that_never_moves_leaves_the_loss_unknown() {
+    for seq_bits in [8, 32, 64] {
+        let packets: Vec<_> = (0..4).map(|nth| Packet::at(0, 0, nth * 1000)).collect();
+        let stored = record_packets(
+            &Producer {
+                seq_bits,
+                ..STANDARD
+            },
+            &packets,
+        );
+        stored.holds(&[&packets]);
+        assert_eq!(stored.faults(), (None, 0, 0));
+        assert_eq!(stored.logged("warning").len(), 1);
+    }
+}
+
+#[test]
+fn without_a_count_a_reset_within_the_first_packet_is_known_by_its_events() {
+    let producer = Producer {
+        seq_bits: 0,
+        ..STANDARD
+    };
+    let (before, after) = (
+        [Packet::at(0, 0, 0)],
+        [Packet::at(0, 1, 3), Packet::at(0, 2, 1003)],
+    );
+    record_packets(&producer, &[&before[..], &after].concat()).holds(&[&before, &after]);
+}
+
+#[test]
+fn a_first_packet_that_was_never_seen_is_no_repeat_whatever_the_other_streams_do() {
+    let before = [numbered(0..3), vec![Packet::nth(1, 0)]].concat();
+    let after = [Packet::at(0, 0, 7), Packet::nth(1, 1)];
+    record_packets(&STANDARD, &[&before[..], &after].concat()).holds(&[&before, &after]);
+}
+
+#[test]
+fn a_pause_after_a_repeated_first_packet_changes_nothing() {
+    for (rest, runs) in [
+        (3..5, vec![numbered(0..5)]),
+        (1..3, vec![numbered(0..3); 2]),
+    ] {
+        let stored = Recording::start(Some(&STANDARD.metadata()))
+            .feed(&STANDARD.send(&numbered([0, 1, 2, 0])))
+            .wait()
+            .feed(&STANDARD.send(&numbered(rest)))
+            .finish(Ending::Link);
+        stored.holds(&runs.iter().map(Vec::as_slice).collect::<Vec<_>>());
+        assert_eq!(stored.totals.counts.packets_lost, Some(0));
+    }
+}
+
+#[test]
+fn a_narrow_time_that_is_a_tick_early_has_not_wrapped() {
+    let producer = Producer {
+        time_bits: 32,
+        ..STANDARD
+    };
+    let mut packets = numbered(0..4);
+    packets[0].end = 199;
+    packets[2].end = 3001;
+    record_packets(&producer, &packets).holds(&[&packets]);
+}

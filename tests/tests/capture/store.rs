@@ -21,6 +21,12 @@ fn seconds(stored: &Stored) -> Vec<String> {
     two
 }
 
+fn ends_in_its_crc(packet: &[u8]) -> bool {
+    let (covered, trailer) = packet.split_at(packet.len() - 4);
+    let crc = crc::Crc::<u32>::new(&crc::CRC_32_ISO_HDLC);
+    trailer == crc.checksum(covered).to_le_bytes()
+}
+
 fn names_in(dir: &Path) -> Vec<String> {
     let entries = fs::read_dir(dir)
         .unwrap()
@@ -222,13 +228,7 @@ fn stored_packets_carry_a_crc_of_their_own() {
     };
     let stored = record_packets(&producer, &numbered([0]));
     let file = fs::read(stored.dir.join("run-00000/stream_0")).unwrap();
-    let (covered, trailer) = file.split_at(file.len() - 4);
-    assert_eq!(
-        trailer,
-        crc::Crc::<u32>::new(&crc::CRC_32_ISO_HDLC)
-            .checksum(covered)
-            .to_le_bytes()
-    );
+    assert!(ends_in_its_crc(&file));
 }
 
 #[test]
@@ -240,4 +240,52 @@ fn the_trace_opens_while_it_is_being_captured() {
     let bytes = STANDARD.send(&numbered(0..3));
     let _recording = recording.feed(&bytes[..bytes.len() - 9]).wait();
     assert_eq!(babeltrace::read(dir).events.len(), 4);
+}
+
+#[test]
+fn an_end_past_the_next_packets_events_is_lowered_also_once_it_is_on_disk() {
+    for (end, on_disk) in [(1150, false), (1150, true), (1 << 60, true)] {
+        let mut packets = numbered(0..3);
+        packets[0].end = end;
+        let first =
+            Recording::start(Some(&STANDARD.metadata())).feed(&STANDARD.encode(&packets[0]));
+        let stored = if on_disk { first.wait() } else { first }
+            .feed(&STANDARD.send(&packets[1..]))
+            .finish(Ending::Link);
+        stored.holds(&[&packets]);
+        let file = fs::read(stored.dir.join("run-00000/stream_0")).unwrap();
+        assert!(file.chunks(file.len() / 3).all(ends_in_its_crc));
+    }
+}
+
+#[test]
+fn events_that_step_slightly_backward_are_stored_as_they_came_with_a_warning() {
+    let mut packets = numbered(0..3);
+    packets[0].samples[1].0 = 1101;
+    let stored = record_packets(&STANDARD, &packets);
+    assert_eq!((stored.totals.runs, stored.totals.counts.events), (1, 6));
+    let warning = stored.logged("warning")[0]["message"].to_string();
+    assert!(warning.contains("time steps back"), "{warning}");
+    let (text, _) = Reader::BOTH[0].run(&stored.dir, &["--clock-cycles"]);
+    assert!(text.contains("1101]") && text.contains("1100]"), "{text}");
+}
+
+#[test]
+fn two_clocks_keep_the_distance_that_their_producer_declares() {
+    let metadata = STANDARD.metadata();
+    let (head, tail) = metadata.split_at(metadata.find("stream { id = 1").unwrap());
+    let late = "clock { name = late; freq = 1000000; offset = 500; };";
+    let metadata = [head, late, &tail.replace("clock.clk.", "clock.late.")].concat();
+    let long = Packet {
+        end: 5000,
+        ..Packet::nth(1, 0)
+    };
+    let stored = Recording::start(Some(&metadata))
+        .feed(&STANDARD.send(&[Packet::nth(0, 0), long, Packet::nth(0, 1)]))
+        .finish(Ending::Link);
+    let (text, _) = Reader::BOTH[1].run(&stored.dir, &[]);
+    let values = text
+        .lines()
+        .map(|line| line.rsplit("value = ").next().unwrap());
+    assert_eq!(values.collect::<String>(), "1 }2 }11 }12 }101 }102 }");
 }

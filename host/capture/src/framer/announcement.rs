@@ -4,9 +4,10 @@ use std::borrow::Cow;
 use std::io::Read;
 
 use flate2::read::GzDecoder;
-use hwtrace_ctf::{Metadata, MetadataHeader, limits};
+use hwtrace_ctf::{Metadata, MetadataError, MetadataHeader, limits};
 
 const TEXT_START: &[u8] = b"/* CTF 1.8";
+const SHORTEST_DECLARATION: usize = 16;
 const SCHEME_GZIP: u8 = 2;
 
 /// The text that a device is announcing.
@@ -21,27 +22,29 @@ pub struct Announcement {
 }
 
 impl Announcement {
-    /// Takes the content of one packet, and tells whether it held text.
-    pub fn add(&mut self, header: &MetadataHeader, payload: &[u8], limit: usize) -> bool {
-        let Some(piece) = plain_text(header, payload, limit) else {
-            self.interrupt();
-            return false;
-        };
-        // Firmware may well send its string's terminator.
-        let piece = &piece[..piece
-            .iter()
-            .rposition(|&byte| byte != 0)
-            .map_or(0, |at| at + 1)];
+    /// Takes the text of one packet.
+    pub fn add(&mut self, piece: &[u8]) {
         if piece.starts_with(TEXT_START) {
             self.text.clear();
-        } else if self.text.is_empty() || self.is_stray_repeat(piece) {
-            return true;
+        } else if !self.is_continued_by(piece) {
+            return;
         }
         // One byte past the limit is enough for the parser to refuse it.
         let room = (limits::METADATA_BYTES + 1).saturating_sub(self.text.len());
         self.text.extend(piece.iter().take(room));
         self.grown = true;
-        true
+    }
+
+    /// Whether `piece` goes on from the text so far.
+    pub fn is_continued_by(&self, piece: &[u8]) -> bool {
+        // No metadata declares the same thing twice in a row.
+        let is_echo = piece.len() >= SHORTEST_DECLARATION
+            && piece.contains(&b';')
+            && self.text.ends_with(piece);
+        !(self.text.is_empty()
+            || piece.starts_with(TEXT_START)
+            || is_echo
+            || self.is_stray_repeat(piece))
     }
 
     /// Notes that a packet was lost. A text with a hole in it could still parse, and mislead.
@@ -51,14 +54,19 @@ impl Announcement {
         }
     }
 
+    /// Whether the device announces at all, and so may yet declare more.
+    pub fn is_in_use(&self) -> bool {
+        !self.parsed.is_empty()
+    }
+
     /// Whether [`take_new`](Self::take_new) has anything to look at.
     #[inline]
     pub fn has_grown(&self) -> bool {
         self.grown
     }
 
-    /// The metadata, if the text is new and whole; or why it will never parse.
-    pub fn take_new(&mut self) -> Option<Result<Metadata, String>> {
+    /// The metadata, if the text is new; or why it does not parse.
+    pub fn take_new(&mut self) -> Option<Result<Metadata, MetadataError>> {
         if !std::mem::take(&mut self.grown) || self.parsed.starts_with(&self.text) {
             return None;
         }
@@ -67,10 +75,11 @@ impl Announcement {
                 self.parsed.clone_from(&self.text);
                 Some(Ok(metadata))
             }
-            Err(error) if error.is_incomplete() => None,
             Err(error) => {
-                self.interrupt();
-                Some(Err(error.to_string()))
+                if !error.is_incomplete() {
+                    self.interrupt();
+                }
+                Some(Err(error))
             }
         }
     }
@@ -92,12 +101,14 @@ impl Announcement {
     }
 }
 
-fn plain_text<'a>(
+/// The text in the metadata packet at the start of `bytes`, if that is what it holds.
+pub fn plain_text<'a>(
     header: &MetadataHeader,
-    payload: &'a [u8],
+    bytes: &'a [u8],
     limit: usize,
 ) -> Option<Cow<'a, [u8]>> {
-    let text = match (header.compression_scheme, header.encryption_scheme) {
+    let payload = header.payload(bytes)?;
+    let mut text = match (header.compression_scheme, header.encryption_scheme) {
         (0, 0) => Cow::Borrowed(payload),
         (SCHEME_GZIP, 0) => {
             let (mut text, mut inflated) =
@@ -115,5 +126,12 @@ fn plain_text<'a>(
         .count();
     let broken =
         str::from_utf8(&text[continuing..]).is_err_and(|error| error.error_len().is_some());
-    (text.len() <= limit && !broken).then_some(text)
+    if text.len() > limit || broken {
+        return None;
+    }
+    // Firmware may well send its string's terminator.
+    while text.last() == Some(&0) {
+        text.to_mut().pop();
+    }
+    Some(text)
 }

@@ -75,9 +75,22 @@ impl<'a> Candidate<'a> {
         };
         let content = MetadataHeader::BYTES..MetadataHeader::BYTES + payload.len();
         match u64::from(header.checksum_scheme) {
-            0 => Verdict::Metadata(header),
+            0 => self.unchecked_metadata(header, content.end),
             SCHEME_CRC32 if self.crc(content) == header.checksum => Verdict::Metadata(header),
             _ => Verdict::CorruptMetadata,
+        }
+    }
+
+    /// A packet that was cut short takes the start of the next for its last letters.
+    fn unchecked_metadata(&self, header: MetadataHeader, end: usize) -> Verdict {
+        let tail = &self.bytes()[end - 3..];
+        let place = magic::places(&tail[..tail.len().min(6)])
+            .next()
+            .filter(|at| *at < 3);
+        match place.map(|at| magic::kind(&tail[at..])) {
+            Some(Some(_)) => Verdict::CorruptMetadata,
+            Some(None) if !self.last => Verdict::Incomplete { ours: false },
+            _ => Verdict::Metadata(header),
         }
     }
 

@@ -31,8 +31,11 @@ use crate::trouble::{Sightings, Trouble};
 pub(crate) enum Frame<'a> {
     Packet(Packet<'a>),
     Corrupt(Damage),
-    /// The packets that follow have this layout.
-    Layout(Arc<Layout>),
+    /// The packets that follow have this layout. So many corrupt ones are among them again.
+    Layout {
+        layout: Arc<Layout>,
+        retried: u64,
+    },
     /// Metadata arrived whole, but cannot be used.
     BadMetadata(String),
 }
@@ -104,7 +107,10 @@ impl Framer {
     /// and only the next bytes were wanted to be sure. A damaged size could otherwise hold a slow
     /// link up for minutes.
     pub fn lose_patience(&mut self) {
-        let whole = matches!(self.verdict(self.position, true), Verdict::Packet(..));
+        let whole = matches!(
+            self.verdict(self.position, true),
+            Verdict::Packet(..) | Verdict::Metadata(_)
+        );
         let resume = if whole {
             Some(self.position + 1)
         } else {
@@ -156,18 +162,15 @@ impl Framer {
     pub fn next(&mut self) -> Option<Frame<'_>> {
         loop {
             self.skip_to_magic();
-            let rest = &self.buffer[self.position..];
             let last = self.position < self.patience_from;
-            // A text is parsed when data needs it, not once for each of its packets.
-            let needed = magic::kind(rest) == Some(Kind::Data)
-                || rest.is_empty() && self.position <= self.patience_from;
-            if needed && self.announcement.has_grown() {
+            let at_end = self.position == self.buffer.len();
+            if self.announcement.has_grown() && self.text_ends_here(last) {
                 match self.take_announcement() {
                     Some(frame) => return Some(frame),
                     None => continue,
                 }
             }
-            if rest.is_empty() {
+            if at_end {
                 return None;
             }
             let damage = match self.verdict(self.position, last) {
@@ -176,7 +179,12 @@ impl Framer {
                 Verdict::Incomplete { ours } => {
                     (ours && self.position < self.blame_before).then_some(Damage::Cut)
                 }
-                Verdict::Corrupt(damage) => Some(damage),
+                Verdict::Corrupt(damage) => {
+                    if damage.may_lack_a_declaration() && self.announcement.is_in_use() {
+                        self.backlog.open();
+                    }
+                    Some(damage)
+                }
                 Verdict::Metadata(header) if self.accept_metadata(&header) => continue,
                 Verdict::Metadata(_) | Verdict::CorruptMetadata => {
                     self.announcement.interrupt();
@@ -184,7 +192,7 @@ impl Framer {
                     None
                 }
                 Verdict::Foreign(uuid) => match self.meet_foreign(uuid) {
-                    Some(layout) => return Some(Frame::Layout(layout)),
+                    Some(frame) => return Some(frame),
                     None => None,
                 },
                 Verdict::Noise => None,
@@ -192,8 +200,28 @@ impl Framer {
             self.skip(1);
             if let Some(damage) = damage {
                 self.sightings.damage = Some(damage);
+                self.backlog.blamed += u64::from(self.backlog.is_open());
                 return Some(Frame::Corrupt(damage));
             }
+        }
+    }
+
+    /// A text is parsed when anything but its next piece comes, and not once for each piece.
+    fn text_ends_here(&mut self, last: bool) -> bool {
+        match magic::kind(&self.buffer[self.position..]) {
+            Some(Kind::Data) => true,
+            Some(Kind::Metadata) => match self.verdict(self.position, last) {
+                Verdict::Metadata(header) => {
+                    let piece = announcement::plain_text(
+                        &header,
+                        &self.buffer[self.position..],
+                        self.max_packet_bytes,
+                    );
+                    !piece.is_some_and(|piece| self.announcement.is_continued_by(&piece))
+                }
+                verdict => matches!(verdict, Verdict::CorruptMetadata),
+            },
+            None => self.position == self.buffer.len() && self.position <= self.patience_from,
         }
     }
 
@@ -266,23 +294,20 @@ impl Framer {
 
     /// Nothing protects the header's `packet_size`, so the padding ends at any magic number.
     fn accept_metadata(&mut self, header: &MetadataHeader) -> bool {
-        let payload = header
-            .payload(&self.buffer[self.position..])
-            .unwrap_or_default();
-        let is_text = self
-            .announcement
-            .add(header, payload, self.max_packet_bytes);
-        if is_text {
-            let length = MetadataHeader::BYTES + payload.len();
-            self.position += length;
-            self.accepted += length as u64;
-            self.padding = header.packet_bytes() - length;
-        }
-        is_text
+        let packet = &self.buffer[self.position..];
+        let Some(piece) = announcement::plain_text(header, packet, self.max_packet_bytes) else {
+            return false;
+        };
+        self.announcement.add(&piece);
+        let length = header.content_bits as usize / 8;
+        self.position += length;
+        self.accepted += length as u64;
+        self.padding = header.packet_bytes() - length;
+        true
     }
 
     /// Returns to the user's metadata if the packet is of that; else lets the packet wait.
-    fn meet_foreign(&mut self, uuid: Option<Uuid>) -> Option<Arc<Layout>> {
+    fn meet_foreign(&mut self, uuid: Option<Uuid>) -> Option<Frame<'static>> {
         let given = self
             .given
             .clone()
@@ -297,7 +322,13 @@ impl Framer {
     }
 
     fn take_announcement(&mut self) -> Option<Frame<'static>> {
-        let metadata = self.announcement.take_new()?;
+        let metadata = match self.announcement.take_new()? {
+            Err(error) if error.is_incomplete() => {
+                self.sightings.unfinished_metadata = Some(error.to_string());
+                return None;
+            }
+            parsed => parsed.map_err(|error| error.to_string()),
+        };
         match metadata.and_then(|metadata| self.layout_for(metadata)) {
             Ok(layout)
                 if self
@@ -307,7 +338,7 @@ impl Framer {
             {
                 None
             }
-            Ok(layout) => Some(Frame::Layout(self.adopt(layout))),
+            Ok(layout) => Some(self.adopt(layout)),
             Err(cause) => {
                 self.sightings.bad_metadata = Some(cause.clone());
                 Some(Frame::BadMetadata(cause))
@@ -325,7 +356,16 @@ impl Framer {
     }
 
     /// Switches to `layout`, and goes back over the bytes that waited for it.
-    fn adopt(&mut self, layout: Arc<Layout>) -> Arc<Layout> {
+    fn adopt(&mut self, layout: Arc<Layout>) -> Frame<'static> {
+        let is_same_device = self
+            .layout
+            .as_ref()
+            .is_some_and(|old| old.uuid() == layout.uuid());
+        let retried = if is_same_device {
+            self.backlog.blamed
+        } else {
+            0
+        };
         let mut bytes = self.backlog.take();
         let moved = |index: usize| match index.checked_sub(self.position) {
             Some(ahead) if index > 0 => bytes.len() + ahead,
@@ -337,6 +377,7 @@ impl Framer {
         bytes.extend_from_slice(&self.buffer[self.position..]);
         (self.buffer, self.position, self.crcs) = (bytes, 0, Crcs::default());
         self.sightings.expect(&layout);
-        Arc::clone(self.layout.insert(layout))
+        self.layout = Some(Arc::clone(&layout));
+        Frame::Layout { layout, retried }
     }
 }

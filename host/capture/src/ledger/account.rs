@@ -1,9 +1,13 @@
 //! One stream's counters and clock, widened to 64 bits.
 
-use hwtrace_ctf::{Envelope, Reading, Scan, bits};
+use hwtrace_ctf::{Envelope, Reading, bits};
 
+use super::times::Times;
 use crate::layout::Layout;
 use crate::packet::Packet;
+
+/// A wider count that shows the same value twice is stuck. It has not come round.
+const LAPPING_COUNT_BITS: u32 = 16;
 
 /// Where a packet stands in its stream: the values that are stored with it.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
@@ -23,19 +27,23 @@ pub enum Step {
     Same,
     /// It is an older packet again, or the device was reset.
     Back,
-    /// It has that packet's count and other bytes, which no repeat has.
+    /// It takes that packet's place with other bytes, which no repeat does.
     Rewritten,
 }
 
-/// What the ledger remembers of a stream's last stored packet.
+/// A packet's length and CRC, by which a repeat is known.
+type Fingerprint = (usize, u32);
+
+/// What the ledger remembers of a stream's stored packets, and above all of the last.
 #[derive(Clone, Copy, Debug)]
 pub struct Account {
     pub place: Place,
-    /// The start of the packet before it was moved clear of its predecessor.
-    sent_begin: u64,
+    /// Its times before it was moved clear of its predecessor.
+    sent: Times,
     sent_discarded: u64,
-    length: usize,
-    fingerprint: u32,
+    fingerprint: Fingerprint,
+    /// The count and the fingerprint of the first.
+    first: (u64, Fingerprint),
 }
 
 impl Account {
@@ -43,59 +51,62 @@ impl Account {
     /// stream has shown on the same clock.
     pub fn open(layout: &Layout, packet: &Packet, latest: u64) -> Self {
         let envelope = &packet.facts.envelope;
-        let seq_num = raw(envelope.packet_seq_num);
-        let times = Times::near(layout, packet, 0, latest);
-        let place = Place {
-            begin: times.begin,
-            end: times.end,
-            seq_num,
-            discarded: if seq_num == 0 {
-                raw(envelope.events_discarded)
-            } else {
-                0
-            },
-        };
-        Self::new(packet, place, times.begin)
-    }
-
-    fn new(packet: &Packet, place: Place, sent_begin: u64) -> Self {
+        let (seq_num, sent_discarded) =
+            (raw(envelope.packet_seq_num), raw(envelope.events_discarded));
+        let sent = Times::default().later(layout, packet, latest);
         Self {
-            place,
-            sent_begin,
-            sent_discarded: raw(packet.facts.envelope.events_discarded),
-            length: packet.bytes.len(),
-            fingerprint: packet.facts.fingerprint,
+            place: Place {
+                begin: sent.begin,
+                end: sent.end,
+                seq_num,
+                discarded: if seq_num == 0 { sent_discarded } else { 0 },
+            },
+            sent,
+            sent_discarded,
+            fingerprint: fingerprint(packet),
+            first: (seq_num, fingerprint(packet)),
         }
     }
 
     #[inline]
     pub fn step(&self, layout: &Layout, packet: &Packet) -> Step {
         let envelope = &packet.facts.envelope;
-        let identical =
-            (self.length, self.fingerprint) == (packet.bytes.len(), packet.facts.fingerprint);
+        let identical = self.fingerprint == fingerprint(packet);
         let count = envelope
             .packet_seq_num
             .map(|count| (advance(count, self.place.seq_num), count.bits));
+        let times = self.sent.next(layout, packet);
+        let is_later = || {
+            has_wide_time(envelope)
+                && times.begin > self.sent.begin
+                && times.begin >= self.sent.floor()
+        };
         match count {
             Some((0, _)) if identical => Step::Same,
-            Some((0, _)) => Step::Rewritten,
+            Some((0, _)) if !is_later() => Step::Rewritten,
             Some((steps, width)) if steps > 1 << (width - 1) => Step::Back,
             None if identical && tells_packets_apart(envelope) => Step::Same,
-            _ if Times::after(layout, packet, self.place.end).begin < self.sent_begin => Step::Back,
+            _ if times.begin < self.sent.begin => Step::Back,
+            None if self.sent.is_retraced_by(&times) => Step::Rewritten,
             _ => Step::Forward,
         }
     }
 
-    /// The account after a packet that steps forward.
+    /// Whether `packet` is the stream's first stored packet again.
+    pub fn began_with(&self, packet: &Packet) -> bool {
+        self.first.1 == fingerprint(packet)
+    }
+
+    /// Takes a packet that steps forward, and gives the place of the one before it.
     #[inline]
-    pub fn advanced(&self, layout: &Layout, packet: &Packet, latest: u64) -> Self {
-        let (envelope, last) = (&packet.facts.envelope, self.place);
+    pub fn advance(&mut self, layout: &Layout, packet: &Packet, latest: u64) -> Place {
+        let (envelope, mut last) = (&packet.facts.envelope, self.place);
         let steps = envelope
             .packet_seq_num
-            .map_or(1, |count| advance(count, last.seq_num));
-        let times = match steps {
-            1 => Times::after(layout, packet, last.end),
-            _ => Times::near(layout, packet, last.end, latest),
+            .map_or(1, |count| self.steps_to(count));
+        let sent = match steps {
+            0 | 1 => self.sent.next(layout, packet),
+            _ => self.sent.later(layout, packet, latest),
         };
         let discards = match envelope.events_discarded {
             // No 64-bit count wraps, so one that falls says nothing.
@@ -103,19 +114,42 @@ impl Account {
             Some(count) => advance(count, self.sent_discarded),
             None => 0,
         };
-        // Readers stop at packets that overlap, and at an event before its packet's start.
-        let begin = times
-            .begin
-            .max(last.end)
-            .min(times.first_event.unwrap_or(u64::MAX));
-        let place = Place {
-            begin,
-            end: times.end.max(begin),
-            seq_num: last.seq_num.wrapping_add(steps),
-            discarded: last.discarded.saturating_add(discards),
+        // Readers stop at packets that overlap, and at an event outside its packet. So this packet
+        // begins later or, where that is not enough, the last one ends earlier.
+        let floor = self.sent.floor().max(last.begin);
+        let ceiling = sent.events.map_or(sent.end.max(floor), |(first, _)| first);
+        if last.end > ceiling {
+            last.end = sent.begin.max(floor);
+        }
+        let begin = sent.begin.max(last.end).min(ceiling);
+        *self = Self {
+            place: Place {
+                begin,
+                end: sent.end.max(begin),
+                seq_num: last.seq_num.wrapping_add(steps),
+                discarded: last.discarded.saturating_add(discards),
+            },
+            sent,
+            sent_discarded: raw(envelope.events_discarded),
+            fingerprint: fingerprint(packet),
+            first: self.first,
         };
-        Self::new(packet, place, times.begin)
+        last
     }
+
+    /// How far the count has moved; 0 if it is stuck.
+    #[inline]
+    fn steps_to(&self, count: Reading) -> u64 {
+        let has_moved = self.place.seq_num != self.first.0;
+        match advance(count, self.place.seq_num) {
+            0 if has_moved && count.bits <= LAPPING_COUNT_BITS => 1 << count.bits,
+            steps => steps,
+        }
+    }
+}
+
+fn fingerprint(packet: &Packet) -> Fingerprint {
+    (packet.bytes.len(), packet.facts.fingerprint)
 }
 
 fn raw(reading: Option<Reading>) -> u64 {
@@ -133,63 +167,8 @@ fn tells_packets_apart(envelope: &Envelope) -> bool {
     times.iter().flatten().any(|time| time.bits >= 32)
 }
 
-/// The span of a packet, which holds all its events.
-struct Times {
-    begin: u64,
-    first_event: Option<u64>,
-    end: u64,
-}
-
-impl Times {
-    /// The earliest times from `clock` on that the packet's own, which may be narrow, can stand for.
-    #[inline]
-    fn after(layout: &Layout, packet: &Packet, clock: u64) -> Self {
-        let envelope = &packet.facts.envelope;
-        let sent = envelope.timestamp_begin.map(|begin| begin.widen(clock));
-        let scan = scan_from(layout, packet, sent.unwrap_or(clock));
-        let reached = scan.last_clock.or(sent).unwrap_or(clock);
-        let end = envelope
-            .timestamp_end
-            .map_or(reached, |end| end.widen(reached));
-        let begin = sent
-            .into_iter()
-            .chain(scan.first_clock)
-            .min()
-            .unwrap_or(end);
-        Self {
-            begin,
-            first_event: scan.first_clock,
-            end: end.max(reached).max(begin),
-        }
-    }
-
-    /// As [`after`](Self::after), where packets were missed and a narrow clock may have wrapped
-    /// unseen. The other streams, which have reached `latest`, tell how often.
-    fn near(layout: &Layout, packet: &Packet, clock: u64, latest: u64) -> Self {
-        let times = Self::after(layout, packet, clock);
-        let Some(begin) = packet
-            .facts
-            .envelope
-            .timestamp_begin
-            .filter(|begin| begin.bits < 64)
-        else {
-            return times;
-        };
-        let range = 1 << begin.bits;
-        let wraps = latest.saturating_sub(times.end).saturating_add(range / 2) / range;
-        Self::after(layout, packet, clock.saturating_add(wraps * range))
-    }
-}
-
-/// The events' times when the clock stands at `start`. The framer's scan has them as a rule.
-#[inline]
-fn scan_from(layout: &Layout, packet: &Packet, start: u64) -> Scan {
-    let facts = &packet.facts;
-    if start == raw(facts.envelope.timestamp_begin) {
-        return facts.scan;
-    }
-    let again = layout
-        .decoder
-        .scan(&packet.bytes, &facts.envelope, start, &mut []);
-    again.unwrap_or(facts.scan)
+pub fn has_wide_time(envelope: &Envelope) -> bool {
+    envelope
+        .timestamp_begin
+        .is_some_and(|begin| begin.bits == 64)
 }

@@ -5,12 +5,13 @@
 //! stream's next packet decides.
 
 mod account;
+mod times;
 
 use std::collections::{BTreeMap, VecDeque};
 use std::sync::Arc;
 
 pub(crate) use self::account::Place;
-use self::account::{Account, Step};
+use self::account::{Account, Step, has_wide_time};
 use crate::layout::Layout;
 use crate::packet::Packet;
 
@@ -39,7 +40,7 @@ pub(crate) struct Entry<'a> {
     /// Numbers the run's streams in the order in which they appear.
     pub slot: usize,
     pub place: Place,
-    /// The place of the stream's last packet in this run.
+    /// The place of the stream's last packet in this run, whose end may now be earlier than it was.
     pub previous: Option<Place>,
 }
 
@@ -173,18 +174,22 @@ impl Ledger {
         matches!(self.step(packet), Some(Step::Back | Step::Rewritten))
     }
 
-    /// What the other streams, or else its own count, say about the doubted packet.
+    /// What the other streams, or else its own bytes, say about the doubted packet.
     fn evidence(&self) -> Option<Ruling> {
         let (doubted, later) = self.held.split_first()?;
-        let goes_on = |packet| self.step(packet) == Some(Step::Forward);
         if !self.stepped_back(doubted) {
-            Some(Ruling::SameRun)
-        } else if later.iter().any(|packet| self.stepped_back(packet)) {
+            return Some(Ruling::SameRun);
+        }
+        let was_stored = self.accounts[self.slots[&key(doubted)]].began_with(doubted);
+        let goes_on = |packet| can_step_back(packet) && self.step(packet) == Some(Step::Forward);
+        if is_first(doubted) && !was_stored || later.iter().any(|packet| self.stepped_back(packet))
+        {
             Some(Ruling::Reset)
         } else if later.iter().any(goes_on) {
             Some(Ruling::SameRun)
         } else {
-            is_first(doubted).then_some(Ruling::Reset)
+            // While it holds nothing up, a packet that is stored already can wait.
+            (is_first(doubted) && !later.is_empty()).then_some(Ruling::Reset)
         }
     }
 
@@ -234,12 +239,11 @@ impl Ledger {
             .spans
             .entry(self.clock(packet))
             .or_insert((u64::MAX, 0));
-        let previous = self.accounts.get(slot).map(|account| account.place);
-        match self.accounts.get_mut(slot) {
-            Some(account) => *account = account.advanced(&self.layout, packet, span.1),
-            None => self
-                .accounts
-                .push(Account::open(&self.layout, packet, span.1)),
+        let account = self.accounts.get_mut(slot);
+        let previous = account.map(|account| account.advance(&self.layout, packet, span.1));
+        if previous.is_none() {
+            self.accounts
+                .push(Account::open(&self.layout, packet, span.1));
         }
         let place = self.accounts[slot].place;
         *span = (span.0.min(place.begin), span.1.max(place.end));
@@ -266,4 +270,10 @@ fn key(packet: &Packet) -> StreamKey {
 fn is_first(packet: &Packet) -> bool {
     let count = packet.facts.envelope.packet_seq_num;
     count.is_some_and(|count| count.raw == 0)
+}
+
+/// Without a count or a 64-bit time, any packet seems to go forward.
+fn can_step_back(packet: &Packet) -> bool {
+    let envelope = &packet.facts.envelope;
+    envelope.packet_seq_num.is_some() || has_wide_time(envelope)
 }

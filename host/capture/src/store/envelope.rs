@@ -189,6 +189,18 @@ impl StoredEnvelope {
         for ((offset, width), value) in self.sizes.into_iter().zip([content_bits, packet_bits]) {
             self.put(stored, offset, width, value);
         }
+        self.seal(stored);
+    }
+
+    /// Gives a `stored` packet, of a stream that has times, another end.
+    pub fn set_end(&self, stored: &mut [u8], end: u64) {
+        self.put(stored, self.context_offset + 64, 64, end);
+        self.seal(stored);
+    }
+
+    #[inline]
+    fn seal(&self, stored: &mut [u8]) {
+        let covered = stored.len() - TRAILER_BYTES;
         let crc = crc32fast::hash(&stored[..covered]);
         self.put(stored, 8 * covered as u64, 32, crc.into());
     }

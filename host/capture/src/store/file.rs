@@ -1,7 +1,7 @@
 //! The two ways in which the store writes: appending whole units, and replacing a file at once.
 
 use std::fs::{self, OpenOptions};
-use std::io::{self, Write};
+use std::io::{self, Read, Seek, SeekFrom, Write};
 use std::path::{Path, PathBuf};
 
 /// A failure to write to the output folder.
@@ -62,6 +62,31 @@ impl Appender {
         self.length += self.pending.len() as u64;
         self.pending.clear();
         Ok(())
+    }
+
+    /// Changes the last unit, which has `length` bytes, wherever it is by now.
+    pub fn amend(
+        &mut self,
+        length: usize,
+        change: impl FnOnce(&mut [u8]),
+    ) -> Result<(), StoreError> {
+        if let Some(start) = self.pending.len().checked_sub(length) {
+            change(&mut self.pending[start..]);
+            return Ok(());
+        }
+        let (start, mut unit) = (
+            SeekFrom::Start(self.length - length as u64),
+            vec![0; length],
+        );
+        let rewrite = |mut file: fs::File| {
+            file.seek(start)?;
+            file.read_exact(&mut unit)?;
+            change(&mut unit);
+            file.seek(start)?;
+            file.write_all(&unit)
+        };
+        let opened = OpenOptions::new().read(true).write(true).open(&self.path);
+        opened.and_then(rewrite).map_err(writing(&self.path))
     }
 
     /// Deletes the file.
