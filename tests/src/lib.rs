@@ -5,5 +5,6 @@ pub mod barectf;
 pub mod producer;
 pub mod program;
 pub mod session;
+pub mod stall;
 pub mod tmux;
 pub mod usb_rig;

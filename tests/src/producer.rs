@@ -1,8 +1,8 @@
 //! Builds packets by hand, with none of the code under test: its own TSDL, and the `crc` crate.
 
-use crc::{CRC_32_ISO_HDLC, Crc};
+use crc::{CRC_32_ISO_HDLC, Crc, Table};
 
-const CRC32: Crc<u32> = Crc::<u32>::new(&CRC_32_ISO_HDLC);
+static CRC32: Crc<u32, Table<16>> = Crc::<u32, Table<16>>::new(&CRC_32_ISO_HDLC);
 
 /// The magic number and the UUID, which begin each packet, are this long.
 pub const IDENTITY_BYTES: usize = 20;
@@ -225,30 +225,33 @@ event {{ name = blob; id = 1; stream_id = {id}; fields := struct {{ u32 size; u8
     }
 
     fn events(&self, packet: &Packet) -> Vec<u8> {
-        let event = |id, time, word| {
-            [
-                vec![id],
-                self.number(time, self.time_bits.min(32)),
-                self.number(word, 32),
-            ]
-            .concat()
+        let mut bytes = Vec::new();
+        let mut event = |id, time, word| {
+            bytes.push(id);
+            self.put(&mut bytes, time, self.time_bits.min(32));
+            self.put(&mut bytes, word, 32);
         };
-        let samples = packet
-            .samples
-            .iter()
-            .flat_map(|&(time, value)| event(0, time, value.into()));
-        let blob = packet
-            .blob
-            .iter()
-            .flat_map(|data| [event(1, packet.end, data.len() as u64), data.clone()].concat());
-        samples.chain(blob).collect()
+        for &(time, value) in &packet.samples {
+            event(0, time, value.into());
+        }
+        if let Some(data) = &packet.blob {
+            event(1, packet.end, data.len() as u64);
+            bytes.extend(data);
+        }
+        bytes
+    }
+
+    fn put(&self, bytes: &mut Vec<u8>, value: u64, bits: u32) {
+        let length = bits as usize / 8;
+        match self.big_endian {
+            true => bytes.extend(&value.to_be_bytes()[8 - length..]),
+            false => bytes.extend(&value.to_le_bytes()[..length]),
+        }
     }
 
     fn number(&self, value: u64, bits: u32) -> Vec<u8> {
-        let mut bytes = value.to_le_bytes()[..bits as usize / 8].to_vec();
-        if self.big_endian {
-            bytes.reverse();
-        }
+        let mut bytes = Vec::new();
+        self.put(&mut bytes, value, bits);
         bytes
     }
 }

@@ -4,12 +4,17 @@ use std::collections::{BTreeSet, VecDeque};
 use std::sync::Arc;
 use std::time::{Duration, SystemTime};
 
+use hwtrace_ctf::Clock;
+
 use crate::absence::{Absence, Reading};
+use crate::conditions::ConditionError;
+use crate::flight::FlightRecorder;
 use crate::layout::Layout;
 use crate::ledger::{Book, Entry};
 use crate::notice::{Gap, Notice, Stamped};
+use crate::options::Options;
 use crate::packet::Damage;
-use crate::store::{Store, StoreError};
+use crate::store::{Dated, Store, StoreError, Timeline};
 use crate::summary::{Counts, StreamId, StreamSummary, Summary};
 use crate::tap::Copier;
 
@@ -21,6 +26,9 @@ const RECENT_NOTICES: usize = 256;
 
 pub(crate) struct Books {
     pub store: Store,
+    pub timeline: Timeline,
+    pub flight: Option<FlightRecorder>,
+    /// Of all that arrived, whether or not a flight recorder let it through.
     pub summary: Summary,
     pub tap: Option<Copier>,
     /// When the bytes that are being worked on arrived.
@@ -48,11 +56,14 @@ pub(crate) struct Page<'a> {
 }
 
 impl Books {
-    pub fn new(store: Store, tap: Option<Copier>) -> Self {
-        Self {
-            store,
+    pub fn create(options: &Options) -> Result<Self, StoreError> {
+        let copier = |inlet| Copier::new(inlet, options.assumed_hz);
+        Ok(Self {
+            store: Store::create(options)?,
+            timeline: Timeline::new(options.assumed_hz),
+            flight: FlightRecorder::new(options),
             summary: Summary::new(),
-            tap,
+            tap: options.tap.clone().map(copier),
             now: SystemTime::UNIX_EPOCH,
             recent: VecDeque::new(),
             noticed: 0,
@@ -62,7 +73,7 @@ impl Books {
             next_time_pair: SystemTime::UNIX_EPOCH,
             latest: None,
             absence: None,
-        }
+        })
     }
 
     pub fn corrupt(&mut self, damage: Damage) {
@@ -118,7 +129,10 @@ impl Books {
         }
         self.judge_absence()?;
         self.absence = self.latest.and_then(|(before, stream_index)| {
-            Some(Absence::new(before, self.store.frequency_hz(stream_index)?))
+            Some(Absence::new(
+                before,
+                self.timeline.clock(stream_index)?.frequency_hz,
+            ))
         });
         Ok(())
     }
@@ -137,27 +151,71 @@ impl Books {
 
     /// Ends the open run, if there is one, and logs why the next begins.
     pub fn end_run(&mut self, why: fn(u64) -> Notice) -> Result<(), StoreError> {
-        if self.store.end_run()? {
+        if self.timeline.end_run() {
             self.judge_absence()?;
             self.latest = None;
             self.next_time_pair = SystemTime::UNIX_EPOCH;
             self.run_start = self.summary.streams.len();
-            self.log(why(self.store.runs()))?;
+            self.log(why(self.timeline.runs()))?;
         }
         Ok(())
     }
 
     pub fn flush(&mut self) -> Result<(), StoreError> {
+        self.store.flush_packets()?;
         self.log_corrupt()?;
-        self.store.flush(&self.summary)
+        self.log_news()?;
+        self.store.flush_account(&self.stored_summary())
+    }
+
+    /// The summary of what was stored, as `capture.json` has it.
+    pub fn stored_summary(&self) -> Summary {
+        let mut summary = self.summary.clone();
+        (summary.totals.runs, summary.pieces) = (self.store.runs, self.store.pieces);
+        if let Some(flight) = &self.flight {
+            flight.restate(&mut summary);
+        }
+        summary
+    }
+
+    /// Goes on with metadata that has had declarations appended.
+    pub fn extend(&mut self, layout: &Arc<Layout>) -> Result<(), StoreError> {
+        self.timeline.extend(layout);
+        let run = self.timeline.run();
+        run.map_or(Ok(()), |run| self.store.revise(run))
+    }
+
+    /// Looks the conditions up in new metadata, and gives one that it rules out. Once there is a
+    /// trace, that is no reason to end it, and is only logged.
+    #[cold]
+    pub fn bind_conditions(
+        &mut self,
+        layout: &Layout,
+    ) -> Result<Option<ConditionError>, StoreError> {
+        let errors = self.flight.as_mut().map(|flight| flight.bind(layout));
+        for error in errors.into_iter().flatten() {
+            if self.timeline.runs() == 0 {
+                return Ok(Some(error));
+            }
+            let message = error.to_string();
+            self.log(Notice::Warning { message })?;
+        }
+        Ok(None)
+    }
+
+    /// Logs what the store and the flight recorder have done.
+    #[cold]
+    pub fn log_news(&mut self) -> Result<(), StoreError> {
+        let mut news = std::mem::take(&mut self.store.news).into_iter();
+        news.try_for_each(|notice| self.log(notice))
     }
 
     #[cold]
     fn begin_stream(&mut self, layout: &Layout, entry: &Entry) -> Result<(), StoreError> {
         let envelope = &entry.packet.facts.envelope;
-        self.summary.totals.runs = self.store.runs();
+        self.summary.totals.runs = self.timeline.runs();
         let id = StreamId {
-            run: self.store.runs() - 1,
+            run: self.timeline.runs() - 1,
             stream_id: envelope.stream_id,
             stream_instance_id: envelope.instance_id,
         };
@@ -218,7 +276,7 @@ impl Books {
     #[cold]
     fn log_time_pair(&mut self, index: usize, entry: &Entry) -> Result<(), StoreError> {
         let stream_index = entry.packet.facts.envelope.stream_index;
-        let Some(frequency_hz) = self.store.frequency_hz(stream_index) else {
+        let Some(&Clock { frequency_hz, .. }) = self.timeline.clock(stream_index) else {
             return Ok(());
         };
         self.next_time_pair = self.now + TIME_PAIR_INTERVAL;
@@ -237,13 +295,25 @@ impl Book for Page<'_> {
     #[inline]
     fn keep(&mut self, entry: Entry) -> Result<(), StoreError> {
         let books = &mut *self.books;
-        books.store.append(self.layout, &entry, books.now)?;
+        books.timeline.enter(self.layout, &entry, books.now);
         if entry.previous.is_none() {
             books.begin_stream(self.layout, &entry)?;
         }
         let (index, counts) = (books.run_start + entry.slot, counts(&entry));
         if let Some(oddity) = Oddity::of(&entry) {
             books.warn_of(index, oddity)?;
+        }
+        let packet = Dated {
+            entry: &entry,
+            run: books.timeline.run().expect("the packet is of a run"),
+            arrival: books.now,
+        };
+        match &mut books.flight {
+            Some(flight) => flight.pass(packet, index, &mut books.store)?,
+            None => books.store.append(packet)?,
+        }
+        if !books.store.news.is_empty() {
+            books.log_news()?;
         }
         books.summary.add(index, counts);
         if let Some(tap) = &mut books.tap {
@@ -313,18 +383,11 @@ impl Oddity {
 /// What one packet adds to its stream's counts.
 #[inline]
 fn counts(entry: &Entry) -> Counts {
-    let (facts, place) = (&entry.packet.facts, entry.place);
-    let (lost, discarded) = match entry.previous {
-        Some(previous) => (
-            place.seq_num.wrapping_sub(previous.seq_num).checked_sub(1),
-            place.discarded - previous.discarded,
-        ),
-        None => (Some(0), place.discarded),
-    };
+    let facts = &entry.packet.facts;
     Counts {
         packets: 1,
         events: facts.scan.events,
-        events_discarded: facts.envelope.events_discarded.map(|_| discarded),
-        packets_lost: facts.envelope.packet_seq_num.and(lost),
+        events_discarded: facts.envelope.events_discarded.map(|_| entry.discards()),
+        packets_lost: facts.envelope.packet_seq_num.and(entry.packets_lost()),
     }
 }

@@ -1,17 +1,19 @@
 //! A running capture: one thread reads, one records, and the caller's watches.
 
 use std::sync::atomic::{AtomicBool, Ordering};
-use std::sync::{Arc, Mutex, PoisonError};
+use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
 use std::time::{Duration, Instant, SystemTime};
-use std::{panic, thread};
+use std::{mem, panic, thread};
 
 use crossbeam_channel::{Receiver, RecvTimeoutError, bounded, unbounded};
 
 use crate::control::{Control, Order, Refusal};
 use crate::framer::Ending;
 use crate::link::{Link, LinkError, Medium};
+use crate::notice::Notice;
+use crate::options::Options;
 use crate::reader::{Message, Reader};
-use crate::recorder::{Options, Outcome, Recorder, Snapshot};
+use crate::recorder::{Outcome, Recorder, Snapshot};
 use crate::store::StoreError;
 
 /// How often a snapshot is published.
@@ -19,6 +21,12 @@ const SNAPSHOT_INTERVAL: Duration = Duration::from_millis(50);
 
 /// How often the files are brought up to date.
 const TICK_INTERVAL: Duration = Duration::from_millis(250);
+
+/// How often they are synced.
+const SYNC_INTERVAL: Duration = Duration::from_secs(5);
+
+/// Storing that stands still for this long is reported.
+const STALL: Duration = Duration::from_secs(2);
 
 /// Why a capture ended before its time. What it had stored is a whole trace.
 #[derive(Debug, thiserror::Error)]
@@ -42,6 +50,9 @@ pub struct Capture {
 }
 
 struct Shared {
+    started: Instant,
+    /// What has asked for a trigger that is yet to be passed on.
+    trigger: Mutex<Option<&'static str>>,
     stop: Arc<AtomicBool>,
     /// Follows `stop`, once the device has had its last commands.
     stop_reading: Arc<AtomicBool>,
@@ -69,17 +80,19 @@ impl Capture {
         };
         let reader = Reader::start(link, Arc::clone(&stop_reading));
         let shared = Arc::new(Shared {
+            started: Instant::now(),
+            trigger: Mutex::default(),
             stop,
             stop_reading,
             orders,
             latest: Mutex::default(),
         });
-        let (alive, running) = bounded(0);
+        let ((alive, running), is_live) = (bounded(0), options.is_live);
         let thread = thread::spawn({
             let shared = Arc::clone(&shared);
             move || {
                 let _alive = alive;
-                let outcome = record(recorder, &reader, &shared, duration);
+                let outcome = record(recorder, &reader, &shared, duration, is_live);
                 shared.stop.store(true, Ordering::Relaxed);
                 shared.stop_reading.store(true, Ordering::Relaxed);
                 reader.close();
@@ -96,11 +109,23 @@ impl Capture {
 
     /// How long the capture had run at its latest snapshot, and that snapshot.
     pub fn snapshot(&self) -> (Duration, Arc<Snapshot>) {
-        self.shared
-            .latest
-            .lock()
-            .unwrap_or_else(PoisonError::into_inner)
-            .clone()
+        let (elapsed, mut snapshot) = lock(&self.shared.latest).clone();
+        let age = self.shared.started.elapsed().saturating_sub(elapsed);
+        if age >= STALL {
+            Arc::make_mut(&mut snapshot).stalled = Some(age);
+        }
+        (elapsed, snapshot)
+    }
+
+    /// Has the flight recorder, if there is one, save its history.
+    pub fn trigger(&self, cause: &'static str) {
+        *lock(&self.shared.trigger) = Some(cause);
+    }
+
+    /// The same as [`Capture::trigger`], for another thread.
+    pub fn triggerer(&self) -> impl Fn(&'static str) + Send + use<> {
+        let shared = Arc::clone(&self.shared);
+        move |cause| *lock(&shared.trigger) = Some(cause)
     }
 
     /// What steers the device, if the link leads to it as well as from it.
@@ -132,8 +157,9 @@ fn record(
     reader: &Reader,
     shared: &Shared,
     duration: Option<Duration>,
+    is_live: bool,
 ) -> Result<Outcome, CaptureError> {
-    let started = Instant::now();
+    let (started, mut elapsed, mut next_sync) = (shared.started, Duration::ZERO, SYNC_INTERVAL);
     let (mut next_snapshot, mut next_tick) = (Duration::ZERO, TICK_INTERVAL);
     let end = loop {
         match reader.messages.recv_timeout(SNAPSHOT_INTERVAL) {
@@ -151,8 +177,18 @@ fn record(
                 if reader.will_stop() || !shared.stop.load(Ordering::Relaxed) => {}
             Err(_) => break Ok(Ending::Stopped),
         }
-        let elapsed = started.elapsed();
-        if duration.is_some_and(|duration| elapsed >= duration) {
+        let last = mem::replace(&mut elapsed, started.elapsed());
+        if elapsed - last >= STALL {
+            let message = format!("storing stood still for {:.1?}", elapsed - last);
+            recorder.note(Notice::Warning { message }, SystemTime::now())?;
+        } else if is_live && reader.messages.is_empty() {
+            recorder.pass_time(SystemTime::now())?;
+        }
+        let trigger = lock(&shared.trigger).take();
+        if let Some(cause) = trigger {
+            recorder.trigger(cause, SystemTime::now())?;
+        }
+        if recorder.is_done() || duration.is_some_and(|duration| elapsed >= duration) {
             shared.stop.store(true, Ordering::Relaxed);
         }
         if !shared.stop_reading.load(Ordering::Relaxed) {
@@ -162,10 +198,14 @@ fn record(
             recorder.tick()?;
             next_tick = started.elapsed() + TICK_INTERVAL;
         }
+        if elapsed >= next_sync {
+            recorder.sync()?;
+            next_sync = elapsed + SYNC_INTERVAL;
+        }
         if elapsed >= next_snapshot {
             recorder.feed_tap();
             let snapshot = (elapsed, Arc::new(recorder.snapshot()));
-            *shared.latest.lock().unwrap_or_else(PoisonError::into_inner) = snapshot;
+            *lock(&shared.latest) = snapshot;
             next_snapshot = elapsed + SNAPSHOT_INTERVAL;
         }
     };
@@ -193,6 +233,10 @@ fn command(
     }
     let mut notices = step.notices.into_iter();
     notices.try_for_each(|notice| recorder.note(notice, SystemTime::now()))
+}
+
+fn lock<T>(mutex: &Mutex<T>) -> MutexGuard<'_, T> {
+    mutex.lock().unwrap_or_else(PoisonError::into_inner)
 }
 
 #[cfg(test)]

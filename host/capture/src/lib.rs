@@ -1,8 +1,8 @@
 //! Internal to hwtrace: from a link's bytes to a trace folder. Its API may change in any release.
 //!
 //! ```text
-//! link -> reader -> framer -> ledger -> books -> store
-//!                   \__________ recorder __________/
+//! link -> reader -> framer -> ledger -> books -> [flight] -> store
+//!                   \________________ recorder ________________/
 //! ```
 //!
 //! | Module | Its job |
@@ -15,39 +15,51 @@
 //! | `books` | keeps the `summary`, and logs each `notice` |
 //! | [`control`] | commands to a generated emitter, and its answers |
 //! | `absence` | whether a device was reset unseen while it was away |
+//! | `flight` | the flight recorder, which stores only what lies around a trigger |
+//! | `conditions` | what triggers it: [`Condition`] |
+//! | [`sources`] | which events are counters, gauges, states and spans |
 //! | `store` | the output folder |
 //! | `tap` | copies of the packets, for the dashboard: [`Tap`] |
 //! | `trouble` | why nothing is being stored |
+//! | `options`, `amount` | what to record: [`Options`] |
 //! | `recorder` | all from the framer on, for bytes that are handed to it: [`Recorder`] |
 //! | `capture` | a recorder and a reader on their threads: [`Capture`] |
 //!
 //! Only the links and the store do I/O, and only `reader` and `capture` read a clock.
 
 mod absence;
+mod amount;
 mod books;
 mod capture;
+mod conditions;
 pub mod control;
+mod flight;
 mod framer;
 mod layout;
 mod ledger;
 pub mod link;
 mod notice;
+mod options;
 mod packet;
 mod reader;
 mod recorder;
+pub mod sources;
 mod store;
 mod summary;
 mod tap;
 mod trouble;
 
+pub use amount::Amount;
 pub use capture::{Capture, CaptureError};
+pub use conditions::{Condition, ConditionError};
 pub use framer::Ending;
 pub use layout::{Layout, LayoutError};
 pub use notice::{Gap, Notice, Stamped};
+pub use options::Options;
 pub use packet::Damage;
-pub use recorder::{Options, Outcome, Recorder, Snapshot};
+pub use recorder::{Outcome, Recorder, Snapshot};
 pub use store::{StoreError, check_folder};
-pub use summary::{Counts, StreamId, StreamSummary, Summary, Totals};
+pub use summary::{Counts, FlightSummary, Pieces, StreamId, StreamSummary, Summary, Totals};
 pub use tap::{Batch, Inlet, Tap, TappedPacket, TappedStream};
 pub use trouble::Trouble;
 

@@ -69,6 +69,20 @@ pub enum Notice {
     DeviceTriggered { cause: String, cycle: u64 },
     /// The link came to an end by itself.
     LinkClosed { cause: String },
+    /// A piece is complete, at this path within the output folder.
+    Piece { path: String },
+    /// A piece was deleted to make room.
+    PieceDeleted { path: String },
+    /// A trigger opened a window, at so many nanoseconds since the epoch on the trace's clock.
+    Trigger { cause: String, nanoseconds: u64 },
+    /// A condition was met that ends the capture.
+    Stopping { cause: String },
+    /// A memory image of so many bytes was searched, and this much of it was left out.
+    Dump {
+        bytes: u64,
+        bytes_skipped: u64,
+        packets_corrupt: u64,
+    },
     /// Something that the user may want to put right.
     Warning { message: String },
 }
@@ -89,7 +103,14 @@ pub struct Gap {
 impl Notice {
     /// Whether it is for the log alone, and no news to someone who is watching.
     pub fn is_routine(&self) -> bool {
-        matches!(self, Self::Time { .. } | Self::Joined { .. })
+        matches!(
+            self,
+            Self::Time { .. }
+                | Self::Joined { .. }
+                | Self::Piece { .. }
+                | Self::PieceDeleted { .. }
+                | Self::Dump { .. }
+        )
     }
 
     /// Whether it reports a loss that the summary counts too.
@@ -161,6 +182,11 @@ impl Display for Notice {
                 write!(f, "the device's trigger fired in cycle {cycle}: {cause}")
             }
             Self::LinkClosed { cause } => write!(f, "the link closed: {cause}"),
+            Self::Piece { path } => write!(f, "{path} is complete"),
+            Self::PieceDeleted { path } => write!(f, "{path} was deleted to make room"),
+            Self::Trigger { cause, .. } => write!(f, "triggered by {cause}"),
+            Self::Stopping { cause } => write!(f, "stopping on {cause}"),
+            Self::Dump { bytes, .. } => write!(f, "searched an image of {bytes} bytes"),
             Self::Warning { message } => f.write_str(message),
         }
     }

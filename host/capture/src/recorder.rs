@@ -1,64 +1,23 @@
 //! Bytes in, trace folder out: the framer, the ledger and the store, joined on one thread.
 
-use std::path::PathBuf;
 use std::sync::Arc;
 use std::time::{Duration, SystemTime};
 
-use hwtrace_ctf::Clock;
-
 use crate::books::{Books, Page};
-use crate::control::{Commander, Device, Order};
+use crate::conditions::ConditionError;
+use crate::control::{Commander, Device};
+use crate::flight::FlightRecorder;
 use crate::framer::{Ending, Frame, Framer};
 use crate::layout::Layout;
 use crate::ledger::Ledger;
 use crate::notice::{Notice, Stamped};
-use crate::store::{Appender, Store, StoreError};
+use crate::options::Options;
+use crate::store::{Store, StoreError};
 use crate::summary::{StreamSummary, Summary, Totals};
-use crate::tap::{Copier, Inlet};
 use crate::trouble::Trouble;
 
 /// So many packets of unknown metadata in a row are no longer put down to flipped bits.
 const FOREIGN_PACKETS_TO_WARN: u64 = 8;
-
-/// What to record, and where.
-#[derive(Clone, Debug)]
-pub struct Options {
-    /// The output folder, which must be new or empty.
-    pub dir: PathBuf,
-    /// For a device that does not announce its metadata.
-    pub layout: Option<Arc<Layout>>,
-    /// The frequency of timestamps whose metadata declares no clock.
-    pub assumed_hz: u64,
-    /// Larger packets count as corrupt. At most [`Options::MAX_PACKET_CEILING`].
-    pub max_packet_bytes: usize,
-    /// A new file in which to keep the link's bytes too.
-    pub raw: Option<PathBuf>,
-    /// What a [`Capture`](crate::Capture) has the device do first. One that it cannot do ends the capture.
-    pub orders: Vec<Order>,
-    /// Whether a capture that is stopped first has the device send all that it holds.
-    pub flush: bool,
-    /// Where copies of the packets go.
-    pub tap: Option<Inlet>,
-}
-
-impl Options {
-    /// Sizes are stored in bits, in as few as 32 of them, and our envelope can be the longer.
-    pub const MAX_PACKET_CEILING: usize = 500 << 20;
-
-    /// The defaults.
-    pub fn new(dir: impl Into<PathBuf>) -> Self {
-        Self {
-            dir: dir.into(),
-            layout: None,
-            assumed_hz: Clock::DEFAULT_HZ,
-            max_packet_bytes: 16 << 20,
-            raw: None,
-            orders: Vec::new(),
-            flush: false,
-            tap: None,
-        }
-    }
-}
 
 /// A capture at one moment, for whoever is watching.
 #[derive(Clone, Debug, Default)]
@@ -77,6 +36,10 @@ pub struct Snapshot {
     pub away: Option<String>,
     /// The device, if its metadata shows a control channel or a trigger.
     pub device: Option<Device>,
+    /// Whether a flight recorder is waiting for a trigger, and storing nothing.
+    pub is_holding: bool,
+    /// For how long a write has not come back, once that is seconds. All else is as old.
+    pub stalled: Option<Duration>,
 }
 
 /// A finished capture.
@@ -86,6 +49,8 @@ pub struct Outcome {
     pub summary: Summary,
     /// The last moment. Where no packet was stored, its `trouble` says why.
     pub last: Snapshot,
+    /// The condition that the device's metadata ruled out, before anything was recorded.
+    pub refusal: Option<ConditionError>,
 }
 
 /// Records a link's bytes. It reads no clock, so the same bytes always give the same packets.
@@ -95,7 +60,11 @@ pub struct Recorder {
     ledger: Option<(Arc<Layout>, Ledger)>,
     books: Books,
     pub(crate) commander: Commander,
-    raw: Option<Appender>,
+    /// Whether the conditions have yet to be looked up in the metadata.
+    is_unbound: bool,
+    refusal: Option<ConditionError>,
+    /// The bytes of a memory image that its link does not pass on.
+    left_out_bytes: u64,
     /// What the framer and the ledger were waiting for at the last tick.
     waited_for: (Option<u64>, Option<u64>),
     /// The last warning, which is not logged twice running.
@@ -106,22 +75,15 @@ pub struct Recorder {
 impl Recorder {
     /// Makes the output folder.
     pub fn create(options: &Options) -> Result<Self, StoreError> {
-        let store = Store::create(&options.dir, options.assumed_hz)?;
-        let raw = match options.raw.clone().map(Appender::create).transpose() {
-            Ok(raw) => raw,
-            Err(error) => {
-                store.remove_if_unused();
-                return Err(error);
-            }
-        };
         let layout = options.layout.clone();
-        let copier = |inlet| Copier::new(inlet, options.assumed_hz);
         Ok(Self {
             framer: Framer::new(layout.clone(), options.max_packet_bytes),
             ledger: layout.map(|layout| (Arc::clone(&layout), Ledger::new(layout))),
-            books: Books::new(store, options.tap.clone().map(copier)),
+            books: Books::create(options)?,
+            is_unbound: true,
+            refusal: None,
+            left_out_bytes: 0,
             commander: Commander::new(options),
-            raw,
             waited_for: (None, None),
             warned: None,
             away: None,
@@ -130,9 +92,9 @@ impl Recorder {
 
     /// Takes the link's next bytes, which came at `arrival`.
     pub fn receive(&mut self, bytes: &[u8], arrival: SystemTime) -> Result<(), StoreError> {
-        if let Some(raw) = &mut self.raw {
-            raw.pending.extend_from_slice(bytes);
-            raw.flush()?;
+        self.books.store.append_raw(bytes)?;
+        if self.is_done() {
+            return Ok(());
         }
         self.books.now = arrival;
         self.framer.push(bytes);
@@ -156,6 +118,14 @@ impl Recorder {
                 self.books.end_absence(Duration::from_millis(*milliseconds));
                 self.away = None;
             }
+            Notice::Dump {
+                bytes_skipped,
+                packets_corrupt,
+                ..
+            } => {
+                self.left_out_bytes += bytes_skipped;
+                self.books.summary.totals.packets_corrupt += packets_corrupt;
+            }
             _ => {}
         }
         self.books.now = time;
@@ -177,22 +147,45 @@ impl Recorder {
         self.flush()
     }
 
-    /// Deals with all that is left. A capture that stored no packet leaves no folder.
+    /// Deals with all that is left. A capture that saw no packet leaves no folder.
     pub fn finish(mut self, ending: Ending) -> Result<Outcome, StoreError> {
         self.framer.end(ending);
         self.take_frames()?;
         self.with_ledger(|ledger, page| ledger.close(page))?;
         self.books.judge_absence()?;
+        self.books.store.end_series()?;
         self.flush()?;
-        let last = self.snapshot();
-        if let Some(raw) = self.raw.filter(Appender::is_empty) {
-            raw.remove();
+        let (last, summary) = (self.snapshot(), self.books.stored_summary());
+        match last.totals.counts.packets {
+            0 => self.books.store.remove(),
+            _ => self.books.store.finish()?,
         }
-        self.books.store.remove_if_unused();
         Ok(Outcome {
-            summary: self.books.summary,
+            summary,
             last,
+            refusal: self.refusal,
         })
+    }
+
+    /// Begins to sync the files, as they stood at the last tick.
+    pub fn sync(&mut self) -> Result<(), StoreError> {
+        self.books.store.begin_sync()
+    }
+
+    /// Tells the conditions that nothing more has arrived by `time`.
+    pub fn pass_time(&mut self, time: SystemTime) -> Result<(), StoreError> {
+        self.with_flight(time, |flight, store| flight.wait(time, store))
+    }
+
+    /// Has the flight recorder, if there is one, save its history.
+    pub fn trigger(&mut self, cause: &str, time: SystemTime) -> Result<(), StoreError> {
+        self.with_flight(time, |flight, store| flight.trigger(cause, store))
+    }
+
+    /// Whether it takes no more bytes, because a condition was met or can never be.
+    #[inline]
+    pub fn is_done(&self) -> bool {
+        self.refusal.is_some() || (self.books.flight.as_ref()).is_some_and(FlightRecorder::is_done)
     }
 
     /// Gives the tap the packets that have been copied for it.
@@ -213,6 +206,8 @@ impl Recorder {
             trouble: self.trouble(),
             away: self.away.clone(),
             device: self.commander.device().cloned(),
+            is_holding: (books.flight.as_ref()).is_some_and(FlightRecorder::is_holding),
+            stalled: None,
         }
     }
 
@@ -250,19 +245,22 @@ impl Recorder {
     }
 
     fn take_frames(&mut self) -> Result<(), StoreError> {
-        while let Some(frame) = self.framer.next() {
+        while !self.is_done()
+            && let Some(frame) = self.framer.next()
+        {
             match frame {
                 Frame::Packet(packet) => {
-                    self.commander.see_packet(&packet);
                     let (layout, ledger) =
                         self.ledger.as_mut().expect("a layout precedes its packets");
-                    ledger.enter(
-                        packet,
-                        &mut Page {
-                            books: &mut self.books,
-                            layout,
-                        },
-                    )?;
+                    let books = &mut self.books;
+                    // Until a packet comes, more declarations may be on their way.
+                    if std::mem::take(&mut self.is_unbound) {
+                        self.refusal = books.bind_conditions(layout)?;
+                    }
+                    if self.refusal.is_none() {
+                        self.commander.see_packet(&packet);
+                        ledger.enter(packet, &mut Page { books, layout })?;
+                    }
                 }
                 Frame::Corrupt(damage) => self.books.corrupt(damage),
                 Frame::Layout { layout, retried } => {
@@ -272,19 +270,35 @@ impl Recorder {
                 Frame::BadMetadata(cause) => self.warn(Trouble::BadMetadata(cause).cause())?,
             }
         }
+        // What lies beyond a stop was never looked at, and is not counted.
+        let reached = self.framer.waiting_at().filter(|_| self.is_done());
         let totals = &mut self.books.summary.totals;
-        (totals.bytes, totals.bytes_skipped) =
-            (self.framer.sightings().bytes, self.framer.bytes_skipped());
+        totals.bytes = reached.unwrap_or(self.framer.sightings().bytes) + self.left_out_bytes;
+        totals.bytes_skipped = self.framer.bytes_skipped() + self.left_out_bytes;
         Ok(())
+    }
+
+    fn with_flight(
+        &mut self,
+        time: SystemTime,
+        act: impl FnOnce(&mut FlightRecorder, &mut Store) -> Result<(), StoreError>,
+    ) -> Result<(), StoreError> {
+        let books = &mut self.books;
+        if let Some(flight) = &mut books.flight {
+            books.now = time;
+            act(flight, &mut books.store)?;
+        }
+        books.log_news()
     }
 
     fn change_layout(&mut self, new: Arc<Layout>) -> Result<(), StoreError> {
         self.commander.see_layout(&new);
+        self.is_unbound = true;
         match &mut self.ledger {
             Some((layout, ledger)) if new.extends(layout) => {
                 ledger.extend(Arc::clone(&new));
                 *layout = new;
-                return self.books.store.extend(layout);
+                return self.books.extend(layout);
             }
             Some(_) if self.books.summary.totals.runs == 0 => {
                 self.warn(

@@ -10,8 +10,39 @@ pub struct Summary {
     /// The counts over all runs.
     #[serde(flatten)]
     pub totals: Totals,
+    /// Present if runs are stored in parts.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub pieces: Option<Pieces>,
+    /// Present if only what lies around a trigger is stored.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub flight_recorder: Option<FlightSummary>,
+    /// The condition that ended the capture, if one did.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub stopped_on: Option<String>,
     /// Each stream of each run, in the order in which they first sent a packet.
     pub streams: Vec<StreamSummary>,
+}
+
+/// The `part-` folders of a capture.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize)]
+pub struct Pieces {
+    /// How many were begun.
+    pub written: u64,
+    /// How many of those made way for newer ones.
+    pub deleted: u64,
+}
+
+/// What a flight recorder watched. The counts of losses cover all of that too.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize)]
+pub struct FlightSummary {
+    /// Good packets, stored or not.
+    pub packets_seen: u64,
+    /// The events in them.
+    pub events_seen: u64,
+    /// How often a condition was met, or a trigger was asked for.
+    pub triggers: u64,
+    /// The stretches that were saved. Triggers close together share one.
+    pub windows: u64,
 }
 
 /// The counts of a whole capture.
@@ -75,6 +106,9 @@ impl Summary {
         Self {
             version: 1,
             totals: Totals::default(),
+            pieces: None,
+            flight_recorder: None,
+            stopped_on: None,
             streams: Vec::new(),
         }
     }

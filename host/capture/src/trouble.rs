@@ -183,6 +183,10 @@ impl Trouble {
                 "Check that this is the board's port, that its TX goes to the bridge's RX, and that the \
                  design is loaded and out of reset. If the device waits for a command, use --send."
             }
+            (Self::Silence | Self::Text(_) | Self::Noise { .. } | Self::NoData, Medium::Dump) => {
+                "--dump takes raw memory, not hex or ELF. Check that the dumped range holds the ring."
+            }
+            (Self::NoMetadata, Medium::Dump) => "Name the device's metadata file with --metadata.",
             (Self::Silence, _) => "Check that this is the recording that you meant.",
             (Self::Text(_), Medium::Uart { .. }) => {
                 "This looks like a console. The trace may be on the board's other port."

@@ -8,7 +8,6 @@
 //! | [`demo`] | the model device behind `--demo` |
 //! | [`figures`] | numbers as people read them |
 //! | [`histogram`] | percentiles in bounded memory |
-//! | [`sources`] | which events are counters, gauges, states and spans |
 
 mod commands;
 mod console;
@@ -16,12 +15,12 @@ mod dashboard;
 mod demo;
 mod figures;
 mod histogram;
-mod sources;
 
 use std::io::{self, ErrorKind};
 use std::process::ExitCode;
 
 use clap::Parser;
+use hwtrace_capture::sources;
 
 /// Stream events and counters out of running FPGAs and firmware.
 #[derive(Parser)]

@@ -2,7 +2,9 @@
 
 mod announcements;
 mod damage;
+mod flight;
 mod framing;
 mod recording;
+mod rotation;
 mod sequences;
 mod store;

@@ -25,6 +25,7 @@ pub struct Stored {
     pub summary: Summary,
     pub totals: Totals,
     pub trouble: Option<Trouble>,
+    pub refusal: Option<String>,
     pub dir: PathBuf,
     _scratch: TempDir,
 }
@@ -58,6 +59,10 @@ impl Recording {
         self
     }
 
+    pub fn dir(&self) -> PathBuf {
+        self.scratch.path().join("trace")
+    }
+
     pub fn totals(&self) -> Totals {
         self.recorder.snapshot().totals
     }
@@ -68,6 +73,7 @@ impl Recording {
             totals: outcome.summary.totals,
             summary: outcome.summary,
             trouble: outcome.last.trouble,
+            refusal: outcome.refusal.map(|error| error.to_string()),
             dir: self.scratch.path().join("trace"),
             _scratch: self.scratch,
         }
@@ -126,6 +132,23 @@ impl Stored {
             totals.packets_corrupt,
             totals.packets_duplicate,
         )
+    }
+
+    /// The pieces that there are, as paths within the output folder.
+    pub fn pieces(&self) -> Vec<String> {
+        let folders = |dir| {
+            fs::read_dir(dir)
+                .into_iter()
+                .flatten()
+                .map(|it| it.unwrap().path())
+        };
+        let pieces = folders(self.dir.clone())
+            .flat_map(folders)
+            .filter(|it| it.is_dir());
+        let within = |path: PathBuf| path.strip_prefix(&self.dir).unwrap().display().to_string();
+        let mut pieces: Vec<_> = pieces.map(within).collect();
+        pieces.sort();
+        pieces
     }
 
     pub fn metadata(&self, run: u32) -> String {

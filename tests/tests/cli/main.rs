@@ -1,8 +1,12 @@
 //! The `hwtrace` program, run as a user runs it.
 
+mod crash;
 mod dashboard;
+mod dump;
 mod files;
+mod manual;
 mod reading;
 mod released;
+mod retention;
 mod scratch;
 mod serial;

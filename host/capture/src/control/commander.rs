@@ -12,8 +12,8 @@ use super::flush::{Flush, Progress};
 use super::order::{Order, Period, Refusal};
 use crate::layout::Layout;
 use crate::notice::Notice;
+use crate::options::Options;
 use crate::packet::Packet;
-use crate::recorder::Options;
 
 /// Each repeat waits twice as long as the last, from the first of these up to the second.
 const REPEAT_AFTER: [Duration; 2] = [Duration::from_millis(250), Duration::from_secs(4)];

@@ -13,6 +13,7 @@ mod magic;
 
 use std::borrow::Cow;
 use std::iter;
+use std::ops::Range;
 use std::sync::Arc;
 
 use hwtrace_ctf::{Metadata, MetadataHeader, Uuid};
@@ -65,6 +66,10 @@ pub(crate) struct Framer {
     /// The user's metadata, which wins over the device's text of the same UUID.
     given: Option<Arc<Layout>>,
     announcement: Announcement,
+    /// Whether announcements are passed over.
+    is_deaf: bool,
+    /// Where in `buffer` the last packet lies, or the last corrupt one begins.
+    last_frame: Range<usize>,
     backlog: Backlog,
     /// Bytes that were packets or good metadata.
     accepted: u64,
@@ -85,9 +90,25 @@ impl Framer {
             layout: given.clone(),
             given,
             announcement: Announcement::default(),
+            is_deaf: false,
+            last_frame: 0..0,
             backlog: Backlog::default(),
             accepted: 0,
         }
+    }
+
+    /// The same, but it keeps to the metadata that it was given.
+    pub fn deaf(self) -> Self {
+        Self {
+            is_deaf: true,
+            ..self
+        }
+    }
+
+    /// Where the packet that [`next`](Self::next) has just given lies, counted in the link's bytes.
+    pub fn last_frame(&self) -> Range<u64> {
+        let offset = self.sightings.bytes - self.buffer.len() as u64;
+        offset + self.last_frame.start as u64..offset + self.last_frame.end as u64
     }
 
     /// Takes the link's next bytes. Call [`next`](Self::next) until it gives `None`, first.
@@ -197,6 +218,7 @@ impl Framer {
                 },
                 Verdict::Noise => None,
             };
+            self.last_frame = self.position..self.position;
             self.skip(1);
             if let Some(damage) = damage {
                 self.sightings.damage = Some(damage);
@@ -286,6 +308,7 @@ impl Framer {
             let tail = magic::places(&self.buffer[end - 2..end]).next();
             self.padding = tail.map_or(0, |at| 2 - at);
         }
+        self.last_frame = start..end;
         self.position = end - self.padding;
         self.accepted += (length - self.padding) as u64;
         let bytes = Cow::Borrowed(&self.buffer[start..end]);
@@ -298,7 +321,9 @@ impl Framer {
         let Some(piece) = announcement::plain_text(header, packet, self.max_packet_bytes) else {
             return false;
         };
-        self.announcement.add(&piece);
+        if !self.is_deaf {
+            self.announcement.add(&piece);
+        }
         let length = header.content_bits as usize / 8;
         self.position += length;
         self.accepted += length as u64;

@@ -44,6 +44,26 @@ pub(crate) struct Entry<'a> {
     pub previous: Option<Place>,
 }
 
+impl Entry<'_> {
+    /// The events that were discarded since the stream's last packet.
+    #[inline]
+    pub fn discards(&self) -> u64 {
+        self.place.discarded - self.previous.map_or(0, |previous| previous.discarded)
+    }
+
+    /// The packets that were lost since then; `None` if the count is stuck.
+    #[inline]
+    pub fn packets_lost(&self) -> Option<u64> {
+        let steps = |previous: Place| self.place.seq_num.wrapping_sub(previous.seq_num);
+        self.previous.map_or(1, steps).checked_sub(1)
+    }
+
+    #[inline]
+    pub fn follows_loss(&self) -> bool {
+        self.discards() > 0 || self.packets_lost() > Some(0)
+    }
+}
+
 #[derive(Clone, Copy, PartialEq, Eq)]
 enum Ruling {
     Reset,

@@ -2,12 +2,13 @@
 //!
 //! | Module | Its job |
 //! |---|---|
-//! | `file`, `uart`, `usb`, `tcp`, `udp` | one kind of [`Link`] each |
+//! | `file`, `dump`, `uart`, `usb`, `tcp`, `udp` | one kind of [`Link`] each |
 //! | `reconnect` | waits for any of them to come back |
 //! | `ports` | lists the serial ports, and finds one again |
 //! | `obstacle` | what keeps a device from being opened |
 //! | `system` | all that differs between operating systems |
 
+mod dump;
 mod file;
 mod obstacle;
 mod ports;
@@ -21,6 +22,7 @@ mod usb;
 use std::io;
 use std::time::Duration;
 
+pub use self::dump::DumpLink;
 pub use self::file::FileLink;
 pub use self::obstacle::Obstacle;
 pub use self::ports::Port;
@@ -105,6 +107,7 @@ pub struct About {
 #[allow(missing_docs)]
 pub enum Medium {
     File,
+    Dump,
     Uart { baud: u32 },
     Usb(UsbSetup),
     Tcp,
@@ -115,7 +118,7 @@ pub enum Medium {
 impl Medium {
     /// Whether bytes come at the device's pace, and can be lost if we fall behind.
     pub fn is_live(self) -> bool {
-        self != Self::File
+        !matches!(self, Self::File | Self::Dump)
     }
 }
 

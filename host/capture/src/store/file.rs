@@ -1,6 +1,6 @@
-//! The two ways in which the store writes: appending whole units, and replacing a file at once.
+//! Files that grow by whole packets or lines, and the ways in which writing fails.
 
-use std::fs::{self, OpenOptions};
+use std::fs::{self, File};
 use std::io::{self, Read, Seek, SeekFrom, Write};
 use std::path::{Path, PathBuf};
 
@@ -27,41 +27,80 @@ pub fn writing(path: &Path) -> impl FnOnce(io::Error) -> StoreError {
     }
 }
 
-/// A file that grows by whole packets or lines. It is open only while it is written, so that any
-/// number of streams need one descriptor.
+/// A file that grows by whole units. It is open only while it is written, so that any number of
+/// streams need one descriptor.
 pub struct Appender {
     path: PathBuf,
     length: u64,
-    /// Whole units that are yet to be written.
-    pub pending: Vec<u8>,
+    /// What is yet to be written, and where each unit of it ends.
+    pending: Vec<u8>,
+    ends: Vec<usize>,
 }
 
 impl Appender {
     /// Creates the file, which must not exist.
     pub fn create(path: PathBuf) -> Result<Self, StoreError> {
-        fs::File::create_new(&path).map_err(writing(&path))?;
+        File::create_new(&path).map_err(writing(&path))?;
         Ok(Self {
             path,
             length: 0,
             pending: Vec::new(),
+            ends: Vec::new(),
         })
     }
 
-    /// Writes all that is pending or, failing that, none of it: one cut packet would make
-    /// Babeltrace show no events at all.
+    pub fn path(&self) -> &Path {
+        &self.path
+    }
+
+    /// Takes the unit that `write` appends, and gives its length.
+    #[inline]
+    pub fn push(&mut self, write: impl FnOnce(&mut Vec<u8>)) -> usize {
+        let start = self.pending.len();
+        write(&mut self.pending);
+        self.ends.push(self.pending.len());
+        self.pending.len() - start
+    }
+
+    pub fn pending_bytes(&self) -> usize {
+        self.pending.len()
+    }
+
+    pub fn has_pending(&self) -> bool {
+        !self.pending.is_empty()
+    }
+
+    /// Writes all that is pending or, failing that, the whole units that fit: one cut packet would
+    /// make Babeltrace show no events at all.
     pub fn flush(&mut self) -> Result<(), StoreError> {
-        if self.pending.is_empty() {
+        if !self.has_pending() {
             return Ok(());
         }
-        let opened = OpenOptions::new().append(true).open(&self.path);
+        let opened = File::options().append(true).open(&self.path);
         let mut file = opened.map_err(writing(&self.path))?;
-        if let Err(error) = file.write_all(&self.pending) {
-            let _ = file.set_len(self.length);
-            return Err(writing(&self.path)(error));
+        let written = file.write_all(&self.pending);
+        match written {
+            Ok(()) => self.length += self.pending.len() as u64,
+            Err(_) => self.cut_back(&file),
         }
-        self.length += self.pending.len() as u64;
         self.pending.clear();
-        Ok(())
+        self.ends.clear();
+        written.map_err(writing(&self.path))
+    }
+
+    #[cold]
+    fn cut_back(&mut self, file: &File) {
+        let reached = file.metadata().map_or(0, |metadata| metadata.len());
+        let ends = self.ends.iter().map(|end| self.length + *end as u64);
+        let whole = ends.take_while(|end| *end <= reached).last();
+        self.length = whole.unwrap_or(self.length);
+        let _ = file.set_len(self.length);
+    }
+
+    /// Gives up the memory that is kept for pending units, beyond about `bytes`.
+    pub fn shrink_to(&mut self, bytes: usize) {
+        self.pending.shrink_to(bytes);
+        self.ends.shrink_to(bytes / 64);
     }
 
     /// Changes the last unit, which has `length` bytes, wherever it is by now.
@@ -74,18 +113,16 @@ impl Appender {
             change(&mut self.pending[start..]);
             return Ok(());
         }
-        let (start, mut unit) = (
-            SeekFrom::Start(self.length - length as u64),
-            vec![0; length],
-        );
-        let rewrite = |mut file: fs::File| {
+        let start = SeekFrom::Start(self.length - length as u64);
+        let mut unit = vec![0; length];
+        let rewrite = |mut file: File| {
             file.seek(start)?;
             file.read_exact(&mut unit)?;
             change(&mut unit);
             file.seek(start)?;
             file.write_all(&unit)
         };
-        let opened = OpenOptions::new().read(true).write(true).open(&self.path);
+        let opened = File::options().read(true).write(true).open(&self.path);
         opened.and_then(rewrite).map_err(writing(&self.path))
     }
 
@@ -95,15 +132,6 @@ impl Appender {
     }
 
     pub fn is_empty(&self) -> bool {
-        self.length == 0 && self.pending.is_empty()
+        self.length == 0 && !self.has_pending()
     }
-}
-
-/// Gives `dir/name` new contents in one step. The draft is a dotfile, which readers pass over.
-pub fn replace(dir: &Path, name: &str, contents: &[u8]) -> Result<(), StoreError> {
-    let (draft, path) = (dir.join(format!(".{name}.new")), dir.join(name));
-    let written = fs::write(&draft, contents).and_then(|()| fs::rename(&draft, &path));
-    written.map_err(writing(&path)).inspect_err(|_| {
-        let _ = fs::remove_file(&draft);
-    })
 }

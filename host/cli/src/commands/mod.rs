@@ -5,6 +5,7 @@ mod check;
 mod devices;
 mod generate;
 mod init;
+mod manual;
 mod print;
 mod stats;
 mod stored;
@@ -33,6 +34,10 @@ pub enum Command {
     Devices(devices::Args),
     /// Make an emitter's Verilog and metadata from a description
     Gen(generate::Args),
+    /// Print the script that completes hwtrace's commands and options in a shell
+    Completions(manual::Completions),
+    /// Print the manual page, or write one for each command into a folder
+    Man(manual::Man),
 }
 
 impl Command {
@@ -46,6 +51,8 @@ impl Command {
             Self::Init(args) => init::run(args),
             Self::Devices(args) => devices::run(args),
             Self::Gen(args) => generate::run(args),
+            Self::Completions(args) => args.run(),
+            Self::Man(args) => args.run(),
         }
     }
 }

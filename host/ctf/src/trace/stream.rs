@@ -123,18 +123,20 @@ fn continues(before: &StreamFile, file: &StreamFile) -> bool {
     let may_wrap = has_id && first.packet_seq_num.is_some_and(|count| count.bits < 64);
     let last_begin = before.time_of(last.timestamp_begin);
     let is_empty = first.content_bits == Some(first.events_offset);
+    // A piece that stock readers take alone counts its discards from 0.
+    let is_anew = !has_id && discarded(first) == Some(0);
     let is_next = match sequence(first).cmp(&sequence(last)) {
         Ordering::Greater => last_begin <= Some(begin),
         Ordering::Less if !may_wrap => false,
         // Where a loss follows, a piece opens with an empty packet that repeats the counts.
-        Ordering::Equal if is_empty && discarded(last) == discarded(first) => {
+        Ordering::Equal if is_empty && (is_anew || discarded(last) == discarded(first)) => {
             last_begin <= Some(begin)
         }
         _ => {
             let last_end = before.time_of(last.timestamp_end);
             last_begin < Some(begin)
                 && last_end <= Some(begin)
-                && discarded(last) <= discarded(first)
+                && (is_anew || discarded(last) <= discarded(first))
         }
     };
     // A snapshot begins with packets that the one before had too.

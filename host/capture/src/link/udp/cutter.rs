@@ -39,7 +39,7 @@ impl Cutter {
     fn learn_from(&mut self, datagram: &[u8]) {
         self.scout.push(datagram);
         while let Some(frame) = self.scout.next() {
-            if let Frame::Layout(new) = frame {
+            if let Frame::Layout { layout: new, .. } = frame {
                 let is_same = self.layout.as_ref().is_some_and(|old| new.extends(old));
                 self.generation += u64::from(!is_same);
                 self.layout = Some(new);

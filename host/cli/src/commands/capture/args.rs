@@ -8,6 +8,8 @@ use hwtrace_capture::Options;
 use hwtrace_capture::link::{UsbId, UsbMode};
 use hwtrace_hdl::units;
 
+use super::retention::Retention;
+
 /// The links that the flags of `--usb` make no sense with.
 const NOT_USB: [&str; 5] = ["uart", "tcp", "udp", "file", "demo"];
 
@@ -36,6 +38,12 @@ pub struct Args {
     /// Read recorded link bytes; - is standard input
     #[arg(long, value_name = "PATH", group = "link", help_heading = "Link")]
     pub file: Option<PathBuf>,
+
+    /// Find the packets in a memory image, such as of a ring buffer, and put them in order
+    #[arg(long, value_name = "FILE", group = "link", help_heading = "Link")]
+    #[arg(conflicts_with_all = ["serial", "interface", "endpoint", "usb_mode", "baud"])]
+    #[arg(conflicts_with_all = ["dtr", "rts", "send", "raw"])]
+    pub dump: Option<PathBuf>,
 
     /// Read the built-in model device, for 10 s unless --duration says otherwise
     #[arg(long, value_name = "KIND", group = "link", help_heading = "Link")]
@@ -131,6 +139,9 @@ pub struct Args {
 
     #[command(flatten)]
     pub control: super::control::Flags,
+
+    #[command(flatten)]
+    pub retention: Retention,
 }
 
 #[derive(Clone, Copy, PartialEq, Eq, ValueEnum)]
@@ -200,7 +211,7 @@ fn packet_size(text: &str) -> anyhow::Result<usize> {
     Ok(units::bytes(text, Options::MAX_PACKET_CEILING as u64)?.try_into()?)
 }
 
-fn duration(text: &str) -> Result<Duration, String> {
+pub fn duration(text: &str) -> Result<Duration, String> {
     let duration = match text.trim().parse() {
         Ok(seconds) => Duration::try_from_secs_f64(seconds).ok(),
         Err(_) => humantime::parse_duration(&text.to_lowercase()).ok(),

@@ -5,22 +5,23 @@ mod control;
 mod link;
 mod progress;
 mod report;
+mod retention;
+mod signals;
 
 use std::fs::File;
 use std::io::{self, IsTerminal, Read, Write};
 use std::path::{Path, PathBuf};
 use std::process::ExitCode;
 use std::sync::Arc;
-use std::sync::atomic::AtomicBool;
 
-use anyhow::{Context, Result, bail};
-use hwtrace_capture::link::About;
-use hwtrace_capture::{Capture, Layout, Options, Outcome, Tap};
+use anyhow::{Context, Result, anyhow, bail};
+use hwtrace_capture::link::{About, DumpLink};
+use hwtrace_capture::{Capture, CaptureError, Layout, Options, Outcome, Tap};
 use hwtrace_ctf::limits;
 
 pub use self::args::Args;
 use self::progress::Progress;
-use crate::{console, dashboard};
+use crate::{console, dashboard, figures};
 
 const EXIT_LOSS: u8 = 3;
 
@@ -29,12 +30,20 @@ pub fn run(args: Args) -> Result<ExitCode> {
     let has_dashboard = !args.no_tui && !args.json && io::stdout().is_terminal();
     let tap;
     (options.tap, tap) = has_dashboard.then(Tap::open).unzip();
-    let stop = stop_on_signals()?;
-    let link = link::open(&args, &options)?;
+    let stop = signals::stop_flag()?;
+    let link = match &args.dump {
+        Some(path) => {
+            let dump = DumpLink::open(path, options.layout.take(), options.max_packet_bytes)?;
+            options.layout = dump.layout();
+            Box::new(dump)
+        }
+        None => link::open(&args, &options)?,
+    };
     let about = link.about();
     // The demo keeps its own time, so that the same duration always gives the same trace.
     let duration = args.duration.filter(|_| args.demo.is_none());
     let capture = Capture::start(link, &options, duration, stop)?;
+    signals::trigger(&capture)?;
 
     let mut progress = Progress::new(&about);
     if let Some(tap) = tap {
@@ -44,7 +53,12 @@ pub fn run(args: Args) -> Result<ExitCode> {
         }
     }
     progress.follow(&capture, &options.dir);
-    let outcome = capture.finish()?;
+    let outcome = capture
+        .finish()
+        .map_err(|error| explain(error, &options.dir))?;
+    if let Some(error) = &outcome.refusal {
+        retention::refuse(error);
+    }
     progress.tell_news(&outcome.last);
     conclude(&args, &about, &options.dir, &outcome)
 }
@@ -52,16 +66,20 @@ pub fn run(args: Args) -> Result<ExitCode> {
 fn options(args: &Args) -> Result<Options> {
     let dir = args.output.clone().unwrap_or_else(default_dir);
     hwtrace_capture::check_folder(&dir)?;
-    Ok(Options {
-        dir,
+    // A pipe has no second chance either.
+    let is_recorded = args.dump.is_some() || args.file.as_ref().is_some_and(|path| path.is_file());
+    let mut options = Options {
+        is_live: !is_recorded,
         layout: args.metadata.as_deref().map(read_layout).transpose()?,
         assumed_hz: args.clock_freq,
         max_packet_bytes: args.max_packet,
         raw: args.raw.clone(),
         orders: args.control.orders(),
         flush: args.control.flush,
-        tap: None,
-    })
+        ..Options::new(dir)
+    };
+    args.retention.apply(&mut options);
+    Ok(options)
 }
 
 /// Named for the local time, with a number after it if that name is taken.
@@ -89,18 +107,15 @@ fn read_layout(path: &Path) -> Result<Arc<Layout>> {
     Ok(Arc::new(layout))
 }
 
-/// A flag that Ctrl-C, `kill` and a closed terminal set. Under `nohup` there is no terminal to close.
-fn stop_on_signals() -> io::Result<Arc<AtomicBool>> {
-    use signal_hook::consts::{SIGINT, SIGTERM};
-
-    let stop = Arc::default();
-    signal_hook::flag::register(SIGINT, Arc::clone(&stop))?;
-    signal_hook::flag::register(SIGTERM, Arc::clone(&stop))?;
-    #[cfg(unix)]
-    if io::stdout().is_terminal() || io::stderr().is_terminal() {
-        signal_hook::flag::register(signal_hook::consts::SIGHUP, Arc::clone(&stop))?;
+fn explain(error: CaptureError, dir: &Path) -> anyhow::Error {
+    match error {
+        CaptureError::Store(error) => anyhow!(
+            "{:#}\nThe capture has ended. All that it stored in {} opens as it is.",
+            anyhow!(error),
+            dir.display()
+        ),
+        other => other.into(),
     }
-    Ok(stop)
 }
 
 fn conclude(args: &Args, about: &About, dir: &Path, outcome: &Outcome) -> Result<ExitCode> {
@@ -121,6 +136,13 @@ fn conclude(args: &Args, about: &About, dir: &Path, outcome: &Outcome) -> Result
         bail!(
             "no packet was stored from {}: {cause}\n{advice}",
             about.name
+        );
+    }
+    if let (0, Some(flight)) = (totals.counts.packets, outcome.summary.flight_recorder) {
+        bail!(
+            "no packet was stored: nothing triggered among {}, with {}",
+            figures::plural(flight.events_seen, "event"),
+            report::losses(totals)
         );
     }
     if args.strict && !totals.is_lossless() {

@@ -1,11 +1,12 @@
 //! Following a capture in plain lines on standard error, as a log file wants them.
 
+use std::mem;
 use std::path::Path;
 use std::time::Duration;
 
 use hwtrace_capture::control::TriggerState;
 use hwtrace_capture::link::About;
-use hwtrace_capture::{Capture, Snapshot, Trouble};
+use hwtrace_capture::{Capture, Notice, Snapshot, Trouble};
 
 use super::report;
 use crate::console;
@@ -20,7 +21,8 @@ pub struct Progress<'a> {
     about: &'a About,
     /// How many notices have been told.
     told: u64,
-    trouble: Option<std::mem::Discriminant<Trouble>>,
+    is_stalled: bool,
+    trouble: Option<mem::Discriminant<Trouble>>,
 }
 
 impl<'a> Progress<'a> {
@@ -28,6 +30,7 @@ impl<'a> Progress<'a> {
         Self {
             about,
             told: 0,
+            is_stalled: false,
             trouble: None,
         }
     }
@@ -45,6 +48,7 @@ impl<'a> Progress<'a> {
         while !capture.ends_within(POLL_INTERVAL) {
             let (elapsed, snapshot) = capture.snapshot();
             self.tell_news(&snapshot);
+            self.tell_stall(&snapshot);
             if elapsed >= Trouble::GRACE {
                 self.tell_trouble(&snapshot);
             }
@@ -61,13 +65,24 @@ impl<'a> Progress<'a> {
         let fresh = (snapshot.noticed - self.told) as usize;
         let notices = &snapshot.notices[snapshot.notices.len().saturating_sub(fresh)..];
         for stamped in notices.iter().filter(|stamped| !stamped.notice.is_loss()) {
-            console::warning(&stamped.notice);
+            match &stamped.notice {
+                notice @ (Notice::Trigger { .. } | Notice::Stopping { .. }) => {
+                    console::line(notice)
+                }
+                notice => console::warning(notice),
+            }
         }
         self.told = snapshot.noticed;
     }
 
+    fn tell_stall(&mut self, snapshot: &Snapshot) {
+        if !mem::replace(&mut self.is_stalled, snapshot.stalled.is_some()) && self.is_stalled {
+            console::warning("the disk has stalled; reading pauses once the buffers are full");
+        }
+    }
+
     fn tell_trouble(&mut self, snapshot: &Snapshot) {
-        let kind = snapshot.trouble.as_ref().map(std::mem::discriminant);
+        let kind = snapshot.trouble.as_ref().map(mem::discriminant);
         if let Some(trouble) = snapshot.trouble.as_ref().filter(|_| kind != self.trouble) {
             let advice = trouble.advice(self.about.medium);
             console::warning(format_args!("so far, {}\n{advice}", trouble.cause()));
@@ -90,6 +105,10 @@ fn line(elapsed: Duration, snapshot: &Snapshot) -> String {
             format!("{time}  {received}, {events} events, waiting for the device")
         }
         0 => format!("{time}  {received}, no packet yet"),
+        _ if snapshot.is_holding => {
+            let losses = report::losses(totals);
+            format!("{time}  {received}, {events} events, {losses}; waiting for a trigger")
+        }
         _ => format!(
             "{time}  {received}, {events} events, {}{}",
             report::losses(totals),

@@ -33,7 +33,8 @@ pub fn closing(summary: &Summary, dir: &Path) -> String {
             losses(totals)
         ),
     };
-    text.extend(remarks(totals).map(|remark| remark + "\n"));
+    text.extend(remarks(summary).map(|remark| remark + "\n"));
+    text.extend(retention(summary).map(|remark| remark + "\n"));
     text + &format!(
         "\nThe trace is in {BOLD}{dir}{BOLD:#}. To read it:\n\n    babeltrace2 {quoted}\n"
     )
@@ -53,7 +54,32 @@ pub fn losses(totals: &Totals) -> String {
     parts.join(", ")
 }
 
-fn remarks(totals: &Totals) -> impl Iterator<Item = String> {
+fn retention(summary: &Summary) -> impl Iterator<Item = String> {
+    let flight = summary.flight_recorder.map(|flight| {
+        let (triggers, windows) = (
+            plural(flight.triggers, "trigger"),
+            plural(flight.windows, "window"),
+        );
+        let seen = plural(flight.events_seen, "event");
+        format!("{triggers} saved {windows}, out of {seen}. Losses are counted over all of those.")
+    });
+    let pieces = summary.pieces.map(|pieces| match pieces.deleted {
+        0 => format!("{} written.", plural(pieces.written, "piece")),
+        deleted => format!(
+            "{} written, and the oldest {} deleted. The counts include those.",
+            plural(pieces.written, "piece"),
+            count(deleted)
+        ),
+    });
+    let stop = summary
+        .stopped_on
+        .as_ref()
+        .map(|condition| format!("Stopped on {condition}."));
+    [flight, pieces, stop].into_iter().flatten()
+}
+
+fn remarks(summary: &Summary) -> impl Iterator<Item = String> {
+    let totals = &summary.totals;
     let remark =
         |value, noun, what: &str| (value > 0).then(|| format!("{} {what}", plural(value, noun)));
     let unknown = |value: Option<u64>, field| {
@@ -64,7 +90,7 @@ fn remarks(totals: &Totals) -> impl Iterator<Item = String> {
     let remarks = [
         unknown(totals.counts.events_discarded, "events_discarded"),
         unknown(totals.counts.packets_lost, "packet_seq_num"),
-        remark(totals.runs - 1, "reset", "began a new run."),
+        remark(resets(summary), "reset", "began a new run."),
         remark(totals.packets_duplicate, "repeated packet", "left out."),
         remark(
             totals.bytes_skipped,
@@ -80,6 +106,10 @@ fn remarks(totals: &Totals) -> impl Iterator<Item = String> {
     remarks.into_iter().flatten()
 }
 
+fn resets(summary: &Summary) -> u64 {
+    summary.streams.last().map_or(0, |stream| stream.id.run)
+}
+
 fn table(summary: &Summary) -> String {
     let mut streams: Vec<&StreamSummary> = summary.streams.iter().collect();
     streams.sort_by_key(|stream| stream.id);
@@ -90,8 +120,8 @@ fn table(summary: &Summary) -> String {
             events_discarded,
             packets_lost,
         } = stream.counts;
-        let label = match summary.totals.runs {
-            1 => stream.label(),
+        let label = match resets(summary) {
+            0 => stream.label(),
             _ => format!("{} (run {})", stream.label(), stream.id.run),
         };
         [

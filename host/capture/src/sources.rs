@@ -30,6 +30,7 @@ pub enum Source {
 pub struct Edge {
     /// The span's name.
     pub name: String,
+    /// Which end.
     pub is_begin: bool,
     /// The integer fields that both ends have, in the order of their names.
     pub tags: Vec<String>,
@@ -41,6 +42,7 @@ pub struct Edge {
 pub struct Sources(HashMap<String, Source>);
 
 impl Sources {
+    /// Looks at each of its classes of event.
     pub fn new(stream: &StreamClass) -> Self {
         let events = stream.events.iter().enumerate();
         let classes: HashMap<_, _> = events.map(|entry| (&*entry.1.name, entry)).collect();
@@ -51,6 +53,7 @@ impl Sources {
         Self(stream.events.iter().map(source).collect())
     }
 
+    /// What one of those shows.
     pub fn get(&self, class: &EventClass) -> &Source {
         self.0.get(&class.name).unwrap_or(&Source::Event)
     }

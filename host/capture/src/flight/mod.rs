@@ -1,0 +1,240 @@
+//! The flight recorder: stands before the store, and lets through the packets around each trigger.
+//!
+//! A trigger opens a *window*. The history goes to the store, and so does all that follows, until
+//! every stream has passed the window's end. Another trigger meanwhile moves that end. Without a
+//! history everything is stored, and the window only says when a capture that is to stop is done.
+
+mod history;
+
+use std::time::{Duration, SystemTime};
+
+use self::history::{DEFAULT_ROOM_BYTES, History};
+use crate::amount::{Amount, Moment, nanoseconds};
+use crate::conditions::{Alarms, ConditionError, Watch};
+use crate::layout::Layout;
+use crate::notice::Notice;
+use crate::options::Options;
+use crate::store::{Dated, Store, StoreError};
+use crate::summary::{FlightSummary, Summary};
+
+/// How long a stream is waited for: twice the interval of our emitters' idle packets. After that
+/// it is taken to have had nothing to say.
+const GRACE: Duration = Duration::from_secs(2);
+
+pub(crate) struct FlightRecorder {
+    /// Each condition, and whether it stops the capture.
+    watches: Vec<(Watch, bool)>,
+    history: Option<History>,
+    after: Amount,
+    window: Option<Window>,
+    /// By slot: the end of the stream's last packet in the open run.
+    reached: Vec<Moment>,
+    /// The latest of all those, and when it arrived.
+    latest: Option<(Moment, SystemTime)>,
+    /// By row of the summary: the packets and the events that were stored.
+    saved: Vec<(u64, u64)>,
+    triggers: u64,
+    windows: u64,
+    stopped_on: Option<String>,
+}
+
+struct Window {
+    end: Option<Moment>,
+    bytes_left: Option<u64>,
+}
+
+impl FlightRecorder {
+    /// `None` if the options call for none.
+    pub fn new(options: &Options) -> Option<Self> {
+        let triggers = options.triggers.iter().map(|it| (Watch::new(it), false));
+        let stops = options.stops.iter().map(|it| (Watch::new(it), true));
+        let watches: Vec<_> = triggers.chain(stops).collect();
+        (options.before.is_some() || !watches.is_empty()).then(|| Self {
+            watches,
+            history: options.before.map(History::new),
+            after: options.after,
+            window: None,
+            reached: Vec::new(),
+            latest: None,
+            saved: Vec::new(),
+            triggers: 0,
+            windows: 0,
+            stopped_on: None,
+        })
+    }
+
+    /// Finds the conditions' events in new metadata, and gives the errors of those that cannot fire.
+    pub fn bind(&mut self, layout: &Layout) -> Vec<ConditionError> {
+        let bind = |(watch, _): &mut (Watch, bool)| watch.bind(layout.metadata()).err();
+        self.watches.iter_mut().filter_map(bind).collect()
+    }
+
+    /// Looks at a packet of the stream in this `row` of the summary, and stores or holds it.
+    pub fn pass(&mut self, packet: Dated, row: usize, store: &mut Store) -> Result<(), StoreError> {
+        let (entry, end) = (packet.entry, packet.end());
+        if entry.previous.is_none() {
+            self.reached.resize(entry.slot + 1, end);
+        }
+        self.reached[entry.slot] = end;
+        let now = self.latest.map_or(end, |(latest, _)| latest.max(end));
+        self.latest = Some((now, packet.arrival));
+        if let Some(left) = self.window.as_mut().and_then(|it| it.bytes_left.as_mut()) {
+            *left = left.saturating_sub(entry.packet.bytes.len() as u64);
+        }
+        self.consult(store, |watch, alarms| {
+            watch.see(packet, alarms);
+            watch.wait(now - nanoseconds(GRACE), alarms);
+        })?;
+        match &mut self.history {
+            Some(history) if self.window.is_none() => {
+                let was_cramped = history.is_cramped;
+                history.hold(packet, row);
+                store
+                    .news
+                    .extend((history.is_cramped != was_cramped).then(cramped));
+            }
+            _ => self.save(packet, row, store)?,
+        }
+        self.close_if_due(now, store)
+    }
+
+    /// Lets the host's time pass while nothing arrives.
+    pub fn wait(&mut self, time: SystemTime, store: &mut Store) -> Result<(), StoreError> {
+        let Some((latest, arrival)) = self.latest else {
+            return Ok(());
+        };
+        let now = latest + nanoseconds(time.duration_since(arrival).unwrap_or_default());
+        self.consult(store, |watch, alarms| {
+            watch.wait(now - nanoseconds(GRACE), alarms)
+        })?;
+        self.close_if_due(now, store)
+    }
+
+    /// Triggers at the latest packet, if there is a history to save.
+    pub fn trigger(&mut self, cause: &str, store: &mut Store) -> Result<(), StoreError> {
+        let message = match (&self.history, self.latest) {
+            (Some(_), Some((latest, _))) => return self.raise(Alarms::one(latest), cause, store),
+            (Some(_), None) => format!("{cause} asked for a trigger before any packet had come"),
+            (None, _) => return Ok(()),
+        };
+        store.news.push(Notice::Warning { message });
+        Ok(())
+    }
+
+    /// Whether a condition has stopped the capture, and its window is complete.
+    #[inline]
+    pub fn is_done(&self) -> bool {
+        self.stopped_on.is_some() && self.window.is_none()
+    }
+
+    /// Whether packets are passing by unsaved.
+    pub fn is_holding(&self) -> bool {
+        self.history.is_some() && self.window.is_none()
+    }
+
+    /// Turns a `summary` of what arrived into one of what was stored.
+    pub fn restate(&self, summary: &mut Summary) {
+        summary.stopped_on.clone_from(&self.stopped_on);
+        if self.history.is_none() {
+            return;
+        }
+        let totals = &mut summary.totals.counts;
+        summary.flight_recorder = Some(FlightSummary {
+            packets_seen: std::mem::take(&mut totals.packets),
+            events_seen: std::mem::take(&mut totals.events),
+            triggers: self.triggers,
+            windows: self.windows,
+        });
+        for (row, stream) in summary.streams.iter_mut().enumerate() {
+            let (packets, events) = self.saved.get(row).copied().unwrap_or_default();
+            (stream.counts.packets, stream.counts.events) = (packets, events);
+            totals.packets += packets;
+            totals.events += events;
+        }
+    }
+
+    /// Asks each watch for its alarms, and raises them, the earliest first.
+    fn consult(
+        &mut self,
+        store: &mut Store,
+        mut ask: impl FnMut(&mut Watch, &mut Option<Alarms>),
+    ) -> Result<(), StoreError> {
+        let mut raised = Vec::new();
+        for (watch, stops) in &mut self.watches {
+            let mut alarms = None;
+            ask(watch, &mut alarms);
+            raised.extend(alarms.map(|alarms| (alarms, watch.text().to_owned(), *stops)));
+        }
+        raised.sort_by_key(|(alarms, ..)| alarms.first);
+        for (alarms, text, stops) in raised {
+            if !stops {
+                self.raise(alarms, &text, store)?;
+            } else if self.stopped_on.is_none() {
+                self.raise(Alarms::one(alarms.first), &text, store)?;
+                store.news.push(Notice::Stopping {
+                    cause: text.clone(),
+                });
+                self.stopped_on = Some(text);
+            }
+        }
+        Ok(())
+    }
+
+    fn raise(&mut self, alarms: Alarms, cause: &str, store: &mut Store) -> Result<(), StoreError> {
+        if self.stopped_on.is_some() {
+            return Ok(());
+        }
+        self.triggers += alarms.count;
+        let end = self.after.time.map(|time| alarms.last + nanoseconds(time));
+        let open = self.window.take();
+        self.window = Some(Window {
+            end: end.max(open.as_ref().and_then(|window| window.end)),
+            bytes_left: self.after.bytes,
+        });
+        let Some(history) = self.history.as_mut().filter(|_| open.is_none()) else {
+            return Ok(());
+        };
+        self.windows += 1;
+        store.news.push(Notice::Trigger {
+            cause: cause.into(),
+            nanoseconds: alarms.first.try_into().unwrap_or(u64::MAX),
+        });
+        // Where the device has fallen silent, its last words are what is wanted.
+        let moment = (self.latest).map_or(alarms.first, |(latest, _)| latest.min(alarms.first));
+        let mut packets = history.take(moment);
+        packets.try_for_each(|held| held.lend(|packet, row| self.save(packet, row, store)))
+    }
+
+    fn save(&mut self, packet: Dated, row: usize, store: &mut Store) -> Result<(), StoreError> {
+        if self.saved.len() <= row {
+            self.saved.resize(row + 1, (0, 0));
+        }
+        let (packets, events) = &mut self.saved[row];
+        *packets += 1;
+        *events += packet.entry.packet.facts.scan.events;
+        store.append(packet)
+    }
+
+    fn close_if_due(&mut self, now: Moment, store: &mut Store) -> Result<(), StoreError> {
+        let is_past = |end| {
+            end <= now - nanoseconds(GRACE) || self.reached.iter().all(|&reached| end <= reached)
+        };
+        let is_due = |window: &mut Window| match (window.end, window.bytes_left) {
+            (None, None) | (_, Some(0)) => true,
+            (end, _) => end.is_some_and(is_past),
+        };
+        match self.window.take_if(is_due) {
+            Some(_) if self.history.is_some() => store.end_series(),
+            _ => Ok(()),
+        }
+    }
+}
+
+fn cramped() -> Notice {
+    let message = format!(
+        "the history has filled its {} MiB, and is shorter than was asked for; \
+         give --before a size too",
+        DEFAULT_ROOM_BYTES >> 20
+    );
+    Notice::Warning { message }
+}
