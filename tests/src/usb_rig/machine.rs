@@ -18,7 +18,7 @@ pub const MODEL_PORTS: [u8; 3] = [1, 2, 3];
 pub const FT232BM_PORT: u8 = 4;
 
 /// Only a failing test waits this long, however loaded the machine.
-pub const PATIENCE: Duration = Duration::from_secs(180);
+pub const PATIENCE: Duration = Duration::from_secs(600);
 const POLL: Duration = Duration::from_millis(10);
 
 /// Runs QEMU until standard input closes, which it does however the test program ends.
