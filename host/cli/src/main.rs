@@ -6,6 +6,7 @@
 //! | [`console`] | warnings and errors on standard error |
 //! | [`dashboard`] | the screen of `capture` and `view` |
 //! | [`demo`] | the model device behind `--demo` |
+//! | [`export`] | a trace in the formats of other tools |
 //! | [`figures`] | numbers as people read them |
 //! | [`histogram`] | percentiles in bounded memory |
 
@@ -13,6 +14,7 @@ mod commands;
 mod console;
 mod dashboard;
 mod demo;
+mod export;
 mod figures;
 mod histogram;
 

@@ -1,7 +1,9 @@
 //! `check` and `print` beside Babeltrace 2 on the same files, and alone at ten times the size.
+//! Then `export`.
 //!
-//! Arguments choose the traces whose names contain them.
+//! Arguments choose the traces whose names contain them, or `export`.
 
+mod export;
 mod sample;
 
 use std::ffi::OsStr;
@@ -62,24 +64,36 @@ fn main() {
         2_000_000,
     );
 
-    let Some(corpus) = std::env::var_os("HWTRACE_CTF_CORPUS") else {
-        return println!("skipped LTTng's traces: HWTRACE_CTF_CORPUS is not set");
-    };
-    let valid = Path::new(&corpus).join("ctf1/succeed");
-    case(
-        "LTTng kernel",
-        &|| lttng(&valid.join("lttng-tracefile-rotation")),
-        2_000_000,
-    );
-    case(
-        "LTTng user space",
-        &|| lttng(&valid.join("trace-with-index")),
-        2_000_000,
-    );
+    if let Some(corpus) = std::env::var_os("HWTRACE_CTF_CORPUS") {
+        let valid = Path::new(&corpus).join("ctf1/succeed");
+        case(
+            "LTTng kernel",
+            &|| stored(&valid.join("lttng-tracefile-rotation")),
+            2_000_000,
+        );
+        case(
+            "LTTng user space",
+            &|| stored(&valid.join("trace-with-index")),
+            2_000_000,
+        );
+    } else {
+        println!("skipped LTTng's traces: HWTRACE_CTF_CORPUS is not set");
+    }
+
+    if words.is_empty() || words.iter().any(|word| word == "export") {
+        export::print_heading();
+        export::measure("barectf", &barectf(u64::MAX), 5_000_000);
+        export::measure("demo", &export::demo(), 5_000_000);
+        export::measure(
+            "10,000 event types",
+            &barectf(12_000).with_classes(10_000),
+            2_000_000,
+        );
+    }
 }
 
 /// The files of a rotated stream are joined into one.
-fn lttng(dir: &Path) -> Sample {
+fn stored(dir: &Path) -> Sample {
     let trace = Trace::open(dir).unwrap();
     let join = |stream: &Stream| {
         stream

@@ -3,6 +3,7 @@
 mod crash;
 mod dashboard;
 mod dump;
+mod export;
 mod files;
 mod manual;
 mod reading;

@@ -3,10 +3,12 @@
 mod capture;
 mod check;
 mod devices;
+mod export;
 mod generate;
 mod init;
 mod manual;
 mod print;
+mod selection;
 mod stats;
 mod stored;
 mod view;
@@ -28,6 +30,8 @@ pub enum Command {
     Check(check::Args),
     /// Show a trace's counts, rates, field ranges, span latencies and losses
     Stats(stats::Args),
+    /// Write a trace for Perfetto or GTKWave, as tables, or as CTF
+    Export(export::Args),
     /// Write a commented example of a description
     Init(init::Args),
     /// List the USB devices and serial ports, and what stands in the way of opening each
@@ -48,6 +52,7 @@ impl Command {
             Self::Print(args) => print::run(args),
             Self::Check(args) => check::run(args),
             Self::Stats(args) => stats::run(args),
+            Self::Export(args) => export::run(args),
             Self::Init(args) => init::run(args),
             Self::Devices(args) => devices::run(args),
             Self::Gen(args) => generate::run(args),

@@ -47,6 +47,12 @@ impl<'a> Event<'a> {
         &self.content.class().events[self.found.class]
     }
 
+    /// The class of its stream, which declares the contexts that it shares with other events.
+    #[inline]
+    pub fn stream_class(&self) -> &'a StreamClass {
+        self.content.class()
+    }
+
     /// The position of its class in [`StreamClass::events`].
     #[inline]
     pub fn class_index(&self) -> usize {

@@ -4,9 +4,10 @@
 //! field, `compile` turns each scope into the flat operations of `ops`, and `rehearsal` works out
 //! for the `table` all that an event's id decides. Then a `cursor` runs over the bytes: `envelope`
 //! reads a packet's header and context, `events` finds its events, and `visit` reads their fields,
-//! as a `value` or as `leaves`.
+//! as a `value` or as `leaves`, or to `copy` them.
 
 mod compile;
+mod copy;
 mod cursor;
 mod envelope;
 mod error;
@@ -27,6 +28,7 @@ pub use events::{Event, Events, Scan};
 pub use leaves::Leaf;
 pub use value::{Member, Value};
 
+pub(crate) use copy::BitWriter;
 pub(crate) use events::{Content, Extent, Found};
 pub(crate) use link::NodeId;
 pub(crate) use table::Progress;

@@ -41,10 +41,10 @@ impl Visitor<'_> for () {}
 /// Reads the fields of one packet. Scopes must be read in their order.
 pub(crate) struct FieldReader<'a> {
     pub cursor: Cursor<'a>,
-    content: Content<'a>,
-    nodes: &'a [Node],
-    byte_order: ByteOrder,
-    empty_elements: u64,
+    pub(super) content: Content<'a>,
+    pub(super) nodes: &'a [Node],
+    pub(super) byte_order: ByteOrder,
+    pub(super) empty_elements: u64,
 }
 
 impl<'a> Content<'a> {
@@ -256,7 +256,7 @@ impl<'a> FieldReader<'a> {
         source.value(self.cursor.slots.get(source.slot))
     }
 
-    fn length(&self, node: NodeId, array: &Array) -> u64 {
+    pub(super) fn length(&self, node: NodeId, array: &Array) -> u64 {
         match array.length {
             Length::Fixed(length) => length,
             Length::Field(_) => self.source(node) as u64,
@@ -284,7 +284,7 @@ impl<'a> FieldReader<'a> {
     }
 
     /// The index of the option that the selector chooses.
-    fn choose(&self, node: NodeId, variant: &Variant) -> Result<usize, Cause> {
+    pub(super) fn choose(&self, node: NodeId, variant: &Variant) -> Result<usize, Cause> {
         let (selector, mut choices) = (self.source(node), variant.choices.iter());
         let index =
             choices.position(|choice| choice.ranges.iter().any(|range| range.contains(&selector)));

@@ -5,7 +5,7 @@
 //! packets at a time, from a place that `seek` finds, and `piece` cuts up any that is too large.
 //! `check` gives the blocks to all cores. Or a `track` turns them into events and each `notice`,
 //! in the `time` of its clock, and the `reader` merges the tracks. `tear` tells a
-//! torn last write from other damage, and mends it.
+//! torn last write from other damage, and mends it. `save` writes a trace anew.
 //!
 //! A file is open only while a block is read, so any number of streams need one descriptor.
 
@@ -18,6 +18,7 @@ mod notice;
 mod packets;
 mod piece;
 mod reader;
+mod save;
 mod seek;
 mod stream;
 mod tear;
@@ -25,6 +26,7 @@ mod time;
 mod track;
 
 use std::collections::HashMap;
+use std::ops::RangeInclusive;
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
 use std::sync::atomic::{AtomicU64, Ordering};
@@ -155,6 +157,12 @@ impl Trace {
     /// When the last packet or event ends, if any has a time. It costs a [seek](Reader::seek).
     pub fn end(&self) -> Option<i64> {
         self.tracks().filter_map(Track::last_time).max()
+    }
+
+    /// From when to when each of its [`streams`](Trace::streams) lasts, if it has a time.
+    pub fn periods(&self) -> impl Iterator<Item = Option<RangeInclusive<i64>>> {
+        let pairs = self.tracks().zip(self.tracks());
+        pairs.map(|(first, last)| Some(first.first_time()?..=last.last_time()?))
     }
 
     /// The size of the streams together.

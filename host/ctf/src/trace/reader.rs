@@ -2,12 +2,12 @@
 
 use std::cmp::Reverse;
 use std::collections::{BinaryHeap, HashMap, HashSet};
-use std::path::PathBuf;
+use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
 use super::track::{Selection, Track};
-use super::{Notice, Stream, Totals, Trace, TraceError, TraceErrorKind};
-use crate::{Event, EventClass};
+use super::{Notice, Stream, Totals, Trace, TraceError, TraceErrorKind, Verdict, save};
+use crate::{Dialect, Event, EventClass};
 
 /// What a [`Reader`] gives.
 #[derive(Clone, Debug)]
@@ -199,6 +199,30 @@ impl Reader {
     /// What has been decoded of each stream since the start or the last seek, selected or not.
     pub fn totals(&self) -> impl Iterator<Item = Totals> {
         self.tracks.iter().map(|track| track.totals)
+    }
+
+    /// Writes all the selected events, read or not, as a trace in CTF 2 or else in CTF 1.8. It
+    /// gives what was written, and the errors of the files that could not be read to their end.
+    ///
+    /// One trace goes into `folder` itself. Several keep their places under it. The losses in the
+    /// selected period are kept, and where all is selected and sound, so is every byte of a stream.
+    ///
+    /// ```
+    /// use hwtrace_ctf::{Dialect, Trace};
+    ///
+    /// let folder = tempfile::tempdir()?;
+    /// let mut reader = Trace::open("examples/trace")?.reader();
+    /// reader.select(|class| class.name == "fault");
+    /// reader.save(&folder, Dialect::Ctf2)?;
+    /// let totals = Trace::open(&folder)?.check().streams[0];
+    /// assert_eq!((totals.events, totals.events_discarded), (1, Some(2)));
+    /// # Ok::<(), Box<dyn std::error::Error>>(())
+    /// ```
+    ///
+    /// # Errors
+    /// A file is there already or cannot be written, or the dialect cannot describe the events.
+    pub fn save(&self, folder: impl AsRef<Path>, dialect: Dialect) -> Result<Verdict, TraceError> {
+        save::save(&self.trace, &self.selection, folder.as_ref(), dialect)
     }
 
     fn start(&self, mut track: Track) -> Track {

@@ -55,6 +55,11 @@ impl Stream {
         self.files[0].time.is_some()
     }
 
+    /// The frequency of its clock, declared or assumed, if it has times.
+    pub fn frequency_hz(&self) -> Option<u64> {
+        self.files[0].time.map(|time| time.frequency_hz)
+    }
+
     pub(super) fn key(&self) -> StreamKey {
         StreamKey::of(&self.files[0])
     }

@@ -9,7 +9,7 @@ use crate::Clock;
 #[derive(Clone, Copy, Debug)]
 pub(super) struct TimeBase {
     origin_ns: i128,
-    frequency_hz: u64,
+    pub frequency_hz: u64,
 }
 
 impl TimeBase {

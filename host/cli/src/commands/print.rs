@@ -1,7 +1,5 @@
 //! `hwtrace print`: a trace as the text that Babeltrace prints.
 
-mod bound;
-
 use std::collections::HashSet;
 use std::io::{self, IsTerminal};
 use std::process::ExitCode;
@@ -9,17 +7,14 @@ use std::sync::Arc;
 use std::thread;
 use std::time::{Duration, Instant};
 
-use anyhow::{Result, bail};
-use clap::error::ErrorKind;
-use glob::Pattern;
+use anyhow::Result;
 use hwtrace_ctf::{Notice, Printer, Reader, TimeStyle, Trace, TraceError, TraceErrorKind};
 use indicatif::ProgressBar;
 use jiff::Timestamp;
 use jiff::tz::TimeZone;
 
-use super::stored;
+use super::{selection, stored};
 use crate::console;
-use bound::Bound;
 
 /// How often `--follow` looks for more.
 const POLL: Duration = Duration::from_millis(100);
@@ -37,25 +32,12 @@ pub struct Args {
     #[arg(long)]
     clock_seconds: bool,
 
-    /// Show and read times of day in UTC, not in the local zone
-    #[arg(long)]
-    clock_gmt: bool,
-
     /// Leave out the time since the event before
     #[arg(long)]
     no_delta: bool,
 
-    /// Begin at this time: [YYYY-MM-DD ]HH:MM[:SS[.NANO]], or [-]SECONDS[.NANO] from the origin
-    #[arg(short, long, value_name = "TIME", allow_hyphen_values = true)]
-    begin: Option<Bound>,
-
-    /// End after this time
-    #[arg(short, long, value_name = "TIME", allow_hyphen_values = true)]
-    end: Option<Bound>,
-
-    /// Print only events with such a name, as in 'dma_*'; may be repeated
-    #[arg(long, value_name = "GLOB")]
-    event: Vec<Pattern>,
+    #[command(flatten)]
+    selection: selection::Args,
 
     /// Go on printing what a capture adds, until Ctrl-C
     #[arg(short, long)]
@@ -63,18 +45,13 @@ pub struct Args {
 }
 
 pub fn run(args: Args) -> Result<ExitCode> {
-    let zone = if args.clock_gmt {
-        TimeZone::UTC
-    } else {
-        TimeZone::system()
-    };
     let trace = if args.follow {
         args.wait_for_trace()?
     } else {
         args.trace.open()?
     };
-    let mut reader = args.reader(&trace, &zone)?;
-    let mut printer = args.printer(zone);
+    let (mut reader, _) = args.selection.reader(&trace)?;
+    let mut printer = args.printer(args.selection.zone());
     if args.follow {
         return follow(printer, reader);
     }
@@ -171,48 +148,5 @@ impl Args {
         } else {
             printer
         }
-    }
-
-    fn reader(&self, trace: &Trace, zone: &TimeZone) -> Result<Reader> {
-        let mut reader = trace.reader();
-        if self.begin.or(self.end).is_some()
-            && let Some(stream) = trace.streams().iter().find(|stream| !stream.has_time())
-        {
-            bail!(
-                "{} has no times, so --begin and --end cannot apply",
-                stream.path().display()
-            );
-        }
-        let resolve =
-            |bound: Option<Bound>| bound.map(|bound| bound.resolve(trace, zone)).transpose();
-        let (begin, end) = (resolve(self.begin)?, resolve(self.end)?);
-        if let Some(end) = end {
-            if begin > Some(end) {
-                clap::Error::raw(ErrorKind::ArgumentConflict, "--begin is later than --end\n")
-                    .exit();
-            }
-            reader.stop_after(end);
-        }
-        if let Some(begin) = begin {
-            reader.seek(begin);
-        }
-        if !self.event.is_empty() {
-            self.event
-                .iter()
-                .for_each(|pattern| warn_if_unmatched(pattern, trace));
-            let patterns = self.event.clone();
-            reader.select(move |class| patterns.iter().any(|pattern| pattern.matches(&class.name)));
-        }
-        Ok(reader)
-    }
-}
-
-fn warn_if_unmatched(pattern: &Pattern, trace: &Trace) {
-    let mut classes = trace
-        .streams()
-        .iter()
-        .flat_map(|stream| &stream.class().events);
-    if !classes.any(|class| pattern.matches(&class.name)) {
-        console::warning(format_args!("no event's name matches '{pattern}'"));
     }
 }
