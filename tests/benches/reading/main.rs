@@ -1,6 +1,7 @@
 //! `check` and `print` beside Babeltrace 2 on the same files, and alone at ten times the size.
 //! Then `export`.
 //!
+//! Babeltrace is left out where it would take minutes: its time grows with the number of streams.
 //! Arguments choose the traces whose names contain them, or `export`.
 
 mod export;
@@ -14,20 +15,9 @@ use std::time::Instant;
 
 use hwtrace_ctf::{Stream, Trace};
 use hwtrace_tests::{barectf, program};
-use rustix::process::{Resource, Rlimit, getrlimit, setrlimit};
 use sample::Sample;
 
 fn main() {
-    // Babeltrace keeps a file open for each stream.
-    let maximum = getrlimit(Resource::Nofile).maximum;
-    setrlimit(
-        Resource::Nofile,
-        Rlimit {
-            current: maximum,
-            maximum,
-        },
-    )
-    .unwrap();
     let words: Vec<String> = std::env::args()
         .skip(1)
         .filter(|word| !word.starts_with('-'))
@@ -38,7 +28,7 @@ fn main() {
         }
     };
     println!(
-        "| Trace | Command | Wall | CPU | Babeltrace's | Ratio, wall | Ratio, CPU | Wall at 10x | Memory at 10x |"
+        "| Trace | Command | Wall | CPU | Babeltrace's CPU | Ratio, wall | Ratio, CPU | CPU at 10x | Memory at 10x |"
     );
     println!("|---|---|---|---|---|---|---|---|---|");
 
@@ -53,28 +43,28 @@ fn main() {
     };
     case("barectf", &|| barectf(u64::MAX), 5_000_000);
     let many_streams = || {
-        let mut sample = barectf(12);
+        let mut sample = barectf(6);
         sample.streams = vec![sample.streams[0].clone(); 1000];
         sample
     };
-    case("1,000 streams", &many_streams, 2_000_000);
+    case("1,000 streams", &many_streams, 1_000_000);
     case(
         "10,000 event types",
-        &|| barectf(12_000).with_classes(10_000),
-        2_000_000,
+        &|| barectf(6_000).with_classes(10_000),
+        1_000_000,
     );
 
     if let Some(corpus) = std::env::var_os("HWTRACE_CTF_CORPUS") {
         let valid = Path::new(&corpus).join("ctf1/succeed");
         case(
             "LTTng kernel",
-            &|| stored(&valid.join("lttng-tracefile-rotation")),
-            2_000_000,
+            &|| lttng(&valid.join("lttng-tracefile-rotation")),
+            1_000_000,
         );
         case(
             "LTTng user space",
-            &|| stored(&valid.join("trace-with-index")),
-            2_000_000,
+            &|| lttng(&valid.join("trace-with-index")),
+            1_000_000,
         );
     } else {
         println!("skipped LTTng's traces: HWTRACE_CTF_CORPUS is not set");
@@ -125,41 +115,38 @@ fn measure(name: &str, sample: &Sample, events: u64) {
     };
     let repeats = (events as f64 / sample.events() as f64).round() as u64;
     write(repeats);
+    let peer = |options: &[&str]| {
+        (sample.streams.len() < 100).then(|| Cost::of("babeltrace2", options, dir.path(), 1))
+    };
     let rows = [
-        ("check", &["-c", "sink.utils.dummy"][..], 10),
-        ("print", &[], 4),
-    ]
-    .map(|(command, options, rounds)| {
         (
-            command,
-            ours(&[command], rounds),
-            Cost::of("babeltrace2", options, dir.path(), 1),
-        )
-    });
+            "check",
+            ours(&["check"], 10),
+            peer(&["-c", "sink.utils.dummy"]),
+        ),
+        ("print", ours(&["print"], 3), peer(&[])),
+        ("stats", ours(&["stats"], 1), None),
+    ];
     write(10 * repeats);
     for (command, small, peer) in rows {
-        let large = ours(&[command], 2);
+        let large = ours(&[command], 1);
+        let beside = peer.map_or("| |".into(), |peer| {
+            let (wall, cpu) = (peer.wall_s / small.wall_s, peer.cpu_s / small.cpu_s);
+            format!("{:.2} s | {wall:.0} | {cpu:.0}", peer.cpu_s)
+        });
         println!(
-            "| {name} | `{command}` | {:.3} s | {:.3} s | {:.2} s | {:.0} | {:.0} | {:.2} s | {:.0} MiB |",
-            small.wall_s,
-            small.cpu_s,
-            peer.wall_s,
-            peer.wall_s / small.wall_s,
-            peer.cpu_s / small.cpu_s,
-            large.wall_s,
-            large.peak_mib,
+            "| {name} | `{command}` | {:.3} s | {:.3} s | {beside} | {:.2} s | {:.0} MiB |",
+            small.wall_s, small.cpu_s, large.cpu_s, large.peak_mib,
         );
     }
     let trace = Trace::open(dir.path()).unwrap();
     let middle = trace.begin().unwrap().midpoint(trace.end().unwrap());
     let middle = format!("{}.{:09}", middle / 1_000_000_000, middle % 1_000_000_000);
-    let seek = ["print", "--begin", &middle, "--end", &middle];
-    for (command, large) in [("`stats`", ours(&["stats"], 1)), ("a seek", ours(&seek, 3))] {
-        println!(
-            "| {name} | {command} | | | | | | {:.3} s | {:.0} MiB |",
-            large.wall_s, large.peak_mib
-        );
-    }
+    let seek = ours(&["print", "--begin", &middle, "--end", &middle], 3);
+    println!(
+        "| {name} | a seek | | | | | | {:.2} s | {:.0} MiB |",
+        seek.cpu_s, seek.peak_mib
+    );
 }
 
 struct Cost {

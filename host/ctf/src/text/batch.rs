@@ -17,7 +17,7 @@ use crate::trace::{Block, Note};
 const EVENTS: usize = 4096;
 const NOTES: usize = 256;
 const EVENT_BYTES: u64 = 256 << 10;
-/// It is also full once it keeps blocks of this size in memory.
+/// It is also full once it holds blocks of this size that the batches before it did not.
 const BLOCK_BYTES: usize = 8 << 20;
 
 #[derive(Default)]
@@ -54,6 +54,7 @@ pub(super) struct Source<'r> {
 struct Latest {
     /// The serial numbers of the batch and of the packet.
     serials: (u64, u64),
+    block_serial: u64,
     /// Its index in [`Batch::packets`].
     index: usize,
 }
@@ -97,14 +98,14 @@ impl<'r> Source<'r> {
                 let serials = (self.serial, track.packet_serial);
                 let latest = self.latest[index].filter(|latest| latest.serials == serials);
                 let packet = latest.map(|latest| latest.index).unwrap_or_else(|| {
-                    let is_new = self.latest[index]
-                        .is_none_or(|latest| latest.serials.0 != self.serial)
-                        || packet == 0;
-                    block_bytes += if is_new { block.size_bytes() } else { 0 };
-                    self.latest[index] = Some(Latest {
+                    let before = self.latest[index].replace(Latest {
                         serials,
+                        block_serial: track.block_serial,
                         index: batch.packets.len(),
                     });
+                    if before.is_none_or(|before| before.block_serial != track.block_serial) {
+                        block_bytes += block.size_bytes();
+                    }
                     batch.packets.push((Arc::clone(block), packet));
                     batch.packets.len() - 1
                 });

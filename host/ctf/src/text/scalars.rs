@@ -71,7 +71,15 @@ pub(super) fn unsigned(text: &mut Vec<u8>, value: u64) {
 }
 
 fn long_unsigned(text: &mut Vec<u8>, value: u64) {
-    unsigned(text, value / EIGHT_DIGITS);
+    match value / EIGHT_DIGITS {
+        // As of any number of 32 bits.
+        high @ ..100 => {
+            let pair = u16::from_le_bytes([b'0' + high as u8 / 10, b'0' + high as u8 % 10]);
+            let is_short = usize::from(high < 10);
+            append(text, &(pair >> (8 * is_short)).to_le_bytes(), 2 - is_short);
+        }
+        high => unsigned(text, high),
+    }
     eight_digits(text, value % EIGHT_DIGITS);
 }
 
@@ -88,11 +96,25 @@ pub(super) fn padded(text: &mut Vec<u8>, value: u64, width: usize) {
     unsigned(text, value);
 }
 
+/// Fills nine bytes with the digits of a `value` below 10^9.
+#[inline(always)]
+pub(super) fn nine_digits(place: &mut [u8], value: u64) {
+    place[0] = b'0' + (value / EIGHT_DIGITS) as u8;
+    place[1..].copy_from_slice(&(digits(value % EIGHT_DIGITS) | ZEROS).to_le_bytes());
+}
+
+/// Appends `form`, and gives it to be filled in.
+#[inline(always)]
+pub(super) fn form<'t, const N: usize>(text: &'t mut Vec<u8>, form: &[u8; N]) -> &'t mut [u8] {
+    let start = text.len();
+    text.extend_from_slice(form);
+    &mut text[start..start + N]
+}
+
 /// A point and nine digits.
 #[inline(always)]
 pub(super) fn fraction(text: &mut Vec<u8>, billionths: u64) {
-    text.extend_from_slice(&[b'.', b'0' + (billionths / EIGHT_DIGITS) as u8]);
-    eight_digits(text, billionths % EIGHT_DIGITS);
+    nine_digits(&mut form(text, b".#########")[1..], billionths);
 }
 
 #[inline]

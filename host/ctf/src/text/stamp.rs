@@ -44,6 +44,10 @@ impl<'p> Stamper<'p> {
                 text.extend_from_slice(b"] (+");
                 scalars::padded(text, stamp.wrapping_sub(previous).cast_unsigned(), 12);
             }
+            Some(previous) if stamp >= previous && stamp.abs_diff(previous) < BILLION => {
+                let form = scalars::form(text, b"] (+0.#########) ");
+                return scalars::nine_digits(&mut form[6..15], stamp.abs_diff(previous));
+            }
             Some(previous) => {
                 text.extend_from_slice(if stamp < previous { b"] (-" } else { b"] (+" });
                 seconds(text, stamp.abs_diff(previous));

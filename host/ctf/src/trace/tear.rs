@@ -75,10 +75,14 @@ pub(super) fn unless_unwritten(
 /// Where the last sector that is not all zeros ends, or else `from`.
 fn written_bytes(path: &Path, from: u64, bytes: u64) -> Result<u64, TraceError> {
     let (mut open, mut chunk, mut end) = (OpenFile::new(path, bytes)?, Vec::new(), bytes);
+    let zeros = vec![0; CHUNK_BYTES as usize];
     while end > from {
         let start = end.saturating_sub(CHUNK_BYTES).max(from);
         open.read(start, end - start, &mut chunk)?;
-        if let Some(last) = chunk.iter().rposition(|&byte| byte != 0) {
+        // Comparing slices is many times as fast as searching them.
+        if chunk != zeros[..chunk.len()]
+            && let Some(last) = chunk.iter().rposition(|&byte| byte != 0)
+        {
             return Ok(bytes.min((start + last as u64 + 1).next_multiple_of(SECTOR_BYTES)));
         }
         end = start;

@@ -45,7 +45,8 @@ pub(crate) struct Track {
     /// The block and the index of the packet that is being read.
     block: Option<Arc<Block>>,
     packet: usize,
-    /// Differs from packet to packet.
+    /// These differ from block to block, and from packet to packet.
+    pub block_serial: u64,
     pub packet_serial: u64,
     progress: Progress,
     /// Events of that packet, of which `taken` have been.
@@ -73,6 +74,7 @@ impl Track {
             time: i64::MIN,
             block: None,
             packet: 0,
+            block_serial: 0,
             packet_serial: 0,
             progress: Progress::default(),
             found: Vec::new(),
@@ -283,6 +285,7 @@ impl Track {
             }
             self.time_base = block.file.time.unwrap_or(TimeBase::NONE);
             (self.block, self.packet) = (Some(Arc::new(block)), 0);
+            self.block_serial += 1;
         }
         Ok(())
     }
