@@ -9,11 +9,13 @@
 //! | [`units`] | quantities as people type them |
 //! | `ports` | the top module's ports |
 //! | `sizing` | how deep the buffers are, and how often packets close |
+//! | `budget` | what the link sustains, what each buffer absorbs, and the RAM that it takes |
 //! | `ft245` | the FTDI chips' times, in cycles |
 //! | `metadata` | the trace's metadata, its UUID, and the packet that carries it |
 //! | `verilog` | the top module, the metadata ROM, and the library modules that they need |
 //! | `output` | [`Generated`] files, and writing them without harm to anyone else's |
 
+mod budget;
 mod description;
 mod ft245;
 mod metadata;
@@ -30,9 +32,11 @@ pub use output::{File, Generated, WriteError};
 pub fn generate(description: &Description) -> Generated {
     let metadata = metadata::Metadata::of(description);
     let mut files = verilog::files(description, &metadata);
+    let budget = budget::text(description, metadata.packet().len() as u64);
     files.push(metadata.file);
     Generated {
         files,
+        budget,
         instantiation: verilog::instantiation(description),
     }
 }

@@ -16,6 +16,8 @@ const SEAL: &str = "\n/* Written by hwtrace gen: ";
 pub struct Generated {
     /// The top module, the other Verilog files, and `metadata`, in that order.
     pub files: Vec<File>,
+    /// What the link sustains and each buffer absorbs, and the RAM that is used, for people to read.
+    pub budget: String,
     /// Verilog that instantiates the top module, to paste into a design.
     pub instantiation: String,
 }

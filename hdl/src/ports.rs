@@ -45,9 +45,15 @@ pub fn all(description: &Description) -> Vec<Port> {
     if description.trigger.is_some() {
         ports.extend([input("trigger_in", 1), output("trigger_out", 1)]);
     }
-    ports.extend(of_link(description.link));
+    ports.extend(to_host(description));
+    ports
+}
+
+/// The link's ports, in both directions.
+pub fn to_host(description: &Description) -> Vec<Port> {
+    let mut ports = of_link(description.ported_link);
     if description.control {
-        add_control(&mut ports, description.link);
+        add_control(&mut ports, description.ported_link);
     }
     ports
 }
@@ -61,6 +67,7 @@ pub fn of_own_clock(stream: &str) -> [Port; 2] {
 fn add_control(ports: &mut Vec<Port>, link: Link) {
     match link {
         Link::Uart { .. } => ports.push(input("uart_rx", 1)),
+        Link::File => {}
         Link::Ft245Sync | Link::Ft245Async => {
             let bus = ports.iter_mut().filter(|port| port.name == "ft_data");
             bus.for_each(|port| port.direction = "inout");
@@ -103,6 +110,7 @@ fn of_event(event: &Event, valid: String) -> Vec<Port> {
 pub fn of_link(link: Link) -> Vec<Port> {
     match link {
         Link::Uart { .. } => vec![output("uart_tx", 1)],
+        Link::File => Vec::new(),
         Link::Ft245Sync => vec![
             input("ft_clk", 1),
             output("ft_data", 8),

@@ -11,6 +11,8 @@ const CLOSING_CYCLES: u64 = WINDOW_CYCLES + 3;
 pub const EMPTY_PACKET_BYTES: u64 = 64;
 /// Longer packets save under 2% of the link, and one flipped bit costs a whole packet.
 const MAX_PACKET_BYTES: u64 = 4096;
+/// A simulation that ends takes the open packets with it, so a file gets short ones.
+const FILE_FLUSH_CYCLES: u64 = 256;
 
 /// The shortest period that `hwtrace_control` lets the host set.
 const MIN_SET_PERIOD_CYCLES: u64 = 32;
@@ -95,21 +97,30 @@ pub fn least_packet_bytes(description: &Description, stream: &Stream) -> u64 {
 /// Flush ticks come at the longest power of two that keeps a packet's life within `flush`. That
 /// life can begin a window before the first event, and end a window after the tick.
 pub fn flush_log2(description: &Description) -> u32 {
-    tick_log2(description.flush_cycles.saturating_sub(2 * WINDOW_CYCLES))
+    let cycles = description.flush_cycles.saturating_sub(2 * WINDOW_CYCLES);
+    match description.link {
+        Link::File => tick_log2(cycles.min(FILE_FLUSH_CYCLES)),
+        _ => tick_log2(cycles),
+    }
 }
 
 /// Idle ticks come four to eight times a second, or as much less often as keeps idle packets to a
 /// sixteenth of the link.
 pub fn idle_log2(description: &Description) -> u32 {
-    let byte_cycles = match description.link {
-        Link::Uart { bit_cycles, .. } => 10 * bit_cycles,
-        Link::Axis { .. } => 1,
-        Link::Ft245Sync => description.clock_hz.div_ceil(ft245::CLOCK_HZ),
-        Link::Ft245Async => ft245::Write::at(description.clock_hz).period_cycles,
-    };
+    let byte_cycles = byte_cycles(description).ceil() as u64;
     let packet_bytes = description.packet_bytes.unwrap_or(EMPTY_PACKET_BYTES);
     let round_cycles = description.streams.len() as u64 * packet_bytes * byte_cycles;
     tick_log2((description.clock_hz / 4).max((16 * round_cycles).next_power_of_two()))
+}
+
+/// For how long a byte holds the link, if the far end keeps up.
+pub fn byte_cycles(description: &Description) -> f64 {
+    match description.link {
+        Link::Uart { bit_cycles, .. } => 10.0 * bit_cycles as f64,
+        Link::Axis { .. } | Link::File => 8.0 / f64::from(description.link.beat_bits()),
+        Link::Ft245Sync => (description.clock_hz as f64 / ft245::CLOCK_HZ as f64).max(1.0),
+        Link::Ft245Async => ft245::Write::at(description.clock_hz).period_cycles as f64,
+    }
 }
 
 fn tick_log2(cycles: u64) -> u32 {

@@ -7,7 +7,7 @@ use crate::units;
 
 pub(super) const KEYS: [&str; 4] = ["type", "baud", "width", "packet"];
 pub(super) const MAX_PACKET_BYTES: u64 = 1 << 20;
-const TYPES: [&str; 4] = ["uart", "axis", "ft245-sync", "ft245-async"];
+const TYPES: [&str; 5] = ["uart", "axis", "ft245-sync", "ft245-async", "file"];
 /// Half of what an 8N1 receiver bears; the other half is the receiver's own.
 const MAX_BAUD_ERROR: f64 = 0.02;
 /// With fewer, a receiver cannot find the middle of a bit.
@@ -29,6 +29,7 @@ pub(super) fn read(value: Value, clock_hz: u64) -> Result<Link, Fault> {
         "axis" => axis(with(&["width"])?.get("width")),
         "ft245-sync" => with(&[]).and(Ok(Link::Ft245Sync)),
         "ft245-async" => with(&[]).and(Ok(Link::Ft245Async)),
+        "file" => with(&[]).and(Ok(Link::File)),
         other => Err(kind.fault(
             format!("unknown link type `{other}`"),
             suggest(other, &TYPES),

@@ -8,6 +8,7 @@ mod field;
 mod link;
 mod model;
 mod names;
+mod overload;
 mod parse;
 mod source;
 mod status;
@@ -27,6 +28,8 @@ pub struct Description {
     pub(crate) flush_cycles: u64,
     pub(crate) announce_cycles: Option<u64>,
     pub(crate) link: Link,
+    /// The link whose ports the top module has. It rests if `link` is a file.
+    pub(crate) ported_link: Link,
     /// The size that every packet is padded to.
     pub(crate) packet_bytes: Option<u64>,
     /// Whether it takes the host's commands.
@@ -47,6 +50,18 @@ impl Description {
     pub fn parse(text: &str) -> Result<Self, Error> {
         let text = text.strip_prefix('\u{feff}').unwrap_or(text);
         parse::description(text).map_err(|fault| fault.in_text(text))
+    }
+
+    /// The same emitter with the same ports, but its packets go to a file and its link rests.
+    #[must_use]
+    pub fn for_simulation(self) -> Self {
+        let link = Link::File;
+        Self { link, ..self }
+    }
+
+    /// The name of the top module.
+    pub fn name(&self) -> &str {
+        &self.name
     }
 
     /// How the packets leave.
@@ -95,6 +110,8 @@ pub enum Link {
     Ft245Sync,
     /// An FTDI bridge as an asynchronous FIFO.
     Ft245Async,
+    /// A file that the simulator writes.
+    File,
 }
 
 impl Link {
@@ -103,6 +120,7 @@ impl Link {
         match self {
             Self::Uart { .. } | Self::Ft245Sync | Self::Ft245Async => 8,
             Self::Axis { width_bits } => width_bits.min(32),
+            Self::File => 32,
         }
     }
 }

@@ -3,7 +3,7 @@
 use super::error::Fault;
 use super::names::{self, Names};
 use super::toml_value::{self, Table, Value};
-use super::{Description, OwnClock, Stream, link, source, status, trigger};
+use super::{Description, OwnClock, Stream, link, overload, source, status, trigger};
 use crate::{ports, sizing, units};
 
 const DEFAULT_BUFFER_BYTES: u64 = 4096;
@@ -54,6 +54,7 @@ pub(super) fn description(text: &str) -> Result<Description, Fault> {
         flush_cycles,
         announce_cycles,
         link,
+        ported_link: link,
         packet_bytes: link::packet_bytes(&link_table)?,
         control,
         trigger: trigger.transpose()?,
@@ -72,6 +73,7 @@ pub(super) fn description(text: &str) -> Result<Description, Fault> {
     if let Some(value) = link_table.get("packet") {
         check_packet_size(&description, value)?;
     }
+    overload::check(&description, &root)?;
     Ok(description)
 }
 
@@ -120,8 +122,7 @@ fn stream(value: Value, top: &Description, names: &mut Names) -> Result<Stream, 
         sources: Vec::new(),
     };
 
-    let mut sources = source::KINDS.map(|kind| table.list(kind)).concat();
-    sources.sort_by_key(Value::offset);
+    let sources = value.lists(&source::KINDS);
     if sources.is_empty() {
         let help = "add a [[stream.event]] or another source under it";
         return Err(table.fault(format!("stream `{name}` has no source"), help));

@@ -91,6 +91,26 @@ impl<'a> Value<'a> {
         Fault::new(self.value.span(), cause, help)
     }
 
+    /// A fault at `key` in this table, or at the table if it has none.
+    pub fn fault_at(&self, key: &str, cause: String, help: String) -> Fault {
+        let value = self.value.get_ref().get(key).unwrap_or(self.value);
+        Fault::new(value.span(), cause, help)
+    }
+
+    /// The elements of all the `keys` in this table, in the order of the text.
+    pub fn lists(&self, keys: &[&'static str]) -> Vec<Self> {
+        let Some(entries) = self.value.get_ref().as_table() else {
+            return Vec::new();
+        };
+        let table = Table {
+            entries,
+            span: None,
+        };
+        let mut values: Vec<_> = keys.iter().flat_map(|key| table.list(key)).collect();
+        values.sort_by_key(Value::offset);
+        values
+    }
+
     pub fn table(&self, keys: &[&str]) -> Result<Table<'a>, Fault> {
         match self.value.get_ref() {
             DeValue::Table(entries) => Table::new(entries, Some(self.value.span()), keys),

@@ -21,6 +21,7 @@ const MODULES: &[(&str, &str)] = modules![
     "hwtrace_crossing",
     "hwtrace_event",
     "hwtrace_fifo",
+    "hwtrace_file",
     "hwtrace_ft245_async",
     "hwtrace_ft245_async_rx",
     "hwtrace_ft245_siwu",

@@ -4,7 +4,7 @@ use super::control::Control;
 use super::module::{Body, Instance};
 use super::pipe::Pipe;
 use crate::description::{Description, Link};
-use crate::ft245;
+use crate::{ft245, ports};
 
 pub fn add(body: &mut Body, description: &Description, packets: &Pipe, control: Option<&Control>) {
     body.heading("The link.");
@@ -14,6 +14,7 @@ pub fn add(body: &mut Body, description: &Description, packets: &Pipe, control: 
         Link::Axis { width_bits } => axis(body, width_bits, packets, commands),
         Link::Ft245Sync => Bridge::synchronous().add(body, packets, commands),
         Link::Ft245Async => Bridge::asynchronous(description.clock_hz).add(body, packets, commands),
+        Link::File => file(body, description, packets, commands),
     }
 }
 
@@ -67,6 +68,27 @@ fn axis(body: &mut Body, width_bits: u32, packets: &Pipe, commands: Option<&Byte
         body.line(format_args!("assign {data} = s_axis_tdata;"));
         body.line(format_args!("assign {valid} = s_axis_tvalid;"));
         body.line(format_args!("assign s_axis_tready = {ready};"));
+    }
+}
+
+/// No commands come, and the ports of the link that the file stands in for rest.
+fn file(body: &mut Body, description: &Description, packets: &Pipe, commands: Option<&Bytes>) {
+    let writer = Instance::library("file", "writer")
+        .parameter("PATH", format_args!("\"{}.bin\"", description.name))
+        .parameter("PLUSARG", format_args!("\"{}=%s\"", description.name));
+    body.add(writer.ports(&packets.as_ports("in")));
+    if let Some(Bytes([valid, ready, data])) = commands {
+        body.line(format_args!("assign {{{valid}, {data}}} = 9'd0;"));
+        body.may_go_unused("ready", &[ready]);
+    }
+    for port in ports::to_host(description) {
+        let (name, bits) = (&port.name, port.bits);
+        if port.direction == "output" {
+            let level = u8::from(name == "uart_tx" || name.ends_with("_n"));
+            body.line(format_args!("assign {name} = {bits}'d{level};"));
+        } else {
+            body.may_go_unused(name, &[name]);
+        }
     }
 }
 

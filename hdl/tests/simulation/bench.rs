@@ -14,6 +14,8 @@ use crate::stimulus::Stimulus;
 pub enum Phase {
     /// This many cycles, with the chances per mille that an event fires and that the link is ready.
     Run(u32, u32, u32),
+    /// This many cycles with the link ready, and so many events a cycle, evenly spaced.
+    Paced(u32, f64),
     /// A stalled and silent time, which the bench jumps over; a multiple of 16 cycles.
     Skip(u64),
     Reset,
@@ -126,6 +128,7 @@ pub fn run(command: &mut Command, dir: &Path) -> String {
 fn call(phase: &Phase) -> String {
     match phase {
         Phase::Run(cycles, load, readiness) => format!("phase({cycles}, {load}, {readiness});\n"),
+        Phase::Paced(cycles, rate) => format!("paced({cycles}, {rate:.9});\n"),
         Phase::Skip(cycles) => format!("skip(64'd{cycles});\n"),
         Phase::Reset => "reset;\n".into(),
         Phase::FtClock(runs) => format!("ft_clk_runs = {};\n", u8::from(*runs)),

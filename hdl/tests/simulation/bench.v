@@ -60,6 +60,10 @@ module bench;
         end
     endtask
 
+    task paced(input integer cycles, input real rate);
+        repeat (cycles) phase(1, $floor((cycle + 1) * rate) > $floor(cycle * rate) ? 1000 : 0, 1000);
+    endtask
+
     // Stands for a long time in which nothing happens: only the two counts of time move.
     // They do so as a window settles, with the ring's lowest slice in front.
     task skip(input [63:0] cycles);

@@ -121,7 +121,7 @@ impl Design {
             })
     }
 
-    fn toml(&self) -> String {
+    pub fn toml(&self) -> String {
         let clock_hz = self.link.clock_hz();
         let announce = self
             .announce

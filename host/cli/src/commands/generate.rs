@@ -16,18 +16,26 @@ pub struct Args {
     /// The folder for the Verilog and the metadata; only files that `gen` wrote are replaced
     #[arg(short, long, value_name = "DIR")]
     output: PathBuf,
+
+    /// For a test bench: the same ports, but the link rests and the packets go to <name>.bin
+    #[arg(long)]
+    simulation: bool,
 }
 
 pub fn run(args: Args) -> Result<ExitCode> {
     let file = args.file.display();
     let text = read(&args.file).with_context(|| format!("cannot read the description {file}"))?;
-    let description = Description::parse(&text).map_err(|error| error.in_file(file))?;
+    let mut description = Description::parse(&text).map_err(|error| error.in_file(file))?;
+    if args.simulation {
+        description = description.for_simulation();
+    }
     let generated = hwtrace_hdl::generate(&description);
     generated.write_to(&args.output)?;
 
     write!(
         io::stdout(),
-        "Add {} to your design, and paste:\n\n{}\n{}\n",
+        "{}\nAdd {} to your design, and paste:\n\n{}\n{}\n",
+        generated.budget,
         args.output.join("*.v").display(),
         generated.instantiation,
         how_to_capture(&description, &args.output)?,
@@ -48,6 +56,11 @@ fn how_to_capture(description: &Description, dir: &Path) -> Result<String> {
         ),
         Link::Ft245Sync => over_usb("sync-fifo"),
         Link::Ft245Async => over_usb("fifo"),
+        Link::File => format!(
+            "Then simulate until 500 cycles after the last event that matters, and capture:\n\n\
+             hwtrace capture --file {}.bin",
+            description.name()
+        ),
         Link::Axis { .. } => "Then bring the link's bytes to a file or a pipe, and capture:\n\n\
                  hwtrace capture --file link.bin"
             .to_owned(),
