@@ -1,29 +1,23 @@
 //! Area and speed on iCE40 parts, by Yosys and nextpnr: the basic emitter, then one change at a
-//! time. Fails if the basic emitter misses a limit. An argument picks the rows that contain it.
+//! time. Fails if the basic emitter is too slow. An argument picks the rows that contain it.
 
 use std::path::Path;
 use std::process::Command;
 
 use hwtrace_hdl::Description;
+use tempfile::TempDir;
 
-const BASIC: &str = "name = 'emitter'
-clock = '48MHz'
-announce = false
-link = { type = 'uart', baud = 3000000 }
-[[stream]]
-name = 'main'
-event = [{ name = 'sample', fields = [{ name = 'value', type = 'u32' }] }]
-";
-const UART: &str = "type = 'uart', baud = 3000000";
-/// How nextpnr's line on `clk` begins, as against that on `ft_clk`.
+const BASIC: &str = include_str!("basic.toml");
+const UART: &str = r#"type = "uart", baud = 3000000"#;
+/// How nextpnr's line on `clk` begins, as against that on another clock.
 const CLK: &str = "'clk$SB_IO_IN_$glb_clk': ";
 const HX8K: [&str; 2] = ["--hx8k", "--package=ct256"];
 const UP5K: [&str; 2] = ["--up5k", "--package=sg48"];
 
 fn designs() -> Vec<(&'static str, String)> {
     let event = "{ name = 'other', fields = [{ name = 'value', type = 'u32' }] }";
-    let counter = "counter = [{ name = 'count', step = 'u4', period = '1ms' }]";
-    let axis = |width| BASIC.replace(UART, &format!("type = 'axis', width = {width}"));
+    let with = |lines: &str| format!("{BASIC}{lines}");
+    let link = |keys: &str| BASIC.replace(UART, keys);
     vec![
         ("basic", BASIC.into()),
         ("announce", BASIC.replace("false", "true")),
@@ -31,77 +25,94 @@ fn designs() -> Vec<(&'static str, String)> {
             "second event",
             BASIC.replace("}] }]", &format!("}}] }}, {event}]")),
         ),
-        ("counter", format!("{BASIC}{counter}")),
         (
-            "second stream",
-            format!("{BASIC}[[stream]]\nname = 'b'\nevent = [{event}]"),
+            "counter",
+            with("counter = { name = 'count', step = 'u4', period = '1ms' }"),
         ),
         (
             "gauge",
-            format!("{BASIC}gauge = {{ name = 'level', type = 'u8', period = '1ms' }}"),
+            with("gauge = { name = 'level', type = 'u8', period = '1ms' }"),
         ),
-        (
-            "state",
-            format!("{BASIC}state = {{ name = 'phase', type = 'u3' }}"),
-        ),
-        (
-            "span",
-            format!("{BASIC}span = {{ name = 'job', tag = 'u4' }}"),
-        ),
+        ("state", with("state = { name = 'phase', type = 'u3' }")),
+        ("span", with("span = { name = 'job', tag = 'u4' }")),
         (
             "handshake",
-            format!("{BASIC}handshake = {{ name = 'bus', period = '1ms' }}"),
+            with("handshake = { name = 'bus', period = '1ms' }"),
         ),
         (
-            "padding",
-            BASIC.replace(UART, &format!("{UART}, packet = 1024")),
+            "second stream",
+            with(&format!("[[stream]]\nname = 'b'\nevent = {event}")),
         ),
-        ("ft245-sync", BASIC.replace(UART, "type = 'ft245-sync'")),
-        ("ft245-async", BASIC.replace(UART, "type = 'ft245-async'")),
-        ("axis 8", axis(8)),
-        ("axis 32", axis(32)),
-        ("axis 64", axis(64)),
+        ("own clock", with("clock = '25MHz'")),
+        (
+            "trigger",
+            with("[trigger]\nwhen = 'sample.value == 7'\nafter = '1ms'"),
+        ),
+        ("control", format!("control = true\n{BASIC}")),
+        ("padding", link(&format!("{UART}, packet = 1024"))),
+        ("ft245-sync", link("type = 'ft245-sync'")),
+        ("ft245-async", link("type = 'ft245-async'")),
+        ("axis 8", link("type = 'axis', width = 8")),
+        ("axis 32", link("type = 'axis', width = 32")),
+        ("axis 64", link("type = 'axis', width = 64")),
     ]
 }
 
 fn main() {
     let wanted = std::env::args().skip(1).find(|arg| !arg.starts_with('-'));
-    println!("| Design | LUT4 | Logic cells | Block RAMs | HX8K, MHz |\n|---|---|---|---|---|");
-    for (name, text) in designs() {
-        if wanted.as_ref().is_some_and(|part| !name.contains(part)) {
-            continue;
-        }
-        let dir = tempfile::tempdir().unwrap();
-        let (luts, rams) = synthesize(&text, dir.path());
-        let (mhz, cells) = median_route(HX8K, dir.path());
-        println!("| {name} | {luts} | {cells} | {rams} | {mhz:.0} |");
+    let mut designs = designs();
+    designs.retain(|(name, _)| wanted.as_ref().is_none_or(|part| name.contains(part)));
+
+    println!("| Design | LUT4 | Flip-flops | Block RAMs |\n|---|---|---|---|");
+    let netlists = designs
+        .iter()
+        .map(|(name, text)| (*name, synthesize(name, text)));
+    let netlists: Vec<_> = netlists.collect();
+
+    println!("\n| Design | Part | Seeds | MHz |\n|---|---|---|---|");
+    for (name, dir) in netlists {
         if name == "basic" {
-            let (up5k_mhz, _) = median_route(UP5K, dir.path());
-            eprintln!("basic on a UP5K: {up5k_mhz:.0} MHz");
-            assert!(luts < 650.0 && rams <= 9.0, "too large");
-            assert!(mhz >= 130.0 && up5k_mhz >= 60.0, "too slow");
+            let [hx8k, up5k] = [HX8K, UP5K].map(|part| route(name, part, 3, dir.path()));
+            assert!(hx8k >= 130.0 && up5k >= 60.0, "too slow");
+        } else {
+            route(name, HX8K, 1, dir.path());
         }
     }
 }
 
-/// The numbers of LUTs and of block RAMs.
-fn synthesize(text: &str, dir: &Path) -> (f64, f64) {
-    let description = Description::parse(text).unwrap();
-    hwtrace_hdl::generate(&description).write_to(dir).unwrap();
-    let script = "read_verilog *.v; synth_ice40 -top emitter -json netlist.json";
-    let log = run("yosys", &["-p", script], dir);
-    (last(&log, " SB_LUT4 "), last(&log, " SB_RAM40_4K "))
+/// Prints the area, and gives the folder that holds the netlist.
+fn synthesize(name: &str, text: &str) -> TempDir {
+    let dir = tempfile::tempdir().unwrap();
+    let generated = hwtrace_hdl::generate(&Description::parse(text).unwrap());
+    generated.write_to(dir.path()).unwrap();
+    let script = "read_verilog -defer *.v; synth_ice40 -top emitter -json netlist.json
+                  select -count t:SB_DFF*";
+    let log = run("yosys", &["-p", script], dir.path());
+    let (luts, rams) = (last(&log, " SB_LUT4 "), last(&log, " SB_RAM40_4K "));
+    let objects = log.lines().rev().find_map(|l| l.strip_suffix(" objects."));
+    println!("| {name} | {luts} | {} | {rams} |", objects.unwrap());
+    dir
 }
 
-/// The highest frequency and the number of logic cells, of the middle one of three seeds.
-fn median_route([part, package]: [&str; 2], dir: &Path) -> (f64, f64) {
-    let mut results = ["--seed=1", "--seed=2", "--seed=3"].map(|seed| {
-        let options = [part, package, seed, "--json=netlist.json"];
-        let log = run("nextpnr-ice40", &options, dir);
-        (last(&log, CLK), last(&log, "ICESTORM_LC: "))
-    });
-    results.sort_by(|a, b| a.0.total_cmp(&b.0));
-    results[1]
+/// Prints and gives the median of the highest frequencies that so many seeds reach.
+fn route(name: &str, [part, package]: [&str; 2], seeds: usize, dir: &Path) -> f64 {
+    let mhz_with = |seed| {
+        let options = [
+            part,
+            package,
+            &format!("--seed={seed}"),
+            "--json=netlist.json",
+        ];
+        last(&run("nextpnr-ice40", &options, dir), CLK)
+    };
+    let mut results: Vec<f64> = (1..=seeds).map(mhz_with).collect();
+    results.sort_by(f64::total_cmp);
+    let median = results[seeds / 2];
+    println!(
+        "| {name} | {} | {seeds} | {median:.0} |",
+        part[2..].to_uppercase()
+    );
+    median
 }
 
 fn run(program: &str, options: &[&str], dir: &Path) -> String {

@@ -13,9 +13,11 @@
 //! | `ft245` | the FTDI chips' times, in cycles |
 //! | `metadata` | the trace's metadata, its UUID, and the packet that carries it |
 //! | `verilog` | the top module, the metadata ROM, and the library modules that they need |
+//! | `constraints` | the XDC and SDC files for paths between clocks |
 //! | `output` | [`Generated`] files, and writing them without harm to anyone else's |
 
 mod budget;
+mod constraints;
 mod description;
 mod ft245;
 mod metadata;

@@ -8,13 +8,17 @@ use std::{fs, io};
 
 use crate::metadata::emitter_named_in;
 
-const SEAL: &str = "\n/* Written by hwtrace gen: ";
+const SEAL: &str = "Written by hwtrace gen: ";
+/// What opens a comment and what closes it.
+type Comment = [&'static str; 2];
+const VERILOG: Comment = ["/* ", " */"];
+const TCL: Comment = ["# ", ""];
 
 /// All that one description yields.
 #[derive(Clone, Debug, PartialEq, Eq)]
 #[non_exhaustive]
 pub struct Generated {
-    /// The top module, the other Verilog files, and `metadata`, in that order.
+    /// The top module, the other Verilog files, any constraints, and `metadata`, in that order.
     pub files: Vec<File>,
     /// What the link sustains and each buffer absorbs, and the RAM that is used, for people to read.
     pub budget: String,
@@ -95,19 +99,29 @@ impl File {
     pub(crate) fn sealed(name: impl Into<String>, body: &str) -> Self {
         Self {
             name: name.into(),
-            text: with_seal(body),
+            text: with_seal(body, VERILOG),
         }
+    }
+
+    pub(crate) fn sealed_tcl(name: String, body: &str) -> Self {
+        let text = with_seal(body, TCL);
+        Self { name, text }
     }
 }
 
 /// Version control on Windows changes line ends, in our sources and in our output alike.
-fn with_seal(body: &str) -> String {
+fn with_seal(body: &str, [open, close]: Comment) -> String {
     let body = body.replace("\r\n", "\n");
-    format!("{body}{SEAL}{:08x} */\n", crc32fast::hash(body.as_bytes()))
+    format!(
+        "{body}\n{open}{SEAL}{:08x}{close}\n",
+        crc32fast::hash(body.as_bytes())
+    )
 }
 
 fn is_sealed(bytes: &[u8]) -> bool {
     let text = String::from_utf8_lossy(bytes).replace("\r\n", "\n");
-    let body = text.rsplit_once(SEAL).map(|(body, _)| body);
-    body.is_some_and(|body| with_seal(body) == text)
+    [VERILOG, TCL].into_iter().any(|comment| {
+        let parts = text.rsplit_once(&format!("\n{}{SEAL}", comment[0]));
+        parts.is_some_and(|(body, _)| with_seal(body, comment) == text)
+    })
 }

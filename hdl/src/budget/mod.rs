@@ -25,7 +25,10 @@ pub fn text(description: &Description, metadata_bytes: u64) -> String {
     let histories = description.streams.iter().filter(|stream| stream.history);
     let histories = histories.map(|stream| {
         let rows = grouped((1 << Buffer::of(description, stream).rows_log2) / 2);
-        format!("Until the trigger fires, `{}` sends nothing and keeps about {rows} rows.\n", stream.name)
+        format!(
+            "Until the trigger fires, `{}` sends nothing and keeps about its last {rows} events.\n",
+            stream.name
+        )
     });
     format!(
         "The link carries {} bytes a second{proviso}.\n\
@@ -50,7 +53,10 @@ fn events(description: &Description, load: &Load) -> String {
             let bytes = stream.header().wire_bytes(event);
             let rate = match load::samples_per_cycle(description, stream, event) {
                 Some(rate) if kind != SourceKind::State => per_second(rate),
-                _ => format!("up to {}", per_second(load.sustained_per_cycle(index, bytes))),
+                _ => format!(
+                    "up to {}",
+                    per_second(load.sustained_per_cycle(index, bytes))
+                ),
             };
             let burst = grouped(burst(&buffer, bytes));
             let (event, stream) = (event.name.clone(), stream.name.clone());
@@ -74,7 +80,11 @@ fn memories(description: &Description, metadata_bytes: u64) -> String {
         memory(name("buffer"), 1 << buffer.rows_log2, stamped_bits);
         memory(name("marks"), 1 << buffer.marks_log2, MARK_BITS);
         if stream.history {
-            memory(name("history"), 1 << buffer.marks_log2, buffer.rows_log2.into());
+            memory(
+                name("history"),
+                1 << buffer.marks_log2,
+                buffer.rows_log2.into(),
+            );
         }
         if stream.clock.is_some() {
             memory(name("crossing"), CROSSING_ROWS, row_bits(stream));

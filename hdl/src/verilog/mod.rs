@@ -17,20 +17,21 @@ pub use top::TEST_PARAMETERS;
 use crate::description::Description;
 use crate::metadata::Metadata;
 use crate::output::File;
-use crate::ports;
+use crate::{constraints, ports};
 
-/// The top module, its ROM if it has one, and the library modules that it needs.
+/// The top module, its ROM if it has one, the library modules that it needs, and its constraints.
 pub fn files(description: &Description, metadata: &Metadata) -> Vec<File> {
     let file = |module: &str, text: &str| File::sealed(format!("{module}.v"), text);
     let rom = description
         .announces()
         .then(|| rom::Rom::new(description, metadata.packet()));
-    let top = top::text(description, metadata.uuid, rom.as_ref());
+    let (top, crossings) = top::text(description, metadata.uuid, rom.as_ref());
 
     let mut files = vec![file(&description.name, &top)];
     files.extend(rom.map(|rom| file(&rom.module, &rom.text())));
     let library = library::needed_by(&description.name, &top);
     files.extend(library.iter().map(|(module, text)| file(module, text)));
+    files.extend(constraints::files(description, &crossings));
     files
 }
 

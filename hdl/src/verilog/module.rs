@@ -3,6 +3,8 @@
 use std::collections::HashSet;
 use std::fmt::{self, Display};
 
+use crate::constraints::Crossing;
+
 const LINE_WIDTH: usize = 100;
 
 /// The range in a declaration of `bits` bits, with a space after it; nothing for one bit.
@@ -93,6 +95,7 @@ pub fn file(comment: &str, module: &str) -> String {
 /// The wires and instances of a module.
 pub struct Body {
     pub text: String,
+    pub crossings: Vec<Crossing>,
     module: String,
     names: HashSet<String>,
 }
@@ -102,6 +105,7 @@ impl Body {
     pub fn new(module: &str, names: impl IntoIterator<Item = String>) -> Self {
         Self {
             text: String::new(),
+            crossings: Vec::new(),
             module: module.to_owned(),
             names: names.into_iter().chain([module.to_owned()]).collect(),
         }
@@ -152,6 +156,12 @@ impl Body {
 
     pub fn add(&mut self, instance: Instance) {
         let name = self.name(instance.name);
+        self.crossings
+            .extend(instance.far_clock.map(|clock| Crossing {
+                module: instance.module.clone(),
+                instance: name.clone(),
+                clock,
+            }));
         let module = format!("{}_{}", self.module, instance.module);
         if instance.parameters.is_empty() {
             self.line(format_args!("{module} {name} ("));
@@ -186,6 +196,8 @@ pub struct Instance {
     name: String,
     parameters: Vec<String>,
     ports: Vec<String>,
+    /// The net of its second clock, if that is not `clk` too.
+    far_clock: Option<String>,
 }
 
 impl Instance {
@@ -196,6 +208,7 @@ impl Instance {
             name: name.into(),
             parameters: Vec::new(),
             ports: vec![".clk(clk)".into()],
+            far_clock: None,
         }
     }
 
@@ -216,6 +229,9 @@ impl Instance {
     }
 
     pub fn port(mut self, name: &str, net: impl Display) -> Self {
+        if matches!(name, "far_clk" | "ft_clk") {
+            self.far_clock = Some(net.to_string()).filter(|net| net != "clk");
+        }
         self.ports.push(format!(".{name}({net})"));
         self
     }

@@ -15,6 +15,7 @@ use super::module::{self, Body, Instance, range};
 use super::pipe::{Pipe, merge, stage};
 use super::rom::Rom;
 use super::{link, stream};
+use crate::constraints::Crossing;
 use crate::description::{Description, Link, SourceKind};
 use crate::ports;
 
@@ -48,7 +49,8 @@ pub const TEST_PARAMETERS: [TestParameter; 4] = [
     },
 ];
 
-pub fn text(description: &Description, uuid: Uuid, rom: Option<&Rom>) -> String {
+/// The module, and its instances that have two clocks.
+pub fn text(description: &Description, uuid: Uuid, rom: Option<&Rom>) -> (String, Vec<Crossing>) {
     let ports = ports::all(description).into_iter().map(|port| port.name);
     let mut body = Body::new(&description.name, ports);
     let uuid_name = body.name("UUID");
@@ -85,7 +87,8 @@ pub fn text(description: &Description, uuid: Uuid, rom: Option<&Rom>) -> String 
          packets mean. To change it, edit its description and run `hwtrace gen` again.",
         description.clock_hz
     );
-    module::file(&comment, &(header(description) + &body.text))
+    let text = module::file(&comment, &(header(description) + &body.text));
+    (text, body.crossings)
 }
 
 fn header(description: &Description) -> String {

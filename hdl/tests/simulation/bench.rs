@@ -73,16 +73,30 @@ impl Record {
 }
 
 pub fn simulate(design: &Design, parameters: &[(&str, u64)], phases: &[Phase]) -> Record {
-    let dir = compile(design, parameters, phases);
+    record(compile(design, parameters, phases))
+}
+
+/// Runs the simulation that was compiled in `dir`.
+pub fn record(dir: TempDir) -> Record {
     let log = run(Command::new("vvp").args(["-n", "bench"]), dir.path());
     read_log(&log, dir)
 }
 
 /// A folder in which `vvp -n bench` runs the simulation.
 pub fn compile(design: &Design, parameters: &[(&str, u64)], phases: &[Phase]) -> TempDir {
+    compile_after(lint, design, parameters, phases)
+}
+
+/// `prepare` gets the folder of generated files first.
+pub fn compile_after(
+    prepare: fn(&Path),
+    design: &Design,
+    parameters: &[(&str, u64)],
+    phases: &[Phase],
+) -> TempDir {
     let dir = tempfile::tempdir().unwrap();
     design.generate().write_to(dir.path()).unwrap();
-    lint(dir.path());
+    prepare(dir.path());
     let write = |name, text: &str| fs::write(dir.path().join(name), text).unwrap();
     write("bench.v", include_str!("bench.v"));
     write("ft245.vh", include_str!("ft245.vh"));

@@ -3,10 +3,10 @@
 
 mod account;
 mod bench;
+mod budget;
 mod capture;
 mod clocks;
 mod control;
-mod budget;
 mod design;
 mod file;
 mod ft245;
@@ -18,6 +18,7 @@ mod session;
 mod sources;
 mod status;
 mod stimulus;
+mod synthesis;
 mod together;
 mod trigger;
 

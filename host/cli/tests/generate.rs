@@ -50,6 +50,24 @@ fn the_command_that_init_prints_generates_its_example() {
 }
 
 #[test]
+fn the_manual_shows_the_budget_of_the_example() {
+    let dir = tempfile::tempdir().unwrap();
+    printed(dir.path(), &["init"]);
+    let text = printed(dir.path(), &["gen", "hwtrace.toml", "-o", "trace"]);
+    let budget = text.split("\nAdd ").next().unwrap();
+    assert!(
+        include_str!("../../../docs/budget.md").contains(budget),
+        "{budget}"
+    );
+}
+
+#[test]
+fn gen_names_the_constraints_of_a_second_clock() {
+    let text = generated(&format!("{SMALL}type = 'ft245-sync'"));
+    assert!(text.contains("my trace/probe.xdc"), "{text}");
+}
+
+#[test]
 fn init_replaces_no_file() {
     let dir = tempfile::tempdir().unwrap();
     let mine = dir.path().join("mine.toml");

@@ -58,12 +58,12 @@ fn main() {
         let valid = Path::new(&corpus).join("ctf1/succeed");
         case(
             "LTTng kernel",
-            &|| lttng(&valid.join("lttng-tracefile-rotation")),
+            &|| stored(&valid.join("lttng-tracefile-rotation")),
             1_000_000,
         );
         case(
             "LTTng user space",
-            &|| lttng(&valid.join("trace-with-index")),
+            &|| stored(&valid.join("trace-with-index")),
             1_000_000,
         );
     } else {

@@ -32,12 +32,21 @@ pub fn run(args: Args) -> Result<ExitCode> {
     let generated = hwtrace_hdl::generate(&description);
     generated.write_to(&args.output)?;
 
+    let is_xdc = |file: &&hwtrace_hdl::File| file.name.ends_with(".xdc");
+    let constraints = generated.files.iter().find(is_xdc).map(|file| {
+        let path = args.output.join(&file.name);
+        format!(
+            "Paths between its clocks need {}, or the .sdc beside it.\n\n",
+            path.display()
+        )
+    });
     write!(
         io::stdout(),
-        "{}\nAdd {} to your design, and paste:\n\n{}\n{}\n",
+        "{}\nAdd {} to your design, and paste:\n\n{}\n{}{}\n",
         generated.budget,
         args.output.join("*.v").display(),
         generated.instantiation,
+        constraints.unwrap_or_default(),
         how_to_capture(&description, &args.output)?,
     )?;
     Ok(ExitCode::SUCCESS)
