@@ -12,5 +12,6 @@ pub const FIELDS: usize = 2_000_000;
 /// The largest packet, in bytes.
 pub const PACKET_BYTES: u64 = 1 << 30;
 
-/// How many array elements that take no space are given out when a scope's values are read.
+/// How many fields and array elements that take no space are given out when an event's values are
+/// read, beyond one for each bit of the packet so far.
 pub const EMPTY_ELEMENTS: u64 = 1 << 16;

@@ -212,6 +212,22 @@ fn a_declared_length_drives_no_loop() {
 }
 
 #[test]
+fn aliases_of_what_takes_no_space_drive_no_loop() {
+    let aliases: String = (0..10)
+        .map(|i| format!("typedef struct {{ t{i} a, b; }} t{};", i + 1))
+        .collect();
+    let decoder = payload(&format!(
+        "typedef struct {{ }} t0; {aliases} struct {{ u8 x; t10 y; }} z[99];"
+    ));
+    assert_eq!(
+        first_payload(&decoder, &[0; 99]).unwrap_err().cause,
+        Cause::EmptyElements
+    );
+    let decoder = payload("struct { u8 n; u8 x[n]; } z[70000];");
+    assert!(first_payload(&decoder, &[0; 70_000]).is_ok());
+}
+
+#[test]
 fn a_hundred_lengths_are_kept_apart() {
     let fields: String = (0..100)
         .map(|i| format!("u8 n{i};"))

@@ -257,6 +257,33 @@ fn both_babeltraces_read_awkward_names_text_widths_and_shared_types() {
 }
 
 #[test]
+fn babeltrace_finds_a_hidden_tag_and_meets_no_option_without_a_label() {
+    let metadata = Metadata::from_tsdl(&event(
+        "enum : u8 { a, b } x;
+        typedef variant <x> { u8 a; string b; u8 never; } chosen;
+        struct { enum : u8 { a, b } x; chosen outer; variant <x> { u8 a; string b; } inner; } s[1];",
+    ))
+    .unwrap();
+    assert_eq!(
+        printed("babeltrace2", &metadata, b"\0\x01\x07z\0").trim_end(),
+        r#"e: { x = ( "a" : container = 0 ), s = [ [0] = { x = ( "b" : container = 1 ), outer = { 7 }, inner = { "z" } } ] }"#
+    );
+}
+
+#[test]
+fn both_babeltraces_find_a_length_that_is_not_beside_its_sequence() {
+    let fields = "u8 n; struct { u8 m; u8 x[n]; } s; u8 y[s.m];";
+    let metadata = Metadata::from_tsdl(&event(fields)).unwrap();
+    for program in ["babeltrace", "babeltrace2"] {
+        let text = printed(program, &metadata, &[1, 1, 7, 8]);
+        assert!(
+            text.contains("x = [ [0] = 7 ] }, y = [ [0] = 8 ]"),
+            "{program}: {text}"
+        );
+    }
+}
+
+#[test]
 fn any_text_stays_text() {
     let text: String = ('\0'..'\u{200}').flat_map(|c| [c, '7']).collect();
     let mut metadata = model(&text, Vec::new());

@@ -95,7 +95,7 @@ pub enum Cause {
     EmptyEvent,
     /// Reading the values would pass [`limits::EMPTY_ELEMENTS`].
     #[error(
-        "array elements that take no space pass the limit of {}",
+        "fields and elements that take no space pass the limit of {}",
         limits::EMPTY_ELEMENTS
     )]
     EmptyElements,

@@ -173,6 +173,18 @@ impl<'a> FieldReader<'a> {
         let start = bits::align(self.cursor.offset, field.ty.alignment());
         self.value(node, &field.ty, visitor)?;
         visitor.named(field, start..self.cursor.offset);
+        self.count_if_empty(start)
+    }
+
+    /// Lengths and aliases can multiply what takes no space without end, so the data must pay.
+    #[inline]
+    fn count_if_empty(&mut self, start: u64) -> Result<(), Cause> {
+        if self.cursor.offset == start {
+            self.empty_elements += 1;
+            if self.empty_elements > limits::EMPTY_ELEMENTS + start {
+                return Err(Cause::EmptyElements);
+            }
+        }
         Ok(())
     }
 
@@ -274,10 +286,7 @@ impl<'a> FieldReader<'a> {
             let start = self.cursor.offset;
             visitor.element(index);
             self.value(self.nodes[node].first_part, &array.element, visitor)?;
-            self.empty_elements += u64::from(self.cursor.offset == start);
-            if self.empty_elements > limits::EMPTY_ELEMENTS {
-                return Err(Cause::EmptyElements);
-            }
+            self.count_if_empty(start)?;
         }
         visitor.end(Compound::Array);
         Ok(())

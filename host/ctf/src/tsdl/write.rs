@@ -13,7 +13,7 @@ impl Metadata {
     ///
     /// Parsing the text gives an equal model, but for what CTF 1.8 says through names: a field with
     /// a [`Role`] takes the role's name, a variant's option takes that of its label, and such a
-    /// label gains an underscore if it is a keyword.
+    /// label gains an underscore if it is a keyword. An option that nothing chooses is left out.
     ///
     /// Of CTF 2's types, a boolean or a bit map becomes an integer, a BLOB an array, an optional a
     /// variant, and a plain selector an enumeration.
@@ -25,8 +25,8 @@ impl Metadata {
         self.check_sizes_count_bits()?;
         let mut types = TypeWriter::new(self)?;
         let mut blocks = self.blocks(&mut types)?;
-        // An enumeration is written before the variant that shows which labels must be escaped.
-        if types.restart_for_labels(self)? {
+        // A tag is written before the variant that shows how it and its labels must be spelled.
+        if types.restart(self)? {
             blocks = self.blocks(&mut types)?;
         }
         let mut text = String::from("/* CTF 1.8 */\n");

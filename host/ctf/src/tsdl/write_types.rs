@@ -30,6 +30,10 @@ pub(super) struct TypeWriter<'m> {
     escaped_labels: HashMap<*const Enumeration, HashMap<usize, String>>,
     /// The enumerations that stand for selectors which have no labels.
     labelled_selectors: HashMap<*const Field, Rc<Enumeration>>,
+    /// The lengths and tags that a closer field of the same name has been found to hide.
+    hidden: HashSet<*const Field>,
+    /// Those of the pass before. An underscore tells them apart, and readers do not show it.
+    underscored: HashSet<*const Field>,
 }
 
 impl<'m> TypeWriter<'m> {
@@ -45,18 +49,23 @@ impl<'m> TypeWriter<'m> {
             enumerations: HashMap::new(),
             escaped_labels: HashMap::new(),
             labelled_selectors: HashMap::new(),
+            hidden: HashSet::new(),
+            underscored: HashSet::new(),
         })
     }
 
-    /// Starts afresh if selectors that were already written have turned out to need other labels.
-    pub fn restart_for_labels(&mut self, metadata: &Metadata) -> Result<bool, ModelError> {
+    /// Starts afresh if fields that were already written have turned out to need other labels or
+    /// names.
+    pub fn restart(&mut self, metadata: &Metadata) -> Result<bool, ModelError> {
         let escaped_labels = std::mem::take(&mut self.escaped_labels);
         let labelled_selectors = std::mem::take(&mut self.labelled_selectors);
-        let again = !escaped_labels.is_empty() || !labelled_selectors.is_empty();
+        let underscored = std::mem::take(&mut self.hidden);
+        let again = escaped_labels.len() + labelled_selectors.len() + underscored.len() > 0;
         if again {
             *self = Self {
                 escaped_labels,
                 labelled_selectors,
+                underscored,
                 ..Self::new(metadata)?
             };
         }
@@ -112,7 +121,7 @@ impl<'m> TypeWriter<'m> {
             FieldType::Array(array) => {
                 let length = match &array.length {
                     Length::Fixed(length) => length.to_string(),
-                    Length::Field(location) => self.location(location)?.0,
+                    Length::Field(location) => self.location(location, false)?.0,
                 };
                 declarator.extend(["[", &length, "]"]);
                 self.specifier(&array.element, None, declarator)?
@@ -201,15 +210,21 @@ impl<'m> TypeWriter<'m> {
         };
         let identifier = names::escape(name).map_err(|cause| self.walk.error(cause))?;
         let in_lttng_event = self.lttng_names && scope > Scope::EventHeader;
-        Ok(if in_lttng_event {
-            format!("_{name}")
-        } else {
-            identifier
-        })
+        Ok(
+            if in_lttng_event || self.underscored.contains(&std::ptr::from_ref(field)) {
+                format!("_{name}")
+            } else {
+                identifier
+            },
+        )
     }
 
     /// The path that names `location` from here, and the field that it names.
-    fn location(&mut self, location: &Location) -> Result<(String, &'m Field), ModelError> {
+    fn location(
+        &mut self,
+        location: &Location,
+        is_tag: bool,
+    ) -> Result<(String, &'m Field), ModelError> {
         let target =
             self.walk
                 .resolve(location)
@@ -225,11 +240,27 @@ impl<'m> TypeWriter<'m> {
             .map(|&step| self.identifier(target.scope, step));
         let mut path = steps.collect::<Result<Vec<_>, _>>()?;
         // A reader takes a relative path to begin in the closest structure that has such a name.
-        let hidden = |level: usize| {
-            let mut inner = self.walk.open[level + 1..].iter();
-            inner.any(|member| member.parent.field(names::unescape(&path[0])).is_some())
+        let hides = |&Member { parent, .. }: &Member<'m>| {
+            let namesake = parent.index_of(names::unescape(&path[0]));
+            let spelled =
+                namesake.map(|index| self.identifier(target.scope, Member { parent, index }));
+            spelled.is_some_and(|spelled| spelled.as_ref() == Ok(&path[0]))
         };
-        if target.level.is_none_or(hidden) {
+        let is_hidden = |level: usize| self.walk.open[level + 1..].iter().any(hides);
+        let is_beside = self.walk.open.len() == 1 && path.len() == 1;
+        let is_absolute = match target.level {
+            // Babeltrace 1.5 takes no other path to a length that is not beside its sequence.
+            Some(0) if !is_tag && !is_beside => true,
+            Some(level) if is_hidden(level) => {
+                // Babeltrace takes only a bare name for a tag, and no path through an array.
+                let first = target.steps[0].field();
+                self.hidden
+                    .extend(first.role.is_none().then_some(std::ptr::from_ref(first)));
+                true
+            }
+            level => level.is_none(),
+        };
+        if is_absolute {
             let outer = &self.trail[..target.level.map_or(0, |level| self.trail_lengths[level])];
             let root = names::scope_path(target.scope).to_owned();
             path.splice(..0, std::iter::once(root).chain(outer.iter().cloned()));
@@ -240,15 +271,20 @@ impl<'m> TypeWriter<'m> {
     }
 
     fn variant(&mut self, variant: &'m Variant) -> Result<ShapeId, ModelError> {
-        let (path, selector) = self.location(&variant.selector)?;
+        let (path, selector) = self.location(&variant.selector, true)?;
         let identifiers = match (&selector.ty, selector.ty.integer()) {
             (FieldType::Enum(labelled), _) => self.identifiers_by_label(variant, labelled)?,
             (_, Some(&integer)) => self.label_selector(variant, selector, integer)?,
             _ => unreachable!("a location names an integer"),
         };
         let (mut lines, mut taken) = (Vec::new(), HashSet::new());
+        // Babeltrace 2 aborts on an option that no label chooses.
+        let has_ranges = |choice: &Choice| !choice.ranges.is_empty();
+        let keeps_all = !variant.choices.iter().any(has_ranges);
         for (choice, identifier) in variant.choices.iter().zip(identifiers) {
-            lines.push(self.declaration(&choice.field, identifier, &mut taken)?);
+            if keeps_all || has_ranges(choice) {
+                lines.push(self.declaration(&choice.field, identifier, &mut taken)?);
+            }
         }
         Ok(self.shapes.intern(Shape {
             head: format!("variant <{path}>"),
