@@ -10,7 +10,7 @@ use crate::absence::{Absence, Reading};
 use crate::conditions::ConditionError;
 use crate::flight::FlightRecorder;
 use crate::layout::Layout;
-use crate::ledger::{Book, Entry};
+use crate::ledger::{Book, Entry, Place};
 use crate::notice::{Gap, Notice, Stamped};
 use crate::options::Options;
 use crate::packet::Damage;
@@ -248,6 +248,7 @@ impl Books {
     #[cold]
     fn log_losses(
         &mut self,
+        layout: &Layout,
         index: usize,
         entry: &Entry,
         counts: Counts,
@@ -268,7 +269,9 @@ impl Books {
             self.log(Notice::PacketsLost(gap(count, entry.place.begin)))?;
         }
         if let Some(count @ 1..) = counts.events_discarded {
-            self.log(Notice::EventsDiscarded(gap(count, entry.place.end)))?;
+            let Place { begin, end, .. } = entry.place;
+            let until = if layout.is_proposal() { begin } else { end };
+            self.log(Notice::EventsDiscarded(gap(count, until)))?;
         }
         Ok(())
     }
@@ -320,7 +323,7 @@ impl Book for Page<'_> {
             tap.offer(self.layout, &entry, counts, &books.summary.streams[index]);
         }
         if counts.packets_lost.max(counts.events_discarded) > Some(0) {
-            books.log_losses(index, &entry, counts)?;
+            books.log_losses(self.layout, index, &entry, counts)?;
         }
         if books.now >= books.next_time_pair {
             books.log_time_pair(index, &entry)?;

@@ -3,10 +3,12 @@
 use std::sync::Arc;
 
 use hwtrace_ctf::{
-    ByteOrder, Decoder, EnvValue, Field, FieldType, Metadata, MetadataError, ModelError,
+    ByteOrder, Decoder, Dialect, EnvValue, Field, FieldType, Metadata, MetadataError, ModelError,
     PACKET_MAGIC, Role, StreamClass, Struct, Uuid,
 };
 
+use crate::packet::{Damage, Packet};
+use crate::recast::Recast;
 use crate::store::Format;
 
 /// The entry of the environment that declares a CRC-32 in each packet's last four bytes.
@@ -15,11 +17,15 @@ pub(crate) const TRAILER_KEY: &str = "hwtrace_packet_trailer";
 /// How one producer's packets are laid out, on the link and in the store.
 #[derive(Debug)]
 pub struct Layout {
+    /// Of packets as they are on the link.
     pub(crate) decoder: Decoder,
     pub(crate) format: Format,
     /// The bytes that begin each packet.
     pub(crate) magic: [u8; 4],
     pub(crate) has_trailer: bool,
+    recast: Option<Recast>,
+    /// The same in the other byte order, where only the packets tell which is right.
+    reversed: Option<Arc<Self>>,
 }
 
 /// Why a producer with this metadata cannot be captured.
@@ -56,6 +62,19 @@ impl Layout {
 
     /// Checks that packets of this `metadata` can be found on a link, and stored.
     pub fn new(metadata: Metadata) -> Result<Self, LayoutError> {
+        let mut layout = Self::in_one_order(metadata)?;
+        if layout.is_proposal() {
+            let mut metadata = Metadata::clone(layout.decoder.metadata());
+            metadata.byte_order = match metadata.byte_order {
+                ByteOrder::Little => ByteOrder::Big,
+                ByteOrder::Big => ByteOrder::Little,
+            };
+            layout.reversed = Some(Arc::new(Self::in_one_order(metadata)?));
+        }
+        Ok(layout)
+    }
+
+    fn in_one_order(metadata: Metadata) -> Result<Self, LayoutError> {
         let magic = magic_bytes(&metadata).ok_or(LayoutError::NoMagic)?;
         if let Some(stream) = metadata.streams.iter().find(|stream| !has_size(stream)) {
             return Err(LayoutError::NoSize(stream.id));
@@ -66,16 +85,49 @@ impl Layout {
             Some(_) => return Err(LayoutError::UnknownTrailer),
         };
         let decoder = Decoder::new(Arc::new(metadata))?;
+        let recast = Recast::new(decoder.metadata())?;
+        let recast_decoder = recast.as_ref().map_or(&decoder, |recast| &recast.decoder);
         Ok(Self {
-            format: Format::new(decoder.metadata())?,
+            format: Format::new(recast_decoder.metadata())?,
             decoder,
             magic,
             has_trailer,
+            recast,
+            reversed: None,
         })
     }
 
+    /// The layout to go by instead, if the packet that `bytes` begin shows the other byte order.
+    #[inline]
+    pub(crate) fn reversed_for(&self, bytes: &[u8]) -> Option<&Arc<Self>> {
+        let reversed = self.reversed.as_ref()?;
+        (bytes.starts_with(&reversed.magic) && reversed.magic != self.magic).then_some(reversed)
+    }
+
+    /// A packet from the link, with its events as they are stored.
+    #[inline]
+    pub(crate) fn recast<'a>(&self, packet: Packet<'a>) -> Result<Packet<'a>, Damage> {
+        match &self.recast {
+            Some(recast) => recast.apply(&self.decoder, packet),
+            None => Ok(packet),
+        }
+    }
+
+    /// What decodes a packet that has been through [`recast`](Self::recast).
+    pub(crate) fn recast_decoder(&self) -> &Decoder {
+        self.recast
+            .as_ref()
+            .map_or(&self.decoder, |recast| &recast.decoder)
+    }
+
+    /// Whether the packets are those from before CTF 1.7, whose discards precede their events.
+    pub(crate) fn is_proposal(&self) -> bool {
+        self.metadata().dialect == Dialect::Proposal
+    }
+
+    /// It has the link's envelopes, and the events as they are stored.
     pub(crate) fn metadata(&self) -> &Metadata {
-        self.decoder.metadata()
+        self.recast_decoder().metadata()
     }
 
     pub(crate) fn uuid(&self) -> Option<Uuid> {
@@ -92,9 +144,9 @@ impl Layout {
 
     /// Whether this is `earlier` with, at most, further declarations appended.
     pub(crate) fn extends(&self, earlier: &Self) -> bool {
-        let (new, old) = (self.metadata(), earlier.metadata());
+        let (new, old) = (self.decoder.metadata(), earlier.decoder.metadata());
         let mut streams = new.streams.iter().zip(&old.streams);
-        (new.uuid, new.byte_order) == (old.uuid, old.byte_order)
+        (new.dialect, new.uuid, new.byte_order) == (old.dialect, old.uuid, old.byte_order)
             && new.packet_header == old.packet_header
             && new.env.starts_with(&old.env)
             && new.clocks.starts_with(&old.clocks)

@@ -11,6 +11,7 @@
 //! | `reader` | the thread that reads a link |
 //! | `layout` | a producer's metadata, checked for what a capture needs |
 //! | `framer` | finds each good `packet`, and the metadata sent in-band |
+//! | `recast` | what Babeltrace cannot read of the proposal before CTF 1.7 |
 //! | `ledger` | gaps, wraps, repeats and resets |
 //! | `books` | keeps the `summary`, and logs each `notice` |
 //! | [`control`] | commands to a generated emitter, and its answers |
@@ -42,6 +43,7 @@ mod notice;
 mod options;
 mod packet;
 mod reader;
+mod recast;
 mod recorder;
 pub mod sources;
 mod store;

@@ -4,6 +4,8 @@ use std::borrow::Cow;
 
 use hwtrace_ctf::{DecodeError, Envelope, EnvelopeError, Scan};
 
+use crate::recast::EVENT_BYTES;
+
 /// A whole data packet whose checksum is right and whose events decode.
 #[derive(Clone, Debug)]
 pub(crate) struct Packet<'a> {
@@ -48,6 +50,8 @@ pub enum Damage {
     Scheme { kind: &'static str, number: u64 },
     #[error("its events do not decode: {}", .0.cause)]
     Events(DecodeError),
+    #[error("an event passes {} MiB, or is otherwise too large to recast as CTF 1.8", EVENT_BYTES >> 20)]
+    TooLargeToRecast,
     #[error("it has no end")]
     Cut,
 }

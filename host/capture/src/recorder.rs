@@ -259,7 +259,10 @@ impl Recorder {
                     }
                     if self.refusal.is_none() {
                         self.commander.see_packet(&packet);
-                        ledger.enter(packet, &mut Page { books, layout })?;
+                        match layout.recast(packet) {
+                            Ok(packet) => ledger.enter(packet, &mut Page { books, layout })?,
+                            Err(damage) => books.corrupt(damage),
+                        }
                     }
                 }
                 Frame::Corrupt(damage) => self.books.corrupt(damage),
@@ -300,7 +303,8 @@ impl Recorder {
                 *layout = new;
                 return self.books.extend(layout);
             }
-            Some(_) if self.books.summary.totals.runs == 0 => {
+            // The proposal's metadata is right in either byte order.
+            Some(_) if self.books.summary.totals.runs == 0 && !new.is_proposal() => {
                 self.warn(
                     "the metadata is not the device's; going by what the device announces".into(),
                 )?;

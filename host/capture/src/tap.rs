@@ -111,7 +111,7 @@ pub struct TappedStream {
 impl TappedStream {
     /// What reads its packets, and has its metadata.
     pub fn decoder(&self) -> &Decoder {
-        &self.layout.decoder
+        self.layout.recast_decoder()
     }
 }
 

@@ -4,6 +4,8 @@ mod announcements;
 mod damage;
 mod flight;
 mod framing;
+mod layouts;
+mod proposal;
 mod recording;
 mod rotation;
 mod sequences;

@@ -129,7 +129,7 @@ impl Watch {
         }
         // Discarded events may lie anywhere in the packet, so no wait runs out within it.
         let is_whole = entry.discards() == 0;
-        let decoder = &packet.run.layout.decoder;
+        let decoder = packet.run.layout.recast_decoder();
         let events = decoder.events(&entry.packet.bytes, &facts.envelope, entry.place.begin);
         for event in events.into_iter().flatten().map_while(Result::ok) {
             self.see_event(packet, &event, is_whole, alarms);

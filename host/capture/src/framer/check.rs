@@ -116,6 +116,7 @@ impl<'a> Candidate<'a> {
             return Ok(Verdict::Incomplete { ours: true });
         };
         let fingerprint = if layout.has_trailer {
+            envelope.content_is_rounded |= envelope.content_bits.is_none();
             envelope.content_bits = Some(content_bits);
             self.check_trailer(packet, layout.metadata().byte_order)?
         } else if ends_cleanly(layout, self.bytes(), length, self.last)? {
@@ -126,10 +127,11 @@ impl<'a> Candidate<'a> {
         self.check_schemes(&envelope, content_bits)?;
         let start = envelope.timestamp_begin.map_or(0, |begin| begin.raw);
         let scan = layout.decoder.scan(packet, &envelope, start, &mut []);
+        let scan = scan.map_err(Damage::Events)?;
         let facts = Facts {
             envelope,
-            content_bits,
-            scan: scan.map_err(Damage::Events)?,
+            content_bits: scan.end,
+            scan,
             fingerprint,
         };
         Ok(Verdict::Packet(length, facts))

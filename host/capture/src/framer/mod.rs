@@ -195,6 +195,9 @@ impl Framer {
                 return None;
             }
             let damage = match self.verdict(self.position, last) {
+                Verdict::Packet(..) if let Some(layout) = self.reversed_layout() => {
+                    return Some(self.adopt(Arc::clone(layout)));
+                }
                 Verdict::Packet(length, facts) => return Some(self.accept(length, facts)),
                 Verdict::Incomplete { .. } if !last => return None,
                 Verdict::Incomplete { ours } => {
@@ -256,12 +259,22 @@ impl Framer {
             limit: self.max_packet_bytes,
             last,
         };
-        match (magic::kind(&self.buffer[start..]), &self.layout) {
+        let bytes = &self.buffer[start..];
+        match (magic::kind(bytes), &self.layout) {
             (None, _) => Verdict::Incomplete { ours: false },
             (Some(Kind::Metadata), _) => candidate.metadata(),
             (Some(Kind::Data), None) => Verdict::Foreign(None),
-            (Some(Kind::Data), Some(layout)) => candidate.data(layout),
+            (Some(Kind::Data), Some(layout)) => {
+                candidate.data(layout.reversed_for(bytes).unwrap_or(layout))
+            }
         }
+    }
+
+    #[inline]
+    fn reversed_layout(&self) -> Option<&Arc<Layout>> {
+        self.layout
+            .as_ref()?
+            .reversed_for(&self.buffer[self.position..])
     }
 
     /// Where the first good packet begins that begins after `start`.

@@ -93,7 +93,7 @@ fn scan_from(layout: &Layout, packet: &Packet, start: u64) -> Scan {
         return facts.scan;
     }
     let again = layout
-        .decoder
+        .recast_decoder()
         .scan(&packet.bytes, &facts.envelope, start, &mut []);
     again.unwrap_or(facts.scan)
 }

@@ -2,7 +2,7 @@
 
 use std::sync::Arc;
 
-use hwtrace_ctf::{Clock, Metadata, Role, StreamClass, Struct, limits};
+use hwtrace_ctf::{Clock, Dialect, Metadata, Role, StreamClass, Struct, limits};
 
 use super::envelope::{self, StoredEnvelope};
 use crate::layout::{LayoutError, TRAILER_KEY, each_field};
@@ -33,6 +33,7 @@ impl Format {
         let header_bits = header.fixed_bits().unwrap_or(0);
 
         let mut metadata = wire.clone();
+        metadata.dialect = Dialect::Ctf1;
         metadata.packet_header = Some(Arc::new(header));
         metadata
             .env

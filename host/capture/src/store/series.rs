@@ -93,6 +93,9 @@ impl Series {
         if piece != Some(self.piece.name) {
             self.begin_file(entry)?;
         }
+        if entry.discards() > 0 && self.run.layout.is_proposal() {
+            self.span_discards(entry);
+        }
         self.write(entry, entry.place, entry.packet.facts.content_bits);
         Ok(self.pending_bytes >= BATCH_BYTES)
     }
@@ -124,6 +127,23 @@ impl Series {
         stream.last = (length, place.end);
         self.pending_bytes += length;
         self.piece.packet_bytes += length as u64;
+    }
+
+    /// The proposal counts the discards before a packet, and CTF 1.8 those up to its end. An empty
+    /// packet keeps them where they were, unless it would move lost packets out of the same gap.
+    #[cold]
+    fn span_discards(&mut self, entry: &Entry) {
+        if entry.packets_lost() > Some(0) {
+            return;
+        }
+        let (place, before) = (entry.place, entry.previous.unwrap_or(entry.place));
+        let gap = Place {
+            begin: before.end.min(place.begin),
+            end: place.begin,
+            seq_num: before.seq_num,
+            ..place
+        };
+        self.write(entry, gap, entry.packet.facts.envelope.events_offset);
     }
 
     /// Moves the end of the packet before the entry's, unless it has been rotated away.
