@@ -284,6 +284,18 @@ fn both_babeltraces_find_a_length_that_is_not_beside_its_sequence() {
 }
 
 #[test]
+fn babeltrace_finds_an_escaped_length_in_a_type_that_is_used_twice() {
+    let fields = "struct { u8 a, b, c, d, e, f, g, __n, x[__n]; } p, q;";
+    let metadata = Metadata::from_tsdl(&event(fields)).unwrap();
+    let text = printed("babeltrace2", &metadata, &[1; 18]);
+    assert_eq!(
+        text.matches(" _n = 1, x = [ [0] = 1 ]").count(),
+        2,
+        "{text}"
+    );
+}
+
+#[test]
 fn any_text_stays_text() {
     let text: String = ('\0'..'\u{200}').flat_map(|c| [c, '7']).collect();
     let mut metadata = model(&text, Vec::new());

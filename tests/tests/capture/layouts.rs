@@ -312,6 +312,10 @@ impl Speller {
         let is_proposal = self.dialect == Dialect::Proposal;
         match member {
             Member::Plain(ty) => format!("{}; ", self.declaration(ty, &name)),
+            // Babeltrace 2.0 forgets the underscores before the names in an alias.
+            Member::Aliased(ty, _) if self.declaration(ty, "").contains("__") => {
+                format!("{}; ", self.declaration(ty, &name))
+            }
             Member::Aliased(ty, true) if !matches!(ty, Type::Array(..) | Type::Text(_)) => {
                 let sign = if is_proposal { ":" } else { ":=" };
                 format!(

@@ -10,6 +10,10 @@ use super::names::ALIAS_PREFIX;
 /// A repeated type up to this long reads better in place.
 const INLINE_BYTES: usize = 256;
 
+/// Babeltrace 2.0 forgets the underscores before the names in an alias, and then misses what refers
+/// to them. A type that has any stays in place unless it is longer than this.
+const INLINE_ESCAPED_BYTES: usize = 16 << 10;
+
 #[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord, Hash)]
 pub(super) struct ShapeId(usize);
 
@@ -32,6 +36,8 @@ struct Entry {
     shape: Rc<Shape>,
     /// About how long it would be with all its parts in place.
     bytes: usize,
+    /// Whether a name within it begins with an underscore.
+    is_escaped: bool,
     uses: usize,
 }
 
@@ -47,12 +53,13 @@ impl Shapes {
         if let Some(&id) = self.ids.get(&shape) {
             return id;
         }
-        let mut bytes = shape.head.len();
+        let (mut bytes, mut is_escaped) = (shape.head.len(), false);
         for line in shape.body.iter().flatten() {
             bytes = bytes.saturating_add(line.text.len());
             if let Some(part) = line.ty {
                 self.note_use(part);
                 bytes = bytes.saturating_add(self.entries[part.0].bytes);
+                is_escaped |= line.text.starts_with('_') || self.entries[part.0].is_escaped;
             }
         }
         let (id, shape) = (ShapeId(self.entries.len()), Rc::new(shape));
@@ -60,6 +67,7 @@ impl Shapes {
         self.entries.push(Entry {
             shape,
             bytes,
+            is_escaped,
             uses: 0,
         });
         id
@@ -71,7 +79,12 @@ impl Shapes {
 
     fn is_alias(&self, id: ShapeId) -> bool {
         let entry = &self.entries[id.0];
-        entry.uses > 1 && entry.bytes > INLINE_BYTES
+        let inline_bytes = if entry.is_escaped {
+            INLINE_ESCAPED_BYTES
+        } else {
+            INLINE_BYTES
+        };
+        entry.uses > 1 && entry.bytes > inline_bytes
     }
 
     /// Writes the aliases among the shapes from number `next` to `last`, and returns the number
