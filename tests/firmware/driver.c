@@ -150,7 +150,9 @@ static void fault_while_sending(void)
 	hwtrace_poll();
 	for (; app_events < 8; cycles++)
 		trace_app();
-	write_bytes = 40;
+	room_bytes = 30;
+	hwtrace_poll();
+	room_bytes = 10;
 	during_write = end;
 	hwtrace_poll();
 	abort();

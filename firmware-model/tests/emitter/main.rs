@@ -9,6 +9,8 @@ mod fields;
 mod metadata;
 mod packets;
 #[cfg(feature = "std")]
+mod pre17;
+#[cfg(feature = "std")]
 mod proposal;
 mod rig;
 mod shared;
