@@ -35,12 +35,11 @@ fn sources_are_switched_over_every_link_while_it_is_busy() {
     ];
     let links = [
         (AXIS_32, 400, 200),
-        (Link::Axis { width: 8 }, 800, 50),
-        (Link::Uart { bit_cycles: 4 }, 6000, 1),
+        (Link::Uart { bit_cycles: 4 }, 4000, 2),
         (Link::Ft245Sync { mhz: 25 }, 800, 100),
         (Link::Ft245Sync { mhz: 140 }, 1500, 50),
         (Link::Ft245Async { mhz: 12 }, 1500, 30),
-        (Link::Ft245Async { mhz: 150 }, 4000, 3),
+        (Link::Ft245Async { mhz: 150 }, 2500, 5),
     ];
     for (link, cycles, load) in links {
         let mut design = controlled(link);

@@ -155,6 +155,17 @@ impl Design {
         text
     }
 
+    /// With packets of the smallest fixed size that `gen` takes.
+    pub fn with_tightest_packets(mut self) -> Self {
+        self.packet = Some(8);
+        while let Err(error) = Description::parse(&self.toml()) {
+            let message = error.to_string();
+            let rest = message.split_once("needs packets of ").expect(&message).1;
+            self.packet = Some(rest.split_once(' ').unwrap().0.parse().unwrap());
+        }
+        self
+    }
+
     pub fn generate(&self) -> Generated {
         hwtrace_hdl::generate(&Description::parse(&self.toml()).unwrap())
     }

@@ -52,7 +52,7 @@ pub struct Verdict {
 
 /// What Babeltrace makes of the bytes that were sent.
 pub struct Trace {
-    packets: Vec<Vec<Packet>>,
+    pub packets: Vec<Vec<Packet>>,
     announcements: usize,
     pub events: Vec<Offer>,
     discarded: u64,

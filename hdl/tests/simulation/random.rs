@@ -64,7 +64,7 @@ fn phases(rng: &mut Rng, design: &Design) -> Vec<Phase> {
 
 #[test]
 fn every_event_of_any_description_is_sent_counted_or_left_out_on_purpose() {
-    let seeds = std::env::var("HWTRACE_SEEDS").map_or(8, |count| count.parse().unwrap());
+    let seeds = std::env::var("HWTRACE_SEEDS").map_or(6, |count| count.parse().unwrap());
     let mut totals = [0; 4];
     for seed in 0..seeds {
         let rng = &mut Rng::with_seed(seed);

@@ -24,6 +24,11 @@ const PATIENCE: Duration = Duration::from_secs(3);
 /// A trigger that arms itself can fire faster than anyone reads. The trace has every firing.
 const FIRING_NOTICE_INTERVAL: Duration = Duration::from_secs(1);
 
+const UNANSWERED: &str = "the device does not answer commands; still trying\n\
+    Check the way to it, such as the wire to `uart_rx`.";
+const UNANNOUNCED: &str = "the device does not send its metadata when asked; still trying\n\
+    That takes `control = true` in its description. With `announce = false`, give --metadata.";
+
 const ASK_METADATA: Command = Command::to_all(Code::Announce, 0);
 
 /// What the capture should do now.
@@ -243,10 +248,10 @@ impl Commander {
         }
         if waited >= PATIENCE && !attempt.has_warned {
             attempt.has_warned = true;
-            step.warn(
-                "the device does not answer commands; still trying\n\
-                 Check the way to it, such as the wire to `uart_rx`.",
-            );
+            step.warn(match device {
+                Some(_) => UNANSWERED,
+                None => UNANNOUNCED,
+            });
         }
     }
 
