@@ -1,6 +1,9 @@
 //! The dashboard and `view`, in a real terminal.
 
 use std::fs;
+use std::io::{BufRead, BufReader, Write};
+use std::net::TcpListener;
+use std::time::Duration;
 
 use hwtrace_tests::babeltrace;
 use hwtrace_tests::producer::Packet;
@@ -120,6 +123,7 @@ fn events_can_be_paused_filtered_and_scrolled_and_closing_the_help_ends_nothing(
     let screen = terminal.after(filter, &["/value>4900 value<5102|loss", "Esc no filter"]);
     assert_eq!(screen.matches("value=").count(), 3, "{screen}");
     terminal.after("Escape", &["/ filter", "1 packet lost on the link"]);
+    terminal.after("s", &["needs a device with control = true"]);
     terminal.after("?", &["the capture never pauses"]);
     terminal.after("q Space", &["following", "value=9902"]);
 }
@@ -187,7 +191,7 @@ fn a_terminal_that_stops_reading_does_not_stall_the_capture() {
     for seq in 1..=20 {
         let packet = STANDARD.encode(&Packet::nth(0, seq));
         fs::write(terminal.scratch.path("pipe"), packet).unwrap();
-        std::thread::sleep(std::time::Duration::from_millis(60));
+        std::thread::sleep(Duration::from_millis(60));
     }
     eventually(|| {
         let summary = fs::read_to_string(terminal.scratch.path("out/capture.json")).unwrap();
@@ -261,4 +265,64 @@ fn view_refuses_a_pipe_and_a_folder_without_a_trace() {
         &["needs a terminal", "hwtrace print"],
     );
     assert_ends(&scratch.run("view nowhere"), 1, &["nowhere"]);
+}
+
+/// The `seq`th packet of the stream in which the steered design reports, with one event.
+fn report(seq: u32, id: u32, fields: u64, field_bits: u32) -> Vec<u8> {
+    let cycle = 1000 * (seq + 1);
+    let parts: [&[u8]; 11] = [
+        &0xC1FC_1FC1_u32.to_le_bytes(),
+        &0xdd72c0a6_d806_50f0_8e9b_0d17cd72c26e_u128.to_be_bytes(),
+        &2_u32.to_le_bytes(),
+        &(64 * 8 + field_bits).to_le_bytes(),
+        &(76 * 8_u32).to_le_bytes(),
+        &u64::from(cycle).to_le_bytes(),
+        &u64::from(cycle + 1).to_le_bytes(),
+        &seq.to_le_bytes(),
+        &[0; 8],
+        &(cycle << 5 | id).to_le_bytes(),
+        &fields.to_le_bytes(),
+    ];
+    let crc = crc::Crc::<u32>::new(&crc::CRC_32_ISO_HDLC).checksum(&parts.concat());
+    [parts.concat(), crc.to_le_bytes().into()].concat()
+}
+
+#[test]
+fn keys_switch_a_source_and_arm_the_trigger_and_show_the_devices_answer() {
+    let metadata = include_bytes!("../../../hdl/tests/fixtures/steered.metadata");
+    let server = TcpListener::bind("127.0.0.1:0").unwrap();
+    let address = server.local_addr().unwrap();
+    let arguments = format!("capture --tcp {address} --metadata metadata -o out");
+    let terminal = Terminal::run(Scratch::new().with("metadata", metadata), &arguments);
+    terminal.shows(&["s sources a arm"]);
+    let (mut line, _) = server.accept().unwrap();
+    line.set_read_timeout(Some(Duration::from_secs(60)))
+        .unwrap();
+    let mut frames = BufReader::new(line.try_clone().unwrap()).split(0xC0);
+    let mut hears = |code: u8, source: u8| {
+        assert!(frames.any(|frame| frame.unwrap().starts_with(&[code, source])));
+    };
+    let mut seq = 0..;
+    let mut says = |id, fields, bits| {
+        line.write_all(&report(seq.next().unwrap(), id, fields, bits))
+            .unwrap();
+    };
+    let (control, disable, flush, arm, bus) = (0, 2, 4, 5, 2);
+    let (trigger, armed, fired) = (1, 0, 1);
+
+    says(trigger, fired, 21);
+    terminal.after(
+        "s Down Enter",
+        &["trigger fired", "descriptor ● on", "bus ● on"],
+    );
+    hears(disable, bus);
+    says(control, (disable | bus << 3).into(), 37);
+    terminal.shows(&["descriptor ● on", "bus ○ off"]);
+
+    terminal.tmux.press("q a");
+    hears(flush, 0);
+    says(control, flush.into(), 37);
+    hears(arm, 0);
+    says(trigger, armed, 21);
+    terminal.shows(&["trigger armed"]);
 }

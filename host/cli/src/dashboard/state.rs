@@ -1,5 +1,6 @@
 //! Where the user is, and what each key does.
 
+use hwtrace_capture::control::Order;
 use ratatui::crossterm::event::{KeyCode, KeyEvent, KeyModifiers};
 
 use super::filter::Filter;
@@ -33,6 +34,7 @@ impl View {
 #[derive(Clone, Debug, PartialEq, Eq)]
 pub enum Request {
     Quit,
+    Order(Order),
 }
 
 #[derive(Default)]
@@ -40,6 +42,8 @@ pub struct State {
     pub view: View,
     scrolls: [Scroll; View::ALL.len()],
     pub shows_help: bool,
+    /// The list of the device's sources, while it is open.
+    pub sources: Option<Scroll>,
     /// Whether an event's fields are shown in full, and whether one signal has all the room.
     pub shows_detail: bool,
     pub is_solo: bool,
@@ -77,6 +81,20 @@ impl Scroll {
         self.top..length.min(self.top + room)
     }
 
+    /// By how many items a key moves, if it does.
+    fn step_of(&self, key: KeyCode) -> Option<isize> {
+        let page = self.room.max(1) as isize;
+        Some(match key {
+            KeyCode::Up | KeyCode::Char('k') => -1,
+            KeyCode::Down | KeyCode::Char('j') => 1,
+            KeyCode::PageUp => -page,
+            KeyCode::PageDown => page,
+            KeyCode::Home => isize::MIN,
+            KeyCode::End => isize::MAX,
+            _ => return None,
+        })
+    }
+
     /// The selected one of `length` items.
     pub fn index(&self, length: usize) -> usize {
         self.selected.unwrap_or(0).min(length.saturating_sub(1))
@@ -109,8 +127,15 @@ impl State {
         if std::mem::take(&mut self.shows_help) && is_closing {
             return None;
         }
-        if key.code == KeyCode::Char('q') {
-            return Some(Request::Quit);
+        if self.sources.is_some() {
+            return self.switch(key.code, subject).map(Request::Order);
+        }
+        match key.code {
+            KeyCode::Char('q') => return Some(Request::Quit),
+            KeyCode::Char(key @ ('s' | 'a')) if subject.is_live() => {
+                return self.steer(key, subject).map(Request::Order);
+            }
+            _ => {}
         }
         self.message = self
             .command(key.code, subject)
@@ -118,9 +143,51 @@ impl State {
         None
     }
 
+    /// Opens the list of sources for `s`, and arms the trigger for `a`.
+    fn steer(&mut self, key: char, subject: &dyn Subject) -> Option<Order> {
+        let refusal = match subject.device().filter(|device| device.takes_orders()) {
+            None => "That needs a device with control = true in its description.",
+            Some(_) if key == 's' => {
+                self.sources = Some(Scroll::default());
+                return None;
+            }
+            Some(device) if !device.has_trigger => {
+                "That needs a device with a [trigger] in its description."
+            }
+            Some(_) => {
+                self.message = Some("Arming the trigger.".into());
+                return Some(Order::Arm);
+            }
+        };
+        self.message = Some(refusal.into());
+        None
+    }
+
+    /// Takes a key in the list of sources. A switch shows once the device has answered.
+    fn switch(&mut self, key: KeyCode, subject: &dyn Subject) -> Option<Order> {
+        use KeyCode::*;
+        let (mut scroll, sources) = (self.sources.take()?, &subject.device()?.sources);
+        let at = scroll.index(sources.len());
+        scroll.selected = Some(match key {
+            Esc | Char('s' | 'q') => return None,
+            _ => at.saturating_add_signed(scroll.step_of(key).unwrap_or(0)),
+        });
+        self.sources = Some(scroll);
+        let source = sources
+            .get(at)
+            .filter(|_| matches!(key, Enter | Char(' ')))?;
+        Some(Order::Switch {
+            source: source.name.clone(),
+            on: !source.on,
+        })
+    }
+
     fn command(&mut self, key: KeyCode, subject: &dyn Subject) -> Option<Action> {
         use KeyCode::*;
-        let (page, views) = (self.scroll().room.max(1) as isize, View::ALL.len());
+        if let Some(items) = self.scroll().step_of(key) {
+            return self.step(items);
+        }
+        let views = View::ALL.len();
         match key {
             Char(digit @ '1'..='6') => self.view = View::ALL[digit as usize - '1' as usize],
             Tab => self.view = View::ALL[(self.view as usize + 1) % views],
@@ -137,12 +204,6 @@ impl State {
             Char('-' | '_') => return Some(Action::Zoom(-1)),
             Left | Char('h') => return Some(Action::Pan(-1)),
             Right | Char('l') => return Some(Action::Pan(1)),
-            Up | Char('k') => return self.step(-1),
-            Down | Char('j') => return self.step(1),
-            PageUp => return self.step(-page),
-            PageDown => return self.step(page),
-            Home => return self.step(isize::MIN),
-            End => return self.step(isize::MAX),
             Enter => return self.open(subject),
             Esc if self.view == View::Signals => self.is_solo = false,
             Esc if self.view == View::Events && self.shows_detail => self.shows_detail = false,

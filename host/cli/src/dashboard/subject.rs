@@ -2,6 +2,7 @@
 
 use std::sync::Arc;
 
+use hwtrace_capture::control::Device;
 use jiff::tz::TimeZone;
 
 use super::digest::Digest;
@@ -25,6 +26,11 @@ pub trait Subject {
     fn act(&mut self, action: Action) -> Option<String>;
 
     fn account(&self) -> Account;
+
+    /// The emitter that is being captured, if it has a control channel or a trigger.
+    fn device(&self) -> Option<&Device> {
+        None
+    }
 
     /// The rate of bytes or of events.
     fn traffic(&self) -> Traffic<'_>;

@@ -6,7 +6,7 @@ use std::time::{Duration, UNIX_EPOCH};
 use std::{env, fs, thread};
 
 use hwtrace_capture::link::Link;
-use hwtrace_capture::{Ending, Options, Recorder, Tap};
+use hwtrace_capture::{Ending, Options, Recorder, Snapshot, Tap};
 use hwtrace_ctf::{Item, Trace};
 use jiff::tz::TimeZone;
 use ratatui::buffer::Buffer;
@@ -260,4 +260,49 @@ fn a_rare_event_outlasts_a_flood_and_the_list_says_from_where_it_is_whole() {
     };
     assert!(count("current_loop_end") > 1000);
     assert!(count("current_loop_begin").abs_diff(count("current_loop_end")) <= 1);
+}
+
+#[test]
+fn the_verdict_names_what_is_wrong_and_what_to_do() {
+    let verdict = |bytes, change: fn(&mut Snapshot), seconds: &[u64]| {
+        let (mut live, mut snapshot) = (capture(0, |_| true).0, Snapshot::default());
+        let (totals, zero) = (&mut snapshot.totals, Some(0));
+        (totals.bytes, totals.counts.packets) = (bytes, 1);
+        (totals.counts.events_discarded, totals.counts.packets_lost) = (zero, zero);
+        change(&mut snapshot);
+        for &second in seconds {
+            live.take(Duration::from_secs(second), Arc::new(snapshot.clone()), &[]);
+        }
+        let verdict = live.account().verdict;
+        format!("{} {}", verdict.headline, verdict.advice)
+    };
+    let discard = |snapshot: &mut Snapshot| snapshot.totals.counts.events_discarded = Some(1);
+    let overrun = |s: &mut Snapshot| (s.totals.overruns, s.totals.packets_corrupt) = (1, 1);
+    for (seen, phrase) in [
+        (verdict(9, |_| {}, &[1]), "Nothing has been lost"),
+        (verdict(9, |_| {}, &[1, 5]), "No bytes for 4 s"),
+        (verdict(1_100_000, |_| {}, &[1]), "nearly full"),
+        (verdict(1_100_000, discard, &[1]), "The link is full"),
+        (verdict(9, discard, &[1]), "Bursts overflow"),
+        (
+            verdict(9, |s| s.totals.packets_corrupt = 1, &[1]),
+            "Check the cable",
+        ),
+        (verdict(9, overrun, &[1]), "This host is not keeping up"),
+        (
+            verdict(9, |s| s.totals.counts.packets_lost = None, &[1]),
+            "do not reveal",
+        ),
+        (
+            verdict(9, |s| s.away = Some("unplugged".into()), &[1]),
+            "unplugged",
+        ),
+        (
+            verdict(9, |s| s.stalled = Some(20 * FRAME), &[1]),
+            "nothing for 4 s",
+        ),
+        (verdict(9, |s| s.is_holding = true, &[1]), "until a trigger"),
+    ] {
+        assert!(seen.contains(phrase), "no {phrase:?} in {seen:?}");
+    }
 }

@@ -156,7 +156,7 @@ impl Intake {
         let stamp = stamp.map(|zero| since.saturating_sub(zero));
         if packet.follows_skip {
             self.digester.skip(&feed.origin, since);
-            let text = "events came too fast to be shown; the capture has them";
+            let text = "events came too fast for the dashboard";
             self.notice(since, stamp, &stream, "not shown", text);
         }
         if let Some(count @ 1..) = packet.counts.packets_lost {

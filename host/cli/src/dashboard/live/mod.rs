@@ -13,6 +13,7 @@ use std::path::Path;
 use std::sync::Arc;
 use std::time::Duration;
 
+use hwtrace_capture::control::{Device, TriggerState};
 use hwtrace_capture::link::About;
 use hwtrace_capture::{Batch, Snapshot, StreamSummary, printable};
 use jiff::tz::TimeZone;
@@ -123,6 +124,10 @@ impl Live {
         self.counts.push_back((self.elapsed, counts));
     }
 
+    fn trigger(&self) -> Option<TriggerState> {
+        Some(self.device()?.trigger.as_ref()?.state)
+    }
+
     fn load(&self) -> Option<(f64, u64)> {
         let capacity = self.about.bytes_per_second?;
         let share = self.history.bytes_per_second() / capacity as f64;
@@ -226,10 +231,17 @@ impl Subject for Live {
         let mut streams: Vec<_> = self.snapshot.streams.iter().collect();
         streams.sort_by_cached_key(|stream| stream.label());
         let run = totals.runs.saturating_sub(1);
+        let trigger = match self.trigger() {
+            _ if self.snapshot.is_holding => "holding for a trigger  ",
+            None => "",
+            Some(TriggerState::Armed) => "trigger armed  ",
+            Some(TriggerState::Fired) => "trigger fired  ",
+            Some(TriggerState::Draining) => "trigger draining  ",
+        };
         let skipped = Some(self.intake.skipped_events).filter(|&events| events > 0);
         Account {
             title: format!("{} → {}", self.about.name, self.dir),
-            progress: format!("run {run}  {}", clock(self.elapsed)),
+            progress: format!("{trigger}run {run}  {}", clock(self.elapsed)),
             verdict: self.verdict(),
             places: places(
                 totals.counts.events_discarded,
@@ -241,6 +253,10 @@ impl Subject for Live {
                 .map(|events| format!("a sample: {} came too fast", plural(events, "event"))),
             is_paused: self.paused.is_some(),
         }
+    }
+
+    fn device(&self) -> Option<&Device> {
+        self.snapshot.device.as_ref()
     }
 
     fn traffic(&self) -> Traffic<'_> {

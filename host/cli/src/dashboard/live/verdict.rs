@@ -3,6 +3,7 @@
 use std::time::Duration;
 
 use hwtrace_capture::Trouble;
+use hwtrace_capture::control::TriggerState;
 
 use super::Live;
 use crate::dashboard::subject::Health::{Bad, Doubtful, Good};
@@ -32,7 +33,11 @@ impl Live {
         let quiet = since(history.last_bytes.unwrap_or_default());
         let is_full = self.load().is_some_and(|(share, _)| share >= SATURATED);
 
-        if let Some(cause) = &self.snapshot.away {
+        if let Some(time) = self.snapshot.stalled {
+            let headline = format!("The disk has taken nothing for {} s.", time.as_secs());
+            let advice = "Reading pauses once the buffers are full. These counts are as old.";
+            verdict(Bad, "stalled", &headline, advice)
+        } else if let Some(cause) = &self.snapshot.away {
             let advice = format!("{cause}. The capture will go on in the same folder.");
             verdict(Bad, "away", "Waiting for the device to come back.", &advice)
         } else if let Some(trouble) = &self.snapshot.trouble
@@ -69,6 +74,10 @@ impl Live {
         } else {
             let advice = match is_full {
                 true => "But the link is nearly full: a burst may overflow the source's buffer.",
+                false if self.snapshot.is_holding => "Nothing is stored until a trigger.",
+                false if self.trigger() == Some(TriggerState::Armed) => {
+                    "Streams that keep a history send it when the trigger fires."
+                }
                 false => "",
             };
             verdict(Good, "no loss", "Receiving. Nothing has been lost.", advice)

@@ -1,13 +1,12 @@
 //! The keys: the most useful in the last line, and all of them behind `?`.
 
 use ratatui::buffer::Buffer;
-use ratatui::layout::Constraint::Length;
 use ratatui::layout::Rect;
-use ratatui::style::{Style, Stylize};
+use ratatui::style::Stylize;
 use ratatui::text::{Line, Span};
-use ratatui::widgets::{Clear, Paragraph, Widget};
+use ratatui::widgets::{Paragraph, Widget};
 
-use super::parts::{self, panel};
+use super::parts;
 use crate::dashboard::state::{Question, State, View};
 use crate::dashboard::subject::{Account, Subject};
 
@@ -24,7 +23,12 @@ const EVERYWHERE: [Key; 8] = [
     ("", "  len>64     a field's value; also < and ="),
 ];
 
-const LIVE: [Key; 2] = [
+const LIVE: [Key; 4] = [
+    (
+        "s",
+        "switch the device's sources, if it has a control channel",
+    ),
+    ("a", "arm the device's trigger again"),
     (
         "Space p",
         "pause the views, or go on; the capture never pauses",
@@ -60,7 +64,15 @@ pub fn footer(
     let (cursor, jump) = (("←→", "cursor"), ("g", "go to"));
     let pause = ("Space", if account.is_paused { "go on" } else { "pause" });
     let solo = ("Enter", if state.is_solo { "show all" } else { "enlarge" });
+    let device = subject.device().filter(|device| device.takes_orders());
+    let steering = [
+        device.map(|_| ("s", "sources")),
+        device
+            .filter(|device| device.has_trigger)
+            .map(|_| ("a", "arm")),
+    ];
     let keys: &[Key] = match (state.view, subject.is_live()) {
+        _ if state.sources.is_some() => &[select, ("Enter", "switch"), ("Esc", "close")],
         (View::Overview, true) => &[("1-6", "views"), zoom],
         (View::Overview, false) => &[("1-6", "views"), cursor, zoom, jump],
         (View::Streams, _) | (View::Log, false) => &[select, ("Enter", "its events")],
@@ -72,6 +84,11 @@ pub fn footer(
         (View::Events, false) => &[("↑↓", "scroll"), ("Enter", "detail"), filter, jump],
         (View::Log, true) => &[select],
     };
+    let steering = steering
+        .into_iter()
+        .flatten()
+        .filter(|_| state.sources.is_none());
+    let keys: Vec<_> = keys.iter().copied().chain(steering).collect();
     let quit = (
         "q",
         if subject.is_live() {
@@ -85,7 +102,10 @@ pub fn footer(
             |&(key, does): &Key| [format!(" {key} ").cyan().bold(), format!("{does} ").into()];
         keys.iter().flat_map(key).collect()
     };
-    let always = line(&[("?", "keys"), quit]);
+    let always = match state.sources {
+        Some(_) => Line::default(),
+        None => line(&[("?", "keys"), quit]),
+    };
     let fits = |keys: &Line| keys.width() + always.width() <= area.width.into();
     let keys = (0..=keys.len())
         .rev()
@@ -123,9 +143,6 @@ pub fn help(subject: &dyn Subject, area: Rect, buffer: &mut Buffer) {
     };
     let lines: Vec<_> = EVERYWHERE.iter().chain(own).map(line).collect();
     let width = lines.iter().map(Line::width).max().unwrap_or(0);
-    buffer.set_style(area, Style::reset().fg(parts::FAINT));
-    let area = area.centered(Length(width as u16 + 4), Length(lines.len() as u16 + 2));
-    Clear.render(area, buffer);
-    let inner = panel("Keys".bold(), Line::default(), area, buffer);
+    let inner = parts::popup("Keys".bold().into(), [width, lines.len()], area, buffer);
     Paragraph::new(lines).render(inner, buffer);
 }

@@ -1,4 +1,4 @@
-//! The screen: a header, one of the six views, and the `keys`.
+//! The screen: a header, one of the six views, the `keys`, and perhaps a device's `sources`.
 //!
 //! The views share the `parts`, and those with an axis of time the `plot`. They use the terminal's
 //! own sixteen colours, and say nothing by colour alone.
@@ -10,6 +10,7 @@ mod overview;
 mod parts;
 mod plot;
 mod signals;
+mod sources;
 mod spans;
 pub mod streams;
 
@@ -48,6 +49,9 @@ pub fn draw(subject: &mut dyn Subject, state: &mut State, area: Rect, buffer: &m
         View::Log => log::draw(subject, state.scroll(), body, buffer),
     }
     keys::footer(subject, &account, state, footer, buffer);
+    if let Some((device, scroll)) = subject.device().zip(state.sources.as_mut()) {
+        sources::draw(device, scroll, body, buffer);
+    }
     if state.shows_help {
         keys::help(subject, body, buffer);
     }

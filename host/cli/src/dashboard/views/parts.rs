@@ -4,7 +4,7 @@ use ratatui::buffer::Buffer;
 use ratatui::layout::{Constraint, Rect};
 use ratatui::style::{Color, Style, Stylize};
 use ratatui::text::{Line, Span};
-use ratatui::widgets::{Block, BorderType, Padding, Paragraph, Row, Table, Widget, Wrap};
+use ratatui::widgets::{Block, BorderType, Clear, Padding, Paragraph, Row, Table, Widget, Wrap};
 
 use crate::dashboard::subject::{Account, Health};
 use crate::figures::{known, rounded, significant};
@@ -41,6 +41,15 @@ pub fn panel<'a>(title: impl Into<Line<'a>>, note: Line, area: Rect, buffer: &mu
         buffer,
     );
     inner
+}
+
+/// Draws a panel for so many columns and rows of text in the middle of `area`, which fades.
+pub fn popup(title: Line, size: [usize; 2], area: Rect, buffer: &mut Buffer) -> Rect {
+    buffer.set_style(area, Style::reset().fg(FAINT));
+    let length = |cells: usize| Constraint::Length(cells.try_into().unwrap_or(u16::MAX));
+    let area = area.centered(length(size[0] + 4), length(size[1] + 2));
+    Clear.render(area, buffer);
+    panel(title, Line::default(), area, buffer)
 }
 
 /// A line that stands out from the frame that it is drawn on.
