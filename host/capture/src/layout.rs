@@ -7,6 +7,7 @@ use hwtrace_ctf::{
     PACKET_MAGIC, Role, StreamClass, Struct, Uuid,
 };
 
+use crate::bare::Shape;
 use crate::packet::{Damage, Packet};
 use crate::recast::Recast;
 use crate::store::Format;
@@ -26,6 +27,8 @@ pub struct Layout {
     recast: Option<Recast>,
     /// The same in the other byte order, where only the packets tell which is right.
     reversed: Option<Arc<Self>>,
+    /// Present if the link carries bare events, which we wrap into such packets.
+    pub(crate) bare: Option<Arc<Shape>>,
 }
 
 /// Why a producer with this metadata cannot be captured.
@@ -52,6 +55,11 @@ pub enum LayoutError {
     HugeMember(String),
     #[error("`{TRAILER_KEY}` must be \"crc32\", the only trailer that this version knows")]
     UnknownTrailer,
+    #[error(
+        "events without packets can be found on a link only if they are aligned to bytes, no \
+         more and no less, and have one timestamp at most; send them in packets"
+    )]
+    UnevenBareStream,
 }
 
 impl Layout {
@@ -74,7 +82,8 @@ impl Layout {
         Ok(layout)
     }
 
-    fn in_one_order(metadata: Metadata) -> Result<Self, LayoutError> {
+    fn in_one_order(mut metadata: Metadata) -> Result<Self, LayoutError> {
+        let bare = Shape::wrap(&mut metadata)?.map(Arc::new);
         let magic = magic_bytes(&metadata).ok_or(LayoutError::NoMagic)?;
         if let Some(stream) = metadata.streams.iter().find(|stream| !has_size(stream)) {
             return Err(LayoutError::NoSize(stream.id));
@@ -94,6 +103,7 @@ impl Layout {
             has_trailer,
             recast,
             reversed: None,
+            bare,
         })
     }
 

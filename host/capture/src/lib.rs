@@ -10,6 +10,7 @@
 //! | [`link`] | where bytes come from |
 //! | `reader` | the thread that reads a link |
 //! | `layout` | a producer's metadata, checked for what a capture needs |
+//! | `bare` | wraps a stream of bare events into packets |
 //! | `framer` | finds each good `packet`, and the metadata sent in-band |
 //! | `recast` | what Babeltrace cannot read of the proposal before CTF 1.7 |
 //! | `ledger` | gaps, wraps, repeats and resets |
@@ -30,6 +31,7 @@
 
 mod absence;
 mod amount;
+mod bare;
 mod books;
 mod capture;
 mod conditions;

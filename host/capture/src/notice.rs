@@ -33,6 +33,8 @@ pub enum Notice {
     PacketsLost(Gap),
     /// Damaged packets arrived. `cause` is that of the last.
     PacketsCorrupt { count: u64, cause: String },
+    /// Bytes of a bare stream were no believable event.
+    BytesSkipped { count: u64 },
     /// A stream's first packet had a count above 0: what it sent or dropped before is not known.
     Joined {
         #[serde(flatten)]
@@ -151,6 +153,9 @@ impl Display for Notice {
                     "joined stream {} at its packet {packet_seq_num}",
                     stream.stream_id
                 )
+            }
+            Self::BytesSkipped { count } => {
+                write!(f, "{} skipped to find the next event", some(count, "byte"))
             }
             Self::Reset { run } => write!(f, "the device was reset: run {run} begins"),
             Self::NewMetadata { run } => write!(f, "the device has new metadata: run {run} begins"),

@@ -3,6 +3,7 @@
 use std::sync::Arc;
 use std::time::{Duration, SystemTime};
 
+use crate::bare::Wrapper;
 use crate::books::{Books, Page};
 use crate::conditions::ConditionError;
 use crate::control::{Commander, Device};
@@ -55,6 +56,8 @@ pub struct Outcome {
 
 /// Records a link's bytes. It reads no clock, so the same bytes always give the same packets.
 pub struct Recorder {
+    /// Present if the link carries bare events.
+    wrapper: Option<Wrapper>,
     framer: Framer,
     /// Present once the metadata is known.
     ledger: Option<(Arc<Layout>, Ledger)>,
@@ -77,6 +80,7 @@ impl Recorder {
     pub fn create(options: &Options) -> Result<Self, StoreError> {
         let layout = options.layout.clone();
         Ok(Self {
+            wrapper: Wrapper::new(options),
             framer: Framer::new(layout.clone(), options.max_packet_bytes),
             ledger: layout.map(|layout| (Arc::clone(&layout), Ledger::new(layout))),
             books: Books::create(options)?,
@@ -97,7 +101,10 @@ impl Recorder {
             return Ok(());
         }
         self.books.now = arrival;
-        self.framer.push(bytes);
+        match &mut self.wrapper {
+            Some(wrapper) => self.framer.push(&wrapper.push(bytes, arrival)),
+            None => self.framer.push(bytes),
+        }
         self.take_frames()
     }
 
@@ -109,8 +116,7 @@ impl Recorder {
             Notice::Stall { .. } => self.books.summary.totals.overruns += 1,
             Notice::Disconnected { cause } => {
                 // What comes next does not continue the packet that was cut.
-                self.framer.end(Ending::Link);
-                self.take_frames()?;
+                self.end(Ending::Link)?;
                 self.books.begin_absence()?;
                 self.away = Some(cause.clone());
             }
@@ -135,6 +141,10 @@ impl Recorder {
     /// Writes out what has gathered. What has been waited for since the last tick is given up on,
     /// where the bytes that came meanwhile allow it.
     pub fn tick(&mut self) -> Result<(), StoreError> {
+        if let Some(wrapper) = &mut self.wrapper {
+            self.framer.push(&wrapper.tick());
+            self.take_frames()?;
+        }
         let (bytes_at, doubt_at) = self.waiting_for();
         if bytes_at.is_some() && bytes_at == self.waited_for.0 {
             self.framer.lose_patience();
@@ -149,8 +159,7 @@ impl Recorder {
 
     /// Deals with all that is left. A capture that saw no packet leaves no folder.
     pub fn finish(mut self, ending: Ending) -> Result<Outcome, StoreError> {
-        self.framer.end(ending);
-        self.take_frames()?;
+        self.end(ending)?;
         self.with_ledger(|ledger, page| ledger.close(page))?;
         self.books.judge_absence()?;
         self.books.store.end_series()?;
@@ -214,7 +223,10 @@ impl Recorder {
     fn trouble(&self) -> Option<Trouble> {
         let stuck = self.books.summary.totals.counts.packets == 0
             || self.framer.sightings().foreign_packets >= FOREIGN_PACKETS_TO_WARN;
-        stuck.then(|| self.framer.trouble())
+        stuck.then(|| match self.wrapper {
+            Some(Wrapper { bytes, .. }) if bytes > 0 => Trouble::NoEvents { bytes },
+            _ => self.framer.trouble(),
+        })
     }
 
     fn waiting_for(&self) -> (Option<u64>, Option<u64>) {
@@ -233,6 +245,9 @@ impl Recorder {
         {
             self.warn(format!("packets are being skipped: {}", trouble.cause()))?;
         }
+        if let Some(count @ 1..) = self.wrapper.as_mut().map(Wrapper::newly_skipped) {
+            self.books.log(Notice::BytesSkipped { count })?;
+        }
         self.books.flush()
     }
 
@@ -242,6 +257,15 @@ impl Recorder {
         }
         self.warned = Some(message.clone());
         self.books.log(Notice::Warning { message })
+    }
+
+    /// Waits for nothing more of what has arrived so far.
+    fn end(&mut self, ending: Ending) -> Result<(), StoreError> {
+        if let Some(wrapper) = &mut self.wrapper {
+            self.framer.push(&wrapper.end());
+        }
+        self.framer.end(ending);
+        self.take_frames()
     }
 
     fn take_frames(&mut self) -> Result<(), StoreError> {
@@ -276,8 +300,13 @@ impl Recorder {
         // What lies beyond a stop was never looked at, and is not counted.
         let reached = self.framer.waiting_at().filter(|_| self.is_done());
         let totals = &mut self.books.summary.totals;
-        totals.bytes = reached.unwrap_or(self.framer.sightings().bytes) + self.left_out_bytes;
-        totals.bytes_skipped = self.framer.bytes_skipped() + self.left_out_bytes;
+        (totals.bytes, totals.bytes_skipped) = match &self.wrapper {
+            Some(wrapper) => (wrapper.bytes, wrapper.bytes_skipped()),
+            None => (
+                reached.unwrap_or(self.framer.sightings().bytes) + self.left_out_bytes,
+                self.framer.bytes_skipped() + self.left_out_bytes,
+            ),
+        };
         Ok(())
     }
 

@@ -40,6 +40,10 @@ pub enum Trouble {
     Noise {
         bytes: u64,
     },
+    /// Bytes that should have been bare events.
+    NoEvents {
+        bytes: u64,
+    },
     NoMetadata,
     DamagedMetadata,
     BadMetadata(String),
@@ -126,6 +130,9 @@ impl Trouble {
             Self::Noise { bytes } => {
                 format!("{bytes} bytes arrived, but none began a whole CTF packet")
             }
+            Self::NoEvents { bytes } => {
+                format!("{bytes} bytes arrived, but no row of this metadata's events")
+            }
             Self::NoMetadata => "packets arrived, but no metadata to read them with".into(),
             Self::DamagedMetadata => "the device's metadata arrived damaged".into(),
             Self::BadMetadata(cause) => format!(
@@ -200,6 +207,10 @@ impl Trouble {
             (Self::NoMetadata, _) => {
                 "Name the device's metadata file with --metadata or, if the device announces its own, \
                  capture for longer."
+            }
+            (Self::NoEvents { .. }, _) => {
+                "The metadata declares events without packets. Check that it is of the firmware's own \
+                 version, that the link carries nothing else, and any baud rate."
             }
             (Self::BadMetadata(_), _) => "Give a corrected copy with --metadata.",
             (Self::OtherUuid { .. } | Self::OtherByteOrder, _) => {

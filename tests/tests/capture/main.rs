@@ -1,6 +1,7 @@
 //! The capture, fed bytes directly. Babeltrace judges what it stores.
 
 mod announcements;
+mod bare;
 mod damage;
 mod flight;
 mod framing;

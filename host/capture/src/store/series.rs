@@ -34,6 +34,7 @@ struct Stream {
     earlier_discards: u64,
     /// The length and the end of its last packet.
     last: (usize, u64),
+    last_begin: Option<u64>,
 }
 
 impl Series {
@@ -122,6 +123,10 @@ impl Series {
             .as_mut()
             .expect("its file is begun");
         place.discarded -= stream.earlier_discards;
+        if stream.last_begin == Some(place.begin) && is_joined(self.piece.name, entry) {
+            place.begin += u64::from(can_begin_later(entry, place));
+        }
+        stream.last_begin = Some(place.begin);
         let write = |out: &mut _| stored.write(out, &self.uuid, packet, &place, content_end);
         let length = stream.file.push(write);
         stream.last = (length, place.end);
@@ -158,9 +163,8 @@ impl Series {
         }
     }
 
-    /// Babeltrace 2 joins a stream's files across pieces only if it has an instance id. Any other
-    /// file stands alone: it counts discards from 0, and shows a loss just before its first packet
-    /// by an empty one, since readers count losses as the difference between two packets.
+    /// Unless it is joined to the last, a file counts discards from 0, and shows a loss just before
+    /// its first packet by an empty one: readers count losses as the difference between two packets.
     #[cold]
     fn begin_file(&mut self, entry: &Entry) -> Result<(), StoreError> {
         let (envelope, place) = (&entry.packet.facts.envelope, entry.place);
@@ -174,7 +178,8 @@ impl Series {
             self.streams.resize_with(entry.slot + 1, || None);
         }
         let slot = &mut self.streams[entry.slot];
-        let joined = slot.take().filter(|_| envelope.instance_id.is_some());
+        let is_joined = is_joined(self.piece.name, entry);
+        let joined = slot.take().filter(|_| is_joined);
         let before = entry.previous.unwrap_or(Place {
             end: place.begin,
             discarded: 0,
@@ -187,9 +192,10 @@ impl Series {
                 .as_ref()
                 .map_or(before.discarded, |it| it.earlier_discards),
             last: (0, 0),
+            last_begin: joined.as_ref().and_then(|it| it.last_begin),
         });
         if joined.is_none() && entry.follows_loss() {
-            let begin = before.end.min(place.begin);
+            let begin = before.end.min(place.begin.saturating_sub(is_joined.into()));
             let empty = Place {
                 begin,
                 end: begin,
@@ -210,4 +216,16 @@ impl Series {
         disk.replace_surely(&self.piece.dir, METADATA_FILE, &text)?;
         Ok(text)
     }
+}
+
+/// Babeltrace 2 joins a stream's files across pieces if it has an instance id. In doing so it swaps
+/// any two packets that begin at the same time.
+fn is_joined(piece: Name, entry: &Entry) -> bool {
+    piece.part.is_some() && entry.packet.facts.envelope.instance_id.is_some()
+}
+
+fn can_begin_later(entry: &Entry, place: Place) -> bool {
+    let facts = &entry.packet.facts;
+    let is_after_begin = |first| (facts.envelope.timestamp_begin).is_some_and(|it| first > it.raw);
+    place.end > place.begin && facts.scan.first_clock.is_none_or(is_after_begin)
 }

@@ -1,0 +1,68 @@
+//! Which steps of a clock are believable. Bytes that are out of step show a random time.
+
+use std::time::Duration;
+
+use hwtrace_ctf::bits;
+
+/// Without a clock every step is believable.
+#[derive(Clone, Copy)]
+pub struct Pace {
+    /// The clock's highest value.
+    pub mask: u64,
+    frequency_hz: u64,
+    near: u64,
+    close: u64,
+    /// An interrupt can come between reading the clock and sending, and so overtake an event.
+    pub early: u64,
+}
+
+impl Pace {
+    pub fn new(time_bits: Option<u32>, frequency_hz: u64) -> Self {
+        let mask = time_bits.map_or(0, bits::mask);
+        // 250 ms, and on a narrow clock at most a sixteenth of its range.
+        let near = (frequency_hz / 4).min(mask / 16);
+        Self {
+            mask,
+            frequency_hz,
+            near,
+            close: near / 16,
+            early: near / 64,
+        }
+    }
+
+    pub fn forward(self, from: u64, to: u64) -> u64 {
+        to.wrapping_sub(from) & self.mask
+    }
+
+    /// A step that chance gives once in 16 times, at most.
+    pub fn is_near(self, from: u64, to: u64) -> bool {
+        self.forward(from, to) <= self.near || self.forward(to, from) <= self.early
+    }
+
+    /// A step that chance gives once in 200 times, at most.
+    pub fn is_close(self, from: u64, to: u64) -> bool {
+        self.forward(from, to) <= self.close || self.forward(to, from) <= self.early
+    }
+
+    /// The step as it would be believed: forward, unless it is only a little early.
+    pub fn travel(self, from: u64, to: u64) -> i128 {
+        match self.forward(to, from) {
+            back if back <= self.early => -i128::from(back),
+            _ => self.forward(from, to).into(),
+        }
+    }
+
+    /// The cycles that whole wraps add to a `step` which took `elapsed` by the host's clock. That
+    /// is too coarse for a clock that wraps within two seconds.
+    pub fn unseen_cycles(self, step: u64, elapsed: Duration) -> u64 {
+        let Some(range) = self
+            .mask
+            .checked_add(1)
+            .filter(|it| it / 2 >= self.frequency_hz)
+        else {
+            return 0;
+        };
+        let cycles = (elapsed.as_secs_f64() * self.frequency_hz as f64) as u64;
+        cycles.saturating_sub(step).saturating_add(range / 2) / range * range
+    }
+}

@@ -1,0 +1,257 @@
+//! Finds where the events of a bare stream begin. Nothing marks that, so it is guesswork.
+//!
+//! An event is believed once a *chain* of others follows it, each beginning where the last ends.
+//! A chain breaks at bytes that do not decode, or where the time leaps away and comes back. What
+//! lies just before a break is given up too, since bytes may be missing from it, and the search
+//! goes on one byte at a time.
+
+use std::collections::VecDeque;
+use std::sync::Arc;
+use std::time::SystemTime;
+
+use super::pace::Pace;
+use super::packer::{Event, Packer};
+use super::shape::{Reading, Shape};
+
+/// How many events must follow one.
+const CHAIN_EVENTS: usize = 12;
+
+/// The same, where no more bytes are coming.
+const SHORT_CHAIN_EVENTS: usize = 3;
+
+/// Bytes that are out of step soon fall into step by chance, after up to so many false events.
+const STRAY_EVENTS: usize = 5;
+
+/// How many of those are feared at a chain's start when its times give no clue.
+const LEADING_STRAYS: usize = 2;
+
+/// What to do about a chain that is short because the bytes end.
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub enum Patience {
+    Wait,
+    /// If the bytes end with an event, believe as far as the time runs smoothly.
+    Brisk,
+    /// If they do, believe all.
+    Idle,
+    End,
+}
+
+#[derive(Clone, Copy, PartialEq, Eq)]
+enum State {
+    /// At the link's first byte, which as a rule begins an event.
+    Start,
+    InStep,
+    Searching,
+}
+
+pub struct Splitter {
+    shape: Arc<Shape>,
+    pace: Pace,
+    buffer: Vec<u8>,
+    arrival: SystemTime,
+    /// Where in `buffer` the chain begins and ends.
+    start: usize,
+    end: usize,
+    chain: VecDeque<Event>,
+    state: State,
+    /// Of the last event that was believed, and of the one before.
+    time: Option<u64>,
+    earlier_time: Option<u64>,
+    pub skipped: u64,
+}
+
+impl Splitter {
+    pub fn new(shape: Arc<Shape>, pace: Pace) -> Self {
+        Self {
+            shape,
+            pace,
+            buffer: Vec::new(),
+            arrival: SystemTime::UNIX_EPOCH,
+            start: 0,
+            end: 0,
+            chain: VecDeque::new(),
+            state: State::Start,
+            time: None,
+            earlier_time: None,
+            skipped: 0,
+        }
+    }
+
+    pub fn push(&mut self, bytes: &[u8], arrival: SystemTime) {
+        self.buffer.drain(..self.start);
+        (self.start, self.end) = (0, self.end - self.start);
+        self.buffer.extend(bytes);
+        self.arrival = arrival;
+    }
+
+    /// Gives `packer` the events that can be believed by now.
+    pub fn split(&mut self, patience: Patience, packer: &mut Packer) {
+        while self.start < self.buffer.len() {
+            match self.shape.read(&self.buffer[self.end..]) {
+                Reading::Event { bits, time } => {
+                    if let Some(strays) = self.strays_before(time) {
+                        self.chain.truncate(self.chain.len() - strays);
+                        self.break_chain(packer);
+                        continue;
+                    }
+                    let arrival = self.arrival;
+                    let event = Event {
+                        bits,
+                        time,
+                        arrival,
+                    };
+                    self.end += event.bytes();
+                    self.chain.push_back(event);
+                    if self.chain.len() > CHAIN_EVENTS && self.fall_into_step() {
+                        self.believe(1, packer);
+                    }
+                }
+                Reading::Bad => self.break_chain(packer),
+                Reading::Short if self.settle(patience, packer) => {}
+                Reading::Short => break,
+            }
+        }
+        if patience == Patience::End {
+            self.state = State::Start;
+        }
+    }
+
+    /// Deals with a chain that the bytes' end cuts short, and tells whether to go on.
+    fn settle(&mut self, patience: Patience, packer: &mut Packer) -> bool {
+        let is_exact = self.end == self.buffer.len();
+        let is_likely = match self.state {
+            State::InStep => true,
+            State::Start if is_exact => true,
+            _ => self.chain.len() > SHORT_CHAIN_EVENTS || is_exact && self.smooth_events() > 0,
+        };
+        match patience {
+            Patience::Brisk if is_exact && self.state == State::InStep => {
+                self.believe(self.smooth_events(), packer);
+            }
+            Patience::Idle if is_exact && is_likely => {
+                if !self.fall_into_step() {
+                    return true;
+                }
+                self.believe(self.chain.len(), packer);
+            }
+            Patience::End if is_likely => {
+                if !self.fall_into_step() {
+                    return true;
+                }
+                self.believe(self.chain.len(), packer);
+                self.skip(self.buffer.len() - self.start);
+            }
+            Patience::End => {
+                self.skip(1);
+                return true;
+            }
+            _ => {}
+        }
+        false
+    }
+
+    /// The times of the last believed events, and then of the chain.
+    fn times(&self) -> impl DoubleEndedIterator<Item = u64> + Clone {
+        let believed = [self.earlier_time, self.time].into_iter().flatten();
+        believed.chain(self.chain.iter().map(|event| event.time))
+    }
+
+    fn steps(&self) -> impl Iterator<Item = (u64, u64)> {
+        let times = self.chain.iter().map(|event| event.time);
+        times.clone().zip(times.skip(1))
+    }
+
+    /// How many of the chain's first events follow the last believed one without a leap.
+    fn smooth_events(&self) -> usize {
+        let first = self.time.zip(self.chain.front().map(|event| event.time));
+        let steps = first
+            .into_iter()
+            .flat_map(|first| [first].into_iter().chain(self.steps()));
+        steps
+            .take_while(|&(from, to)| self.pace.is_near(from, to))
+            .count()
+    }
+
+    /// How many of the chain's last events are false, if `time` takes up from before them: the
+    /// clock would have had to go all the way round within a few events.
+    fn strays_before(&self, time: u64) -> Option<usize> {
+        let (pace, bases) = (self.pace, self.times().rev());
+        let earlier = bases.clone().skip(1).map(Some).chain([None]);
+        let (mut later, mut travelled) = (time, 0);
+        for (strays, (base, earlier)) in bases.zip(earlier).take(1 + STRAY_EVENTS).enumerate() {
+            travelled += pace.travel(base, later);
+            later = base;
+            let was_busy = earlier.is_some_and(|earlier| pace.is_close(earlier, base));
+            let lands = pace.is_close(base, time) || was_busy && pace.is_near(base, time);
+            if (1..=self.chain.len()).contains(&strays)
+                && lands
+                && travelled > i128::from(pace.mask / 2)
+            {
+                return Some(strays);
+            }
+        }
+        None
+    }
+
+    /// Leaves out those of a new chain's first events that may be false. Gives `false`, and moves
+    /// on, if all of it is: bytes out of step can show the same time in event after event.
+    fn fall_into_step(&mut self) -> bool {
+        let pace = self.pace;
+        let is_stuck = || self.chain.len() > 1 && self.steps().all(|(from, to)| from == to);
+        let strays = match self.state {
+            State::InStep => return true,
+            State::Start => {
+                let is_leap = |&((from, to), _): &(_, usize)| !pace.is_near(from, to);
+                let leaps = self.steps().zip(1..).filter(is_leap);
+                let is_telling =
+                    |count: &usize| *count <= LEADING_STRAYS && self.chain.len() > CHAIN_EVENTS;
+                leaps
+                    .last()
+                    .map(|(_, count)| count)
+                    .filter(is_telling)
+                    .unwrap_or(0)
+            }
+            State::Searching if pace.mask > 0 && is_stuck() => {
+                self.skip(1);
+                return false;
+            }
+            State::Searching => {
+                let resumes =
+                    |event: &Event| self.time.is_some_and(|it| pace.is_close(it, event.time));
+                let is_busy = |(from, to)| pace.is_close(from, to);
+                let first = self.chain.iter().position(resumes);
+                (first.or_else(|| self.steps().position(is_busy)))
+                    .unwrap_or(LEADING_STRAYS.min(self.chain.len()))
+            }
+        };
+        let bytes: usize = self.chain.drain(..strays).map(|event| event.bytes()).sum();
+        self.start += bytes;
+        self.skipped += bytes as u64;
+        self.state = State::InStep;
+        true
+    }
+
+    /// Keeps the events up to the first leap, but for the last of them, and searches on from there.
+    fn break_chain(&mut self, packer: &mut Packer) {
+        if self.state == State::InStep {
+            self.believe(self.smooth_events().saturating_sub(1), packer);
+        }
+        self.skip(1);
+    }
+
+    fn believe(&mut self, count: usize, packer: &mut Packer) {
+        for event in self.chain.drain(..count) {
+            packer.add(event, &self.buffer[self.start..][..event.bytes()]);
+            self.start += event.bytes();
+            self.earlier_time = self.time.replace(event.time);
+        }
+    }
+
+    /// Gives up the chain, and so many bytes from its start.
+    fn skip(&mut self, bytes: usize) {
+        self.chain.clear();
+        self.start += bytes;
+        self.skipped += bytes as u64;
+        (self.end, self.state) = (self.start, State::Searching);
+    }
+}
