@@ -34,7 +34,10 @@ fn announcement_carries_the_text_in_checked_packets_of_any_size() {
             let (content, padding) = packet.split_at(le(&packet[24..28]) as usize / 8);
             assert_eq!(le(&packet[..4]), 0x75D1_1D57);
             assert_eq!(packet[4..20], metadata.uuid());
-            assert_eq!(le(&packet[20..24]), crc32fast::hash(&content[37..]).into());
+            assert_eq!(
+                le(&packet[20..24]),
+                u64::from(crc32fast::hash(&content[37..]))
+            );
             assert_eq!(le(&packet[28..32]), 8 * packet.len() as u64);
             assert_eq!(packet[32..37], [0, 0, 3, 1, 8]);
             assert!(packet.len() % 4 == 0 && padding.iter().all(|&byte| byte == 0));

@@ -227,7 +227,7 @@ fn every_event_is_read_or_counted_whatever_the_back_end_does() {
     let packets = rig::finish(stream);
     for (sequence, packet) in packets.iter().enumerate() {
         let (checked, trailer) = packet.split_at(packet.len() - 4);
-        assert_eq!(le(trailer), crc32fast::hash(checked).into());
+        assert_eq!(le(trailer), u64::from(crc32fast::hash(checked)));
         assert_eq!(le(&packet[48..52]), sequence as u64);
     }
     let reading = rig::read(METADATA, &[&packets]);

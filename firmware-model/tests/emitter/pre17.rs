@@ -44,7 +44,7 @@ fn every_kind_of_field_and_a_discard_read_back_from_the_proposals_dialect() {
     let (mut text, mut notices) = (Vec::new(), Vec::new());
     Printer::new(TimeStyle::Cycles)
         .print(&mut reader, &mut text, |notice| {
-            notices.push(notice.kind.to_string())
+            notices.push(notice.unwrap().kind.to_string())
         })
         .unwrap();
     let text = String::from_utf8(text).unwrap();

@@ -81,7 +81,7 @@ fn undo(numbers: [u8; 3], checksum: u64, key: Option<Key>, content: &[u8]) -> Ve
         2 => digest("sha1"),
         _ => crc32fast::hash(content),
     };
-    assert_eq!(checksum, expected.into());
+    assert_eq!(checksum, u64::from(expected));
 
     let key = match &key {
         Some(Key::Aes128(key)) => &key[..],
@@ -139,7 +139,7 @@ fn empty_packet_still_holds_a_whole_compressed_file() {
         stream.open_packet();
         stream.close_packet();
         let packet = sent(&mut stream);
-        assert_eq!(undo(numbers, 0, None, &content(&packet)), []);
+        assert_eq!(undo(numbers, 0, None, &content(&packet)), b"");
     }
 }
 

@@ -63,7 +63,7 @@ pub enum LayoutError {
 }
 
 impl Layout {
-    /// Reads the contents of a `metadata` file.
+    /// Reads the contents of a `metadata` file that is not encrypted.
     pub fn parse(file: &[u8]) -> Result<Self, LayoutError> {
         Self::new(Metadata::from_bytes(file)?)
     }

@@ -3,7 +3,7 @@
 use std::path::PathBuf;
 use std::sync::Arc;
 
-use hwtrace_ctf::Clock;
+use hwtrace_ctf::{Clock, Key, Unpacker};
 
 use crate::amount::Amount;
 use crate::conditions::Condition;
@@ -22,6 +22,8 @@ pub struct Options {
     pub assumed_hz: u64,
     /// Larger packets count as corrupt. At most [`Options::MAX_PACKET_CEILING`].
     pub max_packet_bytes: usize,
+    /// The key of encrypted packets.
+    pub key: Option<Key>,
     /// A new file in which to keep the link's bytes too.
     pub raw: Option<PathBuf>,
     /// What a [`Capture`](crate::Capture) has the device do first. One that it cannot do ends the capture.
@@ -58,6 +60,7 @@ impl Options {
             layout: None,
             assumed_hz: Clock::DEFAULT_HZ,
             max_packet_bytes: 16 << 20,
+            key: None,
             raw: None,
             orders: Vec::new(),
             flush: false,
@@ -70,6 +73,11 @@ impl Options {
             triggers: Vec::new(),
             stops: Vec::new(),
         }
+    }
+
+    /// What makes packets plain, and holds them to their limit.
+    pub fn unpacker(&self) -> Unpacker {
+        Unpacker::new(self.key.clone(), self.max_packet_bytes)
     }
 
     /// Whether a run's folder holds traces, rather than being one.

@@ -2,11 +2,12 @@
 
 use std::borrow::Cow;
 
-use hwtrace_ctf::{DecodeError, Envelope, EnvelopeError, Scan};
+use hwtrace_ctf::{DecodeError, Envelope, EnvelopeError, Scan, SchemeError};
 
 use crate::recast::EVENT_BYTES;
 
-/// A whole data packet whose checksum is right and whose events decode.
+/// A whole data packet whose checksum is right and whose events decode. Its bytes are
+/// plain, whatever schemes they came in.
 #[derive(Clone, Debug)]
 pub(crate) struct Packet<'a> {
     pub bytes: Cow<'a, [u8]>,
@@ -46,14 +47,24 @@ pub enum Damage {
     NoRoomForTrailer,
     #[error("its checksum is wrong")]
     Checksum,
-    #[error("this version cannot read its {kind} scheme, {number}")]
-    Scheme { kind: &'static str, number: u64 },
+    #[error(transparent)]
+    Scheme(SchemeError),
     #[error("its events do not decode: {}", .0.cause)]
     Events(DecodeError),
     #[error("an event passes {} MiB, or is otherwise too large to recast as CTF 1.8", EVENT_BYTES >> 20)]
     TooLargeToRecast,
     #[error("it has no end")]
     Cut,
+}
+
+impl From<SchemeError> for Damage {
+    fn from(error: SchemeError) -> Self {
+        match error {
+            SchemeError::Checksum => Self::Checksum,
+            SchemeError::TooLarge(limit) => Self::TooLarge { limit },
+            other => Self::Scheme(other),
+        }
+    }
 }
 
 impl Damage {

@@ -233,7 +233,7 @@ mod tests {
 
     #[test]
     fn a_write_that_fails_is_a_warning() {
-        let link = UdpLink::open("127.0.0.1:0", None, READ_BYTES).unwrap();
+        let link = UdpLink::open("127.0.0.1:0", None, crate::Options::new("").unpacker()).unwrap();
         let stop = Arc::default();
         let reader = Reader::start(Box::new(link), Arc::clone(&stop));
         reader.to_device.send("go".into()).unwrap();

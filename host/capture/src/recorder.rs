@@ -17,8 +17,8 @@ use crate::store::{Store, StoreError};
 use crate::summary::{StreamSummary, Summary, Totals};
 use crate::trouble::Trouble;
 
-/// So many packets of unknown metadata in a row are no longer put down to flipped bits.
-const FOREIGN_PACKETS_TO_WARN: u64 = 8;
+/// So many packets in a row, of unknown metadata or of another key, are not put down to flipped bits.
+const PACKETS_TO_WARN: u64 = 8;
 
 /// A capture at one moment, for whoever is watching.
 #[derive(Clone, Debug, Default)]
@@ -37,6 +37,8 @@ pub struct Snapshot {
     pub away: Option<String>,
     /// The device, if its metadata shows a control channel or a trigger.
     pub device: Option<Device>,
+    /// Whether only what lies around a trigger is stored.
+    pub has_history: bool,
     /// Whether a flight recorder is waiting for a trigger, and storing nothing.
     pub is_holding: bool,
     /// For how long a write has not come back, once that is seconds. All else is as old.
@@ -81,7 +83,7 @@ impl Recorder {
         let layout = options.layout.clone();
         Ok(Self {
             wrapper: Wrapper::new(options),
-            framer: Framer::new(layout.clone(), options.max_packet_bytes),
+            framer: Framer::new(layout.clone(), options.unpacker()),
             ledger: layout.map(|layout| (Arc::clone(&layout), Ledger::new(layout))),
             books: Books::create(options)?,
             is_unbound: true,
@@ -215,14 +217,16 @@ impl Recorder {
             trouble: self.trouble(),
             away: self.away.clone(),
             device: self.commander.device().cloned(),
+            has_history: (books.flight.as_ref()).is_some_and(FlightRecorder::has_history),
             is_holding: (books.flight.as_ref()).is_some_and(FlightRecorder::is_holding),
             stalled: None,
         }
     }
 
     fn trouble(&self) -> Option<Trouble> {
+        let sightings = self.framer.sightings();
         let stuck = self.books.summary.totals.counts.packets == 0
-            || self.framer.sightings().foreign_packets >= FOREIGN_PACKETS_TO_WARN;
+            || sightings.foreign_packets.max(sightings.locked_packets) >= PACKETS_TO_WARN;
         stuck.then(|| match self.wrapper {
             Some(Wrapper { bytes, .. }) if bytes > 0 => Trouble::NoEvents { bytes },
             _ => self.framer.trouble(),

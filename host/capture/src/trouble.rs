@@ -2,7 +2,7 @@
 
 use std::time::Duration;
 
-use hwtrace_ctf::Uuid;
+use hwtrace_ctf::{SchemeError, Uuid};
 
 use crate::layout::Layout;
 use crate::link::{DEFAULT_BAUD, Medium, UsbSetup};
@@ -22,6 +22,9 @@ pub(crate) struct Sightings {
     /// Packets of unknown metadata since the last good one.
     pub foreign_packets: u64,
     foreign_uuid: Option<Uuid>,
+    /// Packets that did not decrypt since the last one that did.
+    pub locked_packets: u64,
+    has_key: bool,
     pub damage: Option<Damage>,
     pub damaged_metadata: u64,
     pub bad_metadata: Option<String>,
@@ -52,6 +55,8 @@ pub enum Trouble {
         expected: Uuid,
     },
     OtherByteOrder,
+    NoKey,
+    WrongKey,
     Corrupt(Damage),
     /// Metadata came, but no packet after it.
     NoData,
@@ -81,12 +86,25 @@ impl Sightings {
         self.foreign_uuid = uuid;
     }
 
+    /// Notes what is wrong with a packet's content, be that events or metadata.
+    pub fn unreadable(&mut self, cause: SchemeError) {
+        if matches!(cause, SchemeError::NoKey | SchemeError::WrongKey) {
+            self.locked_packets += 1;
+            self.has_key = cause == SchemeError::WrongKey;
+        }
+    }
+
     /// The likeliest reason why no packet is being stored.
     pub fn trouble(&self, has_announced: bool) -> Trouble {
         let is_waiting = self.expected.is_none() && self.damaged_metadata == 0;
         let unfinished = self.unfinished_metadata.as_ref().filter(|_| is_waiting);
         if let Some(cause) = self.bad_metadata.as_ref().or(unfinished) {
             return Trouble::BadMetadata(cause.clone());
+        }
+        match (self.locked_packets, self.has_key) {
+            (0, _) => {}
+            (_, true) => return Trouble::WrongKey,
+            (_, false) => return Trouble::NoKey,
         }
         match (
             self.foreign_packets,
@@ -143,6 +161,8 @@ impl Trouble {
                 format!("the packets have the UUID {found}, but the metadata has {expected}")
             }
             Self::OtherByteOrder => "the packets are not in the metadata's byte order".into(),
+            Self::NoKey => "the packets are encrypted, and no key was given".into(),
+            Self::WrongKey => "the packets do not decrypt: the key is wrong".into(),
             Self::Corrupt(damage) => format!("the packets are corrupt; of the last, {damage}"),
             Self::NoData => "the device's metadata arrived, but no packet after it".into(),
         }
@@ -211,6 +231,12 @@ impl Trouble {
             (Self::NoEvents { .. }, _) => {
                 "The metadata declares events without packets. Check that it is of the firmware's own \
                  version, that the link carries nothing else, and any baud rate."
+            }
+            (Self::NoKey, _) => "Name a file that holds the device's AES key with --key-file.",
+            (Self::WrongKey, _) => "Check that --key-file holds this device's key, first byte first.",
+            (Self::Corrupt(Damage::TooLarge { .. }), _) => {
+                "Raise --max-packet if the device's packets are that large. If not, check that any \
+                 --metadata is that of the running design."
             }
             (Self::BadMetadata(_), _) => "Give a corrected copy with --metadata.",
             (Self::OtherUuid { .. } | Self::OtherByteOrder, _) => {

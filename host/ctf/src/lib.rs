@@ -10,6 +10,7 @@
 //! | `metadata_packet` | the packets that carry metadata text: [`MetadataHeader`] |
 //! | `proposal_packet` | the fixed header and the metadata packets from before CTF 1.7 |
 //! | `decode` | [`Decoder`]: the envelope, events and values of a packet in memory |
+//! | `schemes` | [`Unpacker`]: compressed, encrypted and hashed packets |
 //! | `trace` | [`Trace`] and [`Reader`]: folders of traces, merged in time, with seeks and losses |
 //! | `text` | [`Printer`]: events as Babeltrace prints them |
 //! | `workers` | the threads that share the work of those two |
@@ -28,6 +29,7 @@ mod metadata_error;
 mod metadata_packet;
 mod model;
 mod proposal_packet;
+mod schemes;
 mod text;
 mod trace;
 mod tsdl;
@@ -45,10 +47,11 @@ pub use model::{
     Field, FieldType, Float, Identity, Integer, Length, Location, Mapping, Metadata, ModelError,
     Origin, Role, Scope, StreamClass, Struct, Variant,
 };
+pub use schemes::{Key, KeyError, SchemeError, Unpacker};
 pub use text::{Printer, TimeStyle};
 pub use trace::{
-    Item, Notice, NoticeKind, Reader, Record, Repair, Stream, Totals, Trace, TraceError,
-    TraceErrorKind, Verdict,
+    Item, Notice, NoticeKind, OpenOptions, Reader, Record, Repair, Stream, Totals, Trace,
+    TraceError, TraceErrorKind, Verdict,
 };
 pub use uuid::Uuid;
 

@@ -12,6 +12,9 @@ pub const FIELDS: usize = 2_000_000;
 /// The largest packet, in bytes.
 pub const PACKET_BYTES: u64 = 1 << 30;
 
+/// The largest compressed or encrypted packet of a stored trace, before and after it is unpacked.
+pub const PACKED_BYTES: usize = 64 << 20;
+
 /// How many fields and array elements that take no space are given out when an event's values are
 /// read, beyond one for each bit of the packet so far.
 pub const EMPTY_ELEMENTS: u64 = 1 << 16;

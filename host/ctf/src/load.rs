@@ -1,9 +1,8 @@
 //! The ways in: metadata text, and a `metadata` file in any dialect and form.
 
 use crate::metadata_error::{MetadataError, Parsed};
-use crate::{Metadata, MetadataHeader, MetadataPacketError, ctf2, limits, proposal_packet, tsdl};
-
-const SCHEME_CRC32: u8 = 3;
+use crate::{Key, Metadata, MetadataHeader, MetadataPacketError, SchemeError, Unpacker};
+use crate::{ctf2, limits, proposal_packet, tsdl};
 
 /// CTF 2's header goes on with three reserved bytes and its own size.
 const CTF2_HEADER_EXTRA_BYTES: usize = 7;
@@ -29,6 +28,11 @@ impl Metadata {
     /// text or packets. Before CTF 1.7, plain text must be followed by
     /// [`learn_byte_order`](Self::learn_byte_order).
     pub fn from_bytes(bytes: &[u8]) -> Result<Self, MetadataError> {
+        Self::from_bytes_with_key(bytes, None)
+    }
+
+    /// [`from_bytes`](Self::from_bytes), for packets that may be encrypted.
+    pub fn from_bytes_with_key(bytes: &[u8], key: Option<&Key>) -> Result<Self, MetadataError> {
         check_length(bytes.len())?;
         match (bytes, MetadataHeader::read(bytes)) {
             ([0xFF, 0xFE, ..] | [0xFE, 0xFF, ..], _) => Err(MetadataError::of_file(
@@ -37,7 +41,7 @@ impl Metadata {
             )),
             _ if proposal_packet::byte_order(bytes).is_some() => from_proposal_packets(bytes),
             ([], _) | (_, Err(MetadataPacketError::WrongMagic)) => from_text(bytes),
-            _ => from_text(&join_packets(bytes)?),
+            _ => from_text(&join_packets(bytes, key)?),
         }
     }
 }
@@ -83,7 +87,8 @@ fn check_length(bytes: usize) -> Result<(), MetadataError> {
     ))
 }
 
-fn join_packets(bytes: &[u8]) -> Result<Vec<u8>, MetadataError> {
+fn join_packets(bytes: &[u8], key: Option<&Key>) -> Result<Vec<u8>, MetadataError> {
+    let unpacker = Unpacker::new(key.cloned(), limits::METADATA_BYTES);
     let (mut text, mut offset, mut uuid) = (Vec::new(), 0, None);
     while let Some(packet) = bytes.get(offset..).filter(|rest| !rest.is_empty()) {
         let error =
@@ -105,26 +110,25 @@ fn join_packets(bytes: &[u8]) -> Result<Vec<u8>, MetadataError> {
         let payload = header
             .payload(packet)
             .ok_or_else(|| bad_packet(MetadataPacketError::NeedMore))?;
-        text.extend(plain_text(&header, payload).map_err(|cause| error(cause, false))?);
+        let content = match (header.major, header.minor) {
+            (1, 8) => Some(payload),
+            (2, 0) => payload.get(CTF2_HEADER_EXTRA_BYTES..),
+            _ => None,
+        };
+        let content = content
+            .ok_or_else(|| error("the metadata packet is not of CTF 1.8 or CTF 2", false))?;
+        let unreadable = |cause: SchemeError| {
+            error(
+                &format!("the metadata packet cannot be read: {cause}"),
+                false,
+            )
+        };
+        (header.checksum_field())
+            .verify(packet, header.checksum_scheme.into(), content)
+            .map_err(unreadable)?;
+        text.extend_from_slice(&unpacker.text(&header, content).map_err(unreadable)?);
+        check_length(text.len())?;
         offset += header.packet_bytes();
     }
     Ok(text)
-}
-
-fn plain_text<'a>(header: &MetadataHeader, payload: &'a [u8]) -> Result<&'a [u8], &'static str> {
-    let text = match (header.major, header.minor) {
-        (1, 8) => Some(payload),
-        (2, 0) => payload.get(CTF2_HEADER_EXTRA_BYTES..),
-        _ => None,
-    };
-    let text = text.ok_or("the metadata packet is not of CTF 1.8 or CTF 2")?;
-    match (
-        header.compression_scheme | header.encryption_scheme,
-        header.checksum_scheme,
-    ) {
-        (0, 0) => Ok(text),
-        (0, SCHEME_CRC32) if crc32fast::hash(text) == header.checksum => Ok(text),
-        (0, SCHEME_CRC32) => Err("the metadata packet's checksum is wrong"),
-        _ => Err("in a file, a metadata packet may have no scheme but CRC-32"),
-    }
 }

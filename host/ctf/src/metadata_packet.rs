@@ -2,6 +2,7 @@
 
 use uuid::Uuid;
 
+use crate::Checksum;
 use crate::bits::{self, ByteOrder};
 
 /// The header of a metadata packet. Text follows it up to `content_bits`, then padding.
@@ -130,6 +131,15 @@ impl MetadataHeader {
             self.minor,
         ]);
         bytes
+    }
+
+    /// Its `checksum`, as a field to verify.
+    pub fn checksum_field(&self) -> Checksum {
+        Checksum {
+            offset: 160,
+            bits: 32,
+            value: Some(self.checksum.into()),
+        }
     }
 
     /// The packet's length in bytes, padding included.

@@ -156,12 +156,7 @@ fn joining_at_any_byte_finds_the_events_and_counts_the_rest() {
     for start in 1..60 {
         let stored = record(&bytes[start..], 64);
         let found = stored_events(&stored);
-        assert!(
-            events.ends_with(&found) && found.len() > 92,
-            "{start} {:?} {:?}",
-            &found[..4],
-            &events[..8]
-        );
+        assert!(events.ends_with(&found) && found.len() > 92, "{start}");
         let skipped = bytes.len() - start - send(&found).len();
         assert_eq!(stored.totals.bytes_skipped, skipped as u64);
         assert_eq!(stored.logged("bytes_skipped").is_empty(), skipped == 0);

@@ -9,5 +9,6 @@ mod manual;
 mod reading;
 mod released;
 mod retention;
+mod schemes;
 mod scratch;
 mod serial;

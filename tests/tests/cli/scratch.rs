@@ -40,6 +40,18 @@ impl Scratch {
     pub fn run(&self, arguments: &str) -> Output {
         self.command(arguments).output().unwrap()
     }
+
+    /// With 1 GiB of address space and few descriptors. A cap on processor time ends a runaway loop.
+    pub fn run_capped(&self, arguments: &str) -> Output {
+        let script = r#"ulimit -v 1048576 && ulimit -n 32 && ulimit -t 60 && exec "$0" "$@""#;
+        Command::new("sh")
+            .args(["-c", script])
+            .arg(program::path("hwtrace"))
+            .args(arguments.split(' '))
+            .current_dir(&self.0)
+            .output()
+            .unwrap()
+    }
 }
 
 /// The metadata, then the packets of stream 0 with these counts.

@@ -127,6 +127,11 @@ impl FlightRecorder {
         self.stopped_on.is_some() && self.window.is_none()
     }
 
+    /// Whether it stores only what lies around a trigger.
+    pub fn has_history(&self) -> bool {
+        self.history.is_some()
+    }
+
     /// Whether packets are passing by unsaved.
     pub fn is_holding(&self) -> bool {
         self.history.is_some() && self.window.is_none()

@@ -1,14 +1,11 @@
 //! Metadata that a device sends in-band, put together from its packets.
 
 use std::borrow::Cow;
-use std::io::Read;
 
-use flate2::read::GzDecoder;
-use hwtrace_ctf::{Metadata, MetadataError, MetadataHeader, limits};
+use hwtrace_ctf::{Metadata, MetadataError, limits};
 
 const TEXT_START: &[u8] = b"/* CTF 1.8";
 const SHORTEST_DECLARATION: usize = 16;
-const SCHEME_GZIP: u8 = 2;
 
 /// The text that a device is announcing.
 #[derive(Default)]
@@ -101,23 +98,8 @@ impl Announcement {
     }
 }
 
-/// The text in the metadata packet at the start of `bytes`, if that is what it holds.
-pub fn plain_text<'a>(
-    header: &MetadataHeader,
-    bytes: &'a [u8],
-    limit: usize,
-) -> Option<Cow<'a, [u8]>> {
-    let payload = header.payload(bytes)?;
-    let mut text = match (header.compression_scheme, header.encryption_scheme) {
-        (0, 0) => Cow::Borrowed(payload),
-        (SCHEME_GZIP, 0) => {
-            let (mut text, mut inflated) =
-                (Vec::new(), GzDecoder::new(payload).take(limit as u64 + 1));
-            inflated.read_to_end(&mut text).ok()?;
-            Cow::Owned(text)
-        }
-        _ => return None,
-    };
+/// The text in a metadata packet's plain content, if that is what it holds.
+pub fn as_text(mut text: Cow<'_, [u8]>) -> Option<Cow<'_, [u8]>> {
     // A packet may begin or end within a character, but holds no other broken one.
     let continuing = text
         .iter()
@@ -126,7 +108,7 @@ pub fn plain_text<'a>(
         .count();
     let broken =
         str::from_utf8(&text[continuing..]).is_err_and(|error| error.error_len().is_some());
-    if text.len() > limit || broken {
+    if broken {
         return None;
     }
     // Firmware may well send its string's terminator.

@@ -3,7 +3,7 @@
 use std::ops::Range;
 
 use hwtrace_ctf::{ByteOrder, Envelope, EnvelopeError, MetadataHeader, MetadataPacketError};
-use hwtrace_ctf::{Uuid, bits};
+use hwtrace_ctf::{Checksum, Unpacker, Uuid, bits};
 
 use super::crcs::Crcs;
 use super::magic;
@@ -11,7 +11,11 @@ use crate::layout::Layout;
 use crate::packet::{Damage, Facts};
 
 pub const TRAILER_BYTES: usize = 4;
-const SCHEME_CRC32: u64 = 3;
+
+/// A digest or a cipher goes over all that a header claims, where a CRC is had from those of the
+/// buffer's prefixes. So bytes with this many headers inside them are taken for no packet, and a
+/// row of false headers still takes linear time.
+const CROWD: usize = 8;
 
 /// What lies at a magic number.
 pub enum Verdict {
@@ -35,8 +39,9 @@ pub struct Candidate<'a> {
     pub buffer: &'a [u8],
     pub start: usize,
     pub crcs: &'a mut Crcs,
-    /// The most bytes that a packet may have.
-    pub limit: usize,
+    pub unpacker: &'a Unpacker,
+    /// Gets a packet that is compressed or encrypted, made plain.
+    pub plain: &'a mut Vec<u8>,
     /// Whether no more bytes are to be waited for.
     pub last: bool,
 }
@@ -45,7 +50,7 @@ impl<'a> Candidate<'a> {
     /// Checks it as a data packet.
     #[inline]
     pub fn data(mut self, layout: &Layout) -> Verdict {
-        let (bytes, limit) = (self.bytes(), self.limit);
+        let (bytes, limit) = (self.bytes(), self.unpacker.limit_bytes());
         match layout.decoder.envelope(bytes) {
             Ok(envelope) => self.body(layout, envelope).unwrap_or_else(Verdict::Corrupt),
             Err(EnvelopeError::NeedMore) if bytes.len() > limit => {
@@ -67,17 +72,23 @@ impl<'a> Candidate<'a> {
             Err(MetadataPacketError::NeedMore) => return Verdict::Incomplete { ours: false },
             _ => return Verdict::Noise,
         };
-        if header.packet_bytes() > self.limit {
+        if header.packet_bytes() > self.unpacker.limit_bytes() {
             return Verdict::CorruptMetadata;
         }
         let Some(payload) = header.payload(self.bytes()) else {
             return Verdict::Incomplete { ours: false };
         };
         let content = MetadataHeader::BYTES..MetadataHeader::BYTES + payload.len();
-        match u64::from(header.checksum_scheme) {
-            0 => self.unchecked_metadata(header, content.end),
-            SCHEME_CRC32 if self.crc(content) == header.checksum => Verdict::Metadata(header),
-            _ => Verdict::CorruptMetadata,
+        let scheme = header.checksum_scheme.into();
+        let is_packed = header.compression_scheme | header.encryption_scheme > 0;
+        let is_header = |bytes: &[u8]| MetadataHeader::read(bytes).is_ok();
+        if (is_packed || is_digest(scheme)) && is_crowded(payload, is_header) {
+            return Verdict::CorruptMetadata;
+        }
+        match self.check_checksum(&header.checksum_field(), scheme, content.clone()) {
+            Ok(()) if scheme == 0 && !is_packed => self.unchecked_metadata(header, content.end),
+            Ok(()) => Verdict::Metadata(header),
+            Err(_) => Verdict::CorruptMetadata,
         }
     }
 
@@ -109,10 +120,11 @@ impl<'a> Candidate<'a> {
     #[inline]
     fn body(&mut self, layout: &Layout, mut envelope: Envelope) -> Result<Verdict, Damage> {
         let (length, content_bits) = sizes(layout, &envelope)?;
-        if length > self.limit {
-            return Err(Damage::TooLarge { limit: self.limit });
+        let limit = self.unpacker.limit_bytes();
+        if length > limit {
+            return Err(Damage::TooLarge { limit });
         }
-        let Some(packet) = self.bytes().get(..length) else {
+        let Some(mut packet) = self.bytes().get(..length) else {
             return Ok(Verdict::Incomplete { ours: true });
         };
         let fingerprint = if layout.has_trailer {
@@ -124,7 +136,25 @@ impl<'a> Candidate<'a> {
         } else {
             return Ok(Verdict::Incomplete { ours: true });
         };
-        self.check_schemes(&envelope, content_bits)?;
+        let content = envelope.content_bytes(content_bits);
+        let checksum = (envelope.checksum).map(|field| {
+            (
+                field,
+                envelope.checksum_scheme.unwrap_or(Checksum::SCHEME_CRC32),
+            )
+        });
+        let is_costly = envelope.is_packed() || checksum.is_some_and(|(_, it)| is_digest(it));
+        let is_header = |bytes: &[u8]| layout.decoder.envelope(bytes).is_ok();
+        if is_costly && !layout.has_trailer && is_crowded(&packet[content.clone()], is_header) {
+            return Err(Damage::Cut);
+        }
+        if let Some((field, scheme)) = checksum {
+            self.check_checksum(&field, scheme, content.clone())?;
+        }
+        if envelope.is_packed() {
+            (self.unpacker).packet(&packet[..content.end], &mut envelope, self.plain)?;
+            packet = self.plain;
+        }
         let start = envelope.timestamp_begin.map_or(0, |begin| begin.raw);
         let scan = layout.decoder.scan(packet, &envelope, start, &mut []);
         let scan = scan.map_err(Damage::Events)?;
@@ -149,33 +179,28 @@ impl<'a> Candidate<'a> {
             .ok_or(Damage::Checksum)
     }
 
-    /// Checks what the packet context says of the content.
     #[inline]
-    fn check_schemes(&mut self, envelope: &Envelope, content_bits: u64) -> Result<(), Damage> {
-        let unknown = |kind, number| Err(Damage::Scheme { kind, number });
-        if let Some(number @ 1..) = envelope.compression_scheme {
-            return unknown("compression", number);
-        }
-        if let Some(number @ 1..) = envelope.encryption_scheme {
-            return unknown("encryption", number);
-        }
-        let checksum = match (envelope.checksum, envelope.checksum_scheme) {
-            (None, _) | (_, Some(0)) => return Ok(()),
-            (Some(checksum), None | Some(SCHEME_CRC32)) => checksum,
-            (Some(_), Some(number)) => return unknown("checksum", number),
-        };
-        let crc = self
-            .crc(envelope.events_offset.div_ceil(8) as usize..content_bits.div_ceil(8) as usize);
-        let right = match checksum.value {
-            Some(value) => value == u64::from(crc) & bits::mask(checksum.bits as u32),
-            None => {
-                let sent = self.bytes()[(checksum.offset / 8) as usize..].iter();
-                let mut pairs = sent.take(checksum.bits as usize / 8).zip(crc.to_be_bytes());
-                pairs.all(|(&sent, computed)| sent == computed)
-            }
-        };
-        right.then_some(()).ok_or(Damage::Checksum)
+    fn check_checksum(
+        &mut self,
+        field: &Checksum,
+        scheme: u64,
+        content: Range<usize>,
+    ) -> Result<(), Damage> {
+        let packet = self.bytes();
+        Ok(match scheme {
+            Checksum::SCHEME_CRC32 => field.verify_crc32(packet, self.crc(content)),
+            _ => field.verify(packet, scheme, &packet[content]),
+        }?)
     }
+}
+
+fn is_digest(scheme: u64) -> bool {
+    !matches!(scheme, 0 | Checksum::SCHEME_CRC32)
+}
+
+fn is_crowded(content: &[u8], is_header: impl Fn(&[u8]) -> bool) -> bool {
+    let mut headers = magic::places(content).filter(|&at| is_header(&content[at..]));
+    headers.nth(CROWD - 1).is_some()
 }
 
 /// The packet's length in bytes, and its content's in bits. Either size implies the other.

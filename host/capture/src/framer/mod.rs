@@ -16,7 +16,7 @@ use std::iter;
 use std::ops::Range;
 use std::sync::Arc;
 
-use hwtrace_ctf::{Metadata, MetadataHeader, Uuid};
+use hwtrace_ctf::{Metadata, MetadataHeader, Unpacker, Uuid};
 
 use self::announcement::Announcement;
 use self::backlog::Backlog;
@@ -61,7 +61,9 @@ pub(crate) struct Framer {
     blame_before: usize,
     /// How much of what follows belongs to the last packet, unless a magic number says otherwise.
     padding: usize,
-    max_packet_bytes: usize,
+    unpacker: Unpacker,
+    /// The packet that was last checked, if that was compressed or encrypted.
+    plain: Vec<u8>,
     layout: Option<Arc<Layout>>,
     /// The user's metadata, which wins over the device's text of the same UUID.
     given: Option<Arc<Layout>>,
@@ -77,7 +79,7 @@ pub(crate) struct Framer {
 }
 
 impl Framer {
-    pub fn new(given: Option<Arc<Layout>>, max_packet_bytes: usize) -> Self {
+    pub fn new(given: Option<Arc<Layout>>, unpacker: Unpacker) -> Self {
         Self {
             buffer: Vec::new(),
             crcs: Crcs::default(),
@@ -85,7 +87,8 @@ impl Framer {
             patience_from: 0,
             blame_before: 0,
             padding: 0,
-            max_packet_bytes,
+            unpacker,
+            plain: Vec::new(),
             sightings: Sightings::new(given.as_deref()),
             layout: given.clone(),
             given,
@@ -204,6 +207,9 @@ impl Framer {
                     (ours && self.position < self.blame_before).then_some(Damage::Cut)
                 }
                 Verdict::Corrupt(damage) => {
+                    if let Damage::Scheme(cause) = damage {
+                        self.sightings.unreadable(cause);
+                    }
                     if damage.may_lack_a_declaration() && self.announcement.is_in_use() {
                         self.backlog.open();
                     }
@@ -237,11 +243,9 @@ impl Framer {
             Some(Kind::Data) => true,
             Some(Kind::Metadata) => match self.verdict(self.position, last) {
                 Verdict::Metadata(header) => {
-                    let piece = announcement::plain_text(
-                        &header,
-                        &self.buffer[self.position..],
-                        self.max_packet_bytes,
-                    );
+                    let payload = header.payload(&self.buffer[self.position..]);
+                    let content = self.unpacker.text(&header, payload.unwrap_or_default());
+                    let piece = content.ok().and_then(announcement::as_text);
                     !piece.is_some_and(|piece| self.announcement.is_continued_by(&piece))
                 }
                 verdict => matches!(verdict, Verdict::CorruptMetadata),
@@ -256,7 +260,8 @@ impl Framer {
             buffer: &self.buffer,
             start,
             crcs: &mut self.crcs,
-            limit: self.max_packet_bytes,
+            unpacker: &self.unpacker,
+            plain: &mut self.plain,
             last,
         };
         let bytes = &self.buffer[start..];
@@ -324,16 +329,27 @@ impl Framer {
         self.last_frame = start..end;
         self.position = end - self.padding;
         self.accepted += (length - self.padding) as u64;
-        let bytes = Cow::Borrowed(&self.buffer[start..end]);
+        if facts.envelope.encryption_scheme > Some(0) {
+            self.sightings.locked_packets = 0;
+        }
+        let bytes = Cow::Borrowed(match facts.envelope.is_packed() {
+            true => &self.plain[..],
+            false => &self.buffer[start..end],
+        });
         Frame::Packet(Packet { bytes, facts })
     }
 
     /// Nothing protects the header's `packet_size`, so the padding ends at any magic number.
     fn accept_metadata(&mut self, header: &MetadataHeader) -> bool {
-        let packet = &self.buffer[self.position..];
-        let Some(piece) = announcement::plain_text(header, packet, self.max_packet_bytes) else {
+        let payload = header.payload(&self.buffer[self.position..]);
+        let content = self.unpacker.text(header, payload.unwrap_or_default());
+        let content = content.inspect_err(|&cause| self.sightings.unreadable(cause));
+        let Some(piece) = content.ok().and_then(announcement::as_text) else {
             return false;
         };
+        if header.encryption_scheme > 0 {
+            self.sightings.locked_packets = 0;
+        }
         if !self.is_deaf {
             self.announcement.add(&piece);
         }

@@ -87,7 +87,7 @@ pub fn run(args: Args) -> Result<ExitCode> {
     Ok(ExitCode::SUCCESS)
 }
 
-fn check(args: &Args) -> Result<(Trace, Verdict), TraceError> {
+fn check(args: &Args) -> Result<(Trace, Verdict)> {
     let trace = args.trace.open()?;
     let verdict = stored::with_progress(&trace, |_| trace.check());
     Ok((trace, verdict))

@@ -6,6 +6,7 @@ mod devices;
 mod export;
 mod generate;
 mod init;
+mod key;
 mod manual;
 mod print;
 mod selection;

@@ -114,15 +114,15 @@ fn describe(notice: &Notice, printer: &Printer) -> String {
 
 impl Args {
     /// A capture's folder has no trace until the first packet has come.
-    fn wait_for_trace(&self) -> Result<Trace, TraceError> {
-        let mut has_told = false;
+    fn wait_for_trace(&self) -> Result<Trace> {
+        let (options, mut has_told) = (self.trace.options()?, false);
         loop {
-            match self.trace.open() {
+            match options.open(&self.trace.dir) {
                 Ok(trace) if !trace.streams().is_empty() => return Ok(trace),
                 Err(error)
                     if error.kind() != TraceErrorKind::NoTrace || !self.trace.dir.is_dir() =>
                 {
-                    return Err(error);
+                    return Err(error.into());
                 }
                 _ if std::mem::replace(&mut has_told, true) => thread::sleep(POLL),
                 _ => console::line(format_args!(

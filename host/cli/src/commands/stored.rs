@@ -6,11 +6,13 @@ use std::sync::mpsc::{self, RecvTimeoutError};
 use std::thread;
 use std::time::Duration;
 
-use hwtrace_ctf::{Stream, Totals, Trace, TraceError};
+use anyhow::Result;
+use hwtrace_ctf::{OpenOptions, Stream, Totals, Trace, TraceError};
 use hwtrace_hdl::units;
 use indicatif::{ProgressBar, ProgressStyle};
 use serde_json::{Value, json};
 
+use super::key::KeyFile;
 use crate::console;
 use crate::figures::plural;
 
@@ -26,11 +28,19 @@ pub struct Args {
     /// The clock's frequency, for metadata that declares no clock
     #[arg(long, value_name = "HZ", default_value = "1GHz", value_parser = units::hertz)]
     clock_freq: u64,
+
+    #[command(flatten)]
+    key: KeyFile,
 }
 
 impl Args {
-    pub fn open(&self) -> Result<Trace, TraceError> {
-        Trace::open_assuming(&self.dir, self.clock_freq)
+    pub fn options(&self) -> Result<OpenOptions> {
+        let options = OpenOptions::default().frequency_hz(self.clock_freq);
+        Ok(options.key(self.key.read()?))
+    }
+
+    pub fn open(&self) -> Result<Trace> {
+        Ok(self.options()?.open(&self.dir)?)
     }
 }
 

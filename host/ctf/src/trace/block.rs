@@ -6,7 +6,7 @@ use std::sync::Arc;
 use super::file::{StreamFile, TRAILER_BYTES};
 use super::{Totals, TraceError};
 use crate::decode::{Content, Extent};
-use crate::{DecodeError, Reading};
+use crate::{DecodeError, Envelope, Reading};
 
 /// Consecutive packets of one file, or a piece of one packet.
 #[derive(Debug)]
@@ -14,8 +14,9 @@ pub(crate) struct Block {
     pub file: Arc<StreamFile>,
     /// Where in the file its first packet begins.
     pub(super) offset: u64,
-    /// How far the events of a piece have moved toward their envelope.
-    pub(super) moved_bytes: u64,
+    /// How far the events of a piece have moved toward their envelope. `None` for unpacked events,
+    /// which have no place in the file.
+    pub(super) moved_bytes: Option<u64>,
     pub(super) bytes: Vec<u8>,
     pub(super) packets: Vec<Packet>,
     /// Whether trailers are yet to be compared.
@@ -27,6 +28,8 @@ pub(super) struct Packet {
     /// Its part of [`Block::bytes`].
     pub bytes: Range<usize>,
     pub extent: Extent,
+    /// Whether its checksum is yet to be compared.
+    pub has_checksum: bool,
     /// `None` for the later pieces of a packet.
     pub arrival: Option<Arrival>,
 }
@@ -72,9 +75,12 @@ impl Block {
         self.bytes.capacity()
     }
 
-    /// Checks a packet's trailer, if it has one.
+    /// Checks a packet's checksum and its trailer, if it has them.
     #[inline]
     pub(super) fn verify(&self, index: usize) -> Result<(), TraceError> {
+        if self.packets[index].has_checksum {
+            self.verify_checksum(index)?;
+        }
         if !self.has_trailers {
             return Ok(());
         }
@@ -84,10 +90,35 @@ impl Block {
             .verify(self.offset_of(index), crc32fast::hash(covered), trailer)
     }
 
+    fn verify_checksum(&self, index: usize) -> Result<(), TraceError> {
+        let (Content { packet, extent, .. }, offset) = (self.content(index), self.offset_of(index));
+        let envelope = self.file.folder.decoder.envelope(packet);
+        let envelope = envelope.map_err(|cause| self.file.damaged(offset, cause))?;
+        let content = &packet[envelope.content_bytes(extent.end)];
+        let mut checksum = envelope.checksum.into_iter().zip(envelope.checksum_scheme);
+        checksum
+            .try_for_each(|(field, scheme)| field.verify(packet, scheme, content))
+            .map_err(|cause| self.file.unreadable(offset, cause))
+    }
+
+    /// Makes its one packet, which has this `envelope`, plain.
+    pub(super) fn unpack(&mut self, mut envelope: Envelope) -> Result<(), TraceError> {
+        self.verify(0)?;
+        let (packet, mut plain) = (&mut self.packets[0], Vec::new());
+        let packed = &self.bytes[..envelope.content_bytes(packet.extent.end).end];
+        (self.file.folder.unpacker)
+            .packet(packed, &mut envelope, &mut plain)
+            .map_err(|cause| self.file.unreadable(self.offset, cause))?;
+        (packet.bytes, packet.has_checksum) = (0..plain.len(), false);
+        packet.extent = Extent::new(&envelope, 8 * plain.len() as u64);
+        (self.bytes, self.moved_bytes, self.has_trailers) = (plain, None, false);
+        Ok(())
+    }
+
     /// Finds a packet's error in the file.
     pub fn locate(&self, index: usize, error: DecodeError) -> TraceError {
         let packet = self.offset_of(index);
-        let offset = packet + self.moved_bytes + error.bit_offset / 8;
+        let offset = packet + (self.moved_bytes).map_or(0, |moved| moved + error.bit_offset / 8);
         self.file
             .diagnose(packet, self.file.damaged(offset, error.cause))
     }

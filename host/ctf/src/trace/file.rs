@@ -10,7 +10,7 @@ use super::folder::Folder;
 use super::time::TimeBase;
 use super::{TraceError, TraceErrorKind, seek, tear};
 use crate::decode::Extent;
-use crate::{Clock, Envelope, EnvelopeError, Metadata, Reading, bits, limits};
+use crate::{Clock, Envelope, EnvelopeError, Metadata, Reading, SchemeError, bits, limits};
 
 pub(super) const TRAILER_BYTES: usize = 4;
 
@@ -80,6 +80,11 @@ impl StreamFile {
         TraceError::new(TraceErrorKind::Damaged, &self.path, cause).at(offset)
     }
 
+    pub(super) fn unreadable(&self, offset: u64, cause: SchemeError) -> TraceError {
+        let cause = format_args!("the packet cannot be read: {cause}");
+        self.diagnose(offset, self.damaged(offset, cause))
+    }
+
     /// Checks that the packet at `offset` belongs here and is whole, and measures it.
     #[inline]
     pub(super) fn frame(&self, offset: u64, envelope: &Envelope) -> Result<Frame, TraceError> {
@@ -90,9 +95,6 @@ impl StreamFile {
                 offset,
                 "the packet is of another stream than the file's first; `hwtrace capture --file` sorts such a recording into streams",
             ));
-        }
-        if envelope.compression_scheme.max(envelope.encryption_scheme) > Some(0) {
-            return Err(self.damaged(offset, "the packet is compressed or encrypted"));
         }
         let left = self.bytes - offset;
         let trailer = if self.folder.has_trailer {
@@ -118,6 +120,7 @@ impl StreamFile {
             bytes,
             extent,
             is_sized: declared.is_some(),
+            has_checksum: envelope.checksum.is_some() && envelope.checksum_scheme > Some(0),
         })
     }
 
@@ -140,6 +143,8 @@ pub(super) struct Frame {
     pub extent: Extent,
     /// Whether it declares a size. If not, it runs to the end of the file.
     pub is_sized: bool,
+    /// Whether a scheme says what its `checksum` means. Other tracers use that name freely.
+    pub has_checksum: bool,
 }
 
 pub(super) struct OpenFile<'f> {

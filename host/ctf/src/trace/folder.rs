@@ -8,7 +8,7 @@ use std::sync::Arc;
 use std::time::SystemTime;
 
 use super::{TraceError, TraceErrorKind};
-use crate::{Decoder, Dialect, Metadata, MetadataError, limits};
+use crate::{Decoder, Dialect, Key, Metadata, MetadataError, Unpacker, limits};
 
 /// The entry of a trace's environment which says that its packets end with a checksum.
 const TRAILER_KEY: &str = "hwtrace_packet_trailer";
@@ -89,6 +89,7 @@ pub(crate) struct Folder {
     pub decoder: Decoder,
     /// Whether each packet ends with the CRC-32 of its earlier bytes.
     pub has_trailer: bool,
+    pub unpacker: Unpacker,
 }
 
 /// A folder as it was when its `metadata` file had this size and time.
@@ -99,12 +100,16 @@ pub(super) struct Loaded {
 }
 
 /// Loads one folder after another. The parts of a run, which have the same metadata, share it.
-#[derive(Default)]
-pub(super) struct Loader {
+pub(super) struct Loader<'k> {
+    key: Option<&'k Key>,
     last: Option<(Vec<u8>, Arc<Folder>)>,
 }
 
-impl Loader {
+impl<'k> Loader<'k> {
+    pub fn new(key: Option<&'k Key>) -> Self {
+        Self { key, last: None }
+    }
+
     /// Gives `earlier` back if it is still up to date.
     pub fn load(
         &mut self,
@@ -126,10 +131,10 @@ impl Loader {
             .filter(|(last, folder)| *last == bytes && folder.is_settled());
         let folder = match same {
             Some((_, folder)) => folder,
-            None => match (Metadata::from_bytes(&bytes), earlier) {
+            None => match (Metadata::from_bytes_with_key(&bytes, self.key), earlier) {
                 // Declarations are being appended.
                 (Err(error), Some(earlier)) if error.is_incomplete() => return Ok(earlier.clone()),
-                (parsed, _) => Arc::new(Folder::new(parsed, listing, &path)?),
+                (parsed, _) => Arc::new(Folder::new(parsed, listing, &path, self.key)?),
             },
         };
         self.last = Some((bytes, Arc::clone(&folder)));
@@ -147,6 +152,7 @@ impl Folder {
         parsed: Result<Metadata, MetadataError>,
         listing: &Listing,
         path: &Path,
+        key: Option<&Key>,
     ) -> Result<Self, TraceError> {
         let wrong =
             |cause: &dyn std::fmt::Display| TraceError::new(TraceErrorKind::Metadata, path, cause);
@@ -162,6 +168,7 @@ impl Folder {
         }
         Ok(Self {
             has_trailer: trailer.is_some(),
+            unpacker: Unpacker::new(key.cloned(), limits::PACKED_BYTES),
             decoder: Decoder::new(metadata.into()).map_err(|error| wrong(&error))?,
         })
     }

@@ -15,6 +15,7 @@ mod error;
 mod file;
 mod folder;
 mod notice;
+mod options;
 mod packets;
 mod piece;
 mod reader;
@@ -34,6 +35,7 @@ use std::sync::atomic::{AtomicU64, Ordering};
 pub use check::Verdict;
 pub use error::{TraceError, TraceErrorKind};
 pub use notice::{Notice, NoticeKind, Totals};
+pub use options::OpenOptions;
 pub use reader::{Item, Reader, Record};
 pub use stream::Stream;
 pub use tear::Repair;
@@ -41,7 +43,6 @@ pub use tear::Repair;
 pub(crate) use block::Block;
 pub(crate) use track::Note;
 
-use crate::Clock;
 use folder::{Loaded, Loader};
 use packets::Packets;
 use track::Track;
@@ -71,7 +72,7 @@ use track::Track;
 #[derive(Clone, Debug)]
 pub struct Trace {
     root: PathBuf,
-    assumed_hz: u64,
+    options: OpenOptions,
     folders: Arc<HashMap<PathBuf, Loaded>>,
     streams: Arc<[Stream]>,
     /// Of the files whose first packet does not show what stream they belong to.
@@ -80,20 +81,19 @@ pub struct Trace {
 }
 
 impl Trace {
-    /// Opens a trace, or any folder above traces.
+    /// Opens a trace, or any folder above traces. See also [`OpenOptions`].
     ///
     /// # Errors
     /// There is no trace, or a folder or some metadata cannot be read. What is wrong in a stream
     /// is reported when reading comes to it.
     pub fn open(path: impl AsRef<Path>) -> Result<Self, TraceError> {
-        Self::open_assuming(path, Clock::DEFAULT_HZ)
+        OpenOptions::default().open(path)
     }
 
-    /// [`Trace::open`], where timestamps that have no clock count `frequency_hz`.
-    pub fn open_assuming(path: impl AsRef<Path>, frequency_hz: u64) -> Result<Self, TraceError> {
+    fn new(root: &Path, options: OpenOptions) -> Result<Self, TraceError> {
         let empty = Self {
-            root: path.as_ref().to_owned(),
-            assumed_hz: frequency_hz.max(1),
+            root: root.to_owned(),
+            options,
             folders: Arc::default(),
             streams: Arc::default(),
             errors: Arc::default(),
@@ -107,7 +107,7 @@ impl Trace {
         let (mut folders, mut files, mut errors) = (HashMap::new(), Vec::new(), Vec::new());
         let known = self.streams.iter().flat_map(|stream| stream.files.iter());
         let known: HashMap<_, _> = known.map(|file| (&file.path, file)).collect();
-        let mut loader = Loader::default();
+        let mut loader = Loader::new(self.options.key.as_ref());
         // The sizes are taken first, so that the metadata describes all that lies within them.
         for listing in folder::find(&self.root)? {
             let loaded = match loader.load(&listing, self.folders.get(&listing.path)) {
@@ -120,7 +120,10 @@ impl Trace {
                     .get(&path)
                     .filter(|file| file.bytes == bytes && Arc::ptr_eq(&file.folder, folder));
                 let file = same.map_or_else(
-                    || file::StreamFile::new(path, bytes, folder, self.assumed_hz).map(Arc::new),
+                    || {
+                        file::StreamFile::new(path, bytes, folder, self.options.assumed_hz)
+                            .map(Arc::new)
+                    },
                     |&file| Ok(Arc::clone(file)),
                 );
                 match file {

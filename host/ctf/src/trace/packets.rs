@@ -6,7 +6,7 @@ use std::sync::atomic::{AtomicU64, Ordering};
 use super::block::{Arrival, Block, Packet};
 use super::file::{Frame, OpenFile, StreamFile};
 use super::{Stream, TraceError, TraceErrorKind, piece, seek};
-use crate::{Envelope, Reading};
+use crate::{Envelope, Reading, limits};
 
 /// The memory for the blocks of all the streams that are read side by side.
 const ALL_BLOCKS_BYTES: u64 = 16 << 20;
@@ -108,7 +108,7 @@ impl Packets {
         let mut block = Block {
             file: Arc::clone(self.file()),
             offset: 0,
-            moved_bytes: 0,
+            moved_bytes: Some(0),
             bytes,
             packets,
             has_trailers: false,
@@ -148,6 +148,9 @@ impl Packets {
         let frame = file.frame(self.offset, &envelope)?;
         let is_open_ended = is_growing && !frame.is_sized;
         block.file = Arc::clone(&file);
+        if envelope.is_packed() {
+            return self.fill_with_packed(block, &mut open, &envelope, frame);
+        }
         if self.within.is_some() || frame.bytes > self.room_bytes || is_open_ended {
             return self.fill_with_piece(block, &mut open, &envelope, frame, is_open_ended);
         }
@@ -161,6 +164,7 @@ impl Packets {
         while block.packets.len() < most_packets
             && used < block.bytes.len()
             && let Ok(envelope) = &file.folder.decoder.envelope(&block.bytes[used..])
+            && !envelope.is_packed()
             && let Ok(frame) = file.frame(self.offset, envelope)
             && frame.bytes <= (block.bytes.len() - used) as u64
         {
@@ -185,11 +189,34 @@ impl Packets {
             block.packets.push(Packet {
                 bytes: start..end,
                 extent: frame.extent,
+                has_checksum: frame.has_checksum,
                 arrival,
             });
         }
         self.offset += frame.bytes;
         end
+    }
+
+    fn fill_with_packed(
+        &mut self,
+        block: &mut Block,
+        open: &mut OpenFile,
+        envelope: &Envelope,
+        frame: Frame,
+    ) -> Result<(), TraceError> {
+        if frame.bytes > limits::PACKED_BYTES as u64 {
+            let limit = limits::PACKED_BYTES >> 20;
+            let cause =
+                format_args!("a compressed or encrypted packet passes the limit of {limit} MiB");
+            return Err(block.file.damaged(self.offset, cause));
+        }
+        open.read(self.offset, frame.bytes, &mut block.bytes)?;
+        (block.offset, block.has_trailers) = (self.offset, block.file.folder.has_trailer);
+        self.admit(block, 0, envelope, frame);
+        match block.packets.is_empty() {
+            true => Ok(()),
+            false => (block.unpack(*envelope)).inspect_err(|_| self.offset = block.offset),
+        }
     }
 
     fn fill_with_piece(

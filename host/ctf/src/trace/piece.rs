@@ -8,6 +8,7 @@ use super::block::{Block, Packet};
 use super::file::{Frame, OpenFile, TRAILER_BYTES};
 use crate::Cause;
 use crate::decode::{Extent, Progress};
+use crate::schemes::Digest;
 
 pub(super) struct Large {
     /// In the file.
@@ -29,6 +30,9 @@ impl Large {
     ) -> Result<Option<u64>, TraceError> {
         if resume.is_none() && block.file.folder.has_trailer {
             self.verify(open, bytes, block)?;
+        }
+        if resume.is_none() && self.frame.has_checksum {
+            self.verify_checksum(open, bytes, block)?;
         }
         let start = resume.unwrap_or(self.frame.extent.start);
         loop {
@@ -89,7 +93,7 @@ impl Large {
             &mut block.bytes,
         )?;
         block.bytes[..envelope.len()].copy_from_slice(&envelope);
-        (block.offset, block.moved_bytes, block.has_trailers) = (self.offset, moved, false);
+        (block.offset, block.moved_bytes, block.has_trailers) = (self.offset, Some(moved), false);
         let extent = Extent {
             start: start - moved * 8,
             end: end - moved * 8,
@@ -98,9 +102,32 @@ impl Large {
         block.packets = vec![Packet {
             bytes: 0..block.bytes.len(),
             extent,
+            has_checksum: false,
             arrival: None,
         }];
         Ok(moved * 8)
+    }
+
+    fn verify_checksum(
+        &self,
+        open: &mut OpenFile,
+        bytes: u64,
+        block: &mut Block,
+    ) -> Result<(), TraceError> {
+        let envelope = open.envelope(&block.file.folder, self.offset)?;
+        let Some((field, scheme)) = envelope.checksum.zip(envelope.checksum_scheme) else {
+            return Ok(());
+        };
+        let unreadable = |cause| block.file.unreadable(self.offset, cause);
+        let mut digest = Digest::new(scheme).map_err(unreadable)?;
+        let content = envelope.content_bytes(self.frame.extent.end);
+        for start in content.clone().step_by(bytes as usize) {
+            let count = bytes.min((content.end - start) as u64);
+            open.read(self.offset + start as u64, count, &mut block.bytes)?;
+            digest.update(&block.bytes);
+        }
+        open.read(self.offset, content.start as u64, &mut block.bytes)?;
+        digest.verify(&field, &block.bytes).map_err(unreadable)
     }
 
     fn verify(&self, open: &mut OpenFile, bytes: u64, block: &mut Block) -> Result<(), TraceError> {

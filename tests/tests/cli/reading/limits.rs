@@ -2,10 +2,8 @@
 
 use std::fs::File;
 use std::os::unix::fs::FileExt;
-use std::process::{Command, Output};
 
 use hwtrace_tests::producer::{Packet, Producer};
-use hwtrace_tests::program;
 
 use super::{STORED, judged, text};
 use crate::scratch::{Scratch, assert_ends};
@@ -14,18 +12,6 @@ const GIB: u64 = 1 << 30;
 const START: &str = "/* CTF 1.8 */ trace { major = 1; minor = 8; byte_order = le; };
     typealias integer { size = 8; } := u8; typealias integer { size = 64; } := u64;";
 const SIZES: &str = "stream { packet.context := struct { u64 packet_size; u64 content_size; }; };";
-
-/// A loop that runs away is ended by the cap on processor time.
-fn capped(scratch: &Scratch, command: &str) -> Output {
-    let script = r#"ulimit -v 1048576 && ulimit -n 32 && ulimit -t 60 && exec "$0" "$@""#;
-    Command::new("sh")
-        .args(["-c", script])
-        .arg(program::path("hwtrace"))
-        .args([command, "t"])
-        .current_dir(scratch.path(""))
-        .output()
-        .unwrap()
-}
 
 /// A trace with one class of event, whose stream begins with `words`.
 fn trace(declarations: &str, fields: &str, words: &[u64]) -> Scratch {
@@ -46,7 +32,7 @@ fn lengthened(scratch: Scratch, file: &str, bytes: u64) -> Scratch {
 #[track_caller]
 fn assert_refused(scratch: &Scratch, cause: &str) {
     for command in ["print", "check", "stats"] {
-        assert_ends(&capped(scratch, command), 1, &[cause]);
+        assert_ends(&scratch.run_capped(&format!("{command} t")), 1, &[cause]);
     }
 }
 
@@ -63,8 +49,8 @@ fn types_nest_128_deep_and_no_deeper() {
         trace("", &fields, &[7])
     };
     let deep = nested(126);
-    assert!(text(&capped(&deep, "print")).contains("{ x = { x = 7 } }"));
-    assert_ends(&capped(&deep, "stats"), 0, &[]);
+    assert!(text(&deep.run_capped("print t")).contains("{ x = { x = 7 } }"));
+    assert_ends(&deep.run_capped("stats t"), 0, &[]);
     assert_refused(&nested(129), "128");
     assert_refused(&nested(100_000), "128");
 }
@@ -83,7 +69,7 @@ fn a_packet_of_1_gib_is_read_and_a_larger_is_refused() {
         let scratch = trace(SIZES, "u64 x;", &[8 * bytes, 192, 7]);
         lengthened(scratch, "t/stream", bytes)
     };
-    assert_eq!(text(&capped(&packet(GIB), "print")), "e: { x = 7 }\n");
+    assert_eq!(text(&packet(GIB).run_capped("print t")), "e: { x = 7 }\n");
     assert_refused(&packet(GIB + 1), "1 GiB");
 }
 
@@ -105,9 +91,13 @@ fn a_declared_size_or_length_drives_no_allocation() {
 #[test]
 fn a_length_of_elements_that_take_no_space_drives_no_loop() {
     let scratch = trace("", "u64 n; struct { } x[n][n];", &[u64::MAX]);
-    assert_ends(&capped(&scratch, "check"), 0, &[]);
+    assert_ends(&scratch.run_capped("check t"), 0, &[]);
     for command in ["print", "stats"] {
-        assert_ends(&capped(&scratch, command), 1, &["t/stream", "no space"]);
+        assert_ends(
+            &scratch.run_capped(&format!("{command} t")),
+            1,
+            &["t/stream", "no space"],
+        );
     }
 }
 
@@ -129,7 +119,7 @@ fn a_thousand_streams_merge_as_in_babeltrace_even_where_packets_are_read_in_piec
         };
         scratch = scratch.with(&format!("t/{instance}"), producer.encode(&packet));
     }
-    let ours = text(&capped(&scratch, "print"));
+    let ours = text(&scratch.run_capped("print t"));
     assert_eq!(ours.lines().count(), 3 * 5000 + 997 * 2);
     assert!(ours == judged(scratch.path("t"), &[]));
 }

@@ -17,7 +17,7 @@ use std::path::Path;
 use std::sync::Arc;
 use std::vec;
 
-use hwtrace_ctf::Envelope;
+use hwtrace_ctf::{Envelope, Unpacker};
 
 use self::survey::Survey;
 use super::{About, Link, LinkError, Medium, Received};
@@ -46,22 +46,21 @@ impl DumpLink {
     pub fn open(
         path: &Path,
         given: Option<Arc<Layout>>,
-        max_packet_bytes: usize,
+        unpacker: &Unpacker,
     ) -> Result<Self, LinkError> {
         let name = path.display().to_string();
         let failed = |error| failure(&name, &error);
         let mut image = Image::open(path).map_err(failed)?;
         let layout = match given {
-            None => survey::find_layout(&mut image, max_packet_bytes).map_err(failed)?,
+            None => survey::find_layout(&mut image, unpacker).map_err(failed)?,
             given => given,
         };
-        let mut survey =
-            Survey::of(&mut image, layout.clone(), max_packet_bytes).map_err(failed)?;
+        let mut survey = Survey::of(&mut image, layout.clone(), unpacker).map_err(failed)?;
         let Some(known) = layout.as_ref().filter(|_| !survey.packets.is_empty()) else {
             let cause = format!("no packet was found in {name}: {}", survey.trouble.cause());
             return Err(LinkError::new(cause, survey.trouble.advice(Medium::Dump)));
         };
-        seam::join(&mut image, known, &mut survey).map_err(failed)?;
+        seam::join(&mut image, known, unpacker, &mut survey).map_err(failed)?;
         order::sort(&mut survey.packets);
         let ranges = survey.packets.into_iter().flat_map(|packet| packet.ranges);
         let ranges: Vec<_> = ranges.filter(|range| !range.is_empty()).collect();

@@ -7,7 +7,7 @@
 use std::io;
 use std::sync::Arc;
 
-use hwtrace_ctf::Envelope;
+use hwtrace_ctf::{Envelope, Unpacker};
 
 use super::survey::Survey;
 use super::{Found, Image};
@@ -21,7 +21,12 @@ const SEARCHED_BYTES: usize = 32 << 10;
 /// No more than this is read at either end.
 const END_BYTES: u64 = 16 << 20;
 
-pub fn join(image: &mut Image, layout: &Arc<Layout>, survey: &mut Survey) -> io::Result<()> {
+pub fn join(
+    image: &mut Image,
+    layout: &Arc<Layout>,
+    unpacker: &Unpacker,
+    survey: &mut Survey,
+) -> io::Result<()> {
     let (Some(first), Some(last)) = (survey.packets.first(), survey.packets.last()) else {
         return Ok(());
     };
@@ -34,6 +39,7 @@ pub fn join(image: &mut Image, layout: &Arc<Layout>, survey: &mut Survey) -> io:
         .map(|packet| packet.envelope.events_offset);
     let seam = Seam {
         layout,
+        unpacker,
         head: &head,
         tail: &tail,
         envelope_bytes: envelopes.max().unwrap_or(0).div_ceil(8) as usize,
@@ -62,6 +68,7 @@ type Cut = (usize, usize);
 
 struct Seam<'a> {
     layout: &'a Arc<Layout>,
+    unpacker: &'a Unpacker,
     head: &'a [u8],
     tail: &'a [u8],
     envelope_bytes: usize,
@@ -101,7 +108,7 @@ impl Seam<'_> {
     /// The envelope, if this cut gives one good packet and nothing else.
     fn packet(&self, cut: Cut) -> Option<Envelope> {
         let bytes = self.bytes(cut, usize::MAX);
-        let mut framer = Framer::new(Some(Arc::clone(self.layout)), bytes.len()).deaf();
+        let mut framer = Framer::new(Some(Arc::clone(self.layout)), self.unpacker.clone()).deaf();
         framer.push(&bytes);
         framer.end(Ending::Link);
         let Some(Frame::Packet(packet)) = framer.next() else {

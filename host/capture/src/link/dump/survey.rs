@@ -4,7 +4,7 @@ use std::io;
 use std::ops::ControlFlow;
 use std::sync::Arc;
 
-use hwtrace_ctf::{Envelope, bits};
+use hwtrace_ctf::{Envelope, Unpacker, bits};
 
 use super::{Found, Image};
 use crate::framer::{Ending, Frame, Framer};
@@ -23,9 +23,13 @@ pub struct Survey {
 }
 
 impl Survey {
-    pub fn of(image: &mut Image, layout: Option<Arc<Layout>>, limit: usize) -> io::Result<Self> {
+    pub fn of(
+        image: &mut Image,
+        layout: Option<Arc<Layout>>,
+        unpacker: &Unpacker,
+    ) -> io::Result<Self> {
         let (mut packets, mut corrupt) = (Vec::new(), Vec::new());
-        let mut framer = Framer::new(layout, limit).deaf();
+        let mut framer = Framer::new(layout, unpacker.clone()).deaf();
         scan(image, &mut framer, |framer| {
             while let Some(frame) = framer.next() {
                 match frame {
@@ -55,9 +59,9 @@ impl Survey {
 }
 
 /// The first metadata that the image holds in packets.
-pub fn find_layout(image: &mut Image, limit: usize) -> io::Result<Option<Arc<Layout>>> {
+pub fn find_layout(image: &mut Image, unpacker: &Unpacker) -> io::Result<Option<Arc<Layout>>> {
     let mut found = None;
-    scan(image, &mut Framer::new(None, limit), |framer| {
+    scan(image, &mut Framer::new(None, unpacker.clone()), |framer| {
         while let Some(frame) = framer.next() {
             if let Frame::Layout { layout, .. } = frame {
                 found = Some(layout);

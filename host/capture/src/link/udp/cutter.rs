@@ -4,7 +4,7 @@
 
 use std::sync::Arc;
 
-use hwtrace_ctf::MetadataHeader;
+use hwtrace_ctf::{MetadataHeader, Unpacker};
 
 use super::window::{Number, Piece};
 use crate::framer::{Frame, Framer};
@@ -19,9 +19,9 @@ pub(super) struct Cutter {
 }
 
 impl Cutter {
-    pub fn new(given: Option<Arc<Layout>>, max_packet_bytes: usize) -> Self {
+    pub fn new(given: Option<Arc<Layout>>, unpacker: Unpacker) -> Self {
         Self {
-            scout: Framer::new(given.clone(), max_packet_bytes),
+            scout: Framer::new(given.clone(), unpacker),
             layout: given,
             generation: 0,
         }

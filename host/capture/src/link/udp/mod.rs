@@ -15,6 +15,7 @@ use std::net::UdpSocket;
 use std::sync::Arc;
 use std::time::{Duration, Instant};
 
+use hwtrace_ctf::Unpacker;
 use socket2::SockRef;
 
 use self::cutter::Cutter;
@@ -68,7 +69,7 @@ impl UdpLink {
     pub fn open(
         address: &str,
         layout: Option<Arc<Layout>>,
-        max_packet_bytes: usize,
+        unpacker: Unpacker,
     ) -> Result<Self, LinkError> {
         let open = || {
             let socket = UdpSocket::bind(address)?;
@@ -77,7 +78,7 @@ impl UdpLink {
             Ok(Self {
                 name: format!("UDP {}", socket.local_addr()?),
                 socket,
-                cutter: Cutter::new(layout, max_packet_bytes),
+                cutter: Cutter::new(layout, unpacker),
                 window: Window::default(),
                 gaps: Gaps::default(),
                 has_told_of_lateness: false,

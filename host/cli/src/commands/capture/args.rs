@@ -9,6 +9,7 @@ use hwtrace_capture::link::{UsbId, UsbMode};
 use hwtrace_hdl::units;
 
 use super::retention::Retention;
+use crate::commands::key::KeyFile;
 
 /// The links that the flags of `--usb` make no sense with.
 const NOT_USB: [&str; 5] = ["uart", "tcp", "udp", "file", "demo"];
@@ -112,6 +113,9 @@ pub struct Args {
     /// The clock's frequency, for metadata that declares no clock
     #[arg(long, value_name = "HZ", default_value = "1GHz", value_parser = units::hertz)]
     pub clock_freq: u64,
+
+    #[command(flatten)]
+    pub key: KeyFile,
 
     /// Stop after this long, such as 500ms, 90s or 2h; a bare number is seconds
     #[arg(long, value_name = "TIME", value_parser = duration)]

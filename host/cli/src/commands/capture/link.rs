@@ -36,7 +36,7 @@ fn open_once(args: &Args, options: &Options) -> Result<Box<dyn Link>> {
         Box::new(TcpLink::open(address)?)
     } else if let Some(address) = &args.udp {
         let layout = options.layout.clone();
-        Box::new(UdpLink::open(address, layout, options.max_packet_bytes)?)
+        Box::new(UdpLink::open(address, layout, options.unpacker())?)
     } else if let Some(path) = &args.file {
         Box::new(FileLink::open(path)?)
     } else {

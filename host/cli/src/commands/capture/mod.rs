@@ -17,7 +17,7 @@ use std::sync::Arc;
 use anyhow::{Context, Result, anyhow, bail};
 use hwtrace_capture::link::{About, DumpLink};
 use hwtrace_capture::{Capture, CaptureError, Layout, Options, Outcome, Tap};
-use hwtrace_ctf::limits;
+use hwtrace_ctf::{Key, Metadata, limits};
 
 pub use self::args::Args;
 use self::progress::Progress;
@@ -33,7 +33,7 @@ pub fn run(args: Args) -> Result<ExitCode> {
     let stop = signals::stop_flag()?;
     let link = match &args.dump {
         Some(path) => {
-            let dump = DumpLink::open(path, options.layout.take(), options.max_packet_bytes)?;
+            let dump = DumpLink::open(path, options.layout.take(), &options.unpacker())?;
             options.layout = dump.layout();
             Box::new(dump)
         }
@@ -68,9 +68,12 @@ fn options(args: &Args) -> Result<Options> {
     hwtrace_capture::check_folder(&dir)?;
     // A pipe has no second chance either.
     let is_recorded = args.dump.is_some() || args.file.as_ref().is_some_and(|path| path.is_file());
+    let key = args.key.read()?;
+    let layout = (args.metadata.as_deref()).map(|path| read_layout(path, key.as_ref()));
     let mut options = Options {
         is_live: !is_recorded,
-        layout: args.metadata.as_deref().map(read_layout).transpose()?,
+        layout: layout.transpose()?,
+        key,
         assumed_hz: args.clock_freq,
         max_packet_bytes: args.max_packet,
         raw: args.raw.clone(),
@@ -97,14 +100,15 @@ fn default_dir() -> PathBuf {
     dir
 }
 
-fn read_layout(path: &Path) -> Result<Arc<Layout>> {
+fn read_layout(path: &Path, key: Option<&Key>) -> Result<Arc<Layout>> {
     // A packetized file is longer than its text, which the parser holds to the limit.
     let (mut bytes, most) = (Vec::new(), 2 * limits::METADATA_BYTES as u64);
     File::open(path)
         .and_then(|file| file.take(most).read_to_end(&mut bytes))
         .with_context(|| format!("cannot read the metadata file {}", path.display()))?;
-    let layout = Layout::parse(&bytes).with_context(|| path.display().to_string())?;
-    Ok(Arc::new(layout))
+    let name = || path.display().to_string();
+    let metadata = Metadata::from_bytes_with_key(&bytes, key).with_context(name)?;
+    Ok(Arc::new(Layout::new(metadata).with_context(name)?))
 }
 
 fn explain(error: CaptureError, dir: &Path) -> anyhow::Error {

@@ -108,7 +108,7 @@ impl Target<'_> {
             None => self.root.to_owned(),
         };
         if self.described.insert(folder.to_owned()) {
-            let metadata = with_clock(metadata.clone(), self.trace.assumed_hz);
+            let metadata = with_clock(metadata.clone(), self.trace.options.assumed_hz);
             let text = match self.dialect {
                 Dialect::Ctf2 => metadata.to_ctf2(),
                 _ => metadata.to_tsdl(),
