@@ -69,6 +69,7 @@ pub fn watch(capture: &Capture, tap: Tap, about: &About, dir: &Path) -> io::Resu
             for key in terminal.keys(next_intake)? {
                 match state.press(key, &mut live) {
                     Some(Request::Quit) => capture.stop(),
+                    Some(Request::Trigger) => capture.trigger("the key t"),
                     Some(Request::Order(order)) => match capture.control() {
                         Some(control) => control.order(order),
                         None => state.message = Some("This link cannot send to the device.".into()),

@@ -35,6 +35,8 @@ impl View {
 pub enum Request {
     Quit,
     Order(Order),
+    /// Has the flight recorder save its history.
+    Trigger,
 }
 
 #[derive(Default)]
@@ -132,6 +134,15 @@ impl State {
         }
         match key.code {
             KeyCode::Char('q') => return Some(Request::Quit),
+            KeyCode::Char('t') if subject.is_live() => {
+                let can_trigger = subject.has_flight_recorder();
+                let message = match can_trigger {
+                    true => "Triggered. The log shows each window that is saved.",
+                    false => "Everything is stored. A trigger needs --before.",
+                };
+                self.message = Some(message.into());
+                return can_trigger.then_some(Request::Trigger);
+            }
             KeyCode::Char(key @ ('s' | 'a')) if subject.is_live() => {
                 return self.steer(key, subject).map(Request::Order);
             }

@@ -32,6 +32,11 @@ pub trait Subject {
         None
     }
 
+    /// Whether only what lies around a trigger is stored.
+    fn has_flight_recorder(&self) -> bool {
+        false
+    }
+
     /// The rate of bytes or of events.
     fn traffic(&self) -> Traffic<'_>;
 

@@ -259,6 +259,10 @@ impl Subject for Live {
         self.snapshot.device.as_ref()
     }
 
+    fn has_flight_recorder(&self) -> bool {
+        self.snapshot.has_history
+    }
+
     fn traffic(&self) -> Traffic<'_> {
         let (totals, series) = (&self.snapshot.totals, &self.history.link_rates);
         let now = series.bins().last().map_or(0, |bin| bin.end);

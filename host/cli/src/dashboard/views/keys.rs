@@ -23,7 +23,8 @@ const EVERYWHERE: [Key; 8] = [
     ("", "  len>64     a field's value; also < and ="),
 ];
 
-const LIVE: [Key; 4] = [
+const LIVE: [Key; 5] = [
+    ("t", "trigger the flight recorder, if --before started one"),
     (
         "s",
         "switch the device's sources, if it has a control channel",
@@ -66,6 +67,7 @@ pub fn footer(
     let solo = ("Enter", if state.is_solo { "show all" } else { "enlarge" });
     let device = subject.device().filter(|device| device.takes_orders());
     let steering = [
+        subject.has_flight_recorder().then_some(("t", "trigger")),
         device.map(|_| ("s", "sources")),
         device
             .filter(|device| device.has_trigger)
