@@ -27,6 +27,16 @@ fn main() {
         let events = write_false_headers(&link, input_bytes);
         measure(dir.path(), "false headers", events);
     }
+    for (content, magic_every) in [("noise", usize::MAX), ("noise full of magic numbers", 16)] {
+        for input_bytes in [SMALL_BYTES / 10, SMALL_BYTES] {
+            let events = write_noise(&link, input_bytes, magic_every);
+            measure(dir.path(), content, events);
+        }
+    }
+    for resets in [1000, 10_000] {
+        let events = write_resets(&link, resets);
+        measure(dir.path(), &format!("{resets} resets"), events);
+    }
 }
 
 fn measure(dir: &Path, content: &str, events: usize) {
@@ -104,18 +114,40 @@ fn write_false_headers(path: &Path, input_bytes: usize) -> usize {
     good.samples.len()
 }
 
+/// Writes one good packet, then random bytes with a magic number each `magic_every`.
+fn write_noise(path: &Path, input_bytes: usize, magic_every: usize) -> usize {
+    let (producer, good) = (Producer::STANDARD, Packet::nth(0, 0));
+    let (packet, mut noise) = (producer.encode(&good), vec![0; input_bytes]);
+    fastrand::Rng::with_seed(1).fill(&mut noise);
+    for stretch in noise.chunks_exact_mut(magic_every) {
+        stretch[..4].copy_from_slice(&packet[..4]);
+    }
+    fs::write(path, [producer.announcement(), packet, noise].concat()).unwrap();
+    good.samples.len()
+}
+
+/// Writes a device's first twenty packets again and again.
+fn write_resets(path: &Path, resets: usize) -> usize {
+    let producer = Producer::STANDARD;
+    let packets: Vec<_> = (0..20).map(|seq| Packet::nth(0, seq)).collect();
+    let run = [producer.announcement(), producer.send(&packets)].concat();
+    fs::write(path, run.repeat(resets + 1)).unwrap();
+    (resets + 1) * packets.len() * packets[0].samples.len()
+}
+
 struct Run {
     seconds: f64,
     peak_kib: u64,
     output: std::process::Output,
 }
 
-/// Runs a command that writes under `dir/out`, and removes what it wrote.
+/// Runs a command that writes under `dir/out`, with 16 descriptors, and removes what it wrote.
 fn timed(dir: &Path, command: &[&str]) -> Run {
     fs::create_dir(dir.join("out")).unwrap();
     let mut time = Command::new("/usr/bin/time");
     time.current_dir(dir)
         .args(["-f", "%M", "-o", "out/peak"])
+        .args(["prlimit", "--nofile=16"])
         .args(command);
     let started = Instant::now();
     let output = time.output().expect("GNU time is installed");

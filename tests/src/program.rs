@@ -19,7 +19,7 @@ pub fn path(name: &str) -> PathBuf {
     let program = profile.join(name);
     assert!(
         program.exists(),
-        "{} is missing: use tests/run, or `cargo build --workspace` first",
+        "{} is missing: use tests/run, or `cargo test --workspace --no-run` first",
         program.display()
     );
     program
