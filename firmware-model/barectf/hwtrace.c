@@ -46,7 +46,7 @@ static uint8_t *queue_place(const struct hwtrace_stream *stream, uint32_t places
 
 	if (place >= class_->packets)
 		place -= class_->packets;
-	return class_->queue + place * class_->packet_bytes;
+	return class_->queue + place * HWTRACE_PLACE_BYTES(class_->packet_bytes);
 }
 
 static uint64_t read_clock(void *data)
@@ -131,8 +131,24 @@ int hwtrace_begin_event(struct hwtrace_stream *stream)
 	return 1;
 }
 
+/* Ends a trace call as if its event had been discarded. */
+static void take_event_back(struct hwtrace_stream *stream)
+{
+	struct barectf_ctx *ctx = stream->class_->ctx;
+
+	if (barectf_packet_is_open(ctx))
+		ctx->at = stream->state.whole_bits;
+	ctx->events_discarded = stream->state.discarded_before + 1;
+	ctx->in_tracing_section = 0;
+}
+
 void hwtrace_end_event(struct hwtrace_stream *stream)
 {
+	const struct barectf_ctx *ctx = stream->class_->ctx;
+
+	/* barectf measures an event before it opens a packet, in which it may need more padding. */
+	if (ctx->at > ctx->packet_size)
+		take_event_back(stream);
 	stream->state.activity = AT_REST;
 }
 
@@ -380,18 +396,6 @@ void hwtrace_poll(void)
 	sender.is_polling = 0;
 }
 
-/* Ends a trace call that will never resume, as if its event had been discarded. */
-static void take_event_back(struct hwtrace_stream *stream)
-{
-	struct barectf_ctx *ctx = stream->class_->ctx;
-
-	if (barectf_packet_is_open(ctx))
-		ctx->at = stream->state.whole_bits;
-	ctx->events_discarded = stream->state.discarded_before + 1;
-	ctx->in_tracing_section = 0;
-	stream->state.activity = AT_REST;
-}
-
 void hwtrace_finish(void)
 {
 	struct hwtrace_stream *stream;
@@ -403,8 +407,10 @@ void hwtrace_finish(void)
 		sender.written_bytes = 0;
 	sender.is_polling = 1;
 	for (stream = streams; stream; stream = stream->next) {
-		if (stream->state.activity == WRITING_EVENT)
+		if (stream->state.activity == WRITING_EVENT) {
 			take_event_back(stream);
+			stream->state.activity = AT_REST;
+		}
 		drain(stream);
 		flush(stream, 0, UINT64_MAX);
 		drain(stream);

@@ -12,7 +12,7 @@
  *     hwtrace_poll();                          from the main loop, or a timer
  *
  * The configuration includes hwtrace-trace.yaml and hwtrace-stream.yaml, and keeps barectf's default
- * prefix.
+ * prefix. No field may be aligned to more than 64 bits.
  */
 
 #ifndef HWTRACE_H
@@ -69,7 +69,7 @@ struct hwtrace_timeouts {
 #define HWTRACE_DEFINE_STREAM_WITH_CONTEXT(name, packet_bytes, packets, open)                      \
 	HWTRACE_DECLARE_STREAM(name);                                                              \
 	struct barectf_##name##_ctx name##_ctx;                                                    \
-	static uint8_t name##_queue[(packets) * (packet_bytes)];                                   \
+	static uint8_t name##_queue[(packets) * HWTRACE_PLACE_BYTES(packet_bytes)];                \
 	static void name##_open(void) { open; }                                                    \
 	static void name##_close(void) { barectf_##name##_close_packet(&name##_ctx); }             \
 	static const struct hwtrace_class name##_class = {                                         \
@@ -128,6 +128,9 @@ void hwtrace_poll(void);
 void hwtrace_finish(void);
 
 /* ---- What the macros need. No part of the API. ---- */
+
+/* With the trailer's room, this takes the up to 7 bytes that barectf can write past a packet. */
+#define HWTRACE_PLACE_BYTES(packet_bytes) ((packet_bytes) + 4)
 
 #define HWTRACE_GUARDED(stream, call)                                                              \
 	do {                                                                                       \

@@ -18,6 +18,12 @@ trace:
                 - data: {field-type: {class: dynamic-array, element-field-type: uint8}}
                 - flags: uint8
           idle: {}
+          padded:
+            payload-field-type:
+              class: struct
+              members:
+                - wide: {field-type: {class: uint, size: 64, alignment: 64}}
+                - data: {field-type: {class: dynamic-array, element-field-type: uint8}}
       bus:
         $include: [hwtrace-stream.yaml]
         packet-context-field-type-extra-members:

@@ -193,6 +193,20 @@ static void finish_in_a_flood(void)
 	during_write = NULL;
 }
 
+/* Events of about a packet's size, whose padding depends on where the one before ended. */
+static void padded(void)
+{
+	start();
+	for (uint32_t bytes = 100; bytes < 140; bytes++) {
+		for (uint32_t lead = 0; lead < 8; lead++) {
+			trace_app_with(lead);
+			app_events++;
+			HWTRACE(app, padded, 0, bytes, data);
+			hwtrace_finish();
+		}
+	}
+}
+
 static void foreign_layout(void)
 {
 	assert(!hwtrace_add_stream(&odd_stream));
@@ -214,6 +228,7 @@ int main(int argc, char **argv)
 		{ "fault_after_discard", fault_after_discard },
 		{ "fault_after_full_packet", fault_after_full_packet },
 		{ "finish_in_a_flood", finish_in_a_flood },
+		{ "padded", padded },
 		{ "foreign_layout", foreign_layout },
 	};
 

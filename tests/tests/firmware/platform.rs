@@ -190,6 +190,24 @@ fn poll_and_finish_return_although_an_interrupt_outruns_the_link() {
 }
 
 #[test]
+fn event_that_only_its_padding_makes_too_large_is_discarded() {
+    let sent = send("padded");
+    let (summary, reading) = capture(&sent.link);
+    assert_link_was_clean(&summary);
+    assert_eq!(
+        reading.events.len() as u64 + reading.events_discarded(),
+        sent.offered[0]
+    );
+    // 64 bytes come before the payload, 12 before its data, and the CRC after: 120 fill the packet.
+    let padded = reading.events.iter().filter(|event| event.name == "padded");
+    let lengths: Vec<_> = padded.map(|event| event.integer("_data_len")).collect();
+    assert!(lengths.iter().all(|&length| length <= 120), "{lengths:?}");
+    // barectf itself discards what would not fit with the padding at the end of the last event.
+    let always_fitting = lengths.iter().filter(|&&length| length <= 120 - 7);
+    assert_eq!(always_fitting.count(), 8 * (100..=120 - 7).count());
+}
+
+#[test]
 fn stream_without_the_platforms_layout_is_refused_and_harms_no_other() {
     let (summary, reading) = capture(&send("foreign_layout").link);
     assert_link_was_clean(&summary);
