@@ -1,5 +1,6 @@
 //! Bare event streams, laid out as Zephyr lays out its own.
 
+use std::iter;
 use std::ops::Range;
 use std::time::{Duration, SystemTime};
 
@@ -133,6 +134,26 @@ fn few_and_slow_events_are_stored_too() {
 }
 
 #[test]
+fn no_rhythm_of_a_slow_recording_is_taken_for_damage() {
+    const MILLISECOND: u64 = SECOND / 1000;
+    let events_after = |gaps: &mut dyn Iterator<Item = u64>| -> Vec<Event> {
+        let event = |time: &mut u64, gap| {
+            *time += gap;
+            let (time, id, object) = (*time, 0x10, 0);
+            Some(Event { time, id, object })
+        };
+        gaps.take(100).scan(0, event).collect()
+    };
+    let pairs = events_after(&mut [1500 * MILLISECOND, 9000].into_iter().cycle());
+    let quarter_wraps = events_after(&mut iter::repeat((1 << 30) + 1));
+    let pause_after_two =
+        events_after(&mut [0, 9000, SECOND].into_iter().chain(iter::repeat(9000)));
+    for events in [pairs, quarter_wraps, pause_after_two] {
+        assert_eq!(stored_events(&record(&send(&events), 64)), events);
+    }
+}
+
+#[test]
 fn an_event_that_an_interrupt_overtook_is_no_wrap() {
     let events = workload(2, 0, 4000, 100_000);
     let mut sent = events.clone();
@@ -221,6 +242,17 @@ fn a_64_bit_time_shows_a_reset() {
         .feed(&bytes)
         .finish(Ending::Link);
     assert_eq!((stored.totals.runs, stored_events(&stored)), (2, events));
+}
+
+#[test]
+fn a_time_that_no_reader_could_show_is_damage_even_in_the_last_event() {
+    let mut events = workload(10, 0, 30, 1000);
+    events[29].time |= 1 << 63;
+    let bytes: Vec<_> = events.iter().flat_map(|event| event.bytes(64)).collect();
+    let stored = Recording::start(Some(&metadata(64)))
+        .feed(&bytes)
+        .finish(Ending::Link);
+    assert_eq!(stored_events(&stored), events[..28]);
 }
 
 #[test]

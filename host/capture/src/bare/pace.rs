@@ -4,11 +4,15 @@ use std::time::Duration;
 
 use hwtrace_ctf::bits;
 
+const CENTURY_SECONDS: u64 = 100 * 365 * 24 * 3600;
+
 /// Without a clock every step is believable.
 #[derive(Clone, Copy)]
 pub struct Pace {
     /// The clock's highest value.
     pub mask: u64,
+    /// No device has run for longer, and readers could not count it in nanoseconds.
+    pub latest: u64,
     frequency_hz: u64,
     near: u64,
     close: u64,
@@ -23,6 +27,7 @@ impl Pace {
         let near = (frequency_hz / 4).min(mask / 16);
         Self {
             mask,
+            latest: frequency_hz.saturating_mul(CENTURY_SECONDS),
             frequency_hz,
             near,
             close: near / 16,

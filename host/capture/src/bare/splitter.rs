@@ -88,6 +88,7 @@ impl Splitter {
     pub fn split(&mut self, patience: Patience, packer: &mut Packer) {
         while self.start < self.buffer.len() {
             match self.shape.read(&self.buffer[self.end..]) {
+                Reading::Event { time, .. } if time > self.pace.latest => self.break_chain(packer),
                 Reading::Event { bits, time } => {
                     if let Some(strays) = self.strays_before(time) {
                         self.chain.truncate(self.chain.len() - strays);
@@ -176,21 +177,32 @@ impl Splitter {
     /// clock would have had to go all the way round within a few events.
     fn strays_before(&self, time: u64) -> Option<usize> {
         let (pace, bases) = (self.pace, self.times().rev());
-        let earlier = bases.clone().skip(1).map(Some).chain([None]);
         let (mut later, mut travelled) = (time, 0);
-        for (strays, (base, earlier)) in bases.zip(earlier).take(1 + STRAY_EVENTS).enumerate() {
+        for (strays, base) in bases.take(1 + STRAY_EVENTS).enumerate() {
             travelled += pace.travel(base, later);
             later = base;
-            let was_busy = earlier.is_some_and(|earlier| pace.is_close(earlier, base));
-            let lands = pace.is_close(base, time) || was_busy && pace.is_near(base, time);
             if (1..=self.chain.len()).contains(&strays)
-                && lands
                 && travelled > i128::from(pace.mask / 2)
+                && pace.is_near(base, time)
+                && self.clues_of_damage(strays, pace.is_close(base, time)) >= 2
             {
                 return Some(strays);
             }
         }
         None
+    }
+
+    /// A slow stream's clock also goes round within a few events. What speaks against that is a
+    /// close landing, a burst just before the `strays`, and either a longer stretch without a leap
+    /// or damage that is already known.
+    fn clues_of_damage(&self, strays: usize, lands_close: bool) -> usize {
+        let before = self.times().rev().skip(strays);
+        let steps = before.clone().skip(1).zip(before);
+        let mut last = steps.clone().take(1);
+        let was_busy = last.any(|(from, to)| self.pace.is_close(from, to));
+        let smooth = steps.take_while(|&(from, to)| self.pace.is_near(from, to));
+        let is_odd = smooth.count() > STRAY_EVENTS || self.state == State::Searching;
+        usize::from(lands_close) + usize::from(was_busy) + usize::from(is_odd)
     }
 
     /// Leaves out those of a new chain's first events that may be false. Gives `false`, and moves
@@ -203,8 +215,11 @@ impl Splitter {
             State::Start => {
                 let is_leap = |&((from, to), _): &(_, usize)| !pace.is_near(from, to);
                 let leaps = self.steps().zip(1..).filter(is_leap);
-                let is_telling =
-                    |count: &usize| *count <= LEADING_STRAYS && self.chain.len() > CHAIN_EVENTS;
+                let mut first = self.steps().take(1);
+                let begins_busy = first.any(|(from, to)| from != to && pace.is_close(from, to));
+                let is_telling = |count: &usize| {
+                    *count <= LEADING_STRAYS && self.chain.len() > CHAIN_EVENTS && !begins_busy
+                };
                 leaps
                     .last()
                     .map(|(_, count)| count)
