@@ -245,7 +245,7 @@ impl Recorder {
 
     fn flush(&mut self) -> Result<(), StoreError> {
         if self.books.summary.totals.runs > 0
-            && let Some(trouble) = self.trouble()
+            && let Some(trouble) = self.trouble().or(self.framer.sightings().unproven_key())
         {
             self.warn(format!("packets are being skipped: {}", trouble.cause()))?;
         }

@@ -25,6 +25,7 @@ pub(crate) struct Sightings {
     /// Packets that did not decrypt since the last one that did.
     pub locked_packets: u64,
     has_key: bool,
+    has_unlocked: bool,
     pub damage: Option<Damage>,
     pub damaged_metadata: u64,
     pub bad_metadata: Option<String>,
@@ -94,6 +95,29 @@ impl Sightings {
         }
     }
 
+    pub fn unreadable_metadata(&mut self, cause: SchemeError) {
+        match cause {
+            SchemeError::TooLarge(_) => self.bad_metadata = Some(Damage::from(cause).to_string()),
+            _ => self.unreadable(cause),
+        }
+    }
+
+    pub fn unlocked(&mut self) {
+        (self.locked_packets, self.has_unlocked) = (0, true);
+    }
+
+    /// The key's fault, unless it has opened some packet.
+    pub fn unproven_key(&self) -> Option<Trouble> {
+        self.key_trouble().filter(|_| !self.has_unlocked)
+    }
+
+    fn key_trouble(&self) -> Option<Trouble> {
+        (self.locked_packets > 0).then_some(match self.has_key {
+            true => Trouble::WrongKey,
+            false => Trouble::NoKey,
+        })
+    }
+
     /// The likeliest reason why no packet is being stored.
     pub fn trouble(&self, has_announced: bool) -> Trouble {
         let is_waiting = self.expected.is_none() && self.damaged_metadata == 0;
@@ -101,10 +125,8 @@ impl Sightings {
         if let Some(cause) = self.bad_metadata.as_ref().or(unfinished) {
             return Trouble::BadMetadata(cause.clone());
         }
-        match (self.locked_packets, self.has_key) {
-            (0, _) => {}
-            (_, true) => return Trouble::WrongKey,
-            (_, false) => return Trouble::NoKey,
+        if let Some(trouble) = self.key_trouble() {
+            return trouble;
         }
         match (
             self.foreign_packets,

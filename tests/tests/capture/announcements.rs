@@ -123,6 +123,21 @@ fn appended_declarations_take_effect_in_the_same_run() {
 }
 
 #[test]
+fn a_repeat_of_the_first_text_alone_keeps_what_was_appended() {
+    let text = STANDARD.metadata();
+    let (base, appended) = text.split_at(text.find("stream { id = 2").unwrap());
+    let more = "event { name = more; id = 9; stream_id = 0; };\n";
+    let [base, appended, more] =
+        [base, appended, more].map(|piece| STANDARD.metadata_packet(piece.as_bytes(), 0));
+    let packets = [Packet::nth(2, 0), Packet::nth(2, 1)];
+    let [first, second] = packets.each_ref().map(|packet| STANDARD.encode(packet));
+    let stored = record_in_band(&[base.clone(), appended, first, base, more, second].concat());
+    stored.holds(&[&packets]);
+    let kept = std::fs::read_to_string(stored.dir.join("run-00000/metadata")).unwrap();
+    assert!(kept.contains("more"), "{kept}");
+}
+
+#[test]
 fn a_new_uuid_starts_a_run_even_if_its_packets_come_first() {
     let (old, new) = (numbered(0..2), numbered(2..5));
     let parts = [
@@ -205,9 +220,11 @@ fn a_reflashed_device_that_announces_nothing_is_warned_of() {
 fn metadata_that_inflates_past_the_limit_is_refused_and_the_capture_goes_on() {
     let bomb = gzip(&[STANDARD.metadata().as_bytes(), &vec![b' '; 17 << 20]].concat());
     let bomb = STANDARD.metadata_packet(&bomb, 2);
-    assert_eq!(
-        record_in_band(&[bomb.clone(), data(0..1)].concat()).trouble,
-        Some(Trouble::DamagedMetadata)
+    let trouble = record_in_band(&[bomb.clone(), data(0..1)].concat()).trouble;
+    let cause = trouble.unwrap().cause();
+    assert!(
+        cause.contains("16777216 bytes, which --max-packet"),
+        "{cause}"
     );
     record_in_band(&[bomb, data(0..1), STANDARD.announcement()].concat()).holds(&[&numbered([0])]);
 }

@@ -14,6 +14,8 @@ pub struct Announcement {
     text: Vec<u8>,
     /// The last text that parsed, so that a repeat is known without parsing it.
     parsed: Vec<u8>,
+    /// Where `text` went its own way, after repeating only a part of `parsed`.
+    fork: Option<usize>,
     /// Whether `text` has grown since it was last looked at.
     grown: bool,
 }
@@ -23,8 +25,11 @@ impl Announcement {
     pub fn add(&mut self, piece: &[u8]) {
         if piece.starts_with(TEXT_START) {
             self.text.clear();
+            self.fork = None;
         } else if !self.is_continued_by(piece) {
             return;
+        } else if self.expected().is_some_and(|rest| !agree(rest, piece)) {
+            self.fork = Some(self.text.len());
         }
         // One byte past the limit is enough for the parser to refuse it.
         let room = (limits::METADATA_BYTES + 1).saturating_sub(self.text.len());
@@ -48,6 +53,7 @@ impl Announcement {
     pub fn interrupt(&mut self) {
         if !self.parsed.starts_with(&self.text) {
             self.text.clone_from(&self.parsed);
+            self.fork = None;
         }
     }
 
@@ -67,9 +73,11 @@ impl Announcement {
         if !std::mem::take(&mut self.grown) || self.parsed.starts_with(&self.text) {
             return None;
         }
-        match Metadata::from_bytes(&self.text) {
+        let extended = self.take_as_addition();
+        match extended.map_or_else(|| Metadata::from_bytes(&self.text), Ok) {
             Ok(metadata) => {
                 self.parsed.clone_from(&self.text);
+                self.fork = None;
                 Some(Ok(metadata))
             }
             Err(error) => {
@@ -86,16 +94,31 @@ impl Announcement {
         *self = Self::default();
     }
 
+    /// A device may repeat its first text without what it appended since, and then append more.
+    fn take_as_addition(&mut self) -> Option<Metadata> {
+        let whole = [&self.parsed, &self.text[self.fork?..]].concat();
+        let metadata = Metadata::from_bytes(&whole).ok()?;
+        self.text = whole;
+        Some(metadata)
+    }
+
+    /// What is still to come, if the known text is being repeated.
+    fn expected(&self) -> Option<&[u8]> {
+        let rest = self.parsed.strip_prefix(self.text.as_slice());
+        rest.filter(|rest| !rest.is_empty())
+    }
+
     /// Whether `piece` belongs to a repeat of the known text, of which an earlier packet vanished.
     fn is_stray_repeat(&self, piece: &[u8]) -> bool {
-        self.parsed
-            .strip_prefix(self.text.as_slice())
-            .is_some_and(|expected| {
-                let resumes = expected.starts_with(piece)
-                    || !expected.is_empty() && piece.starts_with(expected);
-                !resumes && memchr::memmem::find(&self.parsed, piece).is_some()
-            })
+        self.parsed.starts_with(&self.text)
+            && !self.expected().is_some_and(|rest| agree(rest, piece))
+            && memchr::memmem::find(&self.parsed, piece).is_some()
     }
+}
+
+/// Whether the shorter text begins the longer.
+fn agree(one: &[u8], other: &[u8]) -> bool {
+    one.starts_with(other) || other.starts_with(one)
 }
 
 /// The text in a metadata packet's plain content, if that is what it holds.

@@ -18,6 +18,10 @@ pub const TRAILER_BYTES: usize = 4;
 const CROWD: usize = 8;
 
 /// What lies at a magic number.
+#[expect(
+    clippy::large_enum_variant,
+    reason = "a box would cost an allocation for every packet"
+)]
 pub enum Verdict {
     /// A good data packet of so many bytes.
     Packet(usize, Facts),

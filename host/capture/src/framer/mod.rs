@@ -29,6 +29,10 @@ use crate::packet::{Damage, Facts, Packet};
 use crate::trouble::{Sightings, Trouble};
 
 /// What the framer found.
+#[expect(
+    clippy::large_enum_variant,
+    reason = "a box would cost an allocation for every packet"
+)]
 pub(crate) enum Frame<'a> {
     Packet(Packet<'a>),
     Corrupt(Damage),
@@ -330,7 +334,7 @@ impl Framer {
         self.position = end - self.padding;
         self.accepted += (length - self.padding) as u64;
         if facts.envelope.encryption_scheme > Some(0) {
-            self.sightings.locked_packets = 0;
+            self.sightings.unlocked();
         }
         let bytes = Cow::Borrowed(match facts.envelope.is_packed() {
             true => &self.plain[..],
@@ -343,12 +347,12 @@ impl Framer {
     fn accept_metadata(&mut self, header: &MetadataHeader) -> bool {
         let payload = header.payload(&self.buffer[self.position..]);
         let content = self.unpacker.text(header, payload.unwrap_or_default());
-        let content = content.inspect_err(|&cause| self.sightings.unreadable(cause));
+        let content = content.inspect_err(|&cause| self.sightings.unreadable_metadata(cause));
         let Some(piece) = content.ok().and_then(announcement::as_text) else {
             return false;
         };
         if header.encryption_scheme > 0 {
-            self.sightings.locked_packets = 0;
+            self.sightings.unlocked();
         }
         if !self.is_deaf {
             self.announcement.add(&piece);

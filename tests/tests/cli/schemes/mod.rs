@@ -127,7 +127,7 @@ fn a_missing_or_wrong_key_is_named_and_no_key_is_shown_or_stored() {
         )
         .with(
             "mixed",
-            [DEVICE.packet(0, [0; 3]), packets[1..].concat()].concat(),
+            [DEVICE.packet(0, [0; 3]), packets[1].clone()].concat(),
         )
         .with("wrong", KEY_256)
         .with("short", &KEY_128[1..])
