@@ -30,7 +30,7 @@ fn through_gaps(sources: &[Source]) -> Outcome {
 #[test]
 fn a_dropped_sample_loses_no_extreme_of_a_gauge() {
     through_gaps(
-        &[(-13, 29), (64, 31), (-1, 47)].map(|(width, period)| Source::Gauge { width, period }),
+        &[(-13, 41), (64, 43), (-1, 61)].map(|(width, period)| Source::Gauge { width, period }),
     );
     through_gaps(&[Source::Gauge {
         width: 9,

@@ -333,7 +333,8 @@ fn a_key_triggers_the_flight_recorder() {
     let terminal = Terminal::run(scratch, &format!("{CAPTURE} --before 5ms --after 0"));
     terminal.shows(&["holding for a trigger", "t trigger"]);
     eventually(|| {
-        let summary = fs::read_to_string(terminal.scratch.path("out/capture.json")).unwrap();
+        let summary = fs::read_to_string(terminal.scratch.path("out/capture.json"));
+        let summary = summary.unwrap_or_default();
         let has_seen_all = summary.contains("\"packets_seen\": 50");
         has_seen_all.then_some(()).ok_or(summary)
     });

@@ -124,7 +124,7 @@ fn a_busy_port_is_left_to_its_owner() {
 #[test]
 fn a_forbidden_port_says_which_group_to_join() {
     let (scratch, (_device, port)) = (Scratch::new(), device());
-    fs::set_permissions(&port, PermissionsExt::from_mode(0)).unwrap();
+    fs::set_permissions(&port, PermissionsExt::from_mode(0o000)).unwrap();
     // Root may open anything, and another user may not reach our build folder.
     let mut command = scratch.command("capture");
     if geteuid().is_root() {

@@ -44,6 +44,8 @@ fn assert_pins_reach_babeltrace(design: &Design, wiring: Wiring, mode: &str) {
         run_against(&mut bench, &chip, 100_000);
         chip.reads_queued() == 0 && chip.bytes_waiting() >= CHIP_BUFFER_BYTES
     });
+    // The emitter's own buffer has to fill as well.
+    run_against(&mut bench, &chip, 500_000);
     capture.signal("CONT");
     keep_up(&mut bench);
 

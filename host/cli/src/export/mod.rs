@@ -173,7 +173,10 @@ impl Job<'_> {
 }
 
 /// What a sink has worked out for each class of event in each stream. A look-up hashes nothing.
-struct PerClass<T>(Vec<Vec<Option<(usize, Box<T>)>>>);
+struct PerClass<T>(Vec<Vec<Option<ForClass<T>>>>);
+
+/// The address of a class, and what was worked out for it.
+type ForClass<T> = (usize, Box<T>);
 
 impl<T> PerClass<T> {
     fn new(streams: usize) -> Self {
