@@ -21,10 +21,13 @@ module hwtrace_timer #(
 
     assign tick = left[BITS];
 
+    // Gates, not a choice: synthesis would make `tick` a reset of only some of these bits, and
+    // on an iCE40 the carry chain breaks wherever two neighbours differ in their reset.
+    wire [BITS:0] ticks = {BITS+1{tick}};
+
     always @(posedge clk)
         if (rst) left <= START[BITS:0];
-        else if (tick) left <= RELOAD[BITS:0];
-        else left <= left - 1'b1;
+        else left <= ticks & RELOAD[BITS:0] | ~ticks & left - 1'b1;
 endmodule
 
 `default_nettype wire
