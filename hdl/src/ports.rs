@@ -14,6 +14,8 @@ pub struct Port {
     /// `input`, `output` or `inout`.
     pub direction: &'static str,
     pub bits: u32,
+    /// The port that says when this one matters, unless it always does.
+    pub read_when: Option<String>,
 }
 
 fn input(name: impl Into<String>, bits: u32) -> Port {
@@ -21,6 +23,7 @@ fn input(name: impl Into<String>, bits: u32) -> Port {
         name: name.into(),
         direction: "input",
         bits,
+        read_when: None,
     }
 }
 
@@ -43,10 +46,14 @@ pub fn all(description: &Description) -> Vec<Port> {
         ports.extend(stream.sources.iter().flat_map(of_source));
     }
     if description.trigger.is_some() {
-        ports.extend([input("trigger_in", 1), output("trigger_out", 1)]);
+        ports.extend([trigger_in(), output("trigger_out", 1)]);
     }
     ports.extend(to_host(description));
     ports
+}
+
+pub fn trigger_in() -> Port {
+    input("trigger_in", 1)
 }
 
 /// The link's ports, in both directions.
@@ -102,9 +109,11 @@ pub fn of_source(source: &Source) -> Vec<Port> {
 
 /// The port that fires `event`, and then one for each field.
 fn of_event(event: &Event, valid: String) -> Vec<Port> {
-    let fields = event.fields.iter();
-    let fields = fields.map(|field| input(name(&event.name, &field.name), field.port_bits));
-    [input(valid, 1)].into_iter().chain(fields).collect()
+    let fields = event.fields.iter().map(|field| Port {
+        read_when: Some(valid.clone()),
+        ..input(name(&event.name, &field.name), field.port_bits)
+    });
+    [input(&valid, 1)].into_iter().chain(fields).collect()
 }
 
 pub fn of_link(link: Link) -> Vec<Port> {

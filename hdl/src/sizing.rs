@@ -67,7 +67,7 @@ impl Buffer {
 }
 
 /// The most that can join a packet which is just short of full.
-fn closing_bytes(description: &Description, stream: &Stream) -> u64 {
+pub fn closing_bytes(description: &Description, stream: &Stream) -> u64 {
     let header = stream.header();
     let lanes = u64::from(stream.lanes());
     // A crossing can bring two rows closer together than they were made.

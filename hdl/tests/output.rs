@@ -84,3 +84,17 @@ fn another_emitters_metadata_is_not_replaced() {
     assert!(matches!(error, WriteError::OtherEmitter { name, .. } if name == "nic_trace"));
     assert!(!dir.path().join("other.v").exists());
 }
+
+#[test]
+fn the_budget_warns_when_the_metadata_takes_the_link() {
+    let warns = |announce: &str| {
+        let text = format!(
+            "name = 't'\nclock = '12MHz'\nannounce = '{announce}'\n\
+             link = {{ type = 'uart', baud = 115200 }}\n\
+             stream = {{ name = 's', event = {{ name = 'e' }} }}"
+        );
+        let budget = generate(&Description::parse(&text).unwrap()).budget;
+        budget.contains("no room for events")
+    };
+    assert_eq!(["10ms", "1s"].map(warns), [true, false]);
+}

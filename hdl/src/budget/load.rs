@@ -56,6 +56,25 @@ impl<'a> Load<'a> {
         self.metadata_cycles / period as f64
     }
 
+    /// The longest that an event waits for a link that is always ready: for its packet to close,
+    /// and then for a buffer of packets that each await every other stream's turn.
+    pub fn longest_wait_cycles(&self) -> f64 {
+        let description = self.description;
+        let turn = |(stream, load): (&Stream, &StreamLoad)| {
+            let bytes = 4 * load.buffer.packet_words + sizing::closing_bytes(description, stream);
+            packet_cycles(description, bytes)
+        };
+        let round: f64 = description
+            .streams
+            .iter()
+            .zip(&self.streams)
+            .map(turn)
+            .sum();
+        let marks = self.streams.iter().map(|load| 1 << load.buffer.marks_log2);
+        let closing = f64::from(1 << sizing::flush_log2(description)) + LATENCY_CYCLES;
+        closing + self.metadata_cycles + round * f64::from(marks.max().unwrap_or(0))
+    }
+
     /// How often stream `index` can take an event of `bytes`, evenly spaced, and drop none.
     pub fn sustained_per_cycle(&self, index: usize, bytes: u64) -> f64 {
         let own = &self.streams[index].buffer;

@@ -22,6 +22,27 @@ pub fn text(description: &Description, metadata_bytes: u64) -> String {
         Link::Uart { .. } | Link::File => "",
         _ => ", if its far end keeps up",
     };
+    let (link, wait) = match description.link {
+        Link::File => {
+            let cycles = grouped((load.longest_wait_cycles() as u64).next_multiple_of(1000));
+            let wait = format!("An event can take up to {cycles} cycles to reach the file.\n");
+            ("simulation's file", wait)
+        }
+        _ => ("link", String::new()),
+    };
+    let has_history = description.streams.iter().any(|stream| stream.history);
+    let standing_share = load.metadata_share()
+        + if has_history {
+            0.0
+        } else {
+            load.periodic_share()
+        };
+    let overload = match standing_share >= 1.0 {
+        true => {
+            "Warning: that leaves no room for events. Lengthen `announce`, or set it to false.\n"
+        }
+        false => "",
+    };
     let histories = description.streams.iter().filter(|stream| stream.history);
     let histories = histories.map(|stream| {
         let rows = grouped((1 << Buffer::of(description, stream).rows_log2) / 2);
@@ -31,8 +52,8 @@ pub fn text(description: &Description, metadata_bytes: u64) -> String {
         )
     });
     format!(
-        "The link carries {} bytes a second{proviso}.\n\
-         Periodic samples take {:.1}% of that, and the metadata {:.1}%.\n\n{}\n\
+        "The {link} carries {} bytes a second{proviso}.\n\
+         Periodic samples take {:.1}% of that, and the metadata {:.1}%.\n{overload}{wait}\n{}\n\
          Each \"up to\" is for that event alone. A burst is what an empty buffer takes at once.\n{}\n{}",
         grouped((description.clock_hz as f64 / sizing::byte_cycles(description)).round() as u64),
         100.0 * load.periodic_share(),

@@ -17,6 +17,12 @@ pub(super) fn read(name: &str, table: &Table) -> Result<Field, Fault> {
     if let Some(value) = table.get("base") {
         field.base = base(value)?;
     }
+    if let Some(lone) = table.get("labels")
+        && lone.text().is_ok_and(|text| text.contains(','))
+    {
+        let help = "write a list, as in [\"idle\", \"busy\"]";
+        return Err(lone.fault("is this one label, or several?", help));
+    }
     field.labels = labels(&table.list("labels"), &field)?;
     Ok(field)
 }
@@ -26,6 +32,7 @@ pub(super) fn of_type(name: &str, value: Value) -> Result<Field, Fault> {
     let word: String = value.word().split_whitespace().collect();
     let number = |text: &str| text.trim_matches(|c: char| !c.is_ascii_digit()).parse();
     let (element, length) = match word.split_once('[') {
+        Some((_, range)) if range.contains(':') => return Err(verilog_range(value, range)),
         Some((element, length)) => (element, Some(number(length).unwrap_or(1))),
         None => (word.as_str(), None),
     };
@@ -54,6 +61,14 @@ pub(super) fn of_type(name: &str, value: Value) -> Result<Field, Fault> {
         (field.bits, field.length, field.signed) = (bits, length, signed);
     }
     Ok(field)
+}
+
+/// Names the type that has as many bits as the rest of `logic[7:0]`.
+fn verilog_range(value: Value, range: &str) -> Fault {
+    let ends = range.split([':', ']']).filter_map(|end| end.parse().ok());
+    let bits = ends.reduce(u32::abs_diff).unwrap_or(7).saturating_add(1);
+    let help = format!("write \"u{bits}\", or \"i{bits}\" if it is signed");
+    value.fault("a type takes no range of bits", help)
 }
 
 /// Refuses an array where arithmetic is done on the value.

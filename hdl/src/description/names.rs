@@ -34,7 +34,7 @@ const KEYWORDS: &str = "\
     sync_reject_on table tagged task this throughout time timeprecision timeunit tran tranif0 \
     tranif1 tri tri0 tri1 triand trior trireg type typedef union unique unique0 unsigned until \
     until_with untyped use uwire var vectored virtual void wait wait_order wand weak weak0 weak1 \
-    while wildcard wire with within wor wreal xnor xor";
+    while wildcard wire with within wone wor wreal xnor xor";
 
 /// Reads a name that can be part of a Verilog identifier.
 pub(super) fn read(value: Value<'_>) -> Result<&str, Fault> {

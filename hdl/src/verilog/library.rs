@@ -53,6 +53,7 @@ const MODULES: &[(&str, &str)] = modules![
     "hwtrace_uart_rx",
     "hwtrace_uart_tx",
     "hwtrace_unframer",
+    "hwtrace_unknown",
     "hwtrace_widen",
 ];
 

@@ -11,6 +11,7 @@ mod source;
 mod stream;
 mod top;
 mod trigger;
+mod unknowns;
 
 pub use top::TEST_PARAMETERS;
 
@@ -19,9 +20,14 @@ use crate::metadata::Metadata;
 use crate::output::File;
 use crate::{constraints, ports};
 
+/// Verilator refuses a design in which only some modules have a timescale. Ours need none.
+const ANY_TIMESCALE: &str = "/* verilator lint_off TIMESCALEMOD */\n";
+
 /// The top module, its ROM if it has one, the library modules that it needs, and its constraints.
 pub fn files(description: &Description, metadata: &Metadata) -> Vec<File> {
-    let file = |module: &str, text: &str| File::sealed(format!("{module}.v"), text);
+    let file = |module: &str, text: &str| {
+        File::sealed(format!("{module}.v"), &format!("{ANY_TIMESCALE}{text}"))
+    };
     let rom = description
         .announces()
         .then(|| rom::Rom::new(description, metadata.packet()));

@@ -14,7 +14,7 @@ use super::control::Control;
 use super::module::{self, Body, Instance, range};
 use super::pipe::{Pipe, merge, stage};
 use super::rom::Rom;
-use super::{link, stream};
+use super::{link, stream, unknowns};
 use crate::constraints::Crossing;
 use crate::description::{Description, Link, SourceKind};
 use crate::ports;
@@ -77,6 +77,9 @@ pub fn text(description: &Description, uuid: Uuid, rom: Option<&Rom>) -> (String
         packets = stage(&mut body, skid, &packets, "packets", packets.bits);
     }
     link::add(&mut body, description, &packets, control);
+    if description.link == Link::File {
+        unknowns::watch_inputs(&mut body, description);
+    }
 
     let mut kinds = description.sources().map(|source| source.kind);
     if !kinds.any(|kind| matches!(kind, SourceKind::Counter { .. })) {

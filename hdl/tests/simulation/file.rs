@@ -5,7 +5,7 @@ use std::path::Path;
 use std::process::Command;
 
 use hwtrace_hdl::{Description, generate};
-use hwtrace_tests::babeltrace;
+use hwtrace_tests::{babeltrace, program};
 use tempfile::TempDir;
 
 use crate::bench::{lint, run};
@@ -41,14 +41,18 @@ int main(int argc, char** argv) {
     for (Vbench bench; !Verilated::gotFinish(); bench.clk = !bench.clk) bench.eval();
 }"#;
 
-/// A folder with the emitter, the bench, and the bench compiled by Icarus.
 fn compiled() -> TempDir {
+    compiled_from(DESCRIPTION, BENCH)
+}
+
+/// A folder with the emitter, the bench, and the bench compiled by Icarus.
+fn compiled_from(description: &str, bench: &str) -> TempDir {
     let dir = tempfile::tempdir().unwrap();
-    let description = Description::parse(DESCRIPTION).unwrap().for_simulation();
+    let description = Description::parse(description).unwrap().for_simulation();
     generate(&description).write_to(dir.path()).unwrap();
     lint(dir.path());
     for (name, text) in [
-        ("bench.v", BENCH),
+        ("bench.v", bench),
         ("clock.v", CLOCK_V),
         ("clock.cpp", CLOCK_CPP),
     ] {
@@ -65,9 +69,21 @@ fn events(dir: &Path, file: &str) -> Vec<(u64, i128)> {
     for name in ["metadata", file] {
         fs::copy(dir.join(name), trace.path().join(name)).unwrap();
     }
-    let events = babeltrace::read(&trace).events;
-    let cycle_and_value = |event: &babeltrace::Event| (event.cycle, event.integer("value"));
-    events.iter().map(cycle_and_value).collect()
+    bytes_in(trace.path())
+}
+
+/// The same after a capture, which parts the streams.
+fn captured(dir: &Path) -> Vec<(u64, i128)> {
+    let (metadata, out) = (dir.join("metadata"), dir.join("out"));
+    let options = ["--metadata".as_ref(), metadata.as_os_str()];
+    program::capture_file(&dir.join("probe.bin"), &out, &options);
+    bytes_in(&out)
+}
+
+fn bytes_in(trace: &Path) -> Vec<(u64, i128)> {
+    let events = babeltrace::read(trace).events.into_iter();
+    let bytes = events.filter(|event| event.name == "byte");
+    bytes.map(|it| (it.cycle, it.integer("value"))).collect()
 }
 
 fn offered() -> Vec<(u64, i128)> {
@@ -103,6 +119,50 @@ fn a_simulation_that_ends_at_any_moment_tears_no_packet() {
         let events = events(dir.path(), "probe.bin");
         assert!(!events.is_empty() && offered().starts_with(&events));
     }
+}
+
+#[test]
+fn an_event_reaches_the_file_within_the_time_that_the_budget_gives() {
+    let trigger = "trigger = { when = 'byte.value == 255', after = '1000 cycles' }";
+    let padded = DESCRIPTION.replace("2000000", "2000000, packet = '4KiB'");
+    let with_history = format!("{trigger}\n{DESCRIPTION}buffer = '8KiB'");
+    for (text, ports) in [(padded, ""), (with_history, ".trigger_in(1'b0), ")] {
+        let generated = generate(&Description::parse(&text).unwrap().for_simulation());
+        let (_, figure) = generated.budget.split_once("can take up to ").unwrap();
+        let figure = figure.split(' ').next().unwrap().replace(',', "");
+        let bench = BENCH.replace(".uart_tx(", &format!("{ports}.uart_tx("));
+        let dir = compiled_from(&text, &bench);
+        let end = format!("+end={}", 1020 + figure.parse::<u64>().unwrap());
+        run(Command::new("vvp").args(["bench", &end]), dir.path());
+        assert_eq!(captured(dir.path()), offered(), "{text}");
+    }
+}
+
+#[test]
+fn an_unknown_input_is_named_if_it_matters() {
+    let errors = |from: &str, to: &str| {
+        let dir = compiled_from(DESCRIPTION, &BENCH.replace(from, to));
+        let output = Command::new("vvp").arg("bench").current_dir(&dir).output();
+        String::from_utf8(output.unwrap().stderr).unwrap()
+    };
+    let value = |cycle| {
+        errors(
+            "cycle[9:2]",
+            &format!("cycle == {cycle} ? 8'bx : cycle[9:2]"),
+        )
+    };
+    assert_eq!(value(7), "");
+    assert!(value(8).contains("byte_value is X or Z in cycle 8 "));
+    let unconnected = errors("cycle % 4 == 0 && cycle < 1024", "");
+    assert!(unconnected.contains("byte_valid is X or Z in cycle 0 "));
+    assert_eq!(unconnected.lines().count(), 1);
+}
+
+#[test]
+fn verilator_takes_a_bench_that_has_a_timescale() {
+    let dir = compiled_from(DESCRIPTION, &format!("`timescale 1ns / 1ps\n{BENCH}"));
+    let options = ["--lint-only", "-y", ".", "probe.v", "bench.v"];
+    run(Command::new("verilator").args(options), dir.path());
 }
 
 #[test]

@@ -66,7 +66,7 @@ fn how_to_capture(description: &Description, dir: &Path) -> Result<String> {
         Link::Ft245Sync => over_usb("sync-fifo"),
         Link::Ft245Async => over_usb("fifo"),
         Link::File => format!(
-            "Then simulate until 500 cycles after the last event that matters, and capture:\n\n\
+            "Then simulate until the last event has had its time to reach the file, and capture:\n\n\
              hwtrace capture --file {}.bin",
             description.name()
         ),
