@@ -184,10 +184,7 @@ fn record(
         } else if is_live && reader.messages.is_empty() {
             recorder.pass_time(SystemTime::now())?;
         }
-        let trigger = lock(&shared.trigger).take();
-        if let Some(cause) = trigger {
-            recorder.trigger(cause, SystemTime::now())?;
-        }
+        pass_trigger(&mut recorder, shared)?;
         if recorder.is_done() || duration.is_some_and(|duration| elapsed >= duration) {
             shared.stop.store(true, Ordering::Relaxed);
         }
@@ -209,10 +206,17 @@ fn record(
             next_snapshot = elapsed + SNAPSHOT_INTERVAL;
         }
     };
+    // A script that finds its device hung triggers and stops in one breath.
+    pass_trigger(&mut recorder, shared)?;
     let refusal = recorder.commander.refusal().cloned();
     let outcome = recorder.finish(*end.as_ref().unwrap_or(&Ending::Link))?;
     end?;
     refusal.map_or(Ok(outcome), |refusal| Err(refusal.into()))
+}
+
+fn pass_trigger(recorder: &mut Recorder, shared: &Shared) -> Result<(), StoreError> {
+    let trigger = lock(&shared.trigger).take();
+    trigger.map_or(Ok(()), |cause| recorder.trigger(cause, SystemTime::now()))
 }
 
 /// Sends the device what is due, and passes a stop on to the reader when nothing more is.

@@ -110,8 +110,27 @@ fn a_window_waits_for_a_stream_that_lags_and_reaches_back_in_one_that_leads() {
             .iter()
             .filter(|it| (18_000..23_000).contains(&it.cycle));
         assert_eq!(near.count(), 20, "{condition}");
-        assert!(reading.events.len() < 80, "{condition}");
+        // The lag adds 10 ms at each end, of 60.
+        let cycles = [&reading.events[0], reading.events.last().unwrap()].map(|it| it.cycle);
+        assert!(cycles[0] >= 7000 && cycles[1] < 34_000, "{condition}");
     }
+}
+
+#[test]
+fn a_trigger_that_a_lagging_stream_brings_late_has_its_history_too() {
+    let lagging = |seq: u64| seq.checked_sub(10).map(|seq| Packet::nth(1, seq));
+    let packets = (0..60).flat_map(|seq| [Some(Packet::nth(0, seq)), lagging(seq)]);
+    let mut packets: Vec<_> = packets.flatten().collect();
+    for packet in &mut packets {
+        if [(0, 30), (1, 22)].contains(&(packet.stream, packet.seq)) {
+            packet.samples[0].1 = 7;
+        }
+    }
+    let events = babeltrace::read(&fly("sample.value == 7", [2, 2], &packets).dir).events;
+    let near = events
+        .iter()
+        .filter(|it| (20_000..25_000).contains(&it.cycle));
+    assert_eq!(near.count(), 20);
 }
 
 #[test]

@@ -2,7 +2,7 @@
 
 use std::fs;
 use std::io::Write;
-use std::process::Stdio;
+use std::process::{Child, ChildStdin, Stdio};
 
 use hwtrace_tests::{babeltrace, program};
 use rustix::process::{Pid, Signal, kill_process};
@@ -35,37 +35,47 @@ fn a_stop_ends_a_capture_whose_link_goes_on() {
     assert_eq!(babeltrace::read(scratch.path("t")).events.len(), 12);
 }
 
+fn await_summary(scratch: &Scratch, text: &str) {
+    eventually(|| {
+        let summary = fs::read_to_string(scratch.path("t/capture.json")).unwrap_or_default();
+        summary.contains(text).then_some(()).ok_or(summary)
+    });
+}
+
+/// A flight recorder, and its link, which has fallen quiet.
+fn holding_50_packets(scratch: &Scratch) -> (Child, ChildStdin) {
+    let mut command = scratch.command("capture --file - -o t --json --before 5ms --after 0");
+    let piped = command.stdin(Stdio::piped()).stdout(Stdio::piped());
+    let mut child = piped.spawn().unwrap();
+    let mut input = child.stdin.take().unwrap();
+    input.write_all(&link(0..50)).unwrap();
+    await_summary(scratch, "\"packets_seen\": 50");
+    (child, input)
+}
+
 #[test]
 fn a_signal_saves_the_history() {
     let scratch = Scratch::new();
-    let mut command = scratch.command("capture --file - -o t --json --before 5ms --after 0");
-    let mut child = command
-        .stdin(Stdio::piped())
-        .stdout(Stdio::piped())
-        .spawn()
-        .unwrap();
-    child
-        .stdin
-        .as_mut()
-        .unwrap()
-        .write_all(&link(0..50))
-        .unwrap();
-    let shows = |text| {
-        let summary = fs::read_to_string(scratch.path("t/capture.json")).unwrap_or_default();
-        if summary.contains(text) {
-            Ok(())
-        } else {
-            Err(summary)
-        }
-    };
-    eventually(|| shows("\"packets_seen\": 50"));
+    let (child, link) = holding_50_packets(&scratch);
     assert!(!scratch.path("t/run-00000").exists());
     kill_process(Pid::from_child(&child), Signal::USR1).unwrap();
-    eventually(|| shows("\"windows\": 1"));
+    await_summary(&scratch, "\"windows\": 1");
+    drop(link);
     assert_eq!(
         program::summary(&child.wait_with_output().unwrap())["packets"],
         6
     );
+    assert_eq!(babeltrace::read(scratch.path("t")).events[0].cycle, 44_100);
+}
+
+#[test]
+fn a_trigger_just_before_a_stop_still_saves_the_history() {
+    let scratch = Scratch::new();
+    let (mut child, _link) = holding_50_packets(&scratch);
+    for signal in [Signal::USR1, Signal::TERM] {
+        kill_process(Pid::from_child(&child), signal).unwrap();
+    }
+    assert!(child.wait().unwrap().success());
     assert_eq!(babeltrace::read(scratch.path("t")).events[0].cycle, 44_100);
 }
 

@@ -63,6 +63,8 @@ struct Waits {
     is_expected: bool,
     silence: Option<Moment>,
     spans: BTreeSet<Wait>,
+    /// The end of the stream's last packet, if the stream can meet the condition.
+    seen_until: Option<Moment>,
 }
 
 impl Waits {
@@ -124,6 +126,7 @@ impl Watch {
         if self.rules.get(class).is_none_or(Vec::is_empty) {
             return;
         }
+        self.waits[entry.slot].seen_until = Some(packet.end());
         if entry.follows_loss() {
             self.restart(entry.slot, begin);
         }
@@ -138,6 +141,11 @@ impl Watch {
             true => self.expire(entry.slot, packet.end(), alarms),
             false => self.restart(entry.slot, packet.end()),
         }
+    }
+
+    /// The earliest moment for which a packet that is still on its way may meet the condition.
+    pub fn undecided_from(&self) -> Option<Moment> {
+        self.waits.iter().filter_map(|waits| waits.seen_until).min()
     }
 
     /// Takes it that no stream has anything more to tell from before `moment`.

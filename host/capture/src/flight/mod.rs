@@ -204,8 +204,12 @@ impl FlightRecorder {
             cause: cause.into(),
             nanoseconds: alarms.first.try_into().unwrap_or(u64::MAX),
         });
-        // Where the device has fallen silent, its last words are what is wanted.
-        let moment = (self.latest).map_or(alarms.first, |(latest, _)| latest.min(alarms.first));
+        // Where the device has fallen silent, its last words are what is wanted. And a stream that
+        // lags may yet bring an earlier trigger, whose history could not be stored after this one.
+        let latest = self.latest.map(|(latest, _)| latest);
+        let watches = self.watches.iter().map(|(watch, _)| watch);
+        let undecided = watches.filter_map(Watch::undecided_from);
+        let moment = undecided.chain(latest).fold(alarms.first, Moment::min);
         let mut packets = history.take(moment);
         packets.try_for_each(|held| held.lend(|packet, row| self.save(packet, row, store)))
     }
