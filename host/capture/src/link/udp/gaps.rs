@@ -19,6 +19,8 @@ struct History {
     latest: Number,
     /// Whether the packet that many counts before `latest` is missing.
     is_missing: VecDeque<bool>,
+    /// Whether the last packet stepped back, and was not missing: a repeat, or else a reset.
+    is_in_doubt: bool,
 }
 
 impl Gaps {
@@ -27,16 +29,19 @@ impl Gaps {
         let history = self.0.entry(number.stream).or_insert_with(|| History {
             latest: number,
             is_missing: [false].into(),
+            is_in_doubt: false,
         });
         let Some(lag) = lag(number.count, history.latest.count) else {
             history.advance(number);
             return false;
         };
+        if history.is_in_doubt {
+            self.0.remove(&number.stream);
+            return false;
+        }
         // Packet 0 may be the first after a reset, whatever went missing before.
         let is_too_late = number.count.raw != 0 && history.lacks(number, lag);
-        if !is_too_late {
-            self.0.remove(&number.stream);
-        }
+        history.is_in_doubt = !is_too_late;
         is_too_late
     }
 }
@@ -50,7 +55,7 @@ impl History {
             self.is_missing.push_front(behind > 0);
         }
         self.is_missing.truncate(memory as usize);
-        self.latest = number;
+        (self.latest, self.is_in_doubt) = (number, false);
     }
 
     /// No checksum has been checked yet, and a damaged count must not cost the packets that it
@@ -95,6 +100,11 @@ mod tests {
         assert_eq!(too_late(32, &[1, 4, 4, 5, 2, 3, 6, 4]), [2, 3]);
         assert_eq!(too_late(8, &[253, 2, 255, 1]), [255, 1]);
         assert_eq!(too_late(64, &[1, FAR, FAR - 1, 2]), [FAR - 1]);
+    }
+
+    #[test]
+    fn a_lone_repeat_keeps_the_gaps() {
+        assert_eq!(too_late(32, &[0, 1, 2, 5, 6, 2, 7, 3, 4, 8]), [3, 4]);
     }
 
     #[test]
