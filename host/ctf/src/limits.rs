@@ -16,5 +16,5 @@ pub const PACKET_BYTES: u64 = 1 << 30;
 pub const PACKED_BYTES: usize = 64 << 20;
 
 /// How many fields and array elements that take no space are given out when an event's values are
-/// read, beyond one for each bit of the packet so far.
-pub const EMPTY_ELEMENTS: u64 = 1 << 16;
+/// read, beyond one for each bit of the event so far.
+pub const EMPTY_ELEMENTS: u64 = 1 << 10;

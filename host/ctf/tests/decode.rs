@@ -212,6 +212,16 @@ fn a_declared_length_drives_no_loop() {
 }
 
 #[test]
+fn earlier_events_pay_for_nothing_that_takes_no_space() {
+    let decoder = payload("u64 n; struct { } x[n];");
+    let packet = [[0; 8].repeat(1000), 2000_u64.to_le_bytes().into()].concat();
+    let events = decoder.events(&packet, &decoder.envelope(&packet).unwrap(), 0);
+    let last = events.unwrap().last().unwrap().unwrap();
+    let error = last.value(Scope::Payload).unwrap_err();
+    assert_eq!(error.cause, Cause::EmptyElements);
+}
+
+#[test]
 fn aliases_of_what_takes_no_space_drive_no_loop() {
     let aliases: String = (0..10)
         .map(|i| format!("typedef struct {{ t{i} a, b; }} t{};", i + 1))

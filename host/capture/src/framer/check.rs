@@ -18,13 +18,9 @@ pub const TRAILER_BYTES: usize = 4;
 const CROWD: usize = 8;
 
 /// What lies at a magic number.
-#[expect(
-    clippy::large_enum_variant,
-    reason = "a box would cost an allocation for every packet"
-)]
 pub enum Verdict {
     /// A good data packet of so many bytes.
-    Packet(usize, Facts),
+    Packet(usize),
     /// A metadata packet whose content is all there, and right as far as its checksum can tell.
     Metadata(MetadataHeader),
     /// Too little has arrived to tell. `ours` once the magic number and the UUID were right.
@@ -46,6 +42,8 @@ pub struct Candidate<'a> {
     pub unpacker: &'a Unpacker,
     /// Gets a packet that is compressed or encrypted, made plain.
     pub plain: &'a mut Vec<u8>,
+    /// Gets what is known of a good data packet.
+    pub facts: &'a mut Facts,
     /// Whether no more bytes are to be waited for.
     pub last: bool,
 }
@@ -56,7 +54,7 @@ impl<'a> Candidate<'a> {
     pub fn data(mut self, layout: &Layout) -> Verdict {
         let (bytes, limit) = (self.bytes(), self.unpacker.limit_bytes());
         match layout.decoder.envelope(bytes) {
-            Ok(envelope) => self.body(layout, envelope).unwrap_or_else(Verdict::Corrupt),
+            Ok(ref mut envelope) => self.body(layout, envelope).unwrap_or_else(Verdict::Corrupt),
             Err(EnvelopeError::NeedMore) if bytes.len() > limit => {
                 Verdict::Corrupt(Damage::TooLarge { limit })
             }
@@ -122,8 +120,8 @@ impl<'a> Candidate<'a> {
     }
 
     #[inline]
-    fn body(&mut self, layout: &Layout, mut envelope: Envelope) -> Result<Verdict, Damage> {
-        let (length, content_bits) = sizes(layout, &envelope)?;
+    fn body(&mut self, layout: &Layout, envelope: &mut Envelope) -> Result<Verdict, Damage> {
+        let (length, content_bits) = sizes(layout, envelope)?;
         let limit = self.unpacker.limit_bytes();
         if length > limit {
             return Err(Damage::TooLarge { limit });
@@ -156,19 +154,19 @@ impl<'a> Candidate<'a> {
             self.check_checksum(&field, scheme, content.clone())?;
         }
         if envelope.is_packed() {
-            (self.unpacker).packet(&packet[..content.end], &mut envelope, self.plain)?;
+            (self.unpacker).packet(&packet[..content.end], envelope, self.plain)?;
             packet = self.plain;
         }
         let start = envelope.timestamp_begin.map_or(0, |begin| begin.raw);
-        let scan = layout.decoder.scan(packet, &envelope, start, &mut []);
+        let scan = layout.decoder.scan(packet, envelope, start, &mut []);
         let scan = scan.map_err(Damage::Events)?;
-        let facts = Facts {
-            envelope,
+        *self.facts = Facts {
+            envelope: *envelope,
             content_bits: scan.end,
             scan,
             fingerprint,
         };
-        Ok(Verdict::Packet(length, facts))
+        Ok(Verdict::Packet(length))
     }
 
     #[inline]

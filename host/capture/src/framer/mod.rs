@@ -29,10 +29,6 @@ use crate::packet::{Damage, Facts, Packet};
 use crate::trouble::{Sightings, Trouble};
 
 /// What the framer found.
-#[expect(
-    clippy::large_enum_variant,
-    reason = "a box would cost an allocation for every packet"
-)]
 pub(crate) enum Frame<'a> {
     Packet(Packet<'a>),
     Corrupt(Damage),
@@ -68,6 +64,8 @@ pub(crate) struct Framer {
     unpacker: Unpacker,
     /// The packet that was last checked, if that was compressed or encrypted.
     plain: Vec<u8>,
+    /// Of the last packet that was good.
+    facts: Facts,
     layout: Option<Arc<Layout>>,
     /// The user's metadata, which wins over the device's text of the same UUID.
     given: Option<Arc<Layout>>,
@@ -93,6 +91,7 @@ impl Framer {
             padding: 0,
             unpacker,
             plain: Vec::new(),
+            facts: Facts::default(),
             sightings: Sightings::new(given.as_deref()),
             layout: given.clone(),
             given,
@@ -137,7 +136,7 @@ impl Framer {
     pub fn lose_patience(&mut self) {
         let whole = matches!(
             self.verdict(self.position, true),
-            Verdict::Packet(..) | Verdict::Metadata(_)
+            Verdict::Packet(_) | Verdict::Metadata(_)
         );
         let resume = if whole {
             Some(self.position + 1)
@@ -202,10 +201,10 @@ impl Framer {
                 return None;
             }
             let damage = match self.verdict(self.position, last) {
-                Verdict::Packet(..) if let Some(layout) = self.reversed_layout() => {
+                Verdict::Packet(_) if let Some(layout) = self.reversed_layout() => {
                     return Some(self.adopt(Arc::clone(layout)));
                 }
-                Verdict::Packet(length, facts) => return Some(self.accept(length, facts)),
+                Verdict::Packet(length) => return Some(self.accept(length)),
                 Verdict::Incomplete { .. } if !last => return None,
                 Verdict::Incomplete { ours } => {
                     (ours && self.position < self.blame_before).then_some(Damage::Cut)
@@ -266,6 +265,7 @@ impl Framer {
             crcs: &mut self.crcs,
             unpacker: &self.unpacker,
             plain: &mut self.plain,
+            facts: &mut self.facts,
             last,
         };
         let bytes = &self.buffer[start..];
@@ -290,7 +290,7 @@ impl Framer {
     fn good_packet_after(&mut self, mut start: usize) -> Option<usize> {
         loop {
             start += 1 + magic::places(self.buffer.get(start + 1..)?).next()?;
-            if let Verdict::Packet(..) | Verdict::Metadata(_) = self.verdict(start, true) {
+            if let Verdict::Packet(_) | Verdict::Metadata(_) = self.verdict(start, true) {
                 return Some(start);
             }
         }
@@ -318,7 +318,7 @@ impl Framer {
     }
 
     #[inline]
-    fn accept(&mut self, length: usize, facts: Facts) -> Frame<'_> {
+    fn accept(&mut self, length: usize) -> Frame<'_> {
         // The device has not changed, so no other metadata will explain what came before.
         if self.backlog.is_open() {
             self.backlog.take();
@@ -333,6 +333,7 @@ impl Framer {
         self.last_frame = start..end;
         self.position = end - self.padding;
         self.accepted += (length - self.padding) as u64;
+        let facts = Cow::Borrowed(&self.facts);
         if facts.envelope.encryption_scheme > Some(0) {
             self.sightings.unlocked();
         }

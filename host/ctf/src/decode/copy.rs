@@ -2,7 +2,7 @@
 
 use super::link::NodeId;
 use super::{Cause, FieldReader};
-use crate::{ByteOrder, Field, FieldType, Integer, Scope, bits, limits};
+use crate::{ByteOrder, Field, FieldType, Integer, Scope, bits};
 
 /// Bits that are being written. What is passed over is zero.
 #[derive(Debug, Default)]
@@ -87,10 +87,7 @@ impl<'a> FieldReader<'a> {
                 for _ in 0..self.length(node, array) {
                     let start = self.cursor.offset;
                     self.copy(first, &array.element, out)?;
-                    self.empty_elements += u64::from(self.cursor.offset == start);
-                    if self.empty_elements > limits::EMPTY_ELEMENTS {
-                        return Err(Cause::EmptyElements);
-                    }
+                    self.count_if_empty(start)?;
                 }
                 return Ok(());
             }

@@ -8,6 +8,10 @@ use super::table::Progress;
 use super::{Cause, DecodeError, Decoder, Envelope};
 use crate::{EventClass, Role, StreamClass, bits};
 
+/// A scan stops looking for runs after so many short ones in a row.
+const SHORT_RUNS: u32 = 2;
+const LONG_RUN_EVENTS: u64 = 8;
+
 /// What [`Decoder::scan`] found in a packet.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
 #[non_exhaustive]
@@ -59,7 +63,7 @@ impl<'a> Event<'a> {
         self.found.class
     }
 
-    /// The stream's clock once the event has been read, in cycles.
+    /// Its time, in cycles of the stream's clock.
     #[inline]
     pub fn clock(&self) -> u64 {
         self.found.clock
@@ -245,20 +249,33 @@ impl Events<'_> {
                 ..Scan::default()
             });
         };
-        let mut events = 0;
-        let mut count = |found: Found| {
-            events += 1;
-            if let Some(count) = counts.get_mut(found.class) {
-                *count = count.wrapping_add(step);
+        let (mut events, mut last_clock) = (0, first.clock);
+        let mut count = |class: usize, more: u64| {
+            events += more;
+            if let Some(count) = counts.get_mut(class) {
+                *count = count.wrapping_add(step.wrapping_mul(more));
             }
-            true
         };
-        count(first);
-        self.find(count)?;
+        count(first.class, 1);
+        // Many streams repeat one event, with another now and then.
+        let plan = self.content.plan();
+        let mut short_runs = 0;
+        while short_runs < SHORT_RUNS
+            && let Some(run) = plan.skim_run(&self.cursor, &mut self.progress)
+        {
+            count(run.class, run.events);
+            last_clock = self.progress.clock;
+            short_runs = (short_runs + 1) * u32::from(run.events < LONG_RUN_EVENTS);
+        }
+        self.find(|found| {
+            count(found.class, 1);
+            last_clock = found.clock;
+            true
+        })?;
         Ok(Scan {
             events,
             first_clock: Some(first.clock),
-            last_clock: Some(self.progress.clock),
+            last_clock: Some(last_clock),
             end: self.progress.offset,
         })
     }
@@ -301,11 +318,12 @@ impl Events<'_> {
         let mut header = Header {
             id: None,
             clock: self.progress.clock,
+            is_stamped: false,
         };
         cursor.offset = self.progress.offset;
         cursor.align(plan.event_alignment)?;
         cursor.run(&plan.event_header, &mut header)?;
-        let header_end = cursor.offset;
+        let (header_end, stamp) = (cursor.offset, header.is_stamped.then_some(header.clock));
         let unknown = header.id.map_or(Cause::NoEventId, Cause::UnknownEvent);
         let class = plan.event_ids.index(header.id).ok_or(unknown)?;
         for ops in [&plan.event_context, &plan.events[class].body] {
@@ -318,7 +336,8 @@ impl Events<'_> {
         self.progress = Progress { offset: end, clock };
         Ok(Found {
             class,
-            clock,
+            // A field that is mapped to the clock moves that on, but the header has the event's time.
+            clock: stamp.unwrap_or(clock),
             start,
             header_end,
             end,
@@ -346,6 +365,7 @@ impl<'a> Iterator for Events<'a> {
 struct Header {
     id: Option<u64>,
     clock: u64,
+    is_stamped: bool,
 }
 
 impl Roles for Header {
@@ -353,7 +373,7 @@ impl Roles for Header {
     fn integer(&mut self, role: Role, raw: u64, width: u32, _offset: u64) {
         match role {
             Role::EventId => self.id = Some(raw),
-            _ => self.clock = bits::widen(self.clock, raw, width),
+            _ => (self.clock, self.is_stamped) = (bits::widen(self.clock, raw, width), true),
         }
     }
 }

@@ -233,6 +233,60 @@ impl StreamPlan {
     }
 }
 
+/// A row of events that are all of one class.
+pub(super) struct Run {
+    pub class: usize,
+    pub events: u64,
+}
+
+impl StreamPlan {
+    /// Steps over the events from `progress` on that have the first one's id and size, short of the
+    /// packet's last few bytes. No step waits for a look-up, so it takes a third of the time.
+    #[inline(never)]
+    pub fn skim_run(&self, cursor: &Cursor, progress: &mut Progress) -> Option<Run> {
+        let Table { key, .. } = self.table;
+        let start = bits::align(progress.offset, self.event_alignment);
+        let byte = start.is_multiple_of(8).then_some(start as usize / 8)?;
+        let field = |event: &[u8], place: Place, width| {
+            let word = u64::from_le_bytes(*event.get(place.byte.into()..)?.first_chunk()?);
+            let word = if key.big_endian {
+                word.swap_bytes()
+            } else {
+                word
+            };
+            Some(word >> (place.shift & 63) & bits::mask(width))
+        };
+        let rest = cursor.bytes.get(byte..)?;
+        let id = field(rest, key.id, key.id_bits).filter(|&id| id < self.table.ids as u64)?;
+        let index = (byte & self.table.row_mask) * self.table.ids + id as usize;
+        let (entry, stride) = (
+            self.table.entries[index],
+            self.table.strides[index] as usize,
+        );
+        if stride == 0 || stride & self.table.row_mask != 0 {
+            return None;
+        }
+        let room = cursor.end.checked_sub(start + u64::from(entry.bits))? as usize / 8;
+        let reach = usize::from(key.id.byte.max(entry.time.byte)) + 8;
+        let (mut events, mut clock) = (0, progress.clock);
+        for event in rest[..rest.len().min(room + reach)]
+            .windows(reach)
+            .step_by(stride)
+        {
+            if field(event, key.id, key.id_bits)? != id {
+                break;
+            }
+            let time = field(event, entry.time, 64)?;
+            clock = clock.wrapping_add(time.wrapping_sub(clock) & bits::mask(key.time_bits));
+            events += 1;
+        }
+        let last_start = start + 8 * stride as u64 * u64::checked_sub(events, 1)?;
+        let (offset, class) = (last_start + u64::from(entry.bits), entry.class as usize);
+        *progress = Progress { offset, clock };
+        Some(Run { class, events })
+    }
+}
+
 /// The little-endian word at `byte`, with zeros past the end.
 #[inline(always)]
 fn word_at(packet: &[u8], byte: usize) -> u64 {

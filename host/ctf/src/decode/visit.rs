@@ -44,7 +44,8 @@ pub(crate) struct FieldReader<'a> {
     pub(super) content: Content<'a>,
     pub(super) nodes: &'a [Node],
     pub(super) byte_order: ByteOrder,
-    pub(super) empty_elements: u64,
+    /// The count of what takes no space, plus the offset at which the count began.
+    empty_elements: u64,
 }
 
 impl<'a> Content<'a> {
@@ -129,7 +130,7 @@ impl<'a> FieldReader<'a> {
             self.cursor.offset = event.start;
             self.scope(Scope::EventHeader, event.class, &mut ())?;
         }
-        (self.cursor.offset, self.empty_elements) = (event.header_end, 0);
+        (self.cursor.offset, self.empty_elements) = (event.header_end, event.start);
         Ok(())
     }
 
@@ -178,7 +179,7 @@ impl<'a> FieldReader<'a> {
 
     /// Lengths and aliases can multiply what takes no space without end, so the data must pay.
     #[inline]
-    fn count_if_empty(&mut self, start: u64) -> Result<(), Cause> {
+    pub(super) fn count_if_empty(&mut self, start: u64) -> Result<(), Cause> {
         if self.cursor.offset == start {
             self.empty_elements += 1;
             if self.empty_elements > limits::EMPTY_ELEMENTS + start {

@@ -42,6 +42,7 @@ enum Reading {
     /// Text in an array of this many bytes.
     Characters(u64),
     Other(NodeId, FieldType),
+    Hidden(NodeId, FieldType),
     /// A structure with no members is still aligned.
     Nothing,
 }
@@ -65,11 +66,19 @@ impl Line {
             let Some((root, first)) = content.root(scope, event) else {
                 continue;
             };
-            text += if std::mem::take(&mut is_first) {
-                "{"
-            } else {
-                ", {"
+            // Babeltrace hides what is mapped to a clock, and a scope that has nothing else.
+            let is_hidden = |(field, node): (&Field, NodeId)| {
+                field.role == Some(Role::Timestamp) && !content.is_source(node)
             };
+            let members = root.fields().iter().zip(first..);
+            let has_braces = root.fields().is_empty() || !members.clone().all(is_hidden);
+            if has_braces {
+                text += if std::mem::take(&mut is_first) {
+                    "{"
+                } else {
+                    ", {"
+                };
+            }
             let mut step = |text: &mut String, alignment, field| {
                 let text = Literal::new(std::mem::take(text).into_bytes());
                 steps.push(Step {
@@ -78,23 +87,26 @@ impl Line {
                     field,
                 });
             };
-            for (index, field) in root.fields().iter().enumerate() {
-                let (comma, alignment) = if index == 0 {
-                    ("", root.alignment())
-                } else {
-                    (",", field.ty.alignment())
+            let mut comma = "";
+            for (field, node) in members {
+                let alignment = match node == first {
+                    true => root.alignment(),
+                    false => field.ty.alignment(),
                 };
-                text += &format!("{comma} {} = ", field.name);
-                step(
-                    &mut text,
-                    alignment,
-                    Reading::new(content, first + index, &field.ty),
-                );
+                let reading = if is_hidden((field, node)) {
+                    Reading::Hidden(node, field.ty.clone())
+                } else {
+                    text += &format!("{} {} = ", std::mem::replace(&mut comma, ","), field.name);
+                    Reading::new(content, node, &field.ty)
+                };
+                step(&mut text, alignment, reading);
             }
             if root.fields().is_empty() {
                 step(&mut text, root.alignment(), Reading::Nothing);
             }
-            text += " }";
+            if has_braces {
+                text += " }";
+            }
         }
         Self {
             name: Literal::new(
@@ -213,6 +225,7 @@ impl<'a> PacketText<'a> {
                 Reading::Other(node, ref ty) => {
                     self.reader.value(node, ty, &mut Text(text, spill))?
                 }
+                Reading::Hidden(node, ref ty) => self.reader.value(node, ty, &mut ())?,
                 Reading::Nothing => {}
             }
         }

@@ -8,8 +8,8 @@ use std::process::Output;
 use flate2::read::GzDecoder;
 use hwtrace_tests::program;
 
-use super::{counts, json, judged, text, warned, warnings};
-use crate::scratch::assert_ends;
+use super::{counts, json, judged, printed, text, warned, warnings};
+use crate::scratch::{Scratch, assert_ends};
 
 fn corpus() -> Option<PathBuf> {
     let corpus = std::env::var_os("HWTRACE_CTF_CORPUS").map(PathBuf::from);
@@ -127,4 +127,23 @@ fn each_way_to_show_and_to_bound_time_prints_what_babeltrace_prints() {
             assert!(ours == judged(&dir, options), "{case} {options:?}");
         }
     }
+}
+
+#[test]
+fn a_field_that_is_mapped_to_the_clock_is_hidden_and_does_not_time_its_event() {
+    let metadata = "/* CTF 1.8 */ trace { major = 1; minor = 8; byte_order = le; };
+        clock { name = c; freq = 1000000000; };
+        typealias integer { size = 8; } := u8;
+        typealias integer { size = 64; map = clock.c.value; } := time;
+        stream { event.header := struct { u8 id; time timestamp; }; };
+        event { name = done; id = 0; fields := struct { time started; u8 a; u8 b; }; };
+        event { name = due; id = 1; fields := struct { time deadline; }; };";
+    let [t100, t40, t200, t250] = [100, 40, 200, 250].map(u64::to_le_bytes);
+    let events = [&[0][..], &t100, &t40, &[7, 8, 1], &t200, &t250].concat();
+    let scratch = Scratch::new()
+        .with("t/metadata", metadata)
+        .with("t/stream", events);
+    let ours = printed(&scratch, "print t --clock-cycles");
+    assert_eq!(ours.lines().count(), 2);
+    assert_eq!(ours, judged(scratch.path("t"), &["--clock-cycles"]));
 }
