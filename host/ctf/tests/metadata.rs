@@ -150,6 +150,8 @@ fn each_mistake_is_named() {
         ("integer { signed = true; } x;", "`size` is missing"),
         ("integer { size = 8; map = clock.c.value; } x;", "no clock"),
         ("enum : u8 { a = -1 } x;", "cannot hold"),
+        ("enum { a } x;", "needs a type"),
+        ("struct { u8 a; }; u8 b;", "needs a name"),
         ("variant { u8 a; } v;", "no tag"),
         ("struct s { struct s x; } y;", "unknown type"),
     ] {

@@ -49,6 +49,7 @@ enum Format {
 pub fn run(args: Args) -> Result<ExitCode> {
     let trace = args.trace.open()?;
     let (reader, period) = args.selection.reader(&trace)?;
+    args.selection.warn_if_outside(&period, &trace);
     let job = Job {
         trace: &trace,
         root: &args.trace.dir,

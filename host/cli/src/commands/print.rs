@@ -50,11 +50,12 @@ pub fn run(args: Args) -> Result<ExitCode> {
     } else {
         args.trace.open()?
     };
-    let (mut reader, _) = args.selection.reader(&trace)?;
+    let (mut reader, period) = args.selection.reader(&trace)?;
     let mut printer = args.printer(args.selection.zone());
     if args.follow {
         return follow(printer, reader);
     }
+    args.selection.warn_if_outside(&period, &trace);
     let errors = if output_may_be_seen() {
         print(&mut printer, &mut reader, &ProgressBar::hidden())
     } else {
@@ -116,15 +117,19 @@ impl Args {
     /// A capture's folder has no trace until the first packet has come.
     fn wait_for_trace(&self) -> Result<Trace> {
         let (options, mut has_told) = (self.trace.options()?, false);
+        let may_pass = |error: &TraceError| {
+            error.is_incomplete()
+                || error.kind() == TraceErrorKind::NoTrace && self.trace.dir.is_dir()
+        };
         loop {
             match options.open(&self.trace.dir) {
                 Ok(trace) if !trace.streams().is_empty() => return Ok(trace),
-                Err(error)
-                    if error.kind() != TraceErrorKind::NoTrace || !self.trace.dir.is_dir() =>
-                {
-                    return Err(error.into());
-                }
+                Err(error) if !may_pass(&error) => return Err(error.into()),
                 _ if std::mem::replace(&mut has_told, true) => thread::sleep(POLL),
+                Err(error) if error.is_incomplete() => console::line(format_args!(
+                    "Waiting for the rest of {}",
+                    error.path().display()
+                )),
                 _ => console::line(format_args!(
                     "Waiting for a packet in {}",
                     self.trace.dir.display()

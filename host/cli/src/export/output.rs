@@ -84,11 +84,16 @@ fn name_on_error<T>(path: &Path, work: impl FnOnce() -> Result<T>) -> Result<T> 
 }
 
 /// Refuses a place among the files of a trace under `root`, where readers would take the export
-/// for a stream.
+/// for a stream, and that of a capture's summary or log.
 pub fn check_apart(path: &Path, root: &Path) -> Result<()> {
     let (real, root) = (resolve(path)?, root.canonicalize()?);
     let folder = real.parent().filter(|folder| folder.starts_with(root));
-    if path.as_os_str() != "-" && folder.is_some_and(|folder| folder.join("metadata").is_file()) {
+    let is_record = ["capture.json", "log.jsonl"].map(|name| real.ends_with(name));
+    let is_taken = |folder: &Path| {
+        folder.join("metadata").is_file()
+            || is_record.contains(&true) && folder.join("capture.json").is_file()
+    };
+    if path.as_os_str() != "-" && folder.is_some_and(is_taken) {
         bail!(
             "{} lies among the trace's own files, which would spoil the trace: name another place",
             path.display()

@@ -5,6 +5,8 @@ use std::io;
 use std::ops::Range;
 use std::path::{Path, PathBuf};
 
+use crate::MetadataError;
+
 /// A file that cannot be read on. It prints as the file, the byte offset and the cause.
 #[derive(Clone, Debug, PartialEq, Eq)]
 pub struct TraceError(Box<Details>);
@@ -16,6 +18,7 @@ struct Details {
     offset: Option<u64>,
     /// Of a torn file.
     file_bytes: Option<u64>,
+    is_incomplete: bool,
     cause: String,
 }
 
@@ -52,12 +55,24 @@ impl TraceError {
         self.0.offset
     }
 
+    /// Whether a `metadata` file ends too early, as one does that is still being written.
+    pub fn is_incomplete(&self) -> bool {
+        self.0.is_incomplete
+    }
+
+    pub(super) fn of_metadata(path: &Path, cause: &MetadataError) -> Self {
+        let mut error = Self::new(TraceErrorKind::Metadata, path, cause);
+        error.0.is_incomplete = cause.is_incomplete();
+        error
+    }
+
     pub(super) fn new(kind: TraceErrorKind, path: &Path, cause: impl Display) -> Self {
         Self(Box::new(Details {
             kind,
             path: path.to_owned(),
             offset: None,
             file_bytes: None,
+            is_incomplete: false,
             cause: cause.to_string(),
         }))
     }

@@ -157,7 +157,13 @@ pub(super) struct OpenFile<'f> {
 
 impl<'f> OpenFile<'f> {
     pub fn new(path: &'f Path, bytes: u64) -> Result<Self, TraceError> {
-        let file = File::open(path).map_err(TraceError::io(path))?;
+        let file = File::open(path).map_err(|error| match error.kind() {
+            std::io::ErrorKind::NotFound => {
+                let cause = "it has been deleted, as `capture --keep` does to the oldest pieces";
+                TraceError::new(TraceErrorKind::Io, path, cause)
+            }
+            _ => TraceError::io(path)(error),
+        })?;
         Ok(Self {
             file,
             path,

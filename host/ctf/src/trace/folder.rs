@@ -156,7 +156,7 @@ impl Folder {
     ) -> Result<Self, TraceError> {
         let wrong =
             |cause: &dyn std::fmt::Display| TraceError::new(TraceErrorKind::Metadata, path, cause);
-        let mut metadata = parsed.map_err(|error| wrong(&error))?;
+        let mut metadata = parsed.map_err(|error| TraceError::of_metadata(path, &error))?;
         if metadata.dialect == Dialect::Proposal {
             for (file, _) in &listing.files {
                 metadata.learn_byte_order(&read_start(file, 4)?);

@@ -112,6 +112,8 @@ impl Trace {
         for listing in folder::find(&self.root)? {
             let loaded = match loader.load(&listing, self.folders.get(&listing.path)) {
                 Err(error) if folder::has_vanished(&error) => continue,
+                // A new run that is followed can wait for the next look.
+                Err(error) if error.is_incomplete() && !self.folders.is_empty() => continue,
                 loaded => loaded?,
             };
             let folder = &loaded.folder;

@@ -98,9 +98,15 @@ impl<'t> Parser<'t> {
             return Ok(Vec::new());
         }
         let at = self.lexer.at;
+        let is_anonymous = (self.lexer.is("struct") || self.lexer.is("variant"))
+            && !matches!(self.lexer.ahead().next(), Some(Token::Word(_)));
         let specifier = self.specifier()?;
         if matches!(specifier, Specifier::Type(_)) && self.lexer.is(";") {
-            return Ok(Vec::new());
+            // C would give it room, and Babeltrace gives it none.
+            return match is_anonymous {
+                true => Err(Fault::new(at, "this field needs a name")),
+                false => Ok(Vec::new()),
+            };
         }
         if self.lexer.eat("typedef")? {
             return self.typedef(at, specifier).map(|()| Vec::new());
@@ -191,7 +197,8 @@ impl<'t> Parser<'t> {
         } else if self.eat_early("<")? {
             self.angled_container()?
         } else if self.lexer.is("{") {
-            self.look_up(at, &["int"])?
+            let cause = "this enumeration needs a type, as in `enum : uint8_t`, or an alias `int`";
+            (self.look_up(at, &["int"])).map_err(|_| Fault::new(at, cause))?
         } else {
             return self.tagged(at, "enum", name);
         };

@@ -5,7 +5,7 @@ use std::fs;
 use hwtrace_tests::babeltrace;
 
 use super::sample;
-use crate::scratch::{Scratch, assert_ends};
+use crate::scratch::{Scratch, assert_ends, link};
 
 const FILES: [&str; 3] = ["perfetto", "vcd", "jsonl"];
 const FOLDERS: [&str; 4] = ["csv", "parquet", "ctf", "ctf2"];
@@ -59,6 +59,10 @@ fn a_file_can_go_to_standard_output_and_replaces_an_older_one() {
 #[test]
 fn neither_a_folder_in_use_nor_the_trace_is_written_to() {
     let scratch = sample::sources().scratch().with("used/notes", "mine");
+    let capture = Scratch::new().with("link", link(0..2));
+    assert_ends(&capture.run("capture --file link -o c"), 0, &[]);
+    let output = capture.run("export c -f jsonl -o c/log.jsonl");
+    assert_ends(&output, 1, &["among the trace's own files"]);
     for (options, cause) in [
         ("csv -o used", "used is not empty"),
         ("parquet -o used/notes", "not a folder"),

@@ -84,6 +84,36 @@ fn it_waits_for_half_written_packets_and_takes_in_new_streams_pieces_and_runs() 
 }
 
 #[test]
+fn it_waits_for_metadata_that_is_empty_or_half_written() {
+    let (first, second) = (STORED, Producer { uuid: 7, ..STORED });
+    let scratch = Scratch::new()
+        .with("t/a/metadata", "")
+        .with("later/metadata", &second.metadata()[..60]);
+    let follower = Follower::start(&scratch, "--no-delta");
+    let waiting = "Waiting for the rest of t/a/metadata\n";
+    assert_eq!(follower.lines("errors", 1), waiting);
+    follower.append(first, "t/a", "metadata", first.metadata().as_bytes());
+    follower.append(first, "t/a", "stream_0", &packets(0, [0]));
+    follower.lines("out", 2);
+
+    fs::rename(scratch.path("later"), scratch.path("t/b")).unwrap();
+    follower.append(first, "t/a", "stream_0", &packets(0, [1]));
+    follower.lines("out", 4);
+    follower.append(
+        second,
+        "t/b",
+        "metadata",
+        &second.metadata().as_bytes()[60..],
+    );
+    let packet = second.encode(&super::Packet::at(0, 0, 9000));
+    follower.append(second, "t/b", "stream_0", &packet);
+    assert_eq!(
+        follower.lines("out", 6),
+        printed(&scratch, "print t --no-delta")
+    );
+}
+
+#[test]
 fn it_counts_what_was_deleted_before_it_was_read() {
     let scratch = Scratch::new()
         .with("t/part-0/metadata", STORED.metadata())

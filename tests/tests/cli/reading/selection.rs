@@ -93,6 +93,16 @@ fn events_are_chosen_by_patterns_and_one_that_matches_nothing_is_warned_of() {
     assert_eq!(text(&output).lines().count(), 2);
 }
 
+#[test]
+fn a_period_outside_the_trace_is_warned_of() {
+    let scratch = trace(packets(0, 1..3));
+    let lasts = "lasts from 1970-01-01 00:00:00.001 to 1970-01-01 00:00:00.002999";
+    for command in ["print t --begin 5", "export t -f jsonl -o - --end 0.0005"] {
+        assert_ends(&scratch.run(&format!("{command} --clock-gmt")), 0, &[lasts]);
+    }
+    assert_eq!(scratch.run("print t --begin 0.002").stderr, b"");
+}
+
 /// The time and stream of at most `count` more events.
 fn read(reader: &mut Reader, count: usize) -> Vec<(i64, usize)> {
     let mut events = Vec::new();

@@ -8,6 +8,7 @@ use anyhow::{Result, bail};
 use clap::error::ErrorKind;
 use glob::Pattern;
 use hwtrace_ctf::{Reader, Trace};
+use jiff::Timestamp;
 use jiff::tz::TimeZone;
 
 use crate::console;
@@ -81,6 +82,22 @@ impl Args {
             reader.select(move |class| patterns.iter().any(|pattern| pattern.matches(&class.name)));
         }
         Ok((reader, begin.unwrap_or(i64::MIN)..=end.unwrap_or(i64::MAX)))
+    }
+
+    /// Seconds count from the clock's origin, which as a rule is 1970 and not the trace's beginning.
+    pub fn warn_if_outside(&self, period: &RangeInclusive<i64>, trace: &Trace) {
+        if self.begin.or(self.end).is_some()
+            && let Some((begin, end)) = trace.begin().zip(trace.end())
+            && (*period.end() < begin || end < *period.start())
+        {
+            let [begin, end] = [begin, end].map(|time| {
+                let time = Timestamp::from_nanosecond(time.into()).unwrap_or_default();
+                self.zone().to_datetime(time).to_string().replace('T', " ")
+            });
+            console::warning(format_args!(
+                "that period lies outside the trace, which lasts from {begin} to {end}"
+            ));
+        }
     }
 }
 
