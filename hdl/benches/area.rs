@@ -36,8 +36,9 @@ fn designs() -> Vec<(&'static str, String)> {
         ("state", with("state = { name = 'phase', type = 'u3' }")),
         ("span", with("span = { name = 'job', tag = 'u4' }")),
         (
-            "handshake",
-            with("handshake = { name = 'bus', period = '1ms' }"),
+            // Its wide rows would take 33 of the HX8K's 32 RAMs.
+            "handshake, 2 KiB",
+            with("handshake = { name = 'bus', period = '1ms' }").replace("4KiB", "2KiB"),
         ),
         (
             "second stream",

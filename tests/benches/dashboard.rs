@@ -137,12 +137,11 @@ fn view(dir: &Path) {
 
 /// That of the pane's process, over all its threads.
 fn cpu_s(tmux: &Tmux) -> f64 {
-    let threads = fs::read_dir(format!("/proc/{}/task", tmux.variable("pane_pid"))).unwrap();
-    let nanoseconds = threads.map(|thread| {
-        let text = fs::read_to_string(thread.unwrap().path().join("schedstat")).unwrap();
-        text.split(' ').next().unwrap().parse::<f64>().unwrap()
-    });
-    nanoseconds.sum::<f64>() / 1e9
+    const TICKS_PER_SECOND: f64 = 100.0;
+    let stat = fs::read_to_string(format!("/proc/{}/stat", tmux.variable("pane_pid"))).unwrap();
+    let user_and_system = stat.split(' ').skip(13).take(2);
+    let ticks = user_and_system.map(|ticks| ticks.parse::<f64>().unwrap());
+    ticks.sum::<f64>() / TICKS_PER_SECOND
 }
 
 #[track_caller]
