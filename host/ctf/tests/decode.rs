@@ -196,6 +196,46 @@ fn an_error_has_the_offset_of_its_event_and_its_cause() {
 }
 
 #[test]
+fn runs_of_one_event_scan_as_they_iterate_wherever_the_content_ends() {
+    for order in ["le", "be"] {
+        let decoder = bare(&format!(
+            "stream {{ packet.context := struct {{ u64 content_size; }};
+                event.header := struct {{
+                    integer {{ size = 8; byte_order = {order}; }} id;
+                    integer {{ size = 16; byte_order = {order}; }} timestamp; }}; }};
+            event {{ name = a; id = 0; fields := struct {{ u8 x; }}; }};
+            event {{ name = b; id = 1; fields := struct {{ u8 x[5]; }}; }};"
+        ));
+        let ids = [[0; 20], [1; 20], [0; 20]]
+            .concat()
+            .into_iter()
+            .chain([1, 0, 1, 0, 0]);
+        let event = |(id, time): (u8, u8)| [vec![id, time, time], vec![0; 1 + 4 * usize::from(id)]];
+        let events: Vec<u8> = ids
+            .zip((0..=255).step_by(50).cycle())
+            .flat_map(event)
+            .flatten()
+            .collect();
+        for length in 0..events.len() as u64 {
+            let packet = [&(64 + 8 * length).to_le_bytes()[..], &events].concat();
+            let (envelope, mut counts) = (decoder.envelope(&packet).unwrap(), [0; 2]);
+            let scan = decoder.scan(&packet, &envelope, 0, &mut counts);
+            let read: Result<Vec<_>, _> = decoder.events(&packet, &envelope, 0).unwrap().collect();
+            let expected = read.map(|read| {
+                let count =
+                    |class| read.iter().filter(|it| it.class_index() == class).count() as u64;
+                ([count(0), count(1)], read.last().map(|it| it.clock()))
+            });
+            assert_eq!(
+                scan.map(|scan| (counts, scan.last_clock)),
+                expected,
+                "{length}"
+            );
+        }
+    }
+}
+
+#[test]
 fn a_declared_length_drives_no_loop() {
     let most = [0xFF; 8];
     assert_eq!(count(&payload(""), &most), Err((0, Cause::EmptyEvent)));
