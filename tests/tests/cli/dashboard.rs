@@ -342,4 +342,10 @@ fn a_key_triggers_the_flight_recorder() {
     terminal.tmux.press("q");
     terminal.is_given_back();
     assert_eq!(terminal.stored_events(), 12);
+
+    let view = Tmux::run(&terminal.scratch.path(""), "exec $0 view out");
+    eventually(|| {
+        let screen = view.screen();
+        screen.contains("kept 1 window").then_some(()).ok_or(screen)
+    });
 }

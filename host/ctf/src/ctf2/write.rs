@@ -64,6 +64,10 @@ impl Metadata {
             }
             writer.stream(stream, clock)?;
         }
+        // TSDL may declare none, but CTF 2 needs one.
+        if self.streams.is_empty() {
+            writer.emit(Object::of_type("data-stream-class"));
+        }
         Ok(writer.text)
     }
 }

@@ -69,7 +69,10 @@ impl Recent {
         rows.sort_by_key(|row| row.place);
         rows.drain(..rows.len().saturating_sub(most));
         if let Some(place) = whole_from {
-            let text = "above, frequent events are left out; hwtrace view has all";
+            let text = match rows.is_empty() {
+                true => "none of the latest events matches; hwtrace view has all",
+                false => "above, frequent events are left out; hwtrace view has all",
+            };
             let at = rows.partition_point(|row| row.place < place);
             rows.insert(at, Arc::new(Row::notice(place, &"".into(), "", text)));
         }

@@ -69,8 +69,9 @@ impl Stored {
 
     fn verdict(&self, totals: &Totals, unfinished: Option<&str>) -> Verdict {
         let events = plural(totals.events, "event");
+        let windows = self.summary["flight_recorder"]["windows"].as_u64();
         let has_loss = totals.events_discarded.max(totals.packets_lost) > Some(0)
-            || self.summary["packets_corrupt"].as_u64() > Some(0);
+            || windows.is_none() && self.summary["packets_corrupt"].as_u64() > Some(0);
         let (health, word, headline, advice) = match (&self.survey.error, unfinished) {
             (Some(error), _) => (
                 Bad,
@@ -94,11 +95,17 @@ impl Stored {
                 (Doubtful, "loss unknown", format!("{events}."), advice)
             }
         };
+        let between = windows.map_or(String::new(), |windows| {
+            format!(
+                " A flight recorder kept {}; rates, corrupt packets and the host's counts are of all the time.",
+                plural(windows, "window")
+            )
+        });
         Verdict {
             health,
             word,
             headline,
-            advice: advice.into(),
+            advice: format!("{advice}{between}").trim_start().into(),
         }
     }
 }
