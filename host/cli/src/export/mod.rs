@@ -127,13 +127,14 @@ impl Job<'_> {
     fn feed(mut self, mut sink: impl Sink) -> Result<Outcome> {
         let (mut events, mut discarded, mut lost) = (0, 0_u64, 0_u64);
         let (mut errors, mut failed) = (Vec::new(), HashSet::new());
-        while let Some(item) = self.reader.read().transpose() {
-            match item {
-                Ok(Item::Event(record)) => {
+        loop {
+            match self.reader.read() {
+                Ok(None) => break,
+                Ok(Some(Item::Event(ref record))) => {
                     events += 1;
-                    sink.event(&record)?;
+                    sink.event(record)?;
                 }
-                Ok(Item::Notice(notice)) => {
+                Ok(Some(Item::Notice(notice))) => {
                     let (events_discarded, packets_lost) = match notice.kind {
                         NoticeKind::EventsDiscarded(count) => (Some(count), None),
                         NoticeKind::PacketsLost(count) => (None, Some(count)),

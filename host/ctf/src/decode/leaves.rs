@@ -60,7 +60,7 @@ struct Leaves<'a, F> {
 }
 
 impl<'a, F: FnMut(Leaf<'a, '_>)> Visitor<'a> for Leaves<'a, F> {
-    #[inline]
+    #[inline(always)]
     fn scalar(&mut self, value: Value<'a>, _: &'a FieldType) {
         if let Some(field) = self.field {
             (self.each)(Leaf {

@@ -51,7 +51,7 @@ pub(crate) struct FieldReader<'a> {
 impl<'a> Content<'a> {
     /// The structure of a scope, if it is declared, and the node of its first member. `event` is
     /// the index of an event class, and matters only for the scopes that belong to one.
-    #[inline]
+    #[inline(always)]
     pub fn root(&self, scope: Scope, event: usize) -> Option<(&'a Struct, NodeId)> {
         let (class, plan) = (self.class(), self.plan());
         let (root, roots) = match scope {
@@ -189,8 +189,27 @@ impl<'a> FieldReader<'a> {
         Ok(())
     }
 
-    /// Reads the field that `node` stands for.
+    /// Reads the field that `node` stands for. Each kind of integer has a call of its own, so that
+    /// its value reaches the visitor in registers.
+    #[inline(always)]
     pub fn value(
+        &mut self,
+        node: NodeId,
+        ty: &'a FieldType,
+        visitor: &mut impl Visitor<'a>,
+    ) -> Result<(), Cause> {
+        let FieldType::Integer(integer) = ty else {
+            return self.rarer_value(node, ty, visitor);
+        };
+        self.cursor.align(integer.alignment)?;
+        match self.integer(node, integer)? {
+            value if integer.signed => visitor.scalar(Value::Signed(value as i64), ty),
+            value => visitor.scalar(Value::Unsigned(value as u64), ty),
+        }
+        Ok(())
+    }
+
+    fn rarer_value(
         &mut self,
         node: NodeId,
         ty: &'a FieldType,
@@ -198,10 +217,7 @@ impl<'a> FieldReader<'a> {
     ) -> Result<(), Cause> {
         self.cursor.align(ty.alignment())?;
         let scalar = match ty {
-            FieldType::Integer(integer) => match self.integer(node, integer)? {
-                value if integer.signed => Value::Signed(value as i64),
-                value => Value::Unsigned(value as u64),
-            },
+            FieldType::Integer(_) => return self.value(node, ty, visitor),
             FieldType::Enum(labelled) => {
                 Value::Enum(self.integer(node, &labelled.integer)?, labelled)
             }

@@ -250,6 +250,7 @@ impl FieldType {
     }
 
     /// In bits from the packet's start. A variant has none of its own: each option has.
+    #[inline]
     pub fn alignment(&self) -> u32 {
         match self {
             Self::Integer(integer) | Self::Boolean(integer) => integer.alignment,
