@@ -167,7 +167,11 @@ impl Layout {
 }
 
 fn stream_extends(new: &StreamClass, old: &StreamClass) -> bool {
-    (new.id, &new.clock) == (old.id, &old.clock)
+    // Without an id, the events that are stored are known only while theirs is the only class.
+    let header = old.event_header.as_ref();
+    let has_id = header.is_some_and(|header| header.field_with_role(Role::EventId).is_some());
+    (has_id || old.events.len() != 1 || new.events.len() == 1)
+        && (new.id, &new.clock) == (old.id, &old.clock)
         && new.packet_context == old.packet_context
         && new.event_header == old.event_header
         && new.event_context == old.event_context
