@@ -11,10 +11,11 @@ use crate::recast::EVENT_BYTES;
 #[derive(Clone, Debug)]
 pub(crate) struct Packet<'a> {
     pub bytes: Cow<'a, [u8]>,
-    pub facts: Cow<'a, Facts>,
+    /// Boxed, so that a packet is a few words to move, whether it owns this or not.
+    pub facts: Cow<'a, Box<Facts>>,
 }
 
-/// What checking a packet showed. It is lent, since copies would be a fifth of a small packet's cost.
+/// What checking a packet showed.
 #[derive(Clone, Copy, Debug, Default)]
 pub(crate) struct Facts {
     pub envelope: Envelope,

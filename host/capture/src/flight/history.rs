@@ -7,7 +7,7 @@ use std::time::SystemTime;
 use super::GRACE;
 use crate::amount::{Amount, Moment, nanoseconds};
 use crate::ledger::{Entry, Place};
-use crate::packet::Packet;
+use crate::packet::{Facts, Packet};
 use crate::store::{Dated, Run};
 
 /// The memory for a history that is given as a time alone.
@@ -104,7 +104,7 @@ impl History {
     }
 
     fn is_over_size(&self) -> bool {
-        let overhead = (self.packets.len() * size_of::<Held>()) as u64;
+        let overhead = (self.packets.len() * size_of::<(Held, Facts)>()) as u64;
         match self.length.bytes {
             Some(most) => self.bytes > most,
             None => self.bytes + overhead > DEFAULT_ROOM_BYTES,

@@ -65,7 +65,7 @@ pub(crate) struct Framer {
     /// The packet that was last checked, if that was compressed or encrypted.
     plain: Vec<u8>,
     /// Of the last packet that was good.
-    facts: Facts,
+    facts: Box<Facts>,
     layout: Option<Arc<Layout>>,
     /// The user's metadata, which wins over the device's text of the same UUID.
     given: Option<Arc<Layout>>,
@@ -91,7 +91,7 @@ impl Framer {
             padding: 0,
             unpacker,
             plain: Vec::new(),
-            facts: Facts::default(),
+            facts: Box::default(),
             sightings: Sightings::new(given.as_deref()),
             layout: given.clone(),
             given,

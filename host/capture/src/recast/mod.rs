@@ -52,7 +52,7 @@ impl Recast {
 
     /// `packet`, which `wire` decodes, with the same envelope and its events recast.
     pub fn apply<'a>(&self, wire: &Decoder, packet: Packet<'a>) -> Result<Packet<'a>, Damage> {
-        let (mut facts, metadata) = (*packet.facts, self.decoder.metadata());
+        let (mut facts, metadata) = (**packet.facts, self.decoder.metadata());
         let envelope = &mut facts.envelope;
         let Some(copies) = &self.streams[envelope.stream_index] else {
             return Ok(packet);
@@ -78,7 +78,7 @@ impl Recast {
         (envelope.content_bits, envelope.content_is_rounded) = (Some(writer.offset), false);
         Ok(Packet {
             bytes: Cow::Owned(writer.bytes),
-            facts: Cow::Owned(facts),
+            facts: Cow::Owned(Box::new(facts)),
         })
     }
 }
