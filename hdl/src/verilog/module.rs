@@ -4,6 +4,8 @@ use std::collections::HashSet;
 use std::fmt::{self, Display};
 
 use crate::constraints::Crossing;
+use crate::description::Stream;
+use crate::ports;
 
 const LINE_WIDTH: usize = 100;
 
@@ -83,6 +85,12 @@ impl Domain {
             clk: "clk".into(),
             rst: "rst".into(),
         }
+    }
+
+    /// That of a stream which has its own clock.
+    pub fn own(stream: &Stream) -> Option<Self> {
+        let [clk, rst] = ports::of_own_clock(&stream.name).map(|port| port.name);
+        stream.clock.map(|_| Self { clk, rst })
     }
 }
 

@@ -4,7 +4,6 @@ use super::control::Switch;
 use super::module::{Body, Domain, Instance, any, concatenation, concatenation_or_zero};
 use super::source::{self, Nets, Surroundings};
 use crate::description::{Event, SourceKind, Stream};
-use crate::ports;
 
 /// What a stream and those that steer it tell its sources, on `clk`.
 pub struct Feedback {
@@ -40,10 +39,7 @@ impl<'a> Row<'a> {
         feedback: &Feedback,
         switches: &mut dyn Iterator<Item = Switch>,
     ) -> Self {
-        let own_clock = stream.clock.map(|_| {
-            let [clk, rst] = ports::of_own_clock(&stream.name).map(|port| port.name);
-            Domain { clk, rst }
-        });
+        let own_clock = Domain::own(stream);
         let own_clock = own_clock.as_ref();
         let restate = restate(body, stream, own_clock, &feedback.restate);
         let (mut nets, mut ons) = (Vec::new(), Vec::new());

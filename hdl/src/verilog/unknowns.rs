@@ -7,10 +7,7 @@ use crate::ports::{self, Port};
 pub fn watch_inputs(body: &mut Body, description: &Description) {
     body.heading("An unknown input would spoil the trace in silence.");
     for stream in description.declared_streams() {
-        let domain = stream.clock.map_or_else(Domain::main, |_| {
-            let [clk, rst] = ports::of_own_clock(&stream.name).map(|port| port.name);
-            Domain { clk, rst }
-        });
+        let domain = Domain::own(stream).unwrap_or_else(Domain::main);
         for port in stream.sources.iter().flat_map(ports::of_source) {
             watch(body, &domain, &port);
         }
