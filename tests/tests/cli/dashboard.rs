@@ -332,12 +332,9 @@ fn a_key_triggers_the_flight_recorder() {
     let scratch = Scratch::new().with("link.bin", link(0..50));
     let terminal = Terminal::run(scratch, &format!("{CAPTURE} --before 5ms --after 0"));
     terminal.shows(&["holding for a trigger", "t trigger"]);
-    eventually(|| {
-        let summary = fs::read_to_string(terminal.scratch.path("out/capture.json"));
-        let summary = summary.unwrap_or_default();
-        let has_seen_all = summary.contains("\"packets_seen\": 50");
-        has_seen_all.then_some(()).ok_or(summary)
-    });
+    terminal
+        .scratch
+        .await_summary("out", "\"packets_seen\": 50");
     terminal.after("t 6", &["the key t"]);
     terminal.tmux.press("q");
     terminal.is_given_back();

@@ -1,13 +1,12 @@
 //! The flags of rotation and of the flight recorder.
 
-use std::fs;
 use std::io::Write;
 use std::process::{Child, ChildStdin, Stdio};
 
 use hwtrace_tests::{babeltrace, program};
 use rustix::process::{Pid, Signal, kill_process};
 
-use crate::scratch::{STANDARD, Scratch, assert_ends, eventually, link};
+use crate::scratch::{STANDARD, Scratch, assert_ends, link};
 
 #[test]
 fn keep_alone_makes_its_own_pieces() {
@@ -35,13 +34,6 @@ fn a_stop_ends_a_capture_whose_link_goes_on() {
     assert_eq!(babeltrace::read(scratch.path("t")).events.len(), 12);
 }
 
-fn await_summary(scratch: &Scratch, text: &str) {
-    eventually(|| {
-        let summary = fs::read_to_string(scratch.path("t/capture.json")).unwrap_or_default();
-        summary.contains(text).then_some(()).ok_or(summary)
-    });
-}
-
 /// A flight recorder, and its link, which has fallen quiet.
 fn holding_50_packets(scratch: &Scratch) -> (Child, ChildStdin) {
     let mut command = scratch.command("capture --file - -o t --json --before 5ms --after 0");
@@ -49,7 +41,7 @@ fn holding_50_packets(scratch: &Scratch) -> (Child, ChildStdin) {
     let mut child = piped.spawn().unwrap();
     let mut input = child.stdin.take().unwrap();
     input.write_all(&link(0..50)).unwrap();
-    await_summary(scratch, "\"packets_seen\": 50");
+    scratch.await_summary("t", "\"packets_seen\": 50");
     (child, input)
 }
 
@@ -59,7 +51,7 @@ fn a_signal_saves_the_history() {
     let (child, link) = holding_50_packets(&scratch);
     assert!(!scratch.path("t/run-00000").exists());
     kill_process(Pid::from_child(&child), Signal::USR1).unwrap();
-    await_summary(&scratch, "\"windows\": 1");
+    scratch.await_summary("t", "\"windows\": 1");
     drop(link);
     assert_eq!(
         program::summary(&child.wait_with_output().unwrap())["packets"],

@@ -52,6 +52,16 @@ impl Scratch {
             .output()
             .unwrap()
     }
+
+    /// Waits until the summary of the capture into `folder` has `text`.
+    #[track_caller]
+    pub fn await_summary(&self, folder: &str, text: &str) {
+        eventually(|| {
+            let summary = fs::read_to_string(self.path(folder).join("capture.json"));
+            let summary = summary.unwrap_or_default();
+            summary.contains(text).then_some(()).ok_or(summary)
+        });
+    }
 }
 
 /// The metadata, then the packets of stream 0 with these counts.
