@@ -88,10 +88,9 @@ fn name_on_error<T>(path: &Path, work: impl FnOnce() -> Result<T>) -> Result<T> 
 pub fn check_apart(path: &Path, root: &Path) -> Result<()> {
     let (real, root) = (resolve(path)?, root.canonicalize()?);
     let folder = real.parent().filter(|folder| folder.starts_with(root));
-    let is_record = ["capture.json", "log.jsonl"].map(|name| real.ends_with(name));
+    let is_record = real.ends_with("capture.json") || real.ends_with("log.jsonl");
     let is_taken = |folder: &Path| {
-        folder.join("metadata").is_file()
-            || is_record.contains(&true) && folder.join("capture.json").is_file()
+        folder.join("metadata").is_file() || is_record && folder.join("capture.json").is_file()
     };
     if path.as_os_str() != "-" && folder.is_some_and(is_taken) {
         bail!(
