@@ -1,0 +1,108 @@
+//! The names that a text may use. A trace's metadata or an emitter's description supplies them.
+
+use std::ops::RangeInclusive;
+
+/// The position of a [`Subject`] in the list that a text was checked against.
+pub type SubjectId = usize;
+
+/// A type of event, or a span. Several may share a name, and a text then means all that fit it.
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub struct Subject {
+    /// Any text.
+    pub name: String,
+    /// What it is.
+    pub kind: Kind,
+    /// A span has those of both its ends, and `duration`. Several may share a name, where runs
+    /// declare it with different types. An event has at most one of those.
+    pub fields: Vec<Field>,
+    /// The span that this event begins, ends or cancels.
+    pub part_of: Option<SubjectId>,
+}
+
+/// What a [`Subject`] is.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+pub enum Kind {
+    /// Something happened.
+    Plain,
+    /// `total` is a running sum.
+    Counter,
+    /// `min`, `max` and `last` are of the period that has just ended.
+    Gauge,
+    /// `value` holds until the next event.
+    State,
+    /// `beats`, `stalls` and `longest_stall` are of the period that has just ended.
+    Handshake,
+    /// The time from one event to its partner.
+    Span,
+}
+
+impl Kind {
+    /// Every kind.
+    pub const ALL: [Self; 6] = [
+        Self::Plain,
+        Self::Counter,
+        Self::Gauge,
+        Self::State,
+        Self::Handshake,
+        Self::Span,
+    ];
+
+    /// As metadata declares it.
+    pub fn name(self) -> &'static str {
+        match self {
+            Self::Plain => "plain",
+            Self::Counter => "counter",
+            Self::Gauge => "gauge",
+            Self::State => "state",
+            Self::Handshake => "handshake",
+            Self::Span => "span",
+        }
+    }
+}
+
+/// A number or a text that a [`Subject`] has.
+#[derive(Clone, Debug, PartialEq, Eq, Hash)]
+pub struct Field {
+    /// The names of nested fields are joined with dots.
+    pub name: String,
+    /// Of its value, or of each element.
+    pub ty: Type,
+    /// Whether it has any number of values. It passes a test if one of them does.
+    pub is_list: bool,
+    /// Whether it comes from a context, as `cpu_id` does, and not from the event's payload.
+    pub is_context: bool,
+}
+
+/// What a [`Field`] holds.
+#[derive(Clone, Debug, PartialEq, Eq, Hash)]
+pub enum Type {
+    /// A whole number of any width.
+    Integer {
+        /// The width.
+        bits: u32,
+        /// Whether it is two's complement.
+        signed: bool,
+        /// The base in which it is shown: 2, 8, 10 or 16.
+        radix: u32,
+        /// The names of some of its values.
+        labels: Vec<Label>,
+    },
+    /// A floating-point number.
+    Float {
+        /// The width.
+        bits: u32,
+    },
+    /// Text.
+    Text,
+    /// A span's `duration`.
+    Duration,
+}
+
+/// A name for some of an integer's values.
+#[derive(Clone, Debug, PartialEq, Eq, Hash)]
+pub struct Label {
+    /// Any text.
+    pub name: String,
+    /// The values that have it.
+    pub values: Vec<RangeInclusive<i128>>,
+}
