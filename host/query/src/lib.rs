@@ -4,13 +4,41 @@
 //! |---|---|
 //! | `vocabulary` | the names that a text may use: [`Subject`] |
 //! | `tree` | what a text means: [`Condition`] and [`Requirement`] |
-//! | `time` | a length of time, as it was written: [`Time`] |
+//! | `time`, `number` | a length of time, as it was written: [`Time`]; numbers, read exactly |
+//! | `query`, `claim` | a condition and a requirement whose syntax is right: [`Query`], [`Claim`] |
+//! | `scanner`, `syntax` | the words of a text, and the grammar of conditions |
+//! | `names`, `spelling` | the subjects and fields that a path means, or was meant to |
+//! | `term`, `operand` | what one clause means, and its value in a field's type |
+//! | `conjunction` | what `&&` may join |
+//! | `compile` | the occasions at which a step is tested, and its formula at each |
+//! | `solver`, `values` | whether a formula can hold, and whether one value can pass some tests |
+//! | `measure`, `limit` | the two sides of a requirement |
+//! | `error` | a refusal, with its caret: [`QueryError`] |
 
+mod claim;
+mod compile;
+mod conjunction;
+mod error;
+mod limit;
+mod measure;
+mod names;
+mod number;
+mod operand;
+mod query;
+mod scanner;
+mod solver;
+mod spelling;
+mod syntax;
+mod term;
 mod time;
 mod tree;
+mod values;
 mod vocabulary;
 
+pub use claim::Claim;
+pub use error::{ErrorKind, QueryError};
 pub use num_bigint::BigInt;
+pub use query::{Query, find_field, find_span};
 pub use time::Time;
 pub use tree::{
     Case, Condition, Figure, Formula, Limit, Measure, Occasion, Operand, Operator, Requirement,

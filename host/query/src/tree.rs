@@ -40,7 +40,7 @@ pub struct Case {
 }
 
 /// A moment at which a condition is tested.
-#[derive(Clone, Debug, PartialEq)]
+#[derive(Clone, Debug, PartialEq, Eq, Hash)]
 pub enum Occasion {
     /// An event happens, a state changes, or a span ends.
     Subject(SubjectId),
@@ -61,6 +61,58 @@ pub enum Formula {
     All(Vec<Formula>),
     /// One of these holds.
     Any(Vec<Formula>),
+}
+
+impl Formula {
+    /// What always holds.
+    pub const ALWAYS: Self = Self::All(Vec::new());
+    /// What never holds. No checked tree has it.
+    pub(crate) const NEVER: Self = Self::Any(Vec::new());
+
+    /// Its tests, from left to right.
+    pub fn tests(&self) -> Vec<&Test> {
+        match self {
+            Self::Test(test) => vec![test],
+            Self::Not(inner) => inner.tests(),
+            Self::All(parts) | Self::Any(parts) => parts.iter().flat_map(Self::tests).collect(),
+        }
+    }
+
+    /// [`Self::All`], flattened and with constants folded.
+    pub(crate) fn all(parts: impl IntoIterator<Item = Self>) -> Self {
+        let mut kept = Vec::new();
+        for part in parts {
+            match part {
+                Self::All(inner) => kept.extend(inner),
+                part if part == Self::NEVER => return part,
+                part => kept.push(part),
+            }
+        }
+        <[Self; 1]>::try_from(kept).map_or_else(Self::All, |[only]| only)
+    }
+
+    /// [`Self::Any`], flattened and with constants folded.
+    pub(crate) fn any(parts: impl IntoIterator<Item = Self>) -> Self {
+        let mut kept = Vec::new();
+        for part in parts {
+            match part {
+                Self::Any(inner) => kept.extend(inner),
+                part if part == Self::ALWAYS => return part,
+                part => kept.push(part),
+            }
+        }
+        <[Self; 1]>::try_from(kept).map_or_else(Self::Any, |[only]| only)
+    }
+
+    /// [`Self::Not`], with constants folded.
+    pub(crate) fn negated(self) -> Self {
+        match self {
+            Self::Not(inner) => *inner,
+            formula if formula == Self::ALWAYS => Self::NEVER,
+            formula if formula == Self::NEVER => Self::ALWAYS,
+            formula => Self::Not(Box::new(formula)),
+        }
+    }
 }
 
 /// A comparison of one field. `x & 6` alone is `x & 6 != 0`.
@@ -93,6 +145,11 @@ pub enum Operator {
 }
 
 impl Operator {
+    /// Whether it is `==` or `!=`.
+    pub fn is_equality(self) -> bool {
+        matches!(self, Self::Equal | Self::NotEqual)
+    }
+
     /// As the language and Verilog both write it.
     pub fn symbol(self) -> &'static str {
         match self {

@@ -1,0 +1,170 @@
+//! Turns each step of a condition into one case for each occasion at which it is tested.
+
+use std::collections::{HashMap, HashSet};
+use std::ops::Range;
+
+use crate::conjunction;
+use crate::error::ErrorKind::Meaning;
+use crate::error::Result;
+use crate::names::Names;
+use crate::solver::Solver;
+use crate::syntax::{Expression, Node, Stage};
+use crate::term::Term;
+use crate::tree::{Case, Condition, Formula, Occasion, Step};
+use crate::vocabulary::Kind;
+
+pub fn condition(stages: &[Stage], names: &Names) -> Result<Condition> {
+    let mut solver = Solver::new(names.subjects);
+    let step = |stage: &Stage| {
+        let expression = (stage.expression).try_map(&|clause| Term::new(clause, names))?;
+        conjunction::check(&expression, names)?;
+        refuse_impossible(&expression, names, &mut solver)?;
+        let alternatives = expression.alternatives().into_iter();
+        Ok(Step {
+            cases: merged(alternatives.flat_map(|it| cases(it, names))),
+            is_absent: stage.is_absent,
+            within: stage.within,
+            place: stage.place.clone(),
+        })
+    };
+    let steps = stages.iter().map(step).collect::<Result<_>>()?;
+    Ok(Condition { steps })
+}
+
+/// Refuses the smallest part that can never hold, among those that no `!` turns round.
+pub fn refuse_impossible(
+    expression: &Expression<Term>,
+    names: &Names,
+    solver: &mut Solver,
+) -> Result<()> {
+    if !matches!(expression.node, Node::Not(_)) {
+        (expression.parts().iter()).try_for_each(|part| refuse_impossible(part, names, solver))?;
+    }
+    let (cause, help) = match &expression.node {
+        Node::Any(_) => return Ok(()),
+        _ if can_hold(expression, names, solver) => return Ok(()),
+        Node::Leaf(_) => (
+            "this test never holds",
+            "check the value against the field's type and the mask",
+        ),
+        Node::Not(_) => ("this never holds", "what ! negates holds for every event"),
+        Node::All(_) => (
+            "this never holds",
+            "its tests rule each other out; for either of them, write ||",
+        ),
+    };
+    Err(Meaning.at(&expression.place, cause, help))
+}
+
+/// Whether it can hold at any occasion at all, since a larger expression may bring in more of them.
+fn can_hold(expression: &Expression<Term>, names: &Names, solver: &mut Solver) -> bool {
+    let subjects = (0..names.subjects.len()).map(Occasion::Subject);
+    let named = named(expression).into_iter().map(|(it, _)| it.clone());
+    (named.chain(subjects)).any(|occasion| solver.can_hold(&at(expression, &occasion)))
+}
+
+/// The occasions that an expression names, each with the first place that does.
+fn named<'a>(expression: &'a Expression<Term>) -> Vec<(&'a Occasion, &'a Range<usize>)> {
+    let mut seen = HashSet::new();
+    let leaves = expression.leaves().into_iter();
+    let all = leaves.flat_map(|(term, place)| term.occasions.iter().map(move |it| (it, place)));
+    all.filter(|(occasion, _)| seen.insert(*occasion)).collect()
+}
+
+/// The cases of one alternative.
+fn cases(alternative: &Expression<Term>, names: &Names) -> Vec<Case> {
+    let named = named(alternative);
+    let mut occasions: Vec<_> = named
+        .iter()
+        .map(|&(it, place)| (it.clone(), place))
+        .collect();
+    if let Some(negation) = negation_of_event(alternative) {
+        let named: HashSet<&Occasion> = named.iter().map(|&(occasion, _)| occasion).collect();
+        let is_named = |id| named.contains(&Occasion::Subject(id));
+        let others = names.subjects.iter().enumerate().filter(|&(id, subject)| {
+            subject.kind != Kind::Span && !is_named(id) && !subject.part_of.is_some_and(is_named)
+        });
+        occasions.extend(others.map(|(id, _)| (Occasion::Subject(id), negation)));
+    }
+    let case = |(occasion, place): (Occasion, &Range<usize>)| {
+        let formula = at(alternative, &occasion);
+        (formula != Formula::NEVER).then(|| Case {
+            occasion,
+            formula,
+            place: place.clone(),
+        })
+    };
+    occasions.into_iter().filter_map(case).collect()
+}
+
+/// The `!` through which an expression can hold at an event that it does not name.
+fn negation_of_event<'a>(expression: &'a Expression<Term>) -> Option<&'a Range<usize>> {
+    let as_it_is = fold(expression, false, &|term, _| term.at(None));
+    let without_negations = fold(expression, false, &|term, is_negated| match is_negated
+        && !term.is_of_state()
+    {
+        true => Formula::ALWAYS,
+        false => term.at(None),
+    });
+    first_negation(expression).filter(|_| as_it_is != without_negations)
+}
+
+fn first_negation<'a>(expression: &'a Expression<Term>) -> Option<&'a Range<usize>> {
+    match &expression.node {
+        Node::Not(inner) if inner.leaves().iter().any(|(term, _)| !term.is_of_state()) => {
+            Some(&expression.place)
+        }
+        _ => expression.parts().iter().find_map(first_negation),
+    }
+}
+
+/// What an expression says at an occasion.
+pub fn at(expression: &Expression<Term>, occasion: &Occasion) -> Formula {
+    let waits =
+        |part: &Expression<Term>| part.leaves().iter().any(|(it, _)| it.waits_for(occasion));
+    let is_wait = !matches!(occasion, Occasion::Subject(_));
+    match &expression.node {
+        // When a wait runs out, the branches beside it have not happened.
+        Node::Any(parts) if is_wait && waits(expression) => Formula::any(
+            parts
+                .iter()
+                .filter(|it| waits(it))
+                .map(|it| at(it, occasion)),
+        ),
+        Node::All(parts) if is_wait => Formula::all(parts.iter().map(|it| at(it, occasion))),
+        _ => fold(expression, false, &|term, _| term.at(Some(occasion))),
+    }
+}
+
+/// Puts a formula in each leaf's place. `leaf` is told whether an odd number of `!` lie over it.
+fn fold(
+    expression: &Expression<Term>,
+    is_negated: bool,
+    leaf: &dyn Fn(&Term, bool) -> Formula,
+) -> Formula {
+    let parts = (expression.parts().iter()).map(|part| fold(part, is_negated, leaf));
+    match &expression.node {
+        Node::Leaf(term) => leaf(term, is_negated),
+        Node::Not(inner) => fold(inner, !is_negated, leaf).negated(),
+        Node::All(_) => Formula::all(parts),
+        Node::Any(_) => Formula::any(parts),
+    }
+}
+
+/// Joins the cases that share an occasion.
+fn merged(cases: impl Iterator<Item = Case>) -> Vec<Case> {
+    let mut merged: Vec<Case> = Vec::new();
+    let mut positions = HashMap::new();
+    for case in cases {
+        let position = *positions
+            .entry(case.occasion.clone())
+            .or_insert(merged.len());
+        match merged.get_mut(position) {
+            Some(Case { formula, .. }) => {
+                *formula = Formula::any([std::mem::replace(formula, Formula::NEVER), case.formula]);
+            }
+            None => merged.push(case),
+        }
+    }
+    merged
+}

@@ -1,0 +1,80 @@
+//! A condition whose names are still to be found, and the look-up of a single name.
+
+use std::fmt;
+use std::str::FromStr;
+
+use crate::compile;
+use crate::error::{QueryError, Result, printable};
+use crate::names::{Names, lone_field};
+use crate::scanner::{Scanner, Word};
+use crate::syntax::{self, Clause, Node, Stage};
+use crate::tree::Condition;
+use crate::vocabulary::{Subject, SubjectId};
+
+/// A condition whose syntax is right.
+#[derive(Clone, Debug, PartialEq)]
+pub struct Query {
+    text: String,
+    stages: Vec<Stage>,
+}
+
+impl Query {
+    /// As it was written, less the spaces around it. Every place is counted in this.
+    pub fn text(&self) -> &str {
+        &self.text
+    }
+
+    /// The name, without its quotes, if the text is nothing but that.
+    pub fn bare_name(&self) -> Option<&str> {
+        match (&self.stages[0].expression.node, self.stages.len()) {
+            (Node::Leaf(Clause::Name(name)), 1) => Some(&name.text),
+            _ => None,
+        }
+    }
+
+    /// Finds its names among `subjects`, and refuses it if it can never hold.
+    pub fn check(&self, subjects: &[Subject]) -> Result<Condition> {
+        compile::condition(&self.stages, &Names::new(subjects)).map_err(|it| it.in_text(&self.text))
+    }
+}
+
+impl FromStr for Query {
+    type Err = QueryError;
+
+    fn from_str(text: &str) -> Result<Self> {
+        let text = text.trim();
+        let stages = syntax::whole(text, syntax::sequence)?;
+        let text = text.into();
+        Ok(Self { text, stages })
+    }
+}
+
+impl fmt::Display for Query {
+    fn fmt(&self, f: &mut fmt::Formatter) -> fmt::Result {
+        f.pad(&printable(&self.text))
+    }
+}
+
+/// The fields that `EVENT.FIELD`, `FIELD` or an `EVENT` with a lone field means, each as a subject
+/// and a position. A bare `FIELD` of a span gives the span, and not its parts.
+pub fn find_field(text: &str, subjects: &[Subject]) -> Result<Vec<(SubjectId, usize)>> {
+    let names = Names::new(subjects);
+    find(text, |path| {
+        Ok(names.each_once(names.fields(path, &lone_field)?))
+    })
+}
+
+/// The spans of that name.
+pub fn find_span(text: &str, subjects: &[Subject]) -> Result<Vec<SubjectId>> {
+    let names = Names::new(subjects);
+    find(text, |name| names.spans(name))
+}
+
+/// A name that stands alone needs no quotes, whatever it holds.
+fn find<T>(text: &str, look_up: impl Fn(&Word) -> Result<T>) -> Result<T> {
+    let path = syntax::whole(text, Scanner::path).unwrap_or_else(|_| Word {
+        text: text.into(),
+        place: 0..text.len(),
+    });
+    look_up(&path).map_err(|error| error.in_text(text))
+}

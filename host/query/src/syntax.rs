@@ -1,0 +1,328 @@
+//! The grammar of conditions. It knows no names.
+//!
+//! ```text
+//! sequence = any { "then" [ "no" ] any [ "within" time ] }
+//! any      = all { "||" all }
+//! all      = unary { "&&" unary }
+//! unary    = "!" unary | "(" any ")" | wait | path [ "&" value ] [ operator value ]
+//! wait     = ( "silent" | "open" ) "(" name ")" ">" time
+//! ```
+
+use std::ops::Range;
+
+use crate::error::ErrorKind::Syntax;
+use crate::error::{QueryError, Result};
+use crate::scanner::{Scanner, Word};
+use crate::time::Time;
+use crate::tree::Operator;
+
+const MOST_STEPS: usize = 16;
+const MOST_CLAUSES: usize = 256;
+/// Of parentheses and `!`. It bounds every recursion in this crate.
+const MOST_DEPTH: usize = 32;
+
+/// What lies between one `then` and the next.
+#[derive(Clone, Debug, PartialEq)]
+pub struct Stage {
+    pub expression: Expression<Clause>,
+    pub is_absent: bool,
+    pub within: Option<Time>,
+    pub place: Range<usize>,
+}
+
+/// Logic over leaves, with its bytes in the text.
+#[derive(Clone, Debug, PartialEq)]
+pub struct Expression<Leaf> {
+    pub node: Node<Leaf>,
+    pub place: Range<usize>,
+}
+
+#[derive(Clone, Debug, PartialEq)]
+pub enum Node<Leaf> {
+    Leaf(Leaf),
+    Not(Box<Expression<Leaf>>),
+    All(Vec<Expression<Leaf>>),
+    Any(Vec<Expression<Leaf>>),
+}
+
+#[derive(Clone, Debug, PartialEq)]
+pub enum Clause {
+    Name(Word),
+    Comparison(Comparison),
+    Silent(Word, Time),
+    Open(Word, Time),
+}
+
+/// It has a mask, a relation, or both.
+#[derive(Clone, Debug, PartialEq)]
+pub struct Comparison {
+    pub path: Word,
+    pub mask: Option<Word>,
+    pub relation: Option<(Operator, Word)>,
+    pub place: Range<usize>,
+}
+
+impl<Leaf> Expression<Leaf> {
+    /// The same logic over other leaves.
+    pub fn try_map<'a, New>(
+        &'a self,
+        map: &impl Fn(&'a Leaf) -> Result<New>,
+    ) -> Result<Expression<New>> {
+        let each = |parts: &'a [Self]| -> Result<Vec<_>> {
+            parts.iter().map(|part| part.try_map(map)).collect()
+        };
+        let node = match &self.node {
+            Node::Leaf(leaf) => Node::Leaf(map(leaf)?),
+            Node::Not(inner) => Node::Not(Box::new(inner.try_map(map)?)),
+            Node::All(parts) => Node::All(each(parts)?),
+            Node::Any(parts) => Node::Any(each(parts)?),
+        };
+        let place = self.place.clone();
+        Ok(Expression { node, place })
+    }
+
+    /// The expressions that it is made of.
+    pub fn parts(&self) -> &[Self] {
+        match &self.node {
+            Node::Leaf(_) => &[],
+            Node::Not(inner) => std::slice::from_ref(inner),
+            Node::All(parts) | Node::Any(parts) => parts,
+        }
+    }
+
+    /// Each leaf and its place, from left to right.
+    pub fn leaves(&self) -> Vec<(&Leaf, &Range<usize>)> {
+        match &self.node {
+            Node::Leaf(leaf) => vec![(leaf, &self.place)],
+            _ => self.parts().iter().flat_map(Self::leaves).collect(),
+        }
+    }
+
+    /// What its outermost `||` join, or else itself.
+    pub fn alternatives(&self) -> Vec<&Self> {
+        match &self.node {
+            Node::Any(parts) => parts.iter().flat_map(Self::alternatives).collect(),
+            _ => vec![self],
+        }
+    }
+}
+
+/// Reads a sequence, and leaves what follows it.
+pub fn sequence(scanner: &mut Scanner) -> Result<Vec<Stage>> {
+    let mut parser = Parser {
+        scanner,
+        clauses: 0,
+    };
+    let mut stages: Vec<Stage> = vec![parser.stage(None)?];
+    loop {
+        let start = parser.scanner.start();
+        if !parser.scanner.take_keyword("then") {
+            return Ok(stages);
+        }
+        let then = start..parser.scanner.end;
+        if stages.len() == MOST_STEPS {
+            let cause = format!("a sequence has at most {MOST_STEPS} steps");
+            return Err(Syntax.at(&then, cause, ""));
+        }
+        if stages.last().is_some_and(|stage| stage.is_absent) {
+            return Err(Syntax.at(
+                &then,
+                "nothing can follow `then no`",
+                "make it the last step",
+            ));
+        }
+        parser.scanner.is_in_sequence = true;
+        stages.push(parser.stage(Some(start))?);
+    }
+}
+
+/// Takes the `)` of the `(` that begins at `start`.
+pub fn close(scanner: &mut Scanner, start: usize) -> Result<()> {
+    match scanner.take(")") {
+        true => Ok(()),
+        false if scanner.rest().is_empty() => Err(unclosed(start)),
+        false => Err(unexpected(scanner)),
+    }
+}
+
+fn unclosed(start: usize) -> QueryError {
+    Syntax.at(
+        &(start..start + 1),
+        "a parenthesis is not closed",
+        "add a )",
+    )
+}
+
+/// Reads all of `text` with `read`.
+pub fn whole<'t, T>(text: &'t str, read: impl Fn(&mut Scanner<'t>) -> Result<T>) -> Result<T> {
+    let all = Scanner::new(text).and_then(|mut scanner| match read(&mut scanner)? {
+        read if scanner.rest().is_empty() => Ok(read),
+        _ => Err(unexpected(&scanner)),
+    });
+    all.map_err(|error| error.in_text(text))
+}
+
+fn unexpected(scanner: &Scanner) -> QueryError {
+    let is_next = |keyword| scanner.clone().take_keyword(keyword);
+    let (cause, help) = match scanner.rest().chars().next() {
+        Some(')') => ("this parenthesis closes none", "leave it out"),
+        Some('|') => (
+            "a single | means nothing",
+            "for either of two conditions, write ||",
+        ),
+        _ if is_next("then") => (
+            "`then` cannot stand here",
+            "it joins whole conditions, outside any parentheses: a || b then c",
+        ),
+        _ if is_next("within") => ("`within` cannot stand here", "write A then B within TIME"),
+        _ => (
+            "this cannot follow what comes before it",
+            "join tests with && or ||, and quote text that holds one of = ! < > & |",
+        ),
+    };
+    scanner.refuse(cause, help)
+}
+
+struct Parser<'s, 't> {
+    scanner: &'s mut Scanner<'t>,
+    clauses: usize,
+}
+
+impl Parser<'_, '_> {
+    /// `then` is where the keyword before it begins.
+    fn stage(&mut self, then: Option<usize>) -> Result<Stage> {
+        let start = then.unwrap_or(self.scanner.start());
+        let is_absent = then.is_some() && self.scanner.take_keyword("no");
+        let expression = self.any(0)?;
+        let within = match then.is_some() && self.scanner.take_keyword("within") {
+            true => Some(self.time()?),
+            false => None,
+        };
+        let place = start..self.scanner.end;
+        if is_absent && within.is_none() {
+            let cause = "`then no` needs to know how long to wait";
+            return Err(Syntax.at(&place, cause, "write A then no B within TIME"));
+        }
+        Ok(Stage {
+            expression,
+            is_absent,
+            within,
+            place,
+        })
+    }
+
+    fn any(&mut self, depth: usize) -> Result<Expression<Clause>> {
+        self.joined("||", Node::Any, |parser| {
+            parser.joined("&&", Node::All, |parser| parser.unary(depth))
+        })
+    }
+
+    fn joined(
+        &mut self,
+        sign: &str,
+        join: fn(Vec<Expression<Clause>>) -> Node<Clause>,
+        part: impl Fn(&mut Self) -> Result<Expression<Clause>>,
+    ) -> Result<Expression<Clause>> {
+        let start = self.scanner.start();
+        let mut parts = vec![part(self)?];
+        while self.scanner.take(sign) {
+            parts.push(part(self)?);
+        }
+        Ok(match <[_; 1]>::try_from(parts) {
+            Ok([only]) => only,
+            Err(parts) => self.since(start, join(parts)),
+        })
+    }
+
+    fn since(&self, start: usize, node: Node<Clause>) -> Expression<Clause> {
+        let place = start..self.scanner.end;
+        Expression { node, place }
+    }
+
+    fn unary(&mut self, depth: usize) -> Result<Expression<Clause>> {
+        if depth > MOST_DEPTH {
+            let cause = format!("parentheses and ! nest at most {MOST_DEPTH} deep");
+            return Err(self.scanner.refuse(cause, ""));
+        }
+        let start = self.scanner.start();
+        if self.scanner.take("!") {
+            let inner = self.unary(depth + 1)?;
+            return Ok(self.since(start, Node::Not(Box::new(inner))));
+        }
+        if self.scanner.rest().starts_with('(') && !self.scanner.is_at_name_in_parentheses() {
+            return self.group(depth);
+        }
+        self.clauses += 1;
+        if self.clauses > MOST_CLAUSES {
+            let cause = format!("a condition has at most {MOST_CLAUSES} names and tests");
+            return Err(self.scanner.refuse(cause, ""));
+        }
+        let clause = match self.wait()? {
+            Some(wait) => wait,
+            None => self.name_or_comparison()?,
+        };
+        Ok(self.since(start, Node::Leaf(clause)))
+    }
+
+    fn group(&mut self, depth: usize) -> Result<Expression<Clause>> {
+        let start = self.scanner.start();
+        self.scanner.take("(");
+        self.scanner.open_groups += 1;
+        let mut node = self.any(depth + 1)?.node;
+        close(self.scanner, start)?;
+        self.scanner.open_groups -= 1;
+        // As C and Verilog need it: `(x & 0xF0) == 0x10`.
+        if let Node::Leaf(Clause::Comparison(masked @ Comparison { relation: None, .. })) =
+            &mut node
+        {
+            masked.relation = self.relation()?;
+            masked.place = start..self.scanner.end;
+        }
+        Ok(self.since(start, node))
+    }
+
+    fn name_or_comparison(&mut self) -> Result<Clause> {
+        let path = self.scanner.path()?;
+        let has_mask = !self.scanner.rest().starts_with("&&") && self.scanner.take("&");
+        let mask = has_mask.then(|| self.scanner.value()).transpose()?;
+        Ok(match (mask, self.relation()?) {
+            (None, None) => Clause::Name(path),
+            (mask, relation) => Clause::Comparison(Comparison {
+                place: path.place.start..self.scanner.end,
+                path,
+                mask,
+                relation,
+            }),
+        })
+    }
+
+    fn relation(&mut self) -> Result<Option<(Operator, Word)>> {
+        let operator = self.scanner.take_operator();
+        (operator.map(|operator| Ok((operator, self.scanner.value()?)))).transpose()
+    }
+
+    fn wait(&mut self) -> Result<Option<Clause>> {
+        let mut ahead = self.scanner.clone();
+        let function = ahead.take_call().map(|name| name.text.to_lowercase());
+        let (wait, help): (fn(_, _) -> _, _) = match function.as_deref() {
+            Some("silent") => (Clause::Silent, "write silent(EVENT) > TIME"),
+            Some("open") => (Clause::Open, "write open(SPAN) > TIME"),
+            _ => return Ok(None),
+        };
+        *self.scanner = ahead;
+        let parenthesis = self.scanner.end - 1;
+        let name = self.scanner.argument()?;
+        close(self.scanner, parenthesis)?;
+        if self.scanner.rest().starts_with(">=") || !self.scanner.take(">") {
+            return Err(self.scanner.refuse("a wait needs > and a time", help));
+        }
+        Ok(Some(wait(name, self.time()?)))
+    }
+
+    fn time(&mut self) -> Result<Time> {
+        let missing = self
+            .scanner
+            .refuse("a time is missing", "write one such as 5ms");
+        self.scanner.value().map_err(|_| missing)?.time()
+    }
+}

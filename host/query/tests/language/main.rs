@@ -1,0 +1,4 @@
+//! The language, from text to tree or refusal.
+
+mod conditions;
+mod sample;
