@@ -10,7 +10,7 @@ use hwtrace_ctf::{
 };
 use uuid::{Uuid, uuid};
 
-use crate::description::{self, Description, Event, Header, Stream};
+use crate::description::{self, Description, Event, Header, Source, SourceKind, Stream};
 use crate::output::File;
 
 const WIRE_VERSION: i64 = 1;
@@ -81,6 +81,9 @@ fn model(description: &Description) -> ctf::Metadata {
         model.env.extend(facts);
         model.streams.push(stream_class(id, stream));
     }
+    model.env.extend(description.sources().flat_map(meaning));
+    let events = description.streams.iter().flat_map(Stream::events);
+    model.env.extend(events.filter_map(wide_fields));
     if description.control {
         model.env.extend(controls(description));
     }
@@ -96,8 +99,37 @@ fn stream_facts(description: &Description, stream: &Stream) -> Vec<(&'static str
     if let Some(clock) = stream.clock {
         let [least, most] = clock.late_ns(description.clock_hz);
         facts.extend([("late_min_ns", least), ("late_max_ns", most)]);
+        facts.push(("hz", clock.hz));
     }
     facts
+}
+
+/// What a reader needs to know to make sense of the source's events.
+fn meaning(source: &Source) -> Vec<(String, EnvValue)> {
+    let kind = match source.kind {
+        SourceKind::Event | SourceKind::Status => "plain",
+        SourceKind::Counter { .. } => "counter",
+        SourceKind::Gauge => "gauge",
+        SourceKind::State => "state",
+        SourceKind::Handshake { .. } => "handshake",
+        SourceKind::SpanBegin(_) | SourceKind::SpanEnd(_) => "span",
+    };
+    let mut facts = vec![("kind", kind)];
+    if let SourceKind::SpanBegin(span) = source.kind {
+        facts.push(("order", span.order.name()));
+        let lumps_tags = span.count.is_some_and(|count| count.lumps_tags);
+        facts.extend(lumps_tags.then_some(("open", "all")));
+    }
+    let entry = |(key, value): (_, &str)| (format!("hwtrace_{key}_{}", source.name), value.into());
+    facts.into_iter().map(entry).collect()
+}
+
+/// Which of the event's arrays are each one integer, and of how many bits.
+fn wide_fields(event: &Event) -> Option<(String, EnvValue)> {
+    let wide = event.fields.iter().filter(|field| field.wide);
+    let wide = Vec::from_iter(wide.map(|field| format!("{}:{}", field.name, field.port_bits)));
+    let key = format!("hwtrace_wide_{}", event.name);
+    (!wide.is_empty()).then(|| (key, wide.join(",").as_str().into()))
 }
 
 /// What the host needs to know to command the emitter.
@@ -105,7 +137,8 @@ fn controls(description: &Description) -> Vec<(String, EnvValue)> {
     let mut env = vec![("hwtrace_control_version".into(), CONTROL_VERSION.into())];
     let sources = description.declared_streams().flat_map(|stream| {
         let hz = stream.clock.map_or(description.clock_hz, |clock| clock.hz);
-        stream.sources.iter().map(move |source| (source, hz))
+        let declared = stream.sources.iter().filter(|source| source.is_declared());
+        declared.map(move |source| (source, hz))
     });
     for (id, (source, hz)) in (1..).zip(sources) {
         let key = format!("hwtrace_source_{id}");

@@ -97,7 +97,7 @@ pub fn of_source(source: &Source) -> Vec<Port> {
         SourceKind::Gauge | SourceKind::State => {
             vec![input(&source.name, first.fields[0].port_bits)]
         }
-        SourceKind::Span => {
+        SourceKind::SpanBegin(_) | SourceKind::SpanEnd(_) => {
             let ends = source.events.iter();
             ends.flat_map(|end| of_event(end, end.name.clone()))
                 .collect()
@@ -109,7 +109,7 @@ pub fn of_source(source: &Source) -> Vec<Port> {
 
 /// The port that fires `event`, and then one for each field.
 fn of_event(event: &Event, valid: String) -> Vec<Port> {
-    let fields = event.fields.iter().map(|field| Port {
+    let fields = event.ported_fields().map(|field| Port {
         read_when: Some(valid.clone()),
         ..input(name(&event.name, &field.name), field.port_bits)
     });

@@ -18,13 +18,48 @@ fn uuid(generated: &Generated) -> &str {
     &metadata(generated).split_once("uuid = \"").unwrap().1[..36]
 }
 
+/// The lines of `env` that `text` has beside those of `stored`. All else must be the same, but for
+/// the UUID and the seal, which are checksums of the rest.
+fn added_to<'a>(stored: &str, text: &'a str) -> Vec<&'a str> {
+    let is_content = |line: &&str| !line.contains("uuid = ") && !line.contains("Written by");
+    let mut stored = stored.lines().filter(is_content).peekable();
+    let lines = text.lines().filter(is_content);
+    let added = lines.filter(|line| stored.next_if_eq(line).is_none());
+    let added = added.map(str::trim).collect();
+    assert_eq!(stored.next(), None);
+    added
+}
+
 #[test]
-fn the_metadata_and_its_uuid_stay_as_they_are() {
-    let expected = include_str!("fixtures/nic.metadata").replace("\r\n", "\n");
-    assert_eq!(metadata(&nic_with("", "")), expected);
+fn the_metadata_keeps_all_that_it_ever_said_and_declares_each_kind() {
+    let nic = nic_with("", "");
+    assert_eq!(
+        added_to(include_str!("fixtures/nic.metadata"), metadata(&nic)),
+        [
+            r#"hwtrace_kind_descriptor = "plain";"#,
+            r#"hwtrace_kind_rx_bytes = "counter";"#
+        ]
+    );
     let steered = generate(&Description::parse(include_str!("fixtures/steered.toml")).unwrap());
-    let expected = include_str!("fixtures/steered.metadata").replace("\r\n", "\n");
-    assert_eq!(metadata(&steered), expected);
+    assert_eq!(
+        added_to(
+            include_str!("fixtures/steered.metadata"),
+            metadata(&steered)
+        ),
+        [
+            "hwtrace_stream_0_hz = 156250000;",
+            r#"hwtrace_kind_descriptor = "plain";"#,
+            r#"hwtrace_kind_bus = "handshake";"#
+        ]
+    );
+}
+
+#[test]
+fn the_metadata_tells_a_wide_field_from_an_array() {
+    let fields = r#""u96" }, { name = "words", type = "u32[3]", base = 16 },
+        { name = "key", type = "u130""#;
+    let generated = nic_with("\"i12\"", fields);
+    assert!(metadata(&generated).contains(r#"hwtrace_wide_descriptor = "credit:96,key:130";"#));
 }
 
 #[test]

@@ -5,7 +5,7 @@ mod table;
 
 pub use load::periodic_share;
 
-use crate::description::{Description, Event, Link, SourceKind, Stream};
+use crate::description::{Count, CountKind, Description, Event, Link, SourceKind, Stream};
 use crate::sizing::{self, Buffer};
 use load::Load;
 use table::{grouped, table};
@@ -54,12 +54,13 @@ pub fn text(description: &Description, metadata_bytes: u64) -> String {
     format!(
         "The {link} carries {} bytes a second{proviso}.\n\
          Periodic samples take {:.1}% of that, and the metadata {:.1}%.\n{overload}{wait}\n{}\n\
-         Each \"up to\" is for that event alone. A burst is what an empty buffer takes at once.\n{}\n{}",
+         Each \"up to\" is for that event alone. A burst is what an empty buffer takes at once.\n{}{}\n{}",
         grouped((description.clock_hz as f64 / sizing::byte_cycles(description)).round() as u64),
         100.0 * load.periodic_share(),
         100.0 * load.metadata_share(),
         events(description, &load),
         histories.collect::<String>(),
+        spans(description),
         memories(description, metadata_bytes),
     )
 }
@@ -85,6 +86,39 @@ fn events(description: &Description, load: &Load) -> String {
         }
     }
     table(&lines, 2)
+}
+
+/// How many of each span may be open if a reader is to pair them after a gap, and what that costs.
+fn spans(description: &Description) -> String {
+    let line = |name: &str, count: Option<Count>| {
+        let Some(count) = count else {
+            return format!(
+                "Warning: `packet` is too small for `{name}` to count its open spans, \
+                 so its latencies after a gap may be unknown.\n"
+            );
+        };
+        let (most, counters) = match count.kind {
+            CountKind::Open => ((1 << count.bits) - 2, 1 << count.tag_bits),
+            CountKind::Serial => ((1 << (count.bits - 1)) - 1, 2 << count.tag_bits),
+        };
+        format!(
+            "`{name}` counts up to {} open spans{}, in {} flip-flops.\n",
+            grouped(most),
+            if count.tag_bits > 0 {
+                " of each tag"
+            } else {
+                ""
+            },
+            grouped(counters * u64::from(count.bits)),
+        )
+    };
+    let lines = description
+        .sources()
+        .filter_map(|source| match source.kind {
+            SourceKind::SpanBegin(span) => Some(line(&source.name, span.count)),
+            _ => None,
+        });
+    lines.collect()
 }
 
 fn memories(description: &Description, metadata_bytes: u64) -> String {

@@ -1,15 +1,37 @@
-//! A field's `type`, `base` and `labels`.
+//! Lists of fields, and a field's `type`, `base` and `labels`.
 
 use hwtrace_ctf::Base;
 
-use super::Field;
 use super::error::Fault;
+use super::names;
 use super::toml_value::{Table, Value};
+use super::{Event, Field};
 
-pub(super) const MAX_PAYLOAD_BITS: u32 = 2048;
+const KEYS: [&str; 4] = ["name", "type", "base", "labels"];
+const MAX_PAYLOAD_BITS: u32 = 2048;
 const MAX_INTEGER_BITS: u32 = 64;
 /// What a wider field is cut into.
 const WORD_BITS: u32 = 32;
+
+/// Adds the fields that `list` describes to `event`, and leaves room for `spare_bits` more.
+pub(super) fn append(event: &mut Event, list: &[Value], spare_bits: u32) -> Result<(), Fault> {
+    let most = MAX_PAYLOAD_BITS - spare_bits;
+    for (value, name) in list.iter().zip(names(list)?) {
+        let field = read(names::read(name)?, &value.table(&KEYS)?)?;
+        event.fields.push(field);
+        if event.payload_bits() > most {
+            let cause = format!("`{}` has room for {most} bits of fields", event.name);
+            return Err(value.fault(cause, "move the rest to a second event"));
+        }
+    }
+    Ok(())
+}
+
+/// The `name` of each field in `list`.
+pub(super) fn names<'a>(list: &[Value<'a>]) -> Result<Vec<Value<'a>>, Fault> {
+    let name = |value: &Value<'a>| value.table(&KEYS)?.require("name", "name = \"my_field\"");
+    list.iter().map(name).collect()
+}
 
 /// The field `name`, as `table` describes it.
 pub(super) fn read(name: &str, table: &Table) -> Result<Field, Fault> {
@@ -56,7 +78,7 @@ pub(super) fn of_type(name: &str, value: Value) -> Result<Field, Fault> {
     let mut field = Field::unsigned(name, bits * length.unwrap_or(1));
     if bits > MAX_INTEGER_BITS {
         (field.bits, field.length) = (WORD_BITS, Some(bits.div_ceil(WORD_BITS)));
-        field.base = Base::Hexadecimal;
+        (field.wide, field.base) = (true, Base::Hexadecimal);
     } else {
         (field.bits, field.length, field.signed) = (bits, length, signed);
     }

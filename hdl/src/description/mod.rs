@@ -11,13 +11,14 @@ mod names;
 mod overload;
 mod parse;
 mod source;
+mod span;
 mod status;
 mod toml_value;
 mod trigger;
 
 pub(crate) use clock::OwnClock;
 pub use error::Error;
-pub(crate) use model::{Event, Field, Header, Source, SourceKind, Stream};
+pub(crate) use model::{Count, CountKind, Event, Field, Header, Source, SourceKind, Stream};
 pub(crate) use trigger::{Comparison, Condition, Trigger};
 
 /// A checked description of one emitter.
@@ -87,7 +88,8 @@ impl Description {
 
     /// The sources that the text declares. Commands number them in this order, from 1.
     pub(crate) fn sources(&self) -> impl Iterator<Item = &Source> {
-        self.declared_streams().flat_map(|stream| &stream.sources)
+        let sources = self.streams.iter().flat_map(|stream| &stream.sources);
+        sources.filter(|source| source.is_declared())
     }
 }
 

@@ -66,13 +66,20 @@ impl Header {
     }
 }
 
-/// Something that is watched.
+/// Something that is watched, or one end of a span.
 #[derive(Clone, Debug, PartialEq, Eq)]
 pub struct Source {
     pub name: String,
     pub kind: SourceKind,
-    /// One, or two for a span and a handshake.
+    /// One, or two for a handshake and for the end of a span that can be cancelled.
     pub events: Vec<Event>,
+}
+
+impl Source {
+    /// Whether a table of the description stands for it. A span's table stands for its begin.
+    pub fn is_declared(&self) -> bool {
+        !matches!(self.kind, SourceKind::SpanEnd(_) | SourceKind::Status)
+    }
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -83,12 +90,70 @@ pub enum SourceKind {
     },
     Gauge,
     State,
-    Span,
+    SpanBegin(Span),
+    /// It has the name of its begin, and is switched with it.
+    SpanEnd(Span),
     Handshake {
         timeout_cycles: u64,
     },
     /// The emitter's own trigger or control channel.
     Status,
+}
+
+/// What both ends of a span know of it.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub struct Span {
+    pub order: Order,
+    pub cancel: bool,
+    /// None where packets of a fixed size leave no room for it.
+    pub count: Option<Count>,
+}
+
+/// Which open span of its tag an end closes.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Order {
+    /// The oldest.
+    InOrder,
+    /// The newest.
+    Nested,
+}
+
+impl Order {
+    /// As the description and the metadata spell it.
+    pub fn name(self) -> &'static str {
+        match self {
+            Self::InOrder => "in-order",
+            Self::Nested => "nested",
+        }
+    }
+}
+
+/// The field that lets a reader pair a span's ends after a gap.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub struct Count {
+    pub kind: CountKind,
+    pub bits: u32,
+    /// There are 2^`tag_bits` counters.
+    pub tag_bits: u32,
+    /// Whether the span has tags, but so wide that they share one counter.
+    pub lumps_tags: bool,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum CountKind {
+    /// Both ends are on one clock, and each begin says how many spans are open.
+    Open,
+    /// They are not, and each end numbers its own events.
+    Serial,
+}
+
+impl CountKind {
+    pub fn field(self) -> &'static str {
+        match self {
+            Self::Open => "open",
+            Self::Serial => "serial",
+        }
+    }
 }
 
 /// One kind of event in the trace.
@@ -120,6 +185,11 @@ impl Event {
     pub fn payload_bits(&self) -> u32 {
         self.fields.iter().map(Field::wire_bits).sum()
     }
+
+    /// The fields that the design supplies. They come before any that the emitter works out.
+    pub fn ported_fields(&self) -> impl Iterator<Item = &Field> {
+        self.fields.iter().filter(|field| field.port_bits > 0)
+    }
 }
 
 #[derive(Clone, Debug, PartialEq, Eq)]
@@ -129,7 +199,9 @@ pub struct Field {
     pub bits: u32,
     /// Makes it an array, the first element lowest.
     pub length: Option<u32>,
-    /// The width of its port. Zeros fill the rest of a wide field's last element.
+    /// Whether that array holds one integer of over 64 bits. Zeros fill its last element.
+    pub wide: bool,
+    /// The width of its port, or 0 if it has none.
     pub port_bits: u32,
     pub signed: bool,
     pub base: Base,
@@ -143,10 +215,19 @@ impl Field {
             name: name.to_owned(),
             bits,
             length: None,
+            wide: false,
             port_bits: bits,
             signed: false,
             base: Base::Decimal,
             labels: Vec::new(),
+        }
+    }
+
+    /// One that the emitter works out.
+    pub fn without_port(name: &str, bits: u32) -> Self {
+        Self {
+            port_bits: 0,
+            ..Self::unsigned(name, bits)
         }
     }
 

@@ -16,7 +16,9 @@ pub(super) fn check(description: &Description, root: &Table) -> Result<(), Fault
     };
     let streams = description.streams.iter();
     let shares: Vec<_> = streams
-        .flat_map(|stream| stream.sources.iter().map(|s| (share(stream, s), &s.name)))
+        .flat_map(|stream| stream.sources.iter().map(move |source| (stream, source)))
+        .filter(|(_, source)| source.is_declared())
+        .map(|(stream, source)| (share(stream, source), &source.name))
         .zip(values)
         .collect();
     let total: f64 = shares.iter().map(|((share, _), _)| share).sum();

@@ -1,9 +1,9 @@
 //! The keys of a description, and what each may hold.
 
-use super::error::Fault;
+use super::error::{Fault, suggest};
 use super::names::{self, Names};
 use super::toml_value::{self, Table, Value};
-use super::{Description, OwnClock, Stream, link, overload, source, status, trigger};
+use super::{Description, OwnClock, Source, Stream, link, overload, source, span, status, trigger};
 use crate::{ports, sizing, units};
 
 const DEFAULT_BUFFER_BYTES: u64 = 4096;
@@ -70,6 +70,7 @@ pub(super) fn description(text: &str) -> Result<Description, Fault> {
         trigger.conditions = trigger::conditions(&table, &description.streams)?;
     }
     description.streams.extend(status::stream(&description));
+    let description = with_span_counts(description);
     if let Some(value) = link_table.get("packet") {
         check_packet_size(&description, value)?;
     }
@@ -78,22 +79,49 @@ pub(super) fn description(text: &str) -> Result<Description, Fault> {
 }
 
 fn streams(root: &Table, top: &Description, names: &mut Names) -> Result<Vec<Stream>, Fault> {
-    let streams = root.list("stream");
-    if streams.is_empty() {
+    let values = root.list("stream");
+    if values.is_empty() {
         let help = "add a [[stream]] table with a name, and a [[stream.event]] under it";
         return Err(root.fault("there is no stream", help));
     }
-    if let Some(extra) = streams.get(MAX_STREAMS) {
+    if let Some(extra) = values.get(MAX_STREAMS) {
         let cause = format!("an emitter has at most {MAX_STREAMS} streams");
         return Err(extra.fault(cause, "let some sources share a stream"));
     }
-    streams
-        .iter()
-        .map(|&value| stream(value, top, names))
-        .collect()
+    let mut span_ends = Vec::new();
+    let read = |&value| stream(value, top, names, &mut span_ends);
+    let mut streams: Vec<Stream> = values.iter().map(read).collect::<Result<_, _>>()?;
+    for (end, name) in span_ends {
+        let stream = stream_named(name, &mut streams)?;
+        stream.sources.push(end);
+        check_event_count(stream, name, "end this span in another stream")?;
+    }
+    if let Some((stream, value)) = streams.iter().zip(values).find(|s| s.0.sources.is_empty()) {
+        let help = "add a [[stream.event]] or another source under it";
+        return Err(value.fault(format!("stream `{}` has no source", stream.name), help));
+    }
+    Ok(streams)
 }
 
-fn stream(value: Value, top: &Description, names: &mut Names) -> Result<Stream, Fault> {
+fn stream_named<'a>(value: Value, streams: &'a mut [Stream]) -> Result<&'a mut Stream, Fault> {
+    let name = value.text()?;
+    let names: Vec<&str> = streams.iter().map(|stream| stream.name.as_str()).collect();
+    match names.iter().position(|&each| each == name) {
+        Some(index) => Ok(&mut streams[index]),
+        None => Err(value.fault(
+            format!("there is no stream {name:?}"),
+            suggest(name, &names),
+        )),
+    }
+}
+
+/// Adds to `span_ends` those that name their stream, each with that name.
+fn stream<'a>(
+    value: Value<'a>,
+    top: &Description,
+    names: &mut Names,
+    span_ends: &mut Vec<(Source, Value<'a>)>,
+) -> Result<Stream, Fault> {
     let keys = ["name", "buffer", "clock", "history"];
     let table = value.table(&[&keys, &source::KINDS[..]].concat())?;
     let name_value = table.require("name", "name = \"my_stream\"")?;
@@ -122,23 +150,24 @@ fn stream(value: Value, top: &Description, names: &mut Names) -> Result<Stream, 
         sources: Vec::new(),
     };
 
-    let sources = value.lists(&source::KINDS);
-    if sources.is_empty() {
-        let help = "add a [[stream.event]] or another source under it";
-        return Err(table.fault(format!("stream `{name}` has no source"), help));
-    }
     let clock_hz = clock.map_or(top.clock_hz, |clock| clock.hz);
-    let most = MAX_EVENTS / stream.lanes() as usize;
-    for value in sources {
-        let source = source::read(value, clock_hz, top.control, names)?;
-        stream.sources.push(source);
-        if stream.events().count() > most {
-            let which = clock.map_or("", |_| " on this clock");
-            let cause = format!("a stream{which} has at most {most} kinds of event");
-            return Err(value.fault(cause, "begin another [[stream]] before this one"));
-        }
+    for value in value.lists(&source::KINDS) {
+        let described = source::read(value, clock_hz, top.control, names)?;
+        stream.sources.extend(described.here);
+        span_ends.extend(described.elsewhere);
+        check_event_count(&stream, value, "begin another [[stream]] before this one")?;
     }
     Ok(stream)
+}
+
+fn check_event_count(stream: &Stream, latest: Value, help: &str) -> Result<(), Fault> {
+    let most = MAX_EVENTS / stream.lanes() as usize;
+    if stream.events().count() > most {
+        let which = stream.clock.map_or("", |_| " on this clock");
+        let cause = format!("a stream{which} has at most {most} kinds of event");
+        return Err(latest.fault(cause, help));
+    }
+    Ok(())
 }
 
 fn history(stream: &Table, top: &Description) -> Result<bool, Fault> {
@@ -151,6 +180,21 @@ fn history(stream: &Table, top: &Description) -> Result<bool, Fault> {
         return Err(value.fault("a history needs a trigger", help));
     }
     Ok(history)
+}
+
+/// Spans go without their counts only if packets of a fixed size have room for all but those.
+fn with_span_counts(plain: Description) -> Description {
+    let mut counted = plain.clone();
+    span::add_counts(&mut counted.streams);
+    let fits = |description: &Description| {
+        let streams = description.streams.iter();
+        let mut least = streams.map(|stream| sizing::least_packet_bytes(description, stream));
+        least.all(|least| description.packet_bytes.is_none_or(|bytes| bytes >= least))
+    };
+    match fits(&plain) && !fits(&counted) {
+        true => plain,
+        false => counted,
+    }
 }
 
 fn check_packet_size(description: &Description, value: Value) -> Result<(), Fault> {

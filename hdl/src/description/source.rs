@@ -1,10 +1,9 @@
 //! The keys of each kind of source.
 
 use super::error::Fault;
-use super::field::{self, MAX_PAYLOAD_BITS};
 use super::names::{self, Names};
 use super::toml_value::{Table, Value};
-use super::{Event, Field, Source, SourceKind};
+use super::{Event, Field, Source, SourceKind, field, span};
 use crate::ports;
 
 /// The tables that a stream may hold.
@@ -12,20 +11,28 @@ pub(super) const KINDS: [&str; 6] = ["event", "counter", "gauge", "state", "span
 /// The width of a handshake's `longest_stall`.
 const STALL_BITS: u32 = 32;
 
+/// What one table describes.
+pub(super) struct Described<'a> {
+    /// Those that lie in the table's own stream: one, or both ends of a span.
+    pub here: Vec<Source>,
+    /// The end of a span, and its `end_stream`.
+    pub elsewhere: Option<(Source, Value<'a>)>,
+}
+
 /// Reads a source on a clock of `clock_hz`, and claims its events' and ports' names. With `control`,
 /// the host may set its period.
-pub(super) fn read(
-    value: Value,
+pub(super) fn read<'a>(
+    value: Value<'a>,
     clock_hz: u64,
     control: bool,
     names: &mut Names,
-) -> Result<Source, Fault> {
+) -> Result<Described<'a>, Fault> {
     let keys: &[&str] = match value.key {
         "event" => &["name", "fields"],
         "counter" => &["name", "step", "period"],
         "gauge" => &["name", "type", "base", "period"],
         "state" => &["name", "type", "base", "labels", "period"],
-        "span" => &["name", "tag"],
+        "span" => &span::KEYS,
         _ => &["name", "period", "timeout"],
     };
     let table = value.table(keys)?;
@@ -34,51 +41,59 @@ pub(super) fn read(
     let owner = || "the name of a source".to_owned();
     names.sources.claim(name, owner(), name_value)?;
 
-    let (kind, events) = match value.key {
-        "event" => event(name, &table)?,
-        "counter" => counter(name, &table, clock_hz)?,
-        "gauge" => gauge(name, &table, clock_hz)?,
-        "state" => state(name, &table, clock_hz)?,
-        "span" => span(name, &table)?,
-        _ => handshake(name, &table, clock_hz, control)?,
+    let lone = |(kind, events)| {
+        let name = name.to_owned();
+        vec![Source { name, kind, events }]
     };
-    for event in events.iter().filter(|event| event.name != name) {
+    let mut here = match value.key {
+        "event" => lone(event(name, &table)?),
+        "counter" => lone(counter(name, &table, clock_hz)?),
+        "gauge" => lone(gauge(name, &table, clock_hz)?),
+        "state" => lone(state(name, &table, clock_hz)?),
+        "span" => span::read(name, &table)?.into(),
+        _ => lone(handshake(name, &table, clock_hz, control)?),
+    };
+    for source in &here {
+        claim_names(source, &table, name_value, names)?;
+    }
+    let end_stream = table.get("end_stream");
+    let elsewhere = end_stream.and_then(|stream| Some((here.pop()?, stream)));
+    Ok(Described { here, elsewhere })
+}
+
+/// A clash is blamed on the name of the field that makes the port, or else on the source's.
+fn claim_names(
+    source: &Source,
+    table: &Table,
+    name_value: Value,
+    names: &mut Names,
+) -> Result<(), Fault> {
+    let name = &source.name;
+    for event in source.events.iter().filter(|event| event.name != *name) {
         let owner = format!("an event of `{name}`");
         names.sources.claim(&event.name, owner, name_value)?;
     }
-    let source = Source {
-        name: name.to_owned(),
-        kind,
-        events,
-    };
-    // After an event's `valid`, each port is named by one of its fields.
-    let mut namers = vec![name_value];
-    for value in table.list("fields") {
-        namers.extend(value.table(&FIELD_KEYS)?.get("name"));
-    }
-    for (index, port) in ports::of_source(&source).iter().enumerate() {
+    let listed = field::names(&table.list(match source.kind {
+        SourceKind::SpanBegin(_) => "begin_fields",
+        SourceKind::SpanEnd(_) => "end_fields",
+        _ => "fields",
+    }))?;
+    // The listed fields follow the port that fires the event, and a span's tag.
+    let mut namers = vec![name_value; 1 + source.events[0].fields.len() - listed.len()];
+    namers.extend(listed);
+    for (index, port) in ports::of_source(source).iter().enumerate() {
         let namer = namers.get(index).copied().unwrap_or(name_value);
         let owner = format!("a port of `{name}`");
         names.verilog.claim_identifier(&port.name, owner, namer)?;
     }
-    Ok(source)
+    Ok(())
 }
 
 type Parts = (SourceKind, Vec<Event>);
 
-const FIELD_KEYS: [&str; 4] = ["name", "type", "base", "labels"];
-
 fn event(name: &str, table: &Table) -> Result<Parts, Fault> {
     let mut event = Event::new(name, Vec::new());
-    for value in table.list("fields") {
-        let table = value.table(&FIELD_KEYS)?;
-        let name = names::read(table.require("name", "name = \"my_field\"")?)?;
-        event.fields.push(field::read(name, &table)?);
-        if event.payload_bits() > MAX_PAYLOAD_BITS {
-            let cause = format!("an event has at most {MAX_PAYLOAD_BITS} bits of fields");
-            return Err(value.fault(cause, "move the rest to a second event"));
-        }
-    }
+    field::append(&mut event, &table.list("fields"), 0)?;
     Ok((SourceKind::Event, vec![event]))
 }
 
@@ -116,14 +131,6 @@ fn state(name: &str, table: &Table, clock_hz: u64) -> Result<Parts, Fault> {
     };
     let change = Event::new(name, vec![field::read("value", table)?]);
     Ok((SourceKind::State, vec![change.every(period_cycles)]))
-}
-
-fn span(name: &str, table: &Table) -> Result<Parts, Fault> {
-    let tag = table.get("tag");
-    let tag = tag.map(|value| field::one_integer(field::of_type("tag", value)?, value));
-    let fields = Vec::from_iter(tag.transpose()?);
-    let ends = ["begin", "end"].map(|end| Event::new(format!("{name}_{end}"), fields.clone()));
-    Ok((SourceKind::Span, ends.into()))
 }
 
 fn handshake(name: &str, table: &Table, clock_hz: u64, control: bool) -> Result<Parts, Fault> {

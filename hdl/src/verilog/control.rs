@@ -1,11 +1,13 @@
 //! The control channel: the instance that obeys the host, and the nets by which it steers.
 
+use std::collections::HashMap;
+
 use uuid::Uuid;
 
 use super::link::Bytes;
 use super::module::{Body, Instance, Slice};
 use super::source::Nets;
-use crate::description::Description;
+use crate::description::{Description, Source};
 
 /// The outputs of `hwtrace_control`, and its input.
 pub struct Control {
@@ -21,6 +23,8 @@ pub struct Control {
     pub report: Nets,
     on: Slice,
     retime: Slice,
+    /// The bit of those two for each source's name.
+    indices: HashMap<String, u32>,
 }
 
 /// The nets that steer one source.
@@ -33,7 +37,9 @@ pub struct Switch {
 impl Control {
     pub fn add(body: &mut Body, description: &Description, uuid: Uuid) -> Self {
         let event = description.status_events()[0];
-        let sources = description.sources().count() as u32;
+        let names = description.sources().map(|source| source.name.clone());
+        let indices: HashMap<String, u32> = names.zip(0..).collect();
+        let sources = indices.len() as u32;
         body.heading("The host's commands.");
         let mut strobe = |name: &str| body.wire(format!("host_{name}"), 1);
         let control = Self {
@@ -47,6 +53,7 @@ impl Control {
             value: body.vector("host_value", 32),
             commands: Bytes::declare(body, "commands"),
             report: Nets::declare(body, event),
+            indices,
         };
         control.drive(
             body,
@@ -82,13 +89,14 @@ impl Control {
         self.report.drive(body, instance);
     }
 
-    /// One for each source, in the order declared.
-    pub fn switches(&self) -> impl Iterator<Item = Switch> {
-        (0..).map(|index| Switch {
+    /// Both ends of a span get the same one.
+    pub fn switch(&self, source: &Source) -> Switch {
+        let index = self.indices[&source.name];
+        Switch {
             on: self.on.part(index, 1),
             retime: self.retime.part(index, 1),
             value: self.value.clone(),
-        })
+        }
     }
 }
 

@@ -8,6 +8,7 @@ mod pipe;
 mod rom;
 mod row;
 mod source;
+mod span;
 mod stream;
 mod top;
 mod trigger;

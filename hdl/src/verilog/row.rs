@@ -1,6 +1,6 @@
 //! What a stream's sources offer it in one cycle of `clk`, whichever clock they are on.
 
-use super::control::Switch;
+use super::control::Control;
 use super::module::{Body, Domain, Instance, any, concatenation, concatenation_or_zero};
 use super::source::{self, Nets, Surroundings};
 use crate::description::{Event, SourceKind, Stream};
@@ -32,19 +32,19 @@ impl<'a> Row<'a> {
         }
     }
 
-    /// Adds the stream's sources, each steered by the next of `switches` if there is one.
+    /// Adds the stream's sources, which `control` steers if there is one.
     pub fn of_sources(
         body: &mut Body,
         stream: &'a Stream,
         feedback: &Feedback,
-        switches: &mut dyn Iterator<Item = Switch>,
+        control: Option<&Control>,
     ) -> Self {
         let own_clock = Domain::own(stream);
         let own_clock = own_clock.as_ref();
         let restate = restate(body, stream, own_clock, &feedback.restate);
         let (mut nets, mut ons) = (Vec::new(), Vec::new());
         for source in &stream.sources {
-            let switch = switches.next();
+            let switch = control.map(|control| control.switch(source));
             let on = switch.as_ref().map(|switch| switch.on.clone());
             let accepting = match (own_clock, &on) {
                 // The fate of a sample is settled only after it has crossed.

@@ -2,6 +2,7 @@
 
 use super::control::Switch;
 use super::module::{Body, Domain, Instance, Slice, concatenation_or_zero};
+use super::span;
 use crate::description::{Event, Field, Source, SourceKind};
 use crate::ports;
 
@@ -33,6 +34,23 @@ impl Nets {
         }
     }
 
+    /// The same with only the fields that come from ports, and the rest of the payload.
+    fn split(&self, event: &Event) -> (Self, Option<Slice>) {
+        let ported_bits = ported_bits(event);
+        let part = |low, bits| {
+            let payload = self.payload.as_ref().filter(|_| bits > 0);
+            payload.map(|payload| payload.part(low, bits))
+        };
+        let ported = Self {
+            fired: self.fired.clone(),
+            payload: part(0, ported_bits),
+        };
+        (
+            ported,
+            part(ported_bits, event.payload_bits() - ported_bits),
+        )
+    }
+
     /// Adds the `instance` that drives them.
     pub fn drive(&self, body: &mut Body, instance: Instance) {
         let payload = match &self.payload {
@@ -46,7 +64,12 @@ impl Nets {
 /// Adds a source, and returns the nets of each of its events.
 pub fn add(body: &mut Body, source: &Source, around: &Surroundings) -> Vec<Nets> {
     let (name, events) = (&source.name, &source.events);
-    body.heading(format_args!("The source `{name}`."));
+    let what = match source.kind {
+        SourceKind::SpanBegin(_) => "begin of the span",
+        SourceKind::SpanEnd(_) => "end of the span",
+        _ => "source",
+    };
+    body.heading(format_args!("The {what} `{name}`."));
     let nets: Vec<Nets> = events.iter().map(|e| Nets::declare(body, e)).collect();
     let main = Domain::main();
     let domain = around.own_clock.unwrap_or(&main);
@@ -58,10 +81,14 @@ pub fn add(body: &mut Body, source: &Source, around: &Surroundings) -> Vec<Nets>
     let first_field = || &events[0].fields[0];
     let instance = match source.kind {
         SourceKind::Event => register(domain, &events[0], &port(ports::VALID)),
-        SourceKind::Span => {
-            for (end, nets) in events.iter().zip(&nets) {
-                nets.drive(body, register(domain, end, &end.name));
+        SourceKind::SpanBegin(_) | SourceKind::SpanEnd(_) => {
+            let mut counts = Vec::new();
+            for (event, nets) in events.iter().zip(&nets) {
+                let (ported, count) = nets.split(event);
+                ported.drive(body, register(domain, event, &event.name));
+                counts.extend(count);
             }
+            span::add_counter(body, source, domain, &counts);
             return nets;
         }
         SourceKind::Counter { step_bits } => periodic("counter")
@@ -122,11 +149,15 @@ fn timer(body: &mut Body, source: &Source, domain: &Domain, around: &Surrounding
 /// An `hwtrace_event`, which takes its fields from ports.
 fn register(domain: &Domain, event: &Event, valid: &str) -> Instance {
     let port = |field: &Field| zero_extended(&ports::name(&event.name, &field.name), field);
-    let fields = event.fields.iter().map(port).collect();
+    let fields = event.ported_fields().map(port).collect();
     Instance::library_in(domain, "event", format!("{}_source", event.name))
-        .parameter("BITS", event.payload_bits().max(1))
+        .parameter("BITS", ported_bits(event).max(1))
         .port("valid", valid)
         .port("fields", concatenation_or_zero(fields))
+}
+
+fn ported_bits(event: &Event) -> u32 {
+    event.ported_fields().map(Field::wire_bits).sum()
 }
 
 fn zero_extended(port: &str, field: &Field) -> String {

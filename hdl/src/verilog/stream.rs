@@ -1,6 +1,6 @@
 //! The time, and each stream with its sources.
 
-use super::control::{Control, Switch};
+use super::control::Control;
 use super::module::{Body, Instance, any};
 use super::pipe::Pipe;
 use super::row::{Feedback, Row};
@@ -37,10 +37,9 @@ pub fn add_all(
         drained: Vec::new(),
         outputs: Vec::new(),
     };
-    let mut switches = control.into_iter().flat_map(Control::switches);
     let declared = description.declared_streams();
     let rows: Vec<Row> = declared
-        .map(|stream| streams.add_declared(body, stream, &mut switches))
+        .map(|stream| streams.add_declared(body, stream))
         .collect();
     if let Some(stream) = description.streams.iter().find(|s| s.is_status()) {
         streams.add_status(body, stream, &rows);
@@ -61,12 +60,7 @@ struct Streams<'a> {
 }
 
 impl<'a> Streams<'a> {
-    fn add_declared(
-        &mut self,
-        body: &mut Body,
-        stream: &'a Stream,
-        switches: &mut dyn Iterator<Item = Switch>,
-    ) -> Row<'a> {
+    fn add_declared(&mut self, body: &mut Body, stream: &'a Stream) -> Row<'a> {
         let says = Says::declare(body, stream);
         let trigger = self.trigger.filter(|_| stream.history);
         let restate = [
@@ -78,7 +72,7 @@ impl<'a> Streams<'a> {
             accepting: says.accepting.clone(),
             restate: restate.into_iter().flatten().cloned().collect(),
         };
-        let row = Row::of_sources(body, stream, &feedback, switches);
+        let row = Row::of_sources(body, stream, &feedback, self.control);
         self.drained.extend(trigger.map(|_| says.drained.clone()));
         self.add(body, stream, &says, &row);
         row

@@ -12,6 +12,7 @@ module bench;
     parameter [63:0] TOTAL_AT_RESET = 0;
 
     localparam STDIN = 32'h8000_0000;
+    localparam FULL = 'hFFFFF;  // stands for a count of open spans that has overflowed
 
     reg clk = 0, rst = 1, m_axis_tready = 0;
     wire [WIDTH-1:0] m_axis_tdata;

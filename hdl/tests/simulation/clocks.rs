@@ -101,7 +101,10 @@ fn every_kind_of_source_counts_its_own_clocks_cycles() {
             width: 3,
             period: 5000,
         },
-        Source::Span(Some(4)),
+        Source::Span {
+            tag: Some(4),
+            full: false,
+        },
         Source::Handshake {
             period: 110,
             timeout: 9,

@@ -40,8 +40,12 @@ pub enum Source {
         width: i32,
         period: u64,
     },
-    /// With the width of its tag.
-    Span(Option<i32>),
+    Span {
+        /// The width of its tag.
+        tag: Option<i32>,
+        /// Whether it can be cancelled, and has a field at each end.
+        full: bool,
+    },
     Handshake {
         period: u64,
         timeout: u64,
@@ -183,7 +187,10 @@ impl Source {
             },
             1 => Self::Gauge { width, period },
             2 => Self::State { width, period },
-            3 => Self::Span(rng.bool().then_some(width)),
+            3 => Self::Span {
+                tag: rng.bool().then_some(width),
+                full: period % 2 == 0,
+            },
             4 => Self::Handshake {
                 period,
                 timeout: rng.u64(1..40),
@@ -195,7 +202,7 @@ impl Source {
 
     pub fn period(&self) -> Option<u64> {
         match *self {
-            Self::Event(_) | Self::Span(_) => None,
+            Self::Event(_) | Self::Span { .. } => None,
             Self::Counter { period, .. }
             | Self::Gauge { period, .. }
             | Self::State { period, .. }
@@ -215,8 +222,15 @@ impl Source {
             Self::Counter { step, .. } => ("counter", format!("step = 'u{step}'")),
             Self::Gauge { width, .. } => ("gauge", format!("type = {}", of(width))),
             Self::State { width, .. } => ("state", format!("type = {}", of(width))),
-            Self::Span(None) => ("span", String::new()),
-            Self::Span(Some(width)) => ("span", format!("tag = {}", of(width))),
+            Self::Span { tag, full } => {
+                let mut keys = tag.map_or(String::new(), |tag| format!("tag = {}\n", of(&tag)));
+                if *full {
+                    keys += "cancel = true
+                             begin_fields = [{ name = 'first', type = 'u70' }]
+                             end_fields = [{ name = 'last', type = 'i3' }]";
+                }
+                ("span", keys)
+            }
             Self::Handshake { timeout, .. } => {
                 ("handshake", format!("timeout = '{timeout} cycles'"))
             }

@@ -65,10 +65,27 @@ fn a_handshake_counts_beats_and_stalls_and_reports_each_long_stall_once() {
 #[test]
 fn spans_and_wide_fields_arrive_whole() {
     through_gaps(&[
-        Source::Span(None),
-        Source::Span(Some(5)),
+        Source::Span {
+            tag: None,
+            full: false,
+        },
+        Source::Span {
+            tag: Some(5),
+            full: false,
+        },
         Source::Event(vec![3, 65, 128, -2]),
     ]);
+}
+
+#[test]
+fn a_begin_counts_the_open_spans_whatever_is_dropped() {
+    let tags = [None, Some(1), Some(-4), Some(6), Some(7)];
+    let outcome = through_gaps(&tags.map(|tag| Source::Span { tag, full: true }));
+    for id in 1..=tags.len() {
+        let name = format!("s0_{id}_begin");
+        let mut begins = outcome.kept.iter().filter(|event| event.name == name);
+        assert!(begins.any(|begin| begin.values.last() > Some(&0)), "{name}");
+    }
 }
 
 #[test]

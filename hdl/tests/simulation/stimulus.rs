@@ -107,14 +107,9 @@ impl Stimulus {
             Source::Event(ref widths) => {
                 let fields = widths.iter().enumerate();
                 let fields: Vec<_> = fields.map(|(i, &w)| (format!("{n}_f{i}"), w)).collect();
-                self.event(n, &format!("{n}_valid"), &fields);
+                self.event(n, &format!("{n}_valid"), &fields, None);
             }
-            Source::Span(tag) => {
-                for end in [format!("{n}_begin"), format!("{n}_end")] {
-                    let tag = Vec::from_iter(tag.map(|width| (format!("{end}_tag"), width)));
-                    self.event(&end, &end, &tag);
-                }
-            }
+            Source::Span { tag, full } => self.span(n, tag, full),
             Source::Counter { step, period } => self.counter(n, step, period),
             Source::Gauge { width, period } => self.gauge(n, width, period),
             Source::State { width, period } => self.state(n, width, period),
@@ -122,7 +117,8 @@ impl Stimulus {
         }
     }
 
-    fn event(&mut self, name: &str, valid: &str, fields: &[(String, i32)]) {
+    /// `last` is the value of a field that has no port.
+    fn event(&mut self, name: &str, valid: &str, fields: &[(String, i32)], last: Option<String>) {
         self.input(valid, 1);
         self.task += &format!("{valid} = chance(load);\n");
         let mut values = Vec::new();
@@ -134,7 +130,43 @@ impl Stimulus {
             );
             values.extend(pieces(field, *width));
         }
+        values.extend(last);
         self.task += &format!("if ({valid}) {}", offer(name, &values));
+    }
+
+    fn span(&mut self, n: &str, tag: Option<i32>, full: bool) {
+        let counted_bits = tag.map(i32::abs).filter(|&bits| bits <= 6);
+        let too_many = (1 << counted_bits.map_or(16, |bits| 10 - bits)) - 1;
+        self.declarations += &format!("integer {n}_open [0:63], {n}_index;\n");
+        let ends = [
+            ("begin", Some(("first", 70))),
+            ("end", Some(("last", -3))),
+            ("cancel", None),
+        ];
+        let mut settle = String::new();
+        for (end, own_field) in ends.into_iter().take(if full { 3 } else { 2 }) {
+            let event = format!("{n}_{end}");
+            let fields = tag.map(|width| ("tag", width)).into_iter();
+            let fields = fields.chain(own_field.filter(|_| full));
+            let fields = Vec::from_iter(fields.map(|(f, width)| (format!("{event}_{f}"), width)));
+            let open = match counted_bits {
+                Some(_) => format!("{n}_open[$unsigned({event}_tag)]"),
+                None => format!("{n}_open[0]"),
+            };
+            let shown = (end == "begin").then(|| format!("{open} & {too_many}"));
+            self.event(&event, &event, &fields, shown);
+            let step = if end == "begin" { 1 } else { -1 };
+            self.task += &format!("if ({event} && {open} < FULL) {open} = {open} + {step};\n");
+            settle += &format!(
+                "if ({event} && {open} < 0) {open} = 0;
+                 if ({event} && {open} >= {too_many}) {open} = FULL;\n"
+            );
+        }
+        self.task += &format!(
+            "{settle}
+             if (rst) for ({n}_index = 0; {n}_index < 64; {n}_index = {n}_index + 1)
+                 {n}_open[{n}_index] = 0;\n"
+        );
     }
 
     fn counter(&mut self, n: &str, step: u32, period: u64) {

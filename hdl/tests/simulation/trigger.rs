@@ -95,7 +95,10 @@ fn each_condition_fires_at_the_first_event_that_meets_it() {
                 period: 4000,
                 timeout: 25,
             },
-            Source::Span(Some(6)),
+            Source::Span {
+                tag: Some(6),
+                full: false,
+            },
         ]],
         ..triggered(&conditions.map(|(text, _)| text), Some(40))
     };

@@ -43,7 +43,10 @@ fn with_everything() -> Design {
         buffer: 256,
         streams: vec![
             vec![state, Source::Event(vec![3])],
-            vec![Source::Span(None)],
+            vec![Source::Span {
+                tag: None,
+                full: false,
+            }],
         ],
         clocks: [(0, 125_000_000), (1, 25_000_000)].into(),
         control: true,

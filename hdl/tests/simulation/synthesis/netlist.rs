@@ -47,7 +47,10 @@ fn the_netlist_of_every_source_and_a_trigger_sends_or_counts_every_event() {
     let (width, period) = (-5, 150);
     let events = vec![
         Source::Event(vec![7, -9]),
-        Source::Span(Some(3)),
+        Source::Span {
+            tag: Some(3),
+            full: false,
+        },
         Source::State { width, period },
     ];
     let samples = vec![
