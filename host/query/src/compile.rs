@@ -5,7 +5,7 @@ use std::ops::Range;
 
 use crate::conjunction;
 use crate::error::ErrorKind::Meaning;
-use crate::error::Result;
+use crate::error::{QueryError, Result};
 use crate::names::Names;
 use crate::solver::Solver;
 use crate::syntax::{Expression, Node, Stage};
@@ -19,9 +19,16 @@ pub fn condition(stages: &[Stage], names: &Names) -> Result<Condition> {
         let expression = (stage.expression).try_map(&|clause| Term::new(clause, names))?;
         conjunction::check(&expression, names)?;
         refuse_impossible(&expression, names, &mut solver)?;
-        let alternatives = expression.alternatives().into_iter();
+        let mut all = Vec::new();
+        for alternative in expression.alternatives() {
+            let cases = cases(alternative, names);
+            if !cases.iter().any(|case| solver.can_hold(&case.formula)) {
+                return Err(never_holds(alternative));
+            }
+            all.extend(cases);
+        }
         Ok(Step {
-            cases: merged(alternatives.flat_map(|it| cases(it, names))),
+            cases: merged(all),
             is_absent: stage.is_absent,
             within: stage.within,
             place: stage.place.clone(),
@@ -40,20 +47,19 @@ pub fn refuse_impossible(
     if !matches!(expression.node, Node::Not(_)) {
         (expression.parts().iter()).try_for_each(|part| refuse_impossible(part, names, solver))?;
     }
-    let (cause, help) = match &expression.node {
-        Node::Any(_) => return Ok(()),
-        _ if can_hold(expression, names, solver) => return Ok(()),
-        Node::Leaf(_) => (
-            "this test never holds",
-            "check the value against the field's type and the mask",
-        ),
-        Node::Not(_) => ("this never holds", "what ! negates holds for every event"),
-        Node::All(_) => (
-            "this never holds",
-            "its tests rule each other out; for either of them, write ||",
-        ),
+    match matches!(expression.node, Node::Any(_)) || can_hold(expression, names, solver) {
+        true => Ok(()),
+        false => Err(never_holds(expression)),
+    }
+}
+
+pub fn never_holds(expression: &Expression<Term>) -> QueryError {
+    let help = match &expression.node {
+        Node::Leaf(_) => "check the value against the field's type and the mask",
+        Node::Not(_) => "what ! negates holds for every event",
+        _ => "its tests rule each other out; for either of them, write ||",
     };
-    Err(Meaning.at(&expression.place, cause, help))
+    Meaning.at(&expression.place, "this never holds", help)
 }
 
 /// Whether it can hold at any occasion at all, since a larger expression may bring in more of them.
@@ -152,7 +158,7 @@ fn fold(
 }
 
 /// Joins the cases that share an occasion.
-fn merged(cases: impl Iterator<Item = Case>) -> Vec<Case> {
+fn merged(cases: Vec<Case>) -> Vec<Case> {
     let mut merged: Vec<Case> = Vec::new();
     let mut positions = HashMap::new();
     for case in cases {

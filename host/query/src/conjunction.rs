@@ -61,14 +61,18 @@ fn check_all(parts: &[Expression<Term>], names: &Names) -> Result<Option<Scope>>
             bare_field(part).is_some(),
         )
     });
-    let mut common: Option<Scope> = None;
+
+    let (mut common, mut names_event) = (None::<Scope>, false);
     for part in parts {
         let (scope, is_negated) = match &part.node {
             Node::Not(inner) => (check_negated(inner, names)?, true),
             _ => (check(part, names)?, false),
         };
+        names_event |= !is_negated && scope.is_some() && bare_field(part).is_none();
         match (&mut common, scope) {
-            (Some(common), Some(scope)) if common.is_disjoint(&scope) => {
+            (Some(common), Some(scope))
+                if common.is_disjoint(&scope) && (names_event || !is_negated) =>
+            {
                 return Err(across(part, common, is_negated, names));
             }
             (Some(common), Some(scope)) if !is_negated => common.retain(|it| scope.contains(it)),

@@ -73,17 +73,12 @@ pub fn rate(word: &Word) -> Result<Limit> {
         return Ok(Limit::Number(number.float()));
     }
     let unit = unit.strip_prefix('/').ok_or_else(no_rate)?.trim_start();
-    let Time::Femtoseconds(mut length) =
+    let Time::Femtoseconds(length) =
         Time::unit(unit, word.tail(word.text.len() - unit.len()).place.start)?
     else {
         return Err(no_rate());
     };
-    // Powers of ten are taken out exactly, so that 0.1/ms is the same float as 100/s.
-    let mut number = number.times_ten_to(15);
-    while length.is_multiple_of(10) {
-        (number, length) = (number.times_ten_to(-1), length / 10);
-    }
-    Ok(Limit::Number(number.float() / length as f64))
+    Ok(Limit::Number(number.times_ten_to(15).over(length).float()))
 }
 
 pub fn share(word: &Word) -> Result<Limit> {

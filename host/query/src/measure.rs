@@ -10,7 +10,7 @@ use crate::solver::Solver;
 use crate::spelling::list;
 use crate::syntax::{Clause, Node, Stage};
 use crate::term::Term;
-use crate::tree::{Figure, Limit, Measure, Occasion};
+use crate::tree::{Figure, Formula, Limit, Measure, Occasion};
 use crate::vocabulary::{Kind, Subject, Type};
 
 pub fn rate(stages: &[Stage], names: &Names) -> Result<Measure> {
@@ -42,20 +42,28 @@ pub fn share(stages: &[Stage], names: &Names) -> Result<Measure> {
     let expression = (stages[0].expression).try_map(&|clause| Term::new(clause, names))?;
     let mut state = None;
     for (term, place) in expression.leaves() {
-        let tests = term.elsewhere.tests();
-        if tests.is_empty() {
+        let tests = term.formulas.values().flat_map(Formula::tests);
+        let mut tested = tests
+            .map(|test| test.subject)
+            .filter(|&id| names.subjects[id].kind == Kind::State)
+            .peekable();
+        if tested.peek().is_none() {
             return Err(refuse(place, "this is no test of a state's value"));
         }
-        if (tests.iter()).any(|test| *state.get_or_insert(test.subject) != test.subject) {
+        if tested.any(|id| *state.get_or_insert(id) != id) {
             return Err(refuse(
                 place,
-                "a share is of one state, and this means another",
+                "a share is of one state, and this means a second",
             ));
         }
     }
-    compile::refuse_impossible(&expression, names, &mut Solver::new(names.subjects))?;
+    let mut solver = Solver::new(names.subjects);
+    compile::refuse_impossible(&expression, names, &mut solver)?;
     let state = state.expect("an expression has a leaf");
     let formula = compile::at(&expression, &Occasion::Subject(state));
+    if !solver.can_hold(&formula) {
+        return Err(compile::never_holds(&expression));
+    }
     Ok(Measure::Share(state, formula))
 }
 

@@ -112,11 +112,12 @@ impl<'v> Names<'v> {
 
     /// Each way to part `path` into a subject's name and a field's, the longest subject first.
     fn splits<'p>(&self, path: &'p str) -> impl Iterator<Item = (&'p str, Option<&'p str>)> {
+        let dots = path.rmatch_indices('.');
+        let splits = dots.map(|(at, _)| (path[..at].trim_end(), Some(path[at + 1..].trim_start())));
         // A letter may take up to three times the bytes in the other case.
-        let head = &path[..path.floor_char_boundary(3 * self.longest_bytes + 1)];
-        let dots = head.rmatch_indices('.');
-        let splits = dots.map(|(at, _)| (&path[..at], Some(&path[at + 1..])));
-        std::iter::once((path, None)).chain(splits)
+        let most_bytes = 3 * self.longest_bytes;
+        (std::iter::once((path, None)).chain(splits))
+            .filter(move |(name, _)| name.len() <= most_bytes)
     }
 
     fn qualified(&self, path: &str, implied: Implied, is_exact: bool) -> Option<Found> {
@@ -206,12 +207,15 @@ impl<'v> Names<'v> {
             return self.unknown_subject(path, self.field_names(0..self.subjects.len()));
         };
         let ids = self.loosely(name);
-        if field.is_some() {
-            return self.unknown_field(&path.tail(name.len() + 1), ids);
+        if let Some(field) = field {
+            return self.unknown_field(&path.tail(path.text.len() - field.len()), ids);
         }
         let fields = self.field_names(ids.iter().copied());
         let (cause, help) = match fields.first() {
-            None => (format!("`{name}` has no fields"), String::new()),
+            None => (
+                format!("`{name}` has no fields"),
+                "an event without fields can only be named or counted".into(),
+            ),
             Some(first) => (
                 format!("`{name}` has several fields"),
                 format!(
@@ -263,7 +267,7 @@ impl<'v> Names<'v> {
             None => list("events", subjects),
         };
         let mut place = path.place.clone();
-        if path.text.len() == place.len() {
+        if !path.is_quoted() {
             place.end = place.start + name.len();
         }
         UnknownName.at(

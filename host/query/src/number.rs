@@ -63,6 +63,13 @@ impl Decimal {
         self
     }
 
+    /// The quotient, to far more digits than a float keeps.
+    pub fn over(mut self, divisor: u128) -> Self {
+        const PLACES: u16 = 80;
+        self.digits = self.digits * BigInt::from(10).pow(PLACES.into()) / divisor;
+        self.times_ten_to(-i32::from(PLACES))
+    }
+
     pub fn times_ten_to(mut self, power: i32) -> Self {
         self.exponent += power;
         self

@@ -111,7 +111,12 @@ fn mask(word: &Word, field: &Field) -> Result<BigInt> {
 
 fn operand(word: &Word, operator: Operator, field: &Field, is_masked: bool) -> Fit<Operand> {
     let refuse = |cause: String, help: &str| Err(Meaning.at(&word.place, cause, help).into());
+    let labels = labels(field).iter().map(|label| label.name.as_str());
     match field.ty {
+        _ if word.has_bare_sign() && meant(&word.text, labels).is_none() => refuse(
+            format!("`{}` is no single value", shorten(&word.text)),
+            "join tests with && or ||, and quote text that holds one of = ! < > & |",
+        ),
         Type::Integer { bits, signed, .. } => {
             whole_operand(word, operator, field, bits, signed && !is_masked)
         }

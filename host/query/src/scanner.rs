@@ -36,23 +36,33 @@ pub struct Word {
 impl Word {
     /// Its end, from byte `offset` on. If it has quotes, the place stays that of the whole.
     pub fn tail(&self, offset: usize) -> Self {
-        let is_plain = self.text.len() == self.place.len();
         Self {
             text: self.text[offset..].into(),
-            place: self.place.start + if is_plain { offset } else { 0 }..self.place.end,
+            place: self.place.start + if self.is_quoted() { 0 } else { offset }..self.place.end,
         }
     }
 
+    pub fn is_quoted(&self) -> bool {
+        self.text.len() != self.place.len()
+    }
+
+    /// Whether it holds a sign outside quotes, as only a label may.
+    pub fn has_bare_sign(&self) -> bool {
+        !self.is_quoted() && self.text.contains(SIGNS)
+    }
+
     pub fn time(&self) -> Result<Time> {
-        let is_quoted = self.text.len() < self.place.len();
-        Time::read(&self.text, self.place.start + usize::from(is_quoted))
+        Time::read(&self.text, self.place.start + usize::from(self.is_quoted()))
     }
 }
 
 #[derive(Clone, Copy, PartialEq)]
 enum Role {
     Name,
+    /// A mask, a time or a limit.
     Value,
+    /// What a field is compared with. A label such as `idle->busy` may hold signs.
+    Operand,
 }
 
 #[derive(Clone)]
@@ -172,6 +182,10 @@ impl<'t> Scanner<'t> {
         self.word(Role::Value)
     }
 
+    pub fn operand(&mut self) -> Result<Word> {
+        self.word(Role::Operand)
+    }
+
     fn word(&mut self, role: Role) -> Result<Word> {
         let rest = self.rest();
         if let Some(quote) = rest.chars().next().filter(|c| QUOTES.contains(c)) {
@@ -187,7 +201,7 @@ impl<'t> Scanner<'t> {
                 "a name is missing",
                 "write EVENT or EVENT.FIELD == VALUE, and join those with && or ||",
             )),
-            (0, Role::Value) => Err(self.refuse(
+            (0, _) => Err(self.refuse(
                 "a value is missing",
                 "write a number, a label, a time or text; quote text that holds one of = ! < > & |",
             )),
@@ -209,7 +223,10 @@ impl<'t> Scanner<'t> {
                 '.' => return role == Role::Name && rest[at + 1..].starts_with(QUOTES),
                 _ => {}
             }
-            SIGNS.contains(&c) || may_be_keyword && self.is_keyword(&rest[at..], role)
+            match SIGNS.contains(&c) {
+                true => role != Role::Operand || !continues_label(&rest[..at], &rest[at..]),
+                false => may_be_keyword && self.is_keyword(&rest[at..], role),
+            }
         });
         rest[..stop.map_or(rest.len(), |(at, _)| at)]
             .trim_end()
@@ -226,6 +243,12 @@ impl<'t> Scanner<'t> {
         after_keyword(text, "then").is_some_and(is_then)
             || after_keyword(text, "within").is_some_and(is_within)
     }
+}
+
+/// Whether the sign that begins `rest` may belong to a label that begins with `head`.
+fn continues_label(head: &str, rest: &str) -> bool {
+    let follows_number = head.ends_with(' ') && head.starts_with(|c: char| c.is_ascii_digit());
+    !(head.is_empty() || follows_number || rest.starts_with("&&") || rest.starts_with("||"))
 }
 
 /// What follows `keyword`, if `text` begins with it as a word of its own.

@@ -27,18 +27,18 @@ fn lowercase(text: &str) -> impl Iterator<Item = char> {
     text.chars().flat_map(char::to_lowercase)
 }
 
-/// The name that `typed` is most likely a misspelling of.
+/// The name that `typed` is most likely a misspelling of, or else the start of.
 pub fn nearest<'n>(typed: &str, names: impl IntoIterator<Item = &'n str>) -> Option<&'n str> {
     let typed: Vec<char> = lowercase(typed).collect();
     let most_edits = typed.len().div_ceil(3).min(typed.len().saturating_sub(1));
-    let close = names.into_iter().filter_map(|name| {
-        if name.len() > MOST_COMPARED_BYTES {
-            return None;
-        }
+    let short = (names.into_iter()).filter(|name| name.len() <= MOST_COMPARED_BYTES);
+    let close = short.filter_map(|name| {
         let letters: Vec<char> = lowercase(name).collect();
         let edits = (letters.len().abs_diff(typed.len()) <= most_edits)
-            .then(|| strsim::generic_damerau_levenshtein(&typed, &letters))?;
-        (edits <= most_edits).then_some((edits, name))
+            .then(|| strsim::generic_damerau_levenshtein(&typed, &letters))
+            .filter(|&edits| edits <= most_edits);
+        let is_start = typed.len() >= 3 && letters.starts_with(&typed);
+        Some((edits.or(is_start.then_some(letters.len()))?, name))
     });
     close.min().map(|(_, name)| name)
 }

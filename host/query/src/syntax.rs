@@ -298,7 +298,7 @@ impl Parser<'_, '_> {
 
     fn relation(&mut self) -> Result<Option<(Operator, Word)>> {
         let operator = self.scanner.take_operator();
-        (operator.map(|operator| Ok((operator, self.scanner.value()?)))).transpose()
+        (operator.map(|operator| Ok((operator, self.scanner.operand()?)))).transpose()
     }
 
     fn wait(&mut self) -> Result<Option<Clause>> {

@@ -293,3 +293,25 @@ fn ten_thousand_subjects_each_get_one_case() {
     }
     assert!(check("x < 0", &subjects).is_err());
 }
+
+#[test]
+fn a_label_needs_no_quotes_for_a_lone_sign() {
+    let labels = ["idle->busy", "rd|wr", "a > b", "1", "0"];
+    let subjects = [subject(
+        "e",
+        Kind::Plain,
+        &[integer("x", 3, false, &labels)],
+    )];
+    assert_meanings(
+        &subjects,
+        &[
+            (
+                "e . x == idle->busy||e == rd|wr",
+                "e: (e.x == 0 or e.x == 1)",
+            ),
+            ("e != a > b && e != 0x1", "e: (e.x != 2 and e.x != 1)"),
+            ("e == 1", "e: e.x == 3"),
+            ("e > 1", "e: e.x > 1"),
+        ],
+    );
+}

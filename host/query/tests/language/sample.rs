@@ -1,7 +1,11 @@
 //! A vocabulary with a little of everything, and trees written out as text.
 
+use std::fmt::Debug;
+use std::ops::Range;
+
 use hwtrace_query::{
-    Condition, Field, Formula, Kind, Label, Occasion, Operand, Query, QueryError, Subject, Type,
+    Condition, ErrorKind, Field, Formula, Kind, Label, Occasion, Operand, Query, QueryError,
+    Subject, Type,
 };
 
 pub fn field(name: &str, ty: Type) -> Field {
@@ -155,4 +159,21 @@ pub fn show_formula(formula: &Formula, subjects: &[Subject]) -> String {
             format!("{}.{field}{mask} {operator} {operand}", subject.name)
         }
     }
+}
+
+/// `marked` is a text with « and » around the place that the refusal must have.
+#[track_caller]
+pub fn assert_refused<T: Debug>(
+    kind: ErrorKind,
+    (marked, words): (&str, &str),
+    read: impl Fn(&str) -> Result<T, QueryError>,
+) {
+    let error = read(&marked.replace(['«', '»'], "")).expect_err(marked);
+    let (text, Range { start, end }) = (&error.text, error.place.clone());
+    let found = format!("{}«{}»{}", &text[..start], &text[start..end], &text[end..]);
+    assert_eq!((found.as_str(), error.kind), (marked, kind), "{error}");
+    assert!(
+        error.to_string().contains(words),
+        "no {words:?} in\n{error}"
+    );
 }
