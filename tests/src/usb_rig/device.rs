@@ -1,13 +1,13 @@
 //! A test's hold on a device that is plugged into the guest.
 
-use std::io::{Read, Write};
+use std::io::{self, ErrorKind, Read, Write};
 use std::net::Shutdown;
 use std::os::unix::net::UnixStream;
 use std::sync::{Arc, Mutex, MutexGuard};
 use std::thread::{self, JoinHandle};
 
 use super::function::Function;
-use super::machine::{FT232BM_PORT, PATIENCE};
+use super::machine::FT232BM_PORT;
 use super::{Channel, Guest, Model, Stall, Traffic, redir};
 
 /// One of our models. Dropping it unplugs it, and fails the test if the host broke its protocol.
@@ -119,7 +119,12 @@ impl Drop for Device<'_> {
         if thread::panicking() {
             if let Ok(function) = self.function.lock() {
                 let (traffic, violations) = (&function.traffic, &function.violations);
-                eprintln!("--- the device\n{traffic:x?}\nviolations: {violations:#?}");
+                let (bytes, reads) = (function.waiting.len(), function.reads_queued());
+                eprintln!(
+                    "--- the device\n{bytes} bytes waiting, {reads} reads queued, stall: {:?}\n\
+                     in hexadecimal: {traffic:x?}\nviolations: {violations:#?}",
+                    function.stall
+                );
             }
         } else if self.cable.is_some() {
             self.unplug();
@@ -142,29 +147,42 @@ impl<'a> Ft232bm<'a> {
             number: FT232BM_PORT,
         };
         let line = port.connect();
-        line.set_read_timeout(Some(PATIENCE)).unwrap();
-        line.set_write_timeout(Some(PATIENCE)).unwrap();
+        line.set_nonblocking(true).unwrap();
         port.wait_for_set_up(1, true);
         Self { port, line }
     }
 
     /// Sends bytes to the host, and waits if there are many.
     pub fn send(&self, bytes: &[u8]) {
-        (&self.line).write_all(bytes).expect("the host reads");
+        self.transfer("the host to read", bytes.len(), |done| {
+            (&self.line).write(&bytes[done..])
+        });
     }
 
     /// Waits for the next `count` bytes from the host.
     pub fn receive(&self, count: usize) -> Vec<u8> {
         let mut bytes = vec![0; count];
-        (&self.line)
-            .read_exact(&mut bytes)
-            .expect("the host writes");
+        self.transfer("the host to write", count, |done| {
+            (&self.line).read(&mut bytes[done..])
+        });
         bytes
     }
 
     /// As [`Device::driver`].
     pub fn driver(&self) -> String {
         self.port.driver(0)
+    }
+
+    /// Repeats `step`, which is told how many bytes have been moved, until `count` have.
+    fn transfer(&self, what: &str, count: usize, mut step: impl FnMut(usize) -> io::Result<usize>) {
+        let mut done = 0;
+        self.port.guest.wait_until(what, || {
+            match step(done) {
+                Ok(moved) => done += moved,
+                Err(error) => assert_eq!(error.kind(), ErrorKind::WouldBlock, "{error}"),
+            }
+            done == count
+        });
     }
 }
 

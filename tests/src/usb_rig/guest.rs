@@ -86,7 +86,7 @@ impl Guest {
         self.dir().join("capture")
     }
 
-    /// Waits for a condition, and fails if it takes minutes.
+    /// Waits for a condition, and fails after 90 s, or later on a loaded machine.
     #[track_caller]
     pub fn wait_until(&self, what: &str, is_done: impl FnMut() -> bool) {
         self.machine().wait_until(what, is_done);

@@ -17,8 +17,11 @@ pub const MODEL_PORTS: [u8; 3] = [1, 2, 3];
 /// The port of QEMU's own FT232BM.
 pub const FT232BM_PORT: u8 = 4;
 
-/// Only a failing test waits this long, however loaded the machine.
-pub const PATIENCE: Duration = Duration::from_secs(600);
+/// A wait fails after this long. Time that QEMU spends queued for a processor does not count, so a
+/// loaded machine gets longer.
+const TIMEOUT: Duration = Duration::from_secs(90);
+/// A wait fails after this long, whatever the load.
+const HARD_TIMEOUT: Duration = Duration::from_secs(600);
 const POLL: Duration = Duration::from_millis(10);
 
 /// Runs QEMU until standard input closes, which it does however the test program ends.
@@ -65,10 +68,34 @@ impl Machine {
     /// QEMU's user and system time so far, over all its threads.
     pub fn processor_time(&self) -> Duration {
         const TICK: Duration = Duration::from_millis(10);
-        let pid = fs::read_to_string(self.dir.join("pid")).unwrap();
-        let status = fs::read_to_string(format!("/proc/{}/stat", pid.trim())).unwrap();
+        let status = fs::read_to_string(self.proc_dir().unwrap().join("stat")).unwrap();
         let ticks = status.split(' ').skip(13).take(2);
         ticks.map(|ticks| TICK * ticks.parse().unwrap()).sum()
+    }
+
+    /// How long QEMU's threads have been ready to run but had no processor, added up.
+    fn queued_time(&self) -> Duration {
+        let of_thread = |thread: fs::DirEntry| {
+            let counts = fs::read_to_string(thread.path().join("schedstat")).ok()?;
+            Some(Duration::from_nanos(
+                counts.split(' ').nth(1)?.parse().ok()?,
+            ))
+        };
+        let threads = self
+            .proc_dir()
+            .and_then(|dir| fs::read_dir(dir.join("task")).ok());
+        threads
+            .into_iter()
+            .flatten()
+            .flatten()
+            .filter_map(of_thread)
+            .sum()
+    }
+
+    /// QEMU's folder in `/proc`, once it has been started.
+    fn proc_dir(&self) -> Option<PathBuf> {
+        let pid = fs::read_to_string(self.dir.join("pid")).ok()?;
+        Some(Path::new("/proc").join(pid.strip_suffix('\n')?))
     }
 
     /// Has the guest run the `script` in `job`, which is a folder under `/share`.
@@ -85,10 +112,16 @@ impl Machine {
 
     #[track_caller]
     pub fn wait_until(&self, what: &str, mut is_done: impl FnMut() -> bool) {
-        let deadline = Instant::now() + PATIENCE;
+        let (started, queued_before) = (Instant::now(), self.queued_time());
+        let queued = || self.queued_time().saturating_sub(queued_before);
         while !is_done() {
             assert!(!self.dir.join("ended").exists(), "QEMU ended before {what}");
-            assert!(Instant::now() < deadline, "gave up waiting for {what}");
+            let waited = started.elapsed();
+            assert!(
+                waited < TIMEOUT || waited < HARD_TIMEOUT.min(TIMEOUT + queued()),
+                "gave up waiting for {what} after {waited:.0?}; QEMU lacked a processor for {:.0?}",
+                queued()
+            );
             thread::sleep(POLL);
         }
     }
