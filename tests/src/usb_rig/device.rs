@@ -67,6 +67,11 @@ impl<'a> Device<'a> {
         self.function().stall = Some(stall);
     }
 
+    /// Whether the IN endpoints are halted.
+    pub fn is_stalled(&self) -> bool {
+        self.function().stall.is_some()
+    }
+
     /// What has passed between host and device so far.
     pub fn traffic(&self) -> Traffic {
         self.function().traffic.clone()

@@ -56,10 +56,25 @@ pub struct QueuedRead {
     pub bytes: usize,
 }
 
+impl QueuedRead {
+    /// Linux turns a cancelled transfer into No Op TRBs. A real controller skips those, but QEMU's
+    /// passes each on as a read of no bytes, which must succeed. If one stalls, Linux blames a live
+    /// transfer and can restart the ring with the wrong cycle bit, after which no read ever comes.
+    fn is_no_op(&self) -> bool {
+        self.bytes == 0
+    }
+}
+
 struct Interface {
     reads: VecDeque<QueuedRead>,
     /// The latency timer runs from here.
     last_answer: Instant,
+}
+
+impl Interface {
+    fn reads_queued(&self) -> usize {
+        self.reads.iter().filter(|read| !read.is_no_op()).count()
+    }
 }
 
 pub struct Function {
@@ -101,7 +116,7 @@ impl Function {
     }
 
     pub fn reads_queued(&self) -> usize {
-        self.interfaces[self.model.wired_interface].reads.len()
+        self.interfaces[self.model.wired_interface].reads_queued()
     }
 
     /// Answers a control request, or stalls it with `None`.
@@ -122,15 +137,19 @@ impl Function {
         let mut interfaces = self.model.interfaces.iter();
         let number = interfaces.position(|&[address, _]| address == read.endpoint);
         let number = number.expect("QEMU passes on only the endpoints that we declared");
+        // QEMU takes answers only in order, so a no-op waits for its turn too.
+        self.interfaces[number].reads.push_back(read);
+        if read.is_no_op() {
+            return;
+        }
         if !read.bytes.is_multiple_of(self.model.packet_bytes().into()) {
             let why = format!("a full packet could overflow a read of {}", read.bytes);
             self.violations.push(why);
         }
         self.channels[number].note_read();
         self.is_read |= number == self.model.wired_interface;
-        let reads = &mut self.interfaces[number].reads;
-        reads.push_back(read);
-        self.traffic.most_reads_queued = self.traffic.most_reads_queued.max(reads.len());
+        let queued = self.interfaces[number].reads_queued();
+        self.traffic.most_reads_queued = self.traffic.most_reads_queued.max(queued);
     }
 
     /// Takes back a read, unless it has been answered.
@@ -149,8 +168,11 @@ impl Function {
     pub fn next_answer(&mut self) -> Option<(QueuedRead, Option<Vec<u8>>)> {
         let number = (0..self.interfaces.len()).find(|&number| self.is_due(number))?;
         let interface = &mut self.interfaces[number];
-        interface.last_answer = Instant::now();
         let read = interface.reads.pop_front()?;
+        if read.is_no_op() {
+            return Some((read, Some(Vec::new())));
+        }
+        interface.last_answer = Instant::now();
         let data = self.stall.is_none().then(|| self.fill(number, read.bytes));
         Some((read, data))
     }
@@ -158,7 +180,8 @@ impl Function {
     fn is_due(&self, number: usize) -> bool {
         let interface = &self.interfaces[number];
         interface.reads.front().is_some_and(|read| {
-            self.stall.is_some()
+            read.is_no_op()
+                || self.stall.is_some()
                 || match self.model.ftdi {
                     None => self.available(number) > 0,
                     Some(_) => {
@@ -207,5 +230,46 @@ impl Function {
         };
         let object = |why| self.violations.push(format!("{request:x?}: {why}"));
         answer.map_err(object).ok()
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+    use crate::usb_rig::Wiring;
+
+    /// Queues reads of these lengths, and gives the answers that are due. `None` is a stall.
+    fn answers(function: &mut Function, lengths: &[usize]) -> Vec<Option<Vec<u8>>> {
+        let endpoint = function.model.interfaces[0][0];
+        for (id, &bytes) in (0..).zip(lengths) {
+            function.queue(QueuedRead {
+                id,
+                endpoint,
+                bytes,
+            });
+        }
+        std::iter::from_fn(|| Some(function.next_answer()?.1)).collect()
+    }
+
+    #[test]
+    fn a_no_op_never_meets_a_stall() {
+        let mut function = Function::new(Model::vendor_bulk(), Traffic::default());
+        function.stall = Some(Stall::ForEver);
+        assert_eq!(
+            answers(&mut function, &[0, 512, 0]),
+            [Some(vec![]), None, Some(vec![])]
+        );
+    }
+
+    #[test]
+    fn a_no_op_waits_for_nothing_but_its_turn_and_is_not_taken_for_a_read() {
+        for model in [Model::vendor_bulk(), Model::ft232h(Wiring::AsyncFifo)] {
+            let mut function = Function::new(model, Traffic::default());
+            function.channels[0].latency = std::time::Duration::MAX;
+            assert_eq!(answers(&mut function, &[0]), [Some(vec![])]);
+            assert!(!function.is_streaming());
+            assert!(answers(&mut function, &[512, 0]).is_empty());
+            assert_eq!(function.reads_queued(), 1);
+        }
     }
 }

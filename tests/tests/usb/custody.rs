@@ -131,6 +131,23 @@ fn a_stall_is_cleared_and_the_capture_goes_on() {
     finish(&guest, capture, 2);
 }
 
+/// The capture cancels its reads while the kernel is still failing them one by one, and the two
+/// meet at another read each time.
+#[test]
+fn stall_after_stall_is_cleared_while_bytes_come_between_them() {
+    const STALLS: u64 = 20;
+    let guest = Guest::take();
+    let device = guest.plug(Model::vendor_bulk());
+    let capture = guest.capture(BULK);
+    deliver(&device, &capture, 0);
+    for seq in 1..=STALLS {
+        device.stall(Stall::UntilCleared);
+        capture.wait_until("the clearing", || !device.is_stalled());
+        deliver(&device, &capture, seq);
+    }
+    finish(&guest, capture, STALLS + 1);
+}
+
 #[test]
 fn a_quiet_endpoints_read_is_called_back_and_queued_again() {
     let guest = Guest::take();
