@@ -149,6 +149,24 @@ fn stall_after_stall_is_cleared_while_bytes_come_between_them() {
 }
 
 #[test]
+fn silence_after_a_stall_is_reported_once_and_the_capture_goes_on() {
+    const WARNING: &str = "since its stall was cleared";
+    // A silent bridge still sends its status bytes.
+    let bridge = Model::ft232h(Wiring::AsyncFifo);
+    for (model, options) in [(Model::vendor_bulk(), BULK), (bridge, "--usb")] {
+        let guest = Guest::take();
+        let device = guest.plug(model);
+        let capture = guest.capture(options);
+        deliver(&device, &capture, 0);
+        device.stall(Stall::UntilCleared);
+        capture.wait_until("the warning", || capture.stderr().contains(WARNING));
+        deliver(&device, &capture, 1);
+        let said = finish(&guest, capture, 2);
+        assert_eq!(said.matches(WARNING).count(), 1, "{said}");
+    }
+}
+
+#[test]
 fn a_quiet_endpoints_read_is_called_back_and_queued_again() {
     let guest = Guest::take();
     let device = guest.plug(Model::vendor_bulk());

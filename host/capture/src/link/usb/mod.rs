@@ -41,6 +41,9 @@ const DRAIN_TIMEOUT: Duration = Duration::from_secs(2);
 /// An endpoint that stalls so many times without a byte in between is given up on.
 const MAX_STALLS: u32 = 3;
 
+/// Silence this long after a stall was cleared is a warning, and no more: the device may be idle.
+const RESUME_TIMEOUT: Duration = Duration::from_secs(5);
+
 /// An open device, with reads queued.
 pub struct UsbLink {
     target: Target,
@@ -52,6 +55,8 @@ pub struct UsbLink {
     last_transfer: Instant,
     flush_after: Duration,
     stalls: u32,
+    /// When a stall was cleared, until bytes come or their absence has been reported.
+    stall_cleared: Option<Instant>,
     /// Overruns come in floods, so they are told together.
     overruns: u64,
     overruns_told: Instant,
@@ -80,6 +85,7 @@ impl UsbLink {
             draining: None,
             last_transfer: Instant::now(),
             stalls: 0,
+            stall_cleared: None,
             overruns: 0,
             overruns_told: Instant::now(),
         };
@@ -107,7 +113,7 @@ impl UsbLink {
         self.overruns += overruns;
         self.last_transfer = Instant::now();
         if length > 0 {
-            self.stalls = 0;
+            (self.stalls, self.stall_cleared) = (0, None);
             if is_overdue && length.is_multiple_of(plan.pipe.packet_bytes) {
                 self.flush_after = self.flush_after.min(EAGER_FLUSH_AFTER);
             }
@@ -122,15 +128,20 @@ impl UsbLink {
 
     fn drain(&mut self, why: Drain) {
         self.ring.cancel_all();
+        self.stall_cleared = None;
         (self.draining, self.last_transfer) = (Some(why), Instant::now());
     }
 
-    /// What becomes of the link once its transfers are back.
+    /// What becomes of the link once its transfers are back, or have had their time.
     fn drained(&mut self, why: Drain) -> Result<Received, LinkError> {
         let name = &self.target.name;
         let cause = match why {
             Drain::Stopped => return Ok(Received::End),
-            Drain::Failed(Error::Pipe) => return self.clear_stall(),
+            Drain::Failed(Error::Pipe) if self.ring.is_empty() => return self.clear_stall(),
+            // Transfers are taken in order, so new ones would wait behind these for ever.
+            Drain::Failed(Error::Pipe) => {
+                format!("{name} stalled, and its reads could not be cancelled")
+            }
             Drain::Failed(Error::NoDevice) => format!("{name} went away"),
             // Most host controllers fail a transfer before they notice that the plug is out.
             Drain::Failed(Error::Io) => format!("{name} stopped answering"),
@@ -151,11 +162,24 @@ impl UsbLink {
             ));
         }
         let message = format!("{name} stalled; clearing that");
-        self.draining = None;
+        (self.draining, self.stall_cleared) = (None, Some(Instant::now()));
         if let Err(error) = cleared.and_then(|()| self.ring.fill()) {
             self.drain(Drain::Failed(error));
         }
         Ok(Received::News(Notice::Warning { message }))
+    }
+
+    /// Gives a warning, once, if no byte has followed the clearing of a stall in time.
+    fn silence_after_stall(&mut self) -> Option<Notice> {
+        self.stall_cleared
+            .take_if(|cleared| cleared.elapsed() >= RESUME_TIMEOUT)?;
+        let message = format!(
+            "nothing has come from {} in the {} s since its stall was cleared; \
+             if it should be sending, plug it in again",
+            self.target.name,
+            RESUME_TIMEOUT.as_secs()
+        );
+        Some(Notice::Warning { message })
     }
 }
 
@@ -183,7 +207,10 @@ impl Link for UsbLink {
         let is_over = self.ring.is_empty() || self.last_transfer.elapsed() >= DRAIN_TIMEOUT;
         match (length, self.draining) {
             (None, Some(why)) if is_over => self.drained(why),
-            _ => Ok(Received::Bytes(length.unwrap_or(0))),
+            (None | Some(0), _) => Ok(self
+                .silence_after_stall()
+                .map_or(Received::Bytes(0), Received::News)),
+            (Some(length), _) => Ok(Received::Bytes(length)),
         }
     }
 
