@@ -33,6 +33,49 @@
 /// # fn main() {}
 /// ```
 ///
+/// `as` says what an event means, so that readers need not guess it from the names:
+///
+/// | `as` | Is for |
+/// |---|---|
+/// | `plain` | an event that is only an event, whatever its fields are called |
+/// | `counter` | a running sum, in the field `total` |
+/// | `gauge` | a level's `min`, `max` and `last` |
+/// | `state` | a `value` that holds until the next |
+/// | `handshake` | a bus's `beats`, `stalls` and `longest_stall` |
+/// | `span(nested)`, `span(in_order)` | the event `NAME_begin`. `NAME_end` or `NAME_cancel` closes the newest open span, or the oldest, among those whose shared integer fields are equal |
+///
+/// ```
+/// hwtrace_firmware::trace! {
+///     clock cpu = 48_000_000;
+///
+///     stream disk {
+///         event read_begin(queue: u8) as span(in_order);
+///         event read_end(queue: u8);
+///         event sectors(total: u64) as counter;
+///         event key(value: u8) as plain;
+///     }
+/// }
+/// # fn main() {}
+/// ```
+///
+/// An event must have what its kind needs:
+///
+/// ```compile_fail,E0080
+/// hwtrace_firmware::trace! {
+///     clock cpu = 1;
+///     stream disk { event sectors(count: u64) as counter; }
+/// }
+/// fn main() {}
+/// ```
+///
+/// ```compile_fail,E0080
+/// hwtrace_firmware::trace! {
+///     clock cpu = 1;
+///     stream disk { event read_begin() as span(nested); event read_done(); }
+/// }
+/// fn main() {}
+/// ```
+///
 /// A member cannot take the name of one that readers interpret:
 ///
 /// ```compile_fail,E0080
@@ -52,7 +95,8 @@ macro_rules! trace {
                 $(context($($member:ident: $member_type:ty),+ $(,)?);)?
                 $(
                     $(#[$event_attribute:meta])*
-                    event $event:ident($($field:ident: $type:ty),* $(,)?);
+                    event $event:ident($($field:ident: $type:ty),* $(,)?)
+                        $(as $kind:ident $(($order:ident))?)?;
                 )+
             }
         )+
@@ -72,6 +116,7 @@ macro_rules! trace {
                     events: &[$($crate::__private::EventSchema {
                         name: stringify!($event),
                         fields: &[$((stringify!($field), <$type as $crate::Field>::TYPE)),*],
+                        kind: $crate::__kind!($($kind $($order)?)?),
                     }),+],
                 }),+],
             };
@@ -113,6 +158,41 @@ macro_rules! trace {
                 )+
             }
         )+
+    };
+}
+
+/// The kind that the words after an event's `as` name.
+#[doc(hidden)]
+#[macro_export]
+macro_rules! __kind {
+    () => {
+        None
+    };
+    (plain) => {
+        Some($crate::__private::Kind::Plain)
+    };
+    (counter) => {
+        Some($crate::__private::Kind::Counter)
+    };
+    (gauge) => {
+        Some($crate::__private::Kind::Gauge)
+    };
+    (state) => {
+        Some($crate::__private::Kind::State)
+    };
+    (handshake) => {
+        Some($crate::__private::Kind::Handshake)
+    };
+    (span in_order) => {
+        Some($crate::__private::Kind::InOrderSpan)
+    };
+    (span nested) => {
+        Some($crate::__private::Kind::NestedSpan)
+    };
+    ($($other:ident)+) => {
+        compile_error!(
+            "the kinds are plain, counter, gauge, state, handshake, span(nested) and span(in_order)"
+        )
     };
 }
 

@@ -41,7 +41,7 @@
 //! | `declare` | the [`trace!`] and [`labels!`] macros |
 //! | `field`, `event` | field types: how each is described, measured and written; an event's values |
 //! | `schema` | a trace's declarations as constant data |
-//! | `tsdl`, `text` | the metadata text and its UUID, made at compile time |
+//! | `tsdl`, `kinds`, `text` | the metadata text and its UUID, made at compile time |
 //! | `metadata` | the metadata as in-band packets |
 //! | `platform`, [`backend`] | what the chip supplies, and where packets go |
 //! | `stream` | when packets open and close, and when events are discarded |
@@ -59,6 +59,7 @@ mod crc32;
 mod declare;
 mod event;
 mod field;
+mod kinds;
 mod metadata;
 mod platform;
 #[cfg(feature = "std")]

@@ -27,6 +27,20 @@ pub struct StreamSchema {
 pub struct EventSchema {
     pub name: &'static str,
     pub fields: Members,
+    /// Without one, readers guess from the names.
+    pub kind: Option<Kind>,
+}
+
+/// What an event means. A span's kind is that of its begin.
+#[derive(Clone, Copy, Debug)]
+pub enum Kind {
+    Plain,
+    Counter,
+    Gauge,
+    State,
+    Handshake,
+    InOrderSpan,
+    NestedSpan,
 }
 
 #[derive(Clone, Copy, Debug)]

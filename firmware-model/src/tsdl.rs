@@ -93,7 +93,7 @@ impl Text<'_> {
             self.str(" = \"").name(schema.streams[id].name).str("\";\n");
             id += 1;
         }
-        self.str("};\n");
+        self.kinds(schema).str("};\n");
         let mut clocks = schema.clocks;
         while let [(name, hz), rest @ ..] = clocks {
             self.clock(name, *hz);

@@ -17,6 +17,7 @@ const UP5K: [&str; 2] = ["--up5k", "--package=sg48"];
 fn designs() -> Vec<(&'static str, String)> {
     let event = "{ name = 'other', fields = [{ name = 'value', type = 'u32' }] }";
     let with = |lines: &str| format!("{BASIC}{lines}");
+    let span = |keys: &str| with(&format!("span = {{ name = 'job'{keys} }}"));
     let link = |keys: &str| BASIC.replace(UART, keys);
     vec![
         ("basic", BASIC.into()),
@@ -34,7 +35,11 @@ fn designs() -> Vec<(&'static str, String)> {
             with("gauge = { name = 'level', type = 'u8', period = '1ms' }"),
         ),
         ("state", with("state = { name = 'phase', type = 'u3' }")),
-        ("span", with("span = { name = 'job', tag = 'u4' }")),
+        ("span", span("")),
+        ("span, u4 tag", span(", tag = 'u4'")),
+        ("span, u4 tag, cancel", span(", tag = 'u4', cancel = true")),
+        ("span, u6 tag", span(", tag = 'u6'")),
+        ("span, u16 tag", span(", tag = 'u16'")),
         (
             // Its wide rows would take 33 of the HX8K's 32 RAMs.
             "handshake, 2 KiB",

@@ -23,6 +23,49 @@ fn uuid_follows_the_layout() {
     assert_ne!(first::METADATA.uuid(), changed::METADATA.uuid());
 }
 
+#[allow(dead_code)]
+mod declared {
+    hwtrace_firmware::trace! {
+        clock cpu = 1000;
+        stream first {
+            event key(value: u8) as plain;
+            event bytes(total: u64) as counter;
+            event level(last: u8, min: u8, max: u8) as gauge;
+            event r#loop(value: u8) as state;
+            event bus(beats: u8, stalls: u8, longest_stall: u8) as handshake;
+            event read_begin() as span(in_order);
+            event call_begin() as span(nested);
+            event call_end();
+            event undeclared(value: u8);
+        }
+        stream second {
+            event read_end();
+            event bytes(total: u32) as counter;
+        }
+    }
+}
+
+#[test]
+fn each_declared_kind_is_in_the_env_once() {
+    let lines = declared::METADATA.text().lines();
+    let entries = lines.filter_map(|line| line.strip_prefix("\thwtrace_"));
+    let kinds = entries.filter(|entry| entry.starts_with("kind_") || entry.starts_with("order_"));
+    assert_eq!(
+        Vec::from_iter(kinds),
+        [
+            r#"kind_key = "plain";"#,
+            r#"kind_bytes = "counter";"#,
+            r#"kind_level = "gauge";"#,
+            r#"kind_loop = "state";"#,
+            r#"kind_bus = "handshake";"#,
+            r#"kind_read = "span";"#,
+            r#"order_read = "in-order";"#,
+            r#"kind_call = "span";"#,
+            r#"order_call = "nested";"#,
+        ]
+    );
+}
+
 #[test]
 fn announcement_carries_the_text_in_checked_packets_of_any_size() {
     let metadata = first::METADATA;
