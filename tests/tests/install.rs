@@ -7,11 +7,13 @@ use std::process::Command;
 
 use hwtrace_tests::babeltrace;
 
-const LIBRARIES: [&str; 4] = [
+const LIBRARIES: &[&str] = &[
+    "hwtrace-analysis",
     "hwtrace-capture",
     "hwtrace-ctf",
     "hwtrace-firmware",
     "hwtrace-hdl",
+    "hwtrace-query",
 ];
 const VERSION: &str = env!("CARGO_PKG_VERSION");
 
@@ -82,7 +84,7 @@ fn it_installs_from_git() {
 #[test]
 fn it_installs_from_its_packages() {
     let home = tempfile::tempdir().unwrap();
-    let packages = || LIBRARIES.into_iter().chain(["hwtrace"]);
+    let packages = || LIBRARIES.iter().copied().chain(["hwtrace"]);
     let mut cargo = Command::new(env!("CARGO"));
     cargo.current_dir(checkout()).args([
         "package",
@@ -101,8 +103,9 @@ fn it_installs_from_its_packages() {
             .arg(format!("package/{name}-{VERSION}.crate")));
     }
     // The unpacked libraries stand in for the registry's copies.
-    let patches =
-        LIBRARIES.map(|name| format!("--config=patch.crates-io.{name}.path='{name}-{VERSION}'"));
+    let patches = LIBRARIES
+        .iter()
+        .map(|name| format!("--config=patch.crates-io.{name}.path='{name}-{VERSION}'"));
     run(install(home.path()).args(patches).args([
         "--locked",
         "--path",

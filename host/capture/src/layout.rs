@@ -62,6 +62,13 @@ pub enum LayoutError {
     UnevenBareStream,
 }
 
+/// The decoder of its packets as they are stored.
+impl AsRef<Decoder> for Layout {
+    fn as_ref(&self) -> &Decoder {
+        self.recast_decoder()
+    }
+}
+
 impl Layout {
     /// Reads the contents of a `metadata` file that is not encrypted.
     pub fn parse(file: &[u8]) -> Result<Self, LayoutError> {

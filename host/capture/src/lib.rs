@@ -57,6 +57,7 @@ pub use amount::Amount;
 pub use capture::{Capture, CaptureError};
 pub use conditions::{Condition, ConditionError};
 pub use framer::Ending;
+pub use hwtrace_analysis::figures::printable;
 pub use layout::{Layout, LayoutError};
 pub use notice::{Gap, Notice, Stamped};
 pub use options::Options;
@@ -66,9 +67,3 @@ pub use store::{StoreError, check_folder};
 pub use summary::{Counts, FlightSummary, Pieces, StreamId, StreamSummary, Summary, Totals};
 pub use tap::{Batch, Inlet, Tap, TappedPacket, TappedStream};
 pub use trouble::Trouble;
-
-/// A device's `text` with its control characters replaced, so that a terminal only shows it.
-pub fn printable(text: &str) -> String {
-    let turns_text = |c| matches!(c, '\u{202A}'..='\u{202E}' | '\u{2066}'..='\u{2069}');
-    text.replace(|c: char| c.is_control() || turns_text(c), "\u{FFFD}")
-}

@@ -7,7 +7,6 @@
 //! | [`dashboard`] | the screen of `capture` and `view` |
 //! | [`demo`] | the model device behind `--demo` |
 //! | [`export`] | a trace in the formats of other tools |
-//! | [`figures`] | numbers as people read them |
 //! | [`histogram`] | percentiles in bounded memory |
 
 mod commands;
@@ -15,13 +14,13 @@ mod console;
 mod dashboard;
 mod demo;
 mod export;
-mod figures;
 mod histogram;
 
 use std::io::{self, ErrorKind};
 use std::process::ExitCode;
 
 use clap::Parser;
+use hwtrace_analysis::figures;
 use hwtrace_capture::sources;
 
 /// Stream events and counters out of running FPGAs and firmware.

@@ -37,8 +37,8 @@ mod workers;
 
 pub use bits::ByteOrder;
 pub use decode::{
-    Cause, Checksum, DecodeError, Decoder, Envelope, EnvelopeError, Event, Events, Leaf, Member,
-    Reading, Scan, Value,
+    Bookmark, Cause, Checksum, DecodeError, Decoder, Envelope, EnvelopeError, Event, Events, Leaf,
+    Member, Reading, Scan, Value,
 };
 pub use metadata_error::{MetadataError, SourcePosition};
 pub use metadata_packet::{MetadataHeader, MetadataPacketError};
@@ -50,7 +50,7 @@ pub use model::{
 pub use schemes::{Key, KeyError, SchemeError, Unpacker};
 pub use text::{Printer, TimeStyle};
 pub use trace::{
-    Item, Notice, NoticeKind, OpenOptions, Reader, Record, Repair, Stream, Totals, Trace,
+    Coverage, Item, Notice, NoticeKind, OpenOptions, Reader, Record, Repair, Stream, Totals, Trace,
     TraceError, TraceErrorKind, Verdict,
 };
 pub use uuid::Uuid;

@@ -1,12 +1,13 @@
 //! Finds the events in a packet, without reading their fields.
 
 use std::ops::Range;
+use std::sync::Arc;
 
 use super::compile::StreamPlan;
 use super::cursor::{Cursor, Roles};
 use super::table::Progress;
 use super::{Cause, DecodeError, Decoder, Envelope};
-use crate::{EventClass, Role, StreamClass, bits};
+use crate::{EventClass, Metadata, Role, StreamClass, bits};
 
 /// A scan stops looking for runs after so many short ones in a row.
 const SHORT_RUNS: u32 = 2;
@@ -69,7 +70,20 @@ impl<'a> Event<'a> {
         self.found.clock
     }
 
+    /// The metadata that declares it.
+    #[inline]
+    pub fn metadata(&self) -> &'a Arc<Metadata> {
+        &self.content.decoder.metadata
+    }
+
+    /// The bytes of its packet.
+    #[inline]
+    pub fn packet(&self) -> &'a [u8] {
+        self.content.packet
+    }
+
     /// Where it lies in the packet.
+    #[inline]
     pub fn bits(&self) -> Range<u64> {
         self.found.start..self.found.end
     }
@@ -235,7 +249,25 @@ impl Decoder {
     }
 }
 
+/// A place between two events of a packet, to which [`Events::resume`] returns.
+#[derive(Clone, Copy, Debug)]
+pub struct Bookmark(Progress);
+
 impl Events<'_> {
+    /// The place before the next event.
+    #[inline]
+    pub fn bookmark(&self) -> Bookmark {
+        Bookmark(self.progress)
+    }
+
+    /// Goes on from a place in the same packet.
+    pub fn resume(&mut self, Bookmark(progress): Bookmark) {
+        self.progress = Progress {
+            offset: progress.offset.min(self.content.extent.end),
+            ..progress
+        };
+    }
+
     /// After [`Cause::Overrun`], the least content that could hold the event.
     pub(crate) fn wanted_bits(&self) -> u64 {
         self.cursor.wanted

@@ -24,7 +24,7 @@ use std::sync::Arc;
 
 pub use envelope::{Checksum, Envelope, Reading};
 pub use error::{Cause, DecodeError, EnvelopeError};
-pub use events::{Event, Events, Scan};
+pub use events::{Bookmark, Event, Events, Scan};
 pub use leaves::Leaf;
 pub use value::{Member, Value};
 

@@ -9,9 +9,9 @@ use super::fields::MOST_TEXT_BYTES;
 use super::line::{Lines, PacketText};
 use super::stamp::Stamper;
 use super::turn::Turns;
-use crate::Reader;
 use crate::decode::Found;
 use crate::trace::{Block, Note};
+use crate::{Item, Reader};
 
 /// A batch is full at this many events, notes, or bytes of events.
 const EVENTS: usize = 4096;
@@ -40,9 +40,13 @@ struct Entry {
     stamp: i64,
 }
 
+/// Tells whether an item is printed.
+pub(super) type Filter<'f> = dyn FnMut(&Item) -> bool + Send + 'f;
+
 /// Cuts a reader's items into batches.
 pub(super) struct Source<'r> {
     reader: &'r mut Reader,
+    filter: Option<&'r mut Filter<'r>>,
     counts_cycles: bool,
     serial: u64,
     pub previous: Option<i64>,
@@ -60,10 +64,16 @@ struct Latest {
 }
 
 impl<'r> Source<'r> {
-    pub fn new(reader: &'r mut Reader, counts_cycles: bool, previous: Option<i64>) -> Self {
+    pub fn new(
+        reader: &'r mut Reader,
+        filter: Option<&'r mut Filter<'r>>,
+        counts_cycles: bool,
+        previous: Option<i64>,
+    ) -> Self {
         let latest = vec![None; reader.trace().streams().len()];
         Self {
             reader,
+            filter,
             counts_cycles,
             serial: 0,
             previous,
@@ -89,6 +99,9 @@ impl<'r> Source<'r> {
                     .extend(errors.map(|error| (batch.events.len(), Err(error))));
                 break;
             };
+            if self.filter.is_some() && !self.is_wanted(index) {
+                continue;
+            }
             let track = self.reader.track(index);
             if track.note.is_some() {
                 batch
@@ -128,6 +141,20 @@ impl<'r> Source<'r> {
         let is_any = !batch.events.is_empty() || !batch.notes.is_empty();
         self.serial += u64::from(is_any);
         is_any
+    }
+
+    /// Asks the filter about a track's item, and drops a notice that it refuses.
+    #[inline]
+    fn is_wanted(&mut self, index: usize) -> bool {
+        let Some(filter) = &mut self.filter else {
+            return true;
+        };
+        let note = &mut self.reader.track(index).note;
+        match note {
+            Some(Ok(notice)) if !filter(&Item::Notice(notice.clone())) => note.take().is_none(),
+            Some(_) => true,
+            None => (self.reader.record(index)).is_some_and(|record| filter(&Item::Event(record))),
+        }
     }
 }
 

@@ -51,7 +51,7 @@ impl<'a> Visitor<'a> for Text<'_> {
     #[inline]
     fn member(&mut self, index: usize, field: &'a Field) {
         self.separate(index == 0);
-        self.0.extend_from_slice(field.name.as_bytes());
+        scalars::name(self.0, &field.name);
         self.0.extend_from_slice(b" = ");
     }
 

@@ -80,7 +80,7 @@ impl Line {
                 };
             }
             let mut step = |text: &mut String, alignment, field| {
-                let text = Literal::new(std::mem::take(text).into_bytes());
+                let text = literal(&std::mem::take(text));
                 steps.push(Step {
                     text,
                     alignment,
@@ -109,13 +109,18 @@ impl Line {
             }
         }
         Self {
-            name: Literal::new(
-                format!("{}{name}: ", origin(content.decoder.metadata())).into_bytes(),
-            ),
+            name: literal(&format!("{}{name}: ", origin(content.decoder.metadata()))),
             steps,
             end: Literal::new((text + "\n").into_bytes()),
         }
     }
+}
+
+/// Text that has names in it.
+fn literal(names: &str) -> Literal {
+    let mut text = Vec::new();
+    scalars::name(&mut text, names);
+    Literal::new(text)
 }
 
 impl Reading {
@@ -249,7 +254,7 @@ fn context<'a>(content: Content<'a>, reader: &mut FieldReader<'a>) -> Result<Vec
     for (node, field) in (first..).zip(root.fields()) {
         if is_shown(field) {
             text.extend_from_slice(if text.is_empty() { b"{ " } else { b", " });
-            text.extend_from_slice(field.name.as_bytes());
+            scalars::name(&mut text, &field.name);
             text.extend_from_slice(b" = ");
             reader.value(node, &field.ty, &mut Text(&mut text, &|_| ()))?;
         } else {

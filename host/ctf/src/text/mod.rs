@@ -15,8 +15,8 @@ use std::io::{self, Write};
 use std::sync::{Arc, Mutex};
 
 use crate::workers::{self, lock};
-use crate::{Notice, Reader, TraceError};
-use batch::{Batch, Source};
+use crate::{Item, Notice, Reader, TraceError};
+use batch::{Batch, Filter, Source};
 use turn::Turns;
 
 /// How an event's time is shown.
@@ -88,11 +88,32 @@ impl Printer {
     pub fn print(
         &mut self,
         reader: &mut Reader,
+        out: impl Write + Send,
+        noted: impl FnMut(Result<Notice, TraceError>) + Send,
+    ) -> io::Result<()> {
+        self.print_source(reader, None, out, noted)
+    }
+
+    /// The same for only those events and notices that `wanted` accepts. It sees each, in order.
+    pub fn print_if(
+        &mut self,
+        reader: &mut Reader,
+        mut wanted: impl FnMut(&Item) -> bool + Send,
+        out: impl Write + Send,
+        noted: impl FnMut(Result<Notice, TraceError>) + Send,
+    ) -> io::Result<()> {
+        self.print_source(reader, Some(&mut wanted), out, noted)
+    }
+
+    fn print_source<'r>(
+        &mut self,
+        reader: &'r mut Reader,
+        filter: Option<&'r mut Filter<'r>>,
         mut out: impl Write + Send,
         mut noted: impl FnMut(Result<Notice, TraceError>) + Send,
     ) -> io::Result<()> {
         let counts_cycles = matches!(self.style, TimeStyle::Cycles);
-        let source = Mutex::new(Source::new(reader, counts_cycles, self.previous));
+        let source = Mutex::new(Source::new(reader, filter, counts_cycles, self.previous));
         let turns = Turns::new(&mut out, &mut noted);
         // One more than there are cores, since one is often waiting for its turn.
         workers::run(workers::cores() + 1, || {

@@ -191,11 +191,17 @@ fn exactly_rounded(value: f64) -> (u64, i32) {
     (digits.parse().unwrap_or(0), exponent.parse().unwrap_or(0))
 }
 
-/// Whether each byte is written otherwise than as itself.
+/// In UTF-8 this byte begins U+0080 to U+009F, which terminals obey as they do an escape.
+const C1_LEAD: u8 = 0xC2;
+
+/// Whether each byte may be written otherwise than as itself.
 const IS_SPECIAL: [bool; 256] = {
     let (mut table, mut byte) = ([false; 256], 0);
     while byte < 256 {
-        table[byte] = matches!(byte as u8, 0..0x20 | 0x7F | b'\\' | b'\'' | b'"' | b'?');
+        table[byte] = matches!(
+            byte as u8,
+            0..0x20 | 0x7F | C1_LEAD | b'\\' | b'\'' | b'"' | b'?'
+        );
         byte += 1;
     }
     table
@@ -209,23 +215,41 @@ pub(super) fn quoted(text: &mut Vec<u8>, mut bytes: &[u8]) {
         let plain = bytes.iter().position(|&byte| IS_SPECIAL[usize::from(byte)]);
         let (plain, rest) = bytes.split_at(plain.unwrap_or(bytes.len()));
         text.extend_from_slice(plain);
-        let [special @ 1..=u8::MAX, rest @ ..] = rest else {
+        if matches!(rest, [] | [0, ..]) {
             break;
-        };
-        escape(text, *special);
-        bytes = rest;
+        }
+        bytes = &rest[escape(text, rest)..];
     }
     text.push(b'"');
 }
 
-#[cold]
-fn escape(text: &mut Vec<u8>, byte: u8) {
-    match byte {
-        0x07..=0x0D => text.extend([b'\\', b"abtnvfr"[usize::from(byte - 0x07)]]),
-        0x1B => text.extend(b"\\e"),
-        _ if byte.is_ascii_control() => _ = write!(text, "\\x{byte:02x}"),
-        _ => text.extend([b'\\', byte]),
+/// A name, with U+FFFD for its control characters. Babeltrace writes those as they are.
+#[inline]
+pub(super) fn name(text: &mut Vec<u8>, name: &str) {
+    for (index, part) in name.split(char::is_control).enumerate() {
+        if index > 0 {
+            text.extend("\u{FFFD}".as_bytes());
+        }
+        text.extend_from_slice(part.as_bytes());
     }
+}
+
+/// Writes the special character at the start of `bytes`, and gives its length.
+#[cold]
+fn escape(text: &mut Vec<u8>, bytes: &[u8]) -> usize {
+    match *bytes {
+        [C1_LEAD, code @ 0x80..=0x9F, ..] => {
+            _ = write!(text, "\\u{code:04x}");
+            return 2;
+        }
+        [C1_LEAD, ..] => text.push(C1_LEAD),
+        [byte @ 0x07..=0x0D, ..] => text.extend([b'\\', b"abtnvfr"[usize::from(byte - 0x07)]]),
+        [0x1B, ..] => text.extend(b"\\e"),
+        [byte, ..] if byte.is_ascii_control() => _ = write!(text, "\\x{byte:02x}"),
+        [byte, ..] => text.extend([b'\\', byte]),
+        [] => {}
+    }
+    1
 }
 
 #[cfg(test)]

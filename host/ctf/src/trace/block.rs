@@ -41,6 +41,8 @@ pub(super) struct Arrival {
     pub end: Option<Reading>,
     pub events_discarded: Option<u64>,
     pub packets_lost: Option<u64>,
+    /// Whether no packet is known to have come before it.
+    pub is_first: bool,
 }
 
 impl Arrival {

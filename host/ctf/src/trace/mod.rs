@@ -34,7 +34,7 @@ use std::sync::atomic::{AtomicU64, Ordering};
 
 pub use check::Verdict;
 pub use error::{TraceError, TraceErrorKind};
-pub use notice::{Notice, NoticeKind, Totals};
+pub use notice::{Coverage, Notice, NoticeKind, Totals};
 pub use options::OpenOptions;
 pub use reader::{Item, Reader, Record};
 pub use stream::Stream;
@@ -46,6 +46,8 @@ pub(crate) use track::Note;
 use folder::{Loaded, Loader};
 use packets::Packets;
 use track::Track;
+
+use crate::Metadata;
 
 /// A trace folder, or all the traces under a folder, as they were when they were opened.
 ///
@@ -147,6 +149,14 @@ impl Trace {
     /// The streams that have a packet. Events of the same time are read in this order.
     pub fn streams(&self) -> &[Stream] {
         &self.streams
+    }
+
+    /// The metadata of each trace, even of one that has no packet, in the order of their folders.
+    pub fn metadata(&self) -> impl Iterator<Item = &Arc<Metadata>> {
+        let mut folders: Vec<_> = self.folders.iter().collect();
+        folders.sort_unstable_by_key(|&(path, _)| path);
+        let folders = folders.into_iter();
+        folders.map(|(_, loaded)| loaded.folder.decoder.metadata())
     }
 
     /// A reader at the beginning.

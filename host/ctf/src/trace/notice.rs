@@ -30,6 +30,23 @@ pub enum NoticeKind {
     PacketsLost(u64),
     /// The stream's next event is earlier than its last. Both keep their time and their order.
     StepBack,
+    /// Given only after [`Reader::tell_coverage`](super::Reader::tell_coverage).
+    Coverage(Coverage),
+}
+
+/// An edge of the time in which a stream's events are all there. A loss is an edge too.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Coverage {
+    /// The stream begins, and nothing shows that it had earlier events.
+    Starts,
+    /// The stream begins at a later packet than its producer's first, or after a seek.
+    Joins,
+    /// The rest of a file cannot be read.
+    Breaks,
+    /// The time of a loss or a break is over.
+    Resumes,
+    /// The stream ends, or the selected time does.
+    Ends,
 }
 
 impl fmt::Display for NoticeKind {
@@ -40,6 +57,10 @@ impl fmt::Display for NoticeKind {
             Self::PacketsLost(1) => write!(f, "1 packet lost"),
             Self::PacketsLost(count) => write!(f, "{count} packets lost"),
             Self::StepBack => write!(f, "time steps back"),
+            Self::Coverage(Coverage::Starts | Coverage::Joins) => write!(f, "the stream begins"),
+            Self::Coverage(Coverage::Breaks) => write!(f, "the stream breaks off"),
+            Self::Coverage(Coverage::Resumes) => write!(f, "the stream resumes"),
+            Self::Coverage(Coverage::Ends) => write!(f, "the stream ends"),
         }
     }
 }

@@ -260,6 +260,7 @@ impl Packets {
         let new = Counters::of(envelope);
         // What a stream dropped before the packet at which we join it is not this trace's loss.
         let discarded = if new.sequence == 0 { 0 } else { new.discarded };
+        let is_first = self.last.is_none() && new.sequence == 0;
         let last = self
             .last
             .replace(new)
@@ -274,6 +275,7 @@ impl Packets {
             packets_lost: envelope
                 .packet_seq_num
                 .map(|count| gain(count, last.sequence).saturating_sub(1)),
+            is_first,
         }
     }
 }

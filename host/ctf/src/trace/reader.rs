@@ -26,6 +26,8 @@ pub struct Record<'a> {
     pub stream: &'a Stream,
     /// In nanoseconds from its clock's origin, usually the Unix epoch, if the stream has times.
     pub time: Option<i64>,
+    /// Counts its stream's events from 0, selected or not, since the start or the last seek.
+    pub serial: u64,
     /// Its class, its count of cycles and its fields.
     pub event: Event<'a>,
 }
@@ -99,20 +101,25 @@ impl Reader {
         let Some(index) = self.advance() else {
             return self.unread_error().map_or(Ok(None), Err);
         };
-        let track = &mut self.tracks[index];
-        if let Some(note) = track.note.take() {
+        if let Some(note) = self.tracks[index].note.take() {
             return note.map(|notice| Some(Item::Notice(notice)));
         }
-        Ok(track.event().map(|(block, packet, &found)| {
-            Item::Event(Record {
-                stream: &track.packets.stream,
-                time: block.file.time.map(|_| track.time),
-                event: Event {
-                    content: block.content(packet),
-                    found,
-                },
-            })
-        }))
+        Ok(self.record(index).map(Item::Event))
+    }
+
+    /// The event that a track has come to.
+    #[inline]
+    pub(crate) fn record(&self, index: usize) -> Option<Record<'_>> {
+        let track = &self.tracks[index];
+        track.event().map(|(block, packet, &found)| Record {
+            stream: &track.packets.stream,
+            time: block.file.time.map(|_| track.time),
+            serial: track.decoded - 1,
+            event: Event {
+                content: block.content(packet),
+                found,
+            },
+        })
     }
 
     /// Moves, forward or back, to the first event at or after `time`. See [`Record::time`].
@@ -126,9 +133,22 @@ impl Reader {
         self.restart(tracks);
     }
 
-    /// Ends each stream at its first event after `time`. Call it before reading or seeking.
+    /// Leaves out what comes after `time`. Call it before reading or seeking.
+    ///
+    /// A stream is read until one of its packets begins after `time` and has no earlier event.
     pub fn stop_after(&mut self, time: i64) {
         self.selection.end = time;
+    }
+
+    /// For each stream, whether what has been read of it reaches past `time`.
+    pub fn have_passed(&self, time: i64) -> impl Iterator<Item = bool> {
+        self.tracks.iter().map(move |track| track.has_passed(time))
+    }
+
+    /// Also gives a notice at each edge of a stream's [`Coverage`](super::Coverage). Call it before
+    /// reading.
+    pub fn tell_coverage(&mut self) {
+        self.selection.coverage = true;
     }
 
     /// Leaves out the events of the classes that `wanted` refuses. Call it before reading, or just

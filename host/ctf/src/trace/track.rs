@@ -7,7 +7,7 @@ use std::sync::Arc;
 use super::block::{Arrival, Block};
 use super::packets::Packets;
 use super::time::TimeBase;
-use super::{Notice, NoticeKind, Totals, TraceError};
+use super::{Coverage, Notice, NoticeKind, Totals, TraceError};
 use crate::decode::{Found, Progress};
 use crate::{Cause, Dialect, EventClass};
 
@@ -23,6 +23,8 @@ pub(super) struct Selection {
     pub begin: i64,
     pub end: i64,
     pub classes: Option<Arc<ClassFilter>>,
+    /// Whether the edges of each stream's [`Coverage`] are.
+    pub coverage: bool,
 }
 
 type ClassFilter = dyn Fn(&EventClass) -> bool + Send + Sync;
@@ -32,7 +34,19 @@ impl Selection {
         begin: i64::MIN,
         end: i64::MAX,
         classes: None,
+        coverage: false,
     };
+}
+
+/// Where a track stands among the edges of its [`Coverage`].
+#[derive(Clone, Copy, PartialEq, Eq)]
+enum Sight {
+    Before,
+    Whole,
+    /// Events were discarded somewhere in the packet that is being read.
+    Doubtful,
+    Broken,
+    After,
 }
 
 pub(crate) struct Track {
@@ -42,6 +56,8 @@ pub(crate) struct Track {
     pub note: Option<Note>,
     /// The time of the last event.
     pub time: i64,
+    /// How many events there have been, even outside the selection.
+    pub decoded: u64,
     /// The block and the index of the packet that is being read.
     block: Option<Arc<Block>>,
     packet: usize,
@@ -58,6 +74,9 @@ pub(crate) struct Track {
     /// The file of the last error, of which nothing more is given.
     failed: Option<PathBuf>,
     has_ended: bool,
+    /// Whether the packet began after the selection, and has had no event within it so far.
+    is_past_end: bool,
+    sight: Sight,
     time_base: TimeBase,
     /// When the last packet ended.
     packet_end: Option<i64>,
@@ -72,6 +91,7 @@ impl Track {
             totals: Totals::NONE,
             note: None,
             time: i64::MIN,
+            decoded: 0,
             block: None,
             packet: 0,
             block_serial: 0,
@@ -83,6 +103,8 @@ impl Track {
             failure: None,
             failed: None,
             has_ended: false,
+            is_past_end: false,
+            sight: Sight::Before,
             time_base: TimeBase::NONE,
             packet_end: None,
             wanted: Vec::new(),
@@ -114,6 +136,11 @@ impl Track {
             .max((self.totals.events > 0).then_some(self.time))
     }
 
+    /// Whether it has read an event or a packet that ends after `time`.
+    pub(super) fn has_passed(&self, time: i64) -> bool {
+        self.time > time || self.packet_end > Some(time)
+    }
+
     pub(super) fn forget_selection(&mut self) {
         self.wanted.clear();
     }
@@ -139,18 +166,22 @@ impl Track {
                 }
             }
             let Some(&Found { class, clock, .. }) = self.found.get(self.taken) else {
-                self.find_more()?;
+                self.find_more(selection)?;
                 continue;
             };
             let time = match self.time_base.nanoseconds(clock) {
-                Some(time) if time >= self.time && time <= selection.end => time,
+                Some(time) if time >= self.time => time,
                 odd => {
-                    self.meet_odd_time(odd, selection);
+                    self.meet_odd_time(odd);
                     continue;
                 }
             };
-            (self.time, self.taken) = (time, self.taken + 1);
-            self.totals.events += 1;
+            (self.time, self.taken, self.decoded) = (time, self.taken + 1, self.decoded + 1);
+            // Time may step back into the selection, so a later event does not end the stream.
+            if time > selection.end {
+                continue;
+            }
+            (self.totals.events, self.is_past_end) = (self.totals.events + 1, false);
             if time >= selection.begin
                 && (selection.classes.as_ref()).is_none_or(|filter| self.wants(class, &**filter))
             {
@@ -161,7 +192,9 @@ impl Track {
 
     fn take_note(&mut self, selection: &Selection) -> Option<i64> {
         let (time, note) = self.notes.pop_front()?;
-        let between = note.as_ref().ok().and_then(|notice| notice.between);
+        let notice = note.as_ref().ok();
+        let notice = notice.filter(|it| !matches!(it.kind, NoticeKind::Coverage(_)));
+        let between = notice.and_then(|notice| notice.between);
         let is_outside =
             between.is_some_and(|(a, b)| a.max(b) < selection.begin || a.min(b) > selection.end);
         self.note = (!is_outside).then_some(note);
@@ -177,22 +210,31 @@ impl Track {
         *self.wanted[class].get_or_insert_with(|| filter(&classes[class]))
     }
 
-    /// Deals with an event whose time is out of range, past the selection, or before the last.
+    /// Deals with an event whose time is out of range, or before the last.
     #[cold]
-    fn meet_odd_time(&mut self, time: Option<i64>, selection: &Selection) {
-        match time {
-            Some(time) if time <= selection.end => {
-                self.notice(time, NoticeKind::StepBack, Some((self.time, time)));
-                self.totals.steps_back += 1;
-                self.time = time;
-            }
-            _ => {
-                let error = Cause::TimeOutOfRange.at(self.found[self.taken].start);
-                let block = self.block.as_ref().filter(|_| time.is_none());
-                self.failure = block.map(|block| block.locate(self.packet, error));
-                self.found.clear();
-                self.has_ended = self.failure.is_none();
-            }
+    fn meet_odd_time(&mut self, time: Option<i64>) {
+        if let Some(time) = time {
+            self.notice(time, NoticeKind::StepBack, Some((self.time, time)));
+            self.totals.steps_back += 1;
+            self.time = time;
+        } else {
+            let error = Cause::TimeOutOfRange.at(self.found[self.taken].start);
+            self.failure = (self.block.as_ref()).map(|block| block.locate(self.packet, error));
+            self.found.clear();
+        }
+    }
+
+    /// Comes to an edge at `time`, or else at the last event.
+    fn cover(&mut self, edge: Coverage, time: Option<i64>, selection: &Selection) {
+        self.sight = match edge {
+            Coverage::Starts | Coverage::Joins | Coverage::Resumes => Sight::Whole,
+            Coverage::Breaks => Sight::Broken,
+            Coverage::Ends => Sight::After,
+        };
+        if selection.coverage {
+            let time = time.unwrap_or(i64::MIN).max(self.time).max(selection.begin);
+            let between = self.packets.stream.has_time().then_some((time, time));
+            self.notice(time, NoticeKind::Coverage(edge), between);
         }
     }
 
@@ -208,29 +250,36 @@ impl Track {
 
     /// Finds more events or notes, or at least comes closer to some. `None` is the end.
     #[inline(never)]
-    fn find_more(&mut self) -> Option<()> {
+    fn find_more(&mut self, selection: &Selection) -> Option<()> {
         let packet_goes_on = self.found.len() == EVENTS_AHEAD;
         self.found.clear();
         self.taken = 0;
         if let Some(error) = self.failure.take() {
             (self.failed, self.block) = (Some(error.path().to_owned()), None);
+            self.cover(Coverage::Breaks, None, selection);
             self.notes.push_back((self.time, Err(error)));
             return Some(());
         }
-        if self.has_ended {
-            return None;
+        if !packet_goes_on && self.sight == Sight::Doubtful {
+            self.cover(Coverage::Resumes, self.packet_end, selection);
         }
-        let outcome = if packet_goes_on {
-            self.find_events().map(|()| true)
-        } else {
-            self.next_packet()
+        self.has_ended |= !packet_goes_on && self.is_past_end;
+        let outcome = match (self.has_ended, packet_goes_on) {
+            (true, _) => Ok(false),
+            (_, true) => self.find_events().map(|()| true),
+            _ => self.next_packet(selection),
         };
-        outcome
-            .unwrap_or_else(|error| {
-                self.failure = Some(error);
-                true
-            })
-            .then_some(())
+        let is_final = self.has_ended || !self.packets.is_growing;
+        match outcome {
+            Ok(true) => {}
+            Ok(false) if is_final && !matches!(self.sight, Sight::Before | Sight::After) => {
+                self.cover(Coverage::Ends, self.packet_end, selection);
+            }
+            Ok(false) if self.notes.is_empty() => return None,
+            Ok(false) => {}
+            Err(error) => self.failure = Some(error),
+        }
+        Some(())
     }
 
     fn find_events(&mut self) -> Result<(), TraceError> {
@@ -251,7 +300,7 @@ impl Track {
     }
 
     /// Begins the next packet, if there is one.
-    fn next_packet(&mut self) -> Result<bool, TraceError> {
+    fn next_packet(&mut self, selection: &Selection) -> Result<bool, TraceError> {
         self.packet += 1;
         self.packet_serial += 1;
         if self
@@ -267,10 +316,17 @@ impl Track {
         block.verify(self.packet)?;
         let packet = &block.packets[self.packet];
         self.progress.offset = packet.extent.start;
-        if let Some(arrival) = packet.arrival {
-            self.arrive(arrival, block.file.metadata().dialect);
+        let (arrival, dialect) = (packet.arrival, block.file.metadata().dialect);
+        let begin = arrival.and_then(|arrival| arrival.begin);
+        let begin = begin.map(|begin| begin.widen(self.progress.clock));
+        self.progress.clock = begin.unwrap_or(self.progress.clock);
+        let clock_at_start = self.progress.clock;
+        let outcome = self.find_events();
+        if let Some(arrival) = arrival {
+            let end = arrival.end.map(|end| end.widen(clock_at_start));
+            self.arrive(arrival, [begin, end], dialect, selection);
         }
-        self.find_events().map(|()| true)
+        outcome.map(|()| true)
     }
 
     fn next_block(&mut self) -> Result<(), TraceError> {
@@ -301,25 +357,45 @@ impl Track {
         }
     }
 
-    /// Sets the clock by a packet's envelope, and tells of its losses.
-    fn arrive(&mut self, arrival: Arrival, dialect: Dialect) {
-        self.totals.add(arrival.totals());
-        let begin = arrival.begin.map(|begin| begin.widen(self.progress.clock));
-        self.progress.clock = begin.unwrap_or(self.progress.clock);
-        let end = arrival.end.map(|end| end.widen(self.progress.clock));
-        let [begin, end] = [begin, end].map(|cycles| self.time_base.nanoseconds(cycles?));
+    /// Tells of the losses before and in a packet that lasts between these `cycles`.
+    fn arrive(
+        &mut self,
+        arrival: Arrival,
+        cycles: [Option<u64>; 2],
+        dialect: Dialect,
+        selection: &Selection,
+    ) {
+        let [begin, end] = cycles.map(|cycles| self.time_base.nanoseconds(cycles?));
         let since = std::mem::replace(&mut self.packet_end, end).or(begin);
+        self.is_past_end = begin > Some(selection.end);
+        if since.min(begin) <= Some(selection.end) {
+            self.totals.add(arrival.totals());
+        }
+        let first_event = self.found.first().map(|found| found.clock);
+        let start = begin.or_else(|| self.time_base.nanoseconds(first_event?));
+        if self.sight == Sight::Before {
+            let is_whole = arrival.is_first && start.is_none_or(|start| start >= selection.begin);
+            let edge = match is_whole {
+                true => Coverage::Starts,
+                false => Coverage::Joins,
+            };
+            self.cover(edge, since.min(start).or(start), selection);
+        }
         let time = since.min(begin).unwrap_or(self.time);
         if let Some(count @ 1..) = arrival.packets_lost {
             self.notice(time, NoticeKind::PacketsLost(count), since.zip(begin));
+            self.sight = Sight::Broken;
         }
         if let Some(count @ 1..) = arrival.events_discarded {
-            let until = if dialect == Dialect::Proposal {
-                begin
-            } else {
-                end
+            let (until, sight) = match dialect {
+                Dialect::Proposal => (begin, Sight::Broken),
+                _ => (end, Sight::Doubtful),
             };
             self.notice(time, NoticeKind::EventsDiscarded(count), since.zip(until));
+            self.sight = sight;
+        }
+        if self.sight == Sight::Broken {
+            self.cover(Coverage::Resumes, start, selection);
         }
     }
 }

@@ -1,6 +1,12 @@
-//! Numbers as people read them.
+//! Numbers and names as people read them.
 
 use std::time::Duration;
+
+/// A device's `text` with its control characters replaced, so that a terminal only shows it.
+pub fn printable(text: &str) -> String {
+    let turns_text = |c| matches!(c, '\u{202A}'..='\u{202E}' | '\u{2066}'..='\u{2069}');
+    text.replace(|c: char| c.is_control() || turns_text(c), "\u{FFFD}")
+}
 
 /// `1,234,567`: counts are always exact.
 pub fn count(value: u64) -> String {

@@ -1,0 +1,293 @@
+//! The names in a trace, over all its runs and streams.
+
+use std::sync::Arc;
+
+use foldhash::HashMap;
+use hwtrace_ctf::{EventClass, Metadata};
+use hwtrace_query::{Field, Kind, Subject, SubjectId, Type};
+
+use super::class::{Class, Count, Edge, Part, Role, SpanRule, StreamClasses, Switch};
+use super::declared::{ClassIndex, Declared, DeclaredSpan, Order};
+use super::fields::Layout;
+
+/// The position of `duration` among a span's fields.
+pub const DURATION: usize = 0;
+
+/// A tag of more bits has too many values for the chip to count each.
+const COUNTED_TAG_BITS: u32 = 16;
+
+/// Orders for the spans of these names, in place of their own.
+pub type Orders = Vec<(String, Order)>;
+
+/// Every type of event and every span. Those of one name and kind are one subject, in whichever
+/// run or stream they lie. Subjects and their fields are only ever added, so positions stay valid.
+#[derive(Clone, Debug, Default)]
+pub struct Catalog {
+    subjects: Vec<Subject>,
+    ids: HashMap<(String, Kind, Option<SubjectId>), SubjectId>,
+    field_positions: HashMap<(SubjectId, Field), usize>,
+    /// By the address of the metadata, which they keep alive.
+    classes: HashMap<usize, Vec<Arc<StreamClasses>>>,
+    class_count: usize,
+    orders: Orders,
+}
+
+impl Catalog {
+    /// One that knows nothing yet.
+    pub fn new(orders: Orders) -> Self {
+        Self {
+            orders,
+            ..Self::default()
+        }
+    }
+
+    /// What conditions are checked against.
+    #[inline]
+    pub fn subjects(&self) -> &[Subject] {
+        &self.subjects
+    }
+
+    /// Takes in all that `metadata` declares.
+    pub fn learn(&mut self, metadata: &Arc<Metadata>) {
+        self.classes(metadata);
+    }
+
+    /// Lets go of all metadata, and keeps its subjects.
+    pub(crate) fn forget_metadata(&mut self) {
+        self.classes.clear();
+    }
+
+    /// For each of the metadata's classes of stream.
+    pub(crate) fn classes(&mut self, metadata: &Arc<Metadata>) -> &[Arc<StreamClasses>] {
+        let address = Arc::as_ptr(metadata).addr();
+        if !self.classes.contains_key(&address) {
+            let classes = self.bind(metadata);
+            self.classes.insert(address, classes);
+        }
+        &self.classes[&address]
+    }
+
+    fn bind(&mut self, metadata: &Arc<Metadata>) -> Vec<Arc<StreamClasses>> {
+        let declared = Declared::new(metadata);
+        let spans = declared.spans();
+        let mut parts = HashMap::default();
+        for span in &spans {
+            let rule = Arc::new(self.rule(&declared, span));
+            let ends = span.ends.iter().map(|&end| (end, Edge::End));
+            let cancel = span.cancel.map(|cancel| (cancel, Edge::Cancel));
+            for (index, edge) in ends.chain(cancel).chain([(span.begin, Edge::Begin)]) {
+                parts.insert(index, (span, Arc::clone(&rule), edge));
+            }
+        }
+        let streams = metadata.streams.iter().enumerate();
+        let bind = |(index, stream): (usize, &hwtrace_ctf::StreamClass)| {
+            let class =
+                |event| self.class(&declared, (index, event), parts.remove(&(index, event)));
+            Arc::new(StreamClasses {
+                metadata: Arc::clone(metadata),
+                facts: declared.stream(stream),
+                events: (0..stream.events.len()).map(class).collect(),
+            })
+        };
+        streams.map(bind).collect()
+    }
+
+    fn subject(&mut self, name: &str, kind: Kind, part_of: Option<SubjectId>) -> SubjectId {
+        *self
+            .ids
+            .entry((name.to_owned(), kind, part_of))
+            .or_insert_with(|| {
+                self.subjects.push(Subject {
+                    name: name.to_owned(),
+                    kind,
+                    fields: Vec::new(),
+                    part_of,
+                });
+                self.subjects.len() - 1
+            })
+    }
+
+    fn field(&mut self, subject: SubjectId, field: Field) -> usize {
+        let (fields, entry) = (
+            &mut self.subjects[subject].fields,
+            self.field_positions.entry((subject, field)),
+        );
+        *entry.or_insert_with_key(|(_, field)| {
+            fields.push(field.clone());
+            fields.len() - 1
+        })
+    }
+
+    fn rule(&mut self, declared: &Declared, span: &DeclaredSpan) -> SpanRule {
+        let subject = self.subject(span.name, Kind::Span, None);
+        let duration = Field {
+            name: "duration".into(),
+            ty: Type::Duration,
+            is_list: false,
+            is_context: false,
+        };
+        self.field(subject, duration);
+        let begin = declared.class(span.begin);
+        let tag_bits: u32 = span.tags.iter().filter_map(|tag| bits_of(begin, tag)).sum();
+        let counts_each_tag =
+            tag_bits == 0 || !span.counts_all_tags && tag_bits <= COUNTED_TAG_BITS;
+        let is_counted = declared.is_hardware && (counts_each_tag || span.counts_all_tags);
+        let has = |name| is_counted && !span.tags.contains(&name) && bits_of(begin, name).is_some();
+        let count = match () {
+            () if has("open") => Count::Open,
+            () if has("serial") => Count::Serial,
+            () => Count::None,
+        };
+        let late = |(stream, _): ClassIndex| {
+            let facts = declared.stream(&declared.metadata.streams[stream]);
+            facts.late_ns.unwrap_or_default()
+        };
+        let (begin_late, end_late) = (late(span.begin), late(span.ends[0]));
+        let chosen = self.orders.iter().rfind(|(name, _)| name == span.name);
+        SpanRule {
+            subject,
+            order: chosen.map_or(span.order, |&(_, order)| order),
+            context: span.context,
+            is_hardware: declared.is_hardware,
+            is_split: span.begin.0 != span.ends[0].0,
+            count,
+            counts_each_tag: counts_each_tag && count != Count::None,
+            error_ns: (end_late.0 - begin_late.1, end_late.1 - begin_late.0),
+        }
+    }
+
+    fn class(
+        &mut self,
+        declared: &Declared,
+        index: ClassIndex,
+        part: Option<(&DeclaredSpan, Arc<SpanRule>, Edge)>,
+    ) -> Class {
+        let (stream, class) = (&declared.metadata.streams[index.0], declared.class(index));
+        let kind = part
+            .as_ref()
+            .map_or_else(|| declared.kind(class), |_| Kind::Plain);
+        let subject = self.subject(&class.name, kind, part.as_ref().map(|it| it.1.subject));
+        let mut row = Row::default();
+        let layout = Layout::new(declared, stream, class, |field| {
+            let position = self.field(subject, field.clone());
+            row.0.push((position, field));
+            position
+        });
+        let source = match &part {
+            Some((span, ..)) => span.name,
+            None => declared.source(class),
+        };
+        self.class_count += 1;
+        Class {
+            serial: self.class_count,
+            subject,
+            layout,
+            fields: self.subjects[subject].fields.len(),
+            source: source.into(),
+            cpu: row.context("cpu_id"),
+            thread: row.context("vtid").or(row.context("tid")),
+            role: match part {
+                Some((span, rule, edge)) => Role::Span(self.part(span, rule, edge, &row).into()),
+                None => row
+                    .role(class, kind, declared.is_hardware)
+                    .unwrap_or(Role::Plain),
+            },
+        }
+    }
+
+    fn part(&mut self, span: &DeclaredSpan, rule: Arc<SpanRule>, edge: Edge, row: &Row) -> Part {
+        let count = match (rule.count, edge) {
+            (Count::Open, Edge::Begin) => row.integer("open"),
+            (Count::Serial, _) => row.integer("serial"),
+            _ => None,
+        };
+        let is_data = |(position, _): &&(usize, Field)| count.is_none_or(|it| it.0 != *position);
+        let fields = row.0.iter().filter(is_data);
+        let fields =
+            fields.map(|(position, field)| (*position, self.field(rule.subject, field.clone())));
+        Part {
+            fields: fields.collect(),
+            tags: span.tags.iter().filter_map(|tag| row.find(tag)).collect(),
+            rule,
+            edge,
+            count,
+        }
+    }
+}
+
+fn bits_of(class: &EventClass, field: &str) -> Option<u32> {
+    Some(class.payload.as_ref()?.field(field)?.ty.integer()?.bits)
+}
+
+/// One class's fields, each with its position among its subject's.
+#[derive(Default)]
+struct Row(Vec<(usize, Field)>);
+
+impl Row {
+    fn get(&self, name: &str, is_context: bool) -> Option<&(usize, Field)> {
+        let mut fields = self.0.iter();
+        fields.find(|(_, field)| field.name == name && field.is_context == is_context)
+    }
+
+    fn find(&self, name: &str) -> Option<usize> {
+        Some(self.get(name, false)?.0)
+    }
+
+    fn context(&self, name: &str) -> Option<usize> {
+        Some(self.get(name, true)?.0)
+    }
+
+    /// With its width.
+    fn integer(&self, name: &str) -> Option<(usize, u32)> {
+        match self.get(name, false)? {
+            (
+                position,
+                Field {
+                    ty: Type::Integer { bits, .. },
+                    ..
+                },
+            ) => Some((*position, *bits)),
+            _ => None,
+        }
+    }
+
+    fn role(&self, class: &EventClass, kind: Kind, is_hardware: bool) -> Option<Role> {
+        let thread = |id, name| Some((self.integer(id)?.0, self.find(name)));
+        Some(match (kind, class.name.as_str()) {
+            (Kind::Counter, _) => Role::Counter {
+                total: self.find("total")?,
+                bits: self.integer("total").map_or(64, |(_, bits)| bits),
+            },
+            (Kind::State, _) => Role::State {
+                value: self.find("value")?,
+            },
+            (Kind::Handshake, _) => Role::Handshake {
+                beats: self.find("beats")?,
+                stalls: self.find("stalls")?,
+                longest: self.find("longest_stall")?,
+            },
+            (_, "hwtrace_control") if is_hardware => Role::Control {
+                command: self.find("command")?,
+                source: self.find("source")?,
+            },
+            (_, "hwtrace_trigger") if is_hardware => Role::Trigger {
+                state: self.find("state")?,
+                cause: self.find("cause")?,
+                count: self.find("count")?,
+            },
+            (_, "thread_switched_in") => Role::Switch(Switch {
+                from: None,
+                to: Some(thread("thread_id", "name")?),
+            }),
+            (_, "thread_switched_out") => Role::Switch(Switch {
+                from: Some(thread("thread_id", "name")?),
+                to: None,
+            }),
+            (_, "sched_switch") => Role::Switch(Switch {
+                from: Some(thread("prev_tid", "prev_comm")?),
+                to: Some(thread("next_tid", "next_comm")?),
+            }),
+            _ => return None,
+        })
+    }
+}

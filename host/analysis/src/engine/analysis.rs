@@ -1,0 +1,325 @@
+//! Takes every stream's events and gaps, and tells an observer what they mean.
+
+use std::sync::Arc;
+
+use foldhash::HashMap;
+use hwtrace_ctf::{self as ctf, DecodeError, Metadata};
+use hwtrace_query::SubjectId;
+
+use super::follower::Follower;
+use super::memory::Shared;
+use super::sight::{Phase, Report};
+use super::spans::{Out, Spans};
+use crate::catalog::{Catalog, Role};
+use crate::observer::{Event, Loss, Mark, MarkKind, Meaning, Observer};
+use crate::stream::{Stream, StreamId};
+use crate::value::Value;
+
+/// All that a stream gives but its events.
+#[derive(Clone, Copy, Debug)]
+pub enum Change {
+    /// It begins. `is_start` tells whether it has had no earlier events.
+    Begin {
+        is_start: bool,
+    },
+    /// From now on it may lack events.
+    Loss(Loss),
+    /// From now on its events are not looked at.
+    Skip,
+    /// A loss or a skip is over.
+    Resume,
+    /// It has had no further event until now.
+    Pass,
+    End,
+}
+
+/// A stored trace and a live capture both feed this.
+pub struct Analysis {
+    pub catalog: Catalog,
+    streams: Vec<Stream>,
+    followers: Vec<Follower>,
+    spans: Spans,
+    /// How many begins and ends there have been.
+    sides: u64,
+    /// Whether all streams come in one order of time, so that what one says holds for the others.
+    is_merged: bool,
+    /// The run that each device is in.
+    runs: HashMap<String, String>,
+    /// By recording: its streams, and the count of the last firing of its trigger.
+    recordings: HashMap<usize, (Vec<StreamId>, Option<Value>)>,
+    /// By subject: the serial number of the class of its last event, and that event's values.
+    rows: Vec<(usize, Vec<Value>)>,
+}
+
+impl Analysis {
+    pub fn new(catalog: Catalog, is_merged: bool) -> Self {
+        Self {
+            catalog,
+            streams: Vec::new(),
+            followers: Vec::new(),
+            spans: Spans::default(),
+            sides: 0,
+            is_merged,
+            runs: HashMap::default(),
+            recordings: HashMap::default(),
+            rows: Vec::new(),
+        }
+    }
+
+    /// Lets go of all streams, which must have ended. Their numbers are used again.
+    pub fn forget_streams(&mut self) {
+        (self.streams, self.followers, self.spans) = Default::default();
+        self.recordings.clear();
+        self.catalog.forget_metadata();
+    }
+
+    pub fn streams(&self) -> &[Stream] {
+        &self.streams
+    }
+
+    /// The events and spans that a stream can have.
+    pub fn subjects_of(&self, stream: StreamId) -> Vec<SubjectId> {
+        self.followers[stream].classes.subjects()
+    }
+
+    /// Adds a stream of the class at `index` in `metadata`, and numbers it.
+    pub fn add_stream(
+        &mut self,
+        stream: Stream,
+        metadata: &Arc<Metadata>,
+        index: usize,
+    ) -> StreamId {
+        let id = self.streams.len();
+        self.recordings
+            .entry(stream.recording)
+            .or_default()
+            .0
+            .push(id);
+        self.streams.push(Stream { id, ..stream });
+        let classes = Arc::clone(&self.catalog.classes(metadata)[index]);
+        self.followers.push(Follower::new(classes));
+        id
+    }
+
+    #[inline(always)]
+    fn follower<'a, O>(
+        &'a mut self,
+        id: StreamId,
+        observer: &'a mut O,
+    ) -> (&'a mut Follower, Shared<'a, O>) {
+        let streams = &self.streams;
+        let shared = Shared {
+            stream: &streams[id],
+            spans: &mut self.spans,
+            sides: &mut self.sides,
+            out: Out { streams, observer },
+        };
+        (&mut self.followers[id], shared)
+    }
+
+    /// All streams that share a span have been given up to `time`.
+    #[inline(always)]
+    pub fn pass(&mut self, time: i64, observer: &mut impl Observer) {
+        let streams = &self.streams;
+        self.spans.pass(time, &mut Out { streams, observer });
+    }
+
+    pub fn change(
+        &mut self,
+        id: StreamId,
+        time: i64,
+        change: Change,
+        observer: &mut impl Observer,
+    ) {
+        if let Change::Begin { .. } = change {
+            self.begin_run(id, time, observer);
+        }
+        let (follower, mut shared) = self.follower(id, observer);
+        follower.reach(time, &mut shared);
+        match change {
+            Change::Begin { is_start } => follower.begin(time, is_start, &mut shared),
+            Change::Loss(loss) => follower.lose(time, loss, &mut shared),
+            Change::Skip => follower.turn(time, Phase::Unrecorded, &mut shared),
+            Change::Resume => follower.turn(time, Phase::Observed, &mut shared),
+            Change::Pass => {}
+            Change::End => follower.turn(time, Phase::After, &mut shared),
+        }
+        // What was lost may have been the trigger's draining.
+        if matches!(change, Change::Loss(_) | Change::Skip) && follower.reports_trigger() {
+            self.report(id, time, &Report::Draining, observer);
+        }
+    }
+
+    fn begin_run(&mut self, id: StreamId, time: i64, observer: &mut impl Observer) {
+        let Stream { device, run, .. } = &self.streams[id];
+        if self
+            .runs
+            .insert(device.clone(), run.clone())
+            .is_some_and(|last| last != *run)
+        {
+            observer.mark(&self.mark(id, time, MarkKind::Reset));
+        }
+    }
+
+    fn mark(&self, id: StreamId, time: i64, kind: MarkKind) -> Mark {
+        Mark {
+            device: self.streams[id].device.clone(),
+            run: self.streams[id].run.clone(),
+            time,
+            kind,
+        }
+    }
+
+    /// Takes an event of a stream that has begun.
+    #[inline(always)]
+    pub fn event(
+        &mut self,
+        id: StreamId,
+        (time, serial): (i64, u64),
+        raw: &ctf::Event,
+        observer: &mut impl Observer,
+    ) -> Result<(), DecodeError> {
+        if !Arc::ptr_eq(&self.followers[id].classes.metadata, raw.metadata()) {
+            self.rebind(id, time, raw, observer);
+        }
+        if !self.followers[id].visibility.is_steady() {
+            let (follower, mut shared) = self.follower(id, observer);
+            follower.wake(time, raw.class_index(), &mut shared);
+        }
+        let Follower {
+            classes, memory, ..
+        } = &mut self.followers[id];
+        let class = &classes.events[raw.class_index()];
+        if self.rows.len() <= class.subject {
+            self.rows.resize_with(class.subject + 1, Default::default);
+        }
+        let (reader, row) = &mut self.rows[class.subject];
+        // Another class of the subject may have had other fields.
+        if std::mem::replace(reader, class.serial) != class.serial {
+            row.clear();
+            row.resize(class.fields, Value::Absent);
+        }
+        if !matches!(class.role, Role::Plain) || observer.reads_values(class.subject) {
+            let with_lists = matches!(class.role, Role::State { .. } | Role::Span(_));
+            class.layout.read(raw, row, with_lists)?;
+        }
+        let (streams, stream) = (&self.streams, &self.streams[id]);
+        let meaning = match class.role {
+            Role::Plain => Meaning::Plain,
+            _ => {
+                let mut shared = Shared {
+                    stream,
+                    spans: &mut self.spans,
+                    sides: &mut self.sides,
+                    out: Out { streams, observer },
+                };
+                memory.interpret(
+                    (class, &classes.facts),
+                    row,
+                    (time, serial, raw),
+                    &mut shared,
+                )
+            }
+        };
+        observer.event(&Event {
+            stream,
+            subject: class.subject,
+            about: &self.catalog.subjects()[class.subject],
+            time,
+            serial,
+            raw,
+            meaning,
+            values: row,
+            class,
+        });
+        if matches!(class.role, Role::Control { .. } | Role::Trigger { .. }) {
+            self.hear_status(id, time, raw.class_index(), observer);
+        }
+        Ok(())
+    }
+
+    /// Goes on with the metadata of another of the stream's files, or with more of it.
+    #[cold]
+    fn rebind(&mut self, id: StreamId, time: i64, raw: &ctf::Event, observer: &mut impl Observer) {
+        let index = raw.metadata().streams.element_offset(raw.stream_class());
+        let classes = Arc::clone(&self.catalog.classes(raw.metadata())[index.unwrap_or(0)]);
+        let (follower, mut shared) = self.follower(id, observer);
+        follower.rebind(classes, time, &mut shared);
+    }
+
+    /// Acts on the event that the emitter's own stream has just given.
+    #[cold]
+    fn hear_status(&mut self, id: StreamId, time: i64, class: usize, observer: &mut impl Observer) {
+        let class = &self.followers[id].classes.events[class];
+        let (row, fields) = (
+            &self.rows[class.subject].1,
+            &self.catalog.subjects()[class.subject].fields,
+        );
+        let label = |field: usize| row[field].label(&fields[field].ty).unwrap_or_default();
+        let report = match class.role {
+            Role::Control { command, source } if matches!(label(command), "enable" | "disable") => {
+                Report::Switched {
+                    source: Some(label(source)).filter(|&it| it != "*").map(Box::from),
+                    is_on: label(command) == "enable",
+                }
+            }
+            Role::Trigger { state, .. } if label(state) == "draining" => Report::Draining,
+            Role::Trigger {
+                state,
+                cause,
+                count,
+            } if label(state) == "fired" => {
+                let (_, firing) = self
+                    .recordings
+                    .entry(self.streams[id].recording)
+                    .or_default();
+                // The state is said again beside each command.
+                if firing.replace(row[count].clone()).as_ref() != Some(&row[count]) {
+                    observer.mark(&self.mark(id, time, MarkKind::Trigger(label(cause).into())));
+                }
+                Report::Fired
+            }
+            _ => return,
+        };
+        self.report(id, time, &report, observer);
+    }
+
+    /// Passes a report on to the streams that were recorded with this one.
+    fn report(&mut self, from: StreamId, time: i64, report: &Report, observer: &mut impl Observer) {
+        let is_merged = self.is_merged;
+        let (others, _) = self.recordings[&self.streams[from].recording].clone();
+        for id in others.into_iter().filter(|&id| id != from) {
+            let (follower, mut shared) = self.follower(id, observer);
+            follower
+                .visibility
+                .reports
+                .push_back((time, report.clone()));
+            if is_merged {
+                follower.reach(time, &mut shared);
+            }
+        }
+    }
+
+    /// Tells an observer that has seen nothing so far how things stand at `time`.
+    pub fn show(&mut self, time: i64, observer: &mut impl Observer) {
+        for id in 0..self.streams.len() {
+            let (follower, mut shared) = self.follower(id, observer);
+            follower.show(time, &mut shared);
+        }
+    }
+
+    /// Tells of each open span as if it were cut at `time`.
+    pub fn tell_open_spans(&self, time: i64, observer: &mut impl Observer) {
+        let streams = &self.streams;
+        self.spans.tell_cut(time, &mut Out { streams, observer });
+    }
+
+    /// Tells an observer that is to see nothing further that all ends at `time`.
+    pub fn hide(&mut self, time: i64, observer: &mut impl Observer) {
+        self.tell_open_spans(time, observer);
+        for id in 0..self.streams.len() {
+            let (follower, mut shared) = self.follower(id, observer);
+            follower.hide(time, &mut shared);
+        }
+    }
+}

@@ -1,0 +1,23 @@
+//! From events and gaps to what they mean.
+//!
+//! | Module | Its job |
+//! |---|---|
+//! | `analysis` | takes every stream's events and gaps, and tells an observer: [`Analysis`] |
+//! | `follower` | one stream: acts on each change of what can be seen |
+//! | `memory` | what one stream's events so far have said |
+//! | `sight` | how much of a stream and of each of its sources can be seen |
+//! | `samples` | a stream's counters, states and handshakes |
+//! | `threads` | which thread each of a stream's processors runs |
+//! | `spans` | brings the events of each span to their `pairing` |
+//! | `pairing` | which begin an end closes |
+
+mod analysis;
+mod follower;
+mod memory;
+mod pairing;
+mod samples;
+mod sight;
+mod spans;
+mod threads;
+
+pub(crate) use analysis::{Analysis, Change};

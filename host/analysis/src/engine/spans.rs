@@ -1,0 +1,335 @@
+//! Brings the events of each span to their pairing, and tells what becomes of them.
+
+use std::collections::VecDeque;
+use std::sync::Arc;
+
+use foldhash::HashMap;
+use hwtrace_query::SubjectId;
+
+use super::pairing::{Closed, Key, Pairing, Reading};
+use super::sight::Phase;
+use crate::catalog::{Context, Edge, Order, Part, SpanRule};
+use crate::observer::{Cut, Duration, Observer, Outcome, Side, Span};
+use crate::stream::{Stream, StreamId};
+
+/// The memory for all open spans together: some 250,000 of them. Past it the oldest are forgotten.
+const OPEN_BYTES: usize = 64 << 20;
+
+/// The position of a table in [`Spans`].
+pub type TableId = usize;
+
+/// Where a span's partner may lie.
+#[derive(Clone, Copy, PartialEq, Eq, Hash)]
+pub enum Reach {
+    Stream(StreamId),
+    /// In any stream of this [`Stream::recording`].
+    Recording(usize),
+}
+
+#[derive(Default)]
+pub struct Spans {
+    tables: Vec<Table>,
+    ids: HashMap<(Reach, SubjectId), TableId>,
+    bytes: usize,
+    /// The tables that may have ends waiting.
+    split: Vec<TableId>,
+    /// When the first of those is due.
+    due: Option<i64>,
+}
+
+/// The spans of one name within one [`Reach`].
+struct Table {
+    pairing: Pairing,
+    /// How many of its classes of event, in all streams, are in a gap.
+    blind: usize,
+    /// How many of its classes of end are in a stream that has begun and not ended.
+    live_ends: usize,
+    /// Whether nothing has happened to it yet.
+    is_fresh: bool,
+    /// Whether begins may have been lost, or only not recorded.
+    has_loss: bool,
+    /// Whether a stream with its begins has ended.
+    lacks_begins: bool,
+    /// Ends from another stream wait here until no begin can come that happened before them.
+    waiting: VecDeque<End>,
+}
+
+/// An event that ends or cancels a span.
+struct End {
+    key: Key,
+    side: Side,
+    count: Reading,
+    is_cancel: bool,
+}
+
+/// Where findings go.
+pub struct Out<'a, O> {
+    pub streams: &'a [Stream],
+    pub observer: &'a mut O,
+}
+
+impl<O: Observer> Out<'_, O> {
+    fn cut(&mut self, subject: SubjectId, begin: &Side, time: i64, cut: Cut) {
+        self.observer.span(&Span {
+            stream: &self.streams[begin.stream],
+            subject,
+            time: time.max(begin.time),
+            begin: Some(begin),
+            end: None,
+            outcome: Outcome::Cut(cut),
+        });
+    }
+}
+
+impl Spans {
+    /// The table for a span's events in one stream.
+    pub fn table(&mut self, reach: Reach, rule: &Arc<SpanRule>) -> TableId {
+        *self.ids.entry((reach, rule.subject)).or_insert_with(|| {
+            self.split
+                .extend(rule.is_split.then_some(self.tables.len()));
+            self.tables.push(Table {
+                pairing: Pairing::new(Arc::clone(rule)),
+                blind: 0,
+                live_ends: 0,
+                is_fresh: true,
+                has_loss: false,
+                lacks_begins: false,
+                waiting: VecDeque::new(),
+            });
+            self.tables.len() - 1
+        })
+    }
+
+    /// Does something to a table, and keeps count of the memory.
+    #[inline(always)]
+    fn change(&mut self, id: TableId, change: impl FnOnce(&mut Table)) {
+        let table = &mut self.tables[id];
+        self.bytes -= table.pairing.bytes;
+        change(table);
+        self.bytes += table.pairing.bytes;
+    }
+
+    #[inline]
+    pub fn event(
+        &mut self,
+        id: TableId,
+        part: &Part,
+        (key, side, count): (Key, Side, Reading),
+        out: &mut Out<impl Observer>,
+    ) {
+        let time = side.time;
+        if part.edge == Edge::Begin {
+            self.change(id, |table| table.begin(key, side, count, out));
+            if self.bytes > OPEN_BYTES {
+                self.make_room(time, out);
+            }
+            return;
+        }
+        let end = End {
+            key,
+            side,
+            count,
+            is_cancel: part.edge == Edge::Cancel,
+        };
+        if part.rule.is_split {
+            self.tables[id].waiting.push_back(end);
+            self.due = self.first_due();
+        } else {
+            self.change(id, |table| table.end(&end, out));
+        }
+    }
+
+    /// All streams have been read up to `time`.
+    #[inline(always)]
+    pub fn pass(&mut self, time: i64, out: &mut Out<impl Observer>) {
+        if self.due.is_some_and(|due| due < time) {
+            for index in 0..self.split.len() {
+                self.change(self.split[index], |table| table.flush(time, out));
+            }
+            self.due = self.first_due();
+        }
+    }
+
+    fn first_due(&self) -> Option<i64> {
+        self.split
+            .iter()
+            .filter_map(|&id| self.tables[id].due())
+            .min()
+    }
+
+    #[cold]
+    fn make_room(&mut self, time: i64, out: &mut Out<impl Observer>) {
+        let fullest = (0..self.tables.len()).max_by_key(|&id| self.tables[id].pairing.bytes);
+        self.change(fullest.unwrap_or(0), |table| {
+            let subject = table.pairing.rule.subject;
+            for begin in table.pairing.forget_older_half() {
+                out.cut(subject, &begin, time, Cut::NoRoom);
+            }
+            table.has_loss = true;
+        });
+    }
+
+    /// One class of a table's events passes from one phase to another.
+    pub fn turn(
+        &mut self,
+        id: TableId,
+        edge: Edge,
+        (from, to): (Phase, Phase),
+        time: i64,
+        out: &mut Out<impl Observer>,
+    ) {
+        self.change(id, |table| table.turn(edge, from, to, time, out));
+    }
+
+    /// A processor turns out to have run this thread, whose calls were kept under another context.
+    pub fn name_thread(&mut self, id: TableId, from: u64, to: u64) {
+        let pairing = &mut self.tables[id].pairing;
+        if pairing.rule.context == Context::Thread {
+            pairing.move_context(from, to);
+        }
+    }
+
+    /// Tells of each open span as if it were cut now.
+    pub fn tell_cut(&self, time: i64, out: &mut Out<impl Observer>) {
+        for table in self.tables.iter().filter(|table| table.pairing.bytes > 0) {
+            let mut open: Vec<&Side> = table.pairing.open().collect();
+            open.sort_unstable_by_key(|begin| begin.id);
+            for begin in open {
+                out.cut(table.pairing.rule.subject, begin, time, Cut::End);
+            }
+        }
+    }
+}
+
+impl Table {
+    #[inline(always)]
+    fn begin(&mut self, key: Key, side: Side, count: Reading, out: &mut Out<impl Observer>) {
+        let (subject, time) = (self.pairing.rule.subject, side.time);
+        match (self.blind, self.has_loss) {
+            (0, _) => {
+                let stale = |begin: Side, cut| out.cut(subject, &begin, time, cut);
+                self.pairing.begin(key, side, count, stale);
+            }
+            (_, true) => out.cut(subject, &side, time, Cut::Loss),
+            (_, false) => out.cut(subject, &side, time, Cut::End),
+        }
+    }
+
+    #[inline(always)]
+    fn end(&mut self, end: &End, out: &mut Out<impl Observer>) {
+        let closed = match self.blind {
+            0 => self.pairing.end(end.key, &end.side, end.count),
+            _ => Closed::Unseen,
+        };
+        let (rule, stream) = (&self.pairing.rule, &out.streams[end.side.stream]);
+        let (begin, outcome) = match &closed {
+            Closed::Span(begin) => (Some(begin), outcome(begin, &end.side, stream, rule)),
+            Closed::Either(begin) => {
+                out.cut(rule.subject, begin, end.side.time, Cut::Ambiguous);
+                (None, Outcome::BeginUnknown)
+            }
+            Closed::Nothing if !self.lacks_begins => (None, Outcome::Unmatched),
+            _ if self.has_loss => (None, Outcome::BeginUnknown),
+            _ => (None, Outcome::BeganUnrecorded),
+        };
+        out.observer.span(&Span {
+            stream,
+            subject: rule.subject,
+            time: end.side.time,
+            begin,
+            end: Some(&end.side),
+            outcome: if end.is_cancel {
+                Outcome::Cancelled
+            } else {
+                outcome
+            },
+        });
+    }
+
+    /// The latest stamp that the begin of the first waiting end can have.
+    fn due(&self) -> Option<i64> {
+        let early_ns = self.pairing.rule.error_ns.0.min(0);
+        Some(self.waiting.front()?.side.time.saturating_sub(early_ns))
+    }
+
+    /// Pairs the waiting ends that are due before `time`.
+    fn flush(&mut self, time: i64, out: &mut Out<impl Observer>) {
+        while self.due().is_some_and(|due| due < time)
+            && let Some(end) = self.waiting.pop_front()
+        {
+            self.end(&end, out);
+        }
+    }
+
+    fn turn(
+        &mut self,
+        edge: Edge,
+        from: Phase,
+        to: Phase,
+        time: i64,
+        out: &mut Out<impl Observer>,
+    ) {
+        let is_begin = edge == Edge::Begin;
+        if !is_begin {
+            self.live_ends =
+                self.live_ends + usize::from(to.is_live()) - usize::from(from.is_live());
+        }
+        self.has_loss |= to == Phase::Lost;
+        let is_nested = self.pairing.rule.order == Order::Nested;
+        match (from, to) {
+            (Phase::Before { is_start: true }, Phase::Observed) => {
+                if is_begin && std::mem::take(&mut self.is_fresh) {
+                    self.pairing.start();
+                }
+            }
+            (_, Phase::Lost) => self.interrupt(Cut::Loss, time, out),
+            (_, Phase::Unrecorded) | (Phase::Before { .. }, _) => {
+                self.interrupt(Cut::End, time, out)
+            }
+            // The spans that are open end first, unless later ones can lie within them.
+            (_, Phase::After) if is_begin => {
+                self.lacks_begins = self.pairing.rule.is_split;
+                if self.lacks_begins && is_nested {
+                    self.interrupt(Cut::End, time, out);
+                }
+            }
+            (_, Phase::After) if self.live_ends == 0 => {
+                self.interrupt(Cut::End, time, out);
+                self.blind += usize::from(self.pairing.rule.is_split);
+            }
+            _ => {}
+        }
+        self.blind = self.blind + usize::from(to.is_gap()) - usize::from(from.is_gap());
+    }
+
+    fn interrupt(&mut self, cut: Cut, time: i64, out: &mut Out<impl Observer>) {
+        // The begin of an end that still waits may lie in the gap.
+        let lacks_begins = std::mem::replace(&mut self.lacks_begins, true);
+        while let Some(end) = self.waiting.pop_front() {
+            self.end(&end, out);
+        }
+        (self.lacks_begins, self.is_fresh) = (lacks_begins, false);
+        for begin in self.pairing.interrupt() {
+            out.cut(self.pairing.rule.subject, &begin, time, cut);
+        }
+    }
+}
+
+/// That of a span with both ends, of which the end lies in `stream`.
+#[inline]
+fn outcome(begin: &Side, end: &Side, stream: &Stream, rule: &SpanRule) -> Outcome {
+    let cycles = match begin.stream == end.stream || rule.is_hardware {
+        true => end.cycle.checked_sub(begin.cycle),
+        false => (begin.time <= end.time).then(|| stream.cycles_between(begin.time, end.time)),
+    };
+    // Across clocks an end may be stamped first. Otherwise that is time stepping back.
+    let cycles = cycles.or((rule.error_ns.0 < 0).then_some(0));
+    match cycles.zip(stream.frequency_hz) {
+        Some((cycles, frequency_hz)) => Outcome::Ended(Duration {
+            cycles,
+            frequency_hz,
+            error_ns: rule.error_ns,
+        }),
+        None => Outcome::BeginUnknown,
+    }
+}

@@ -1,0 +1,59 @@
+//! Internal to hwtrace: what events mean. Its API may change in any release.
+//!
+//! ```text
+//! stored -\                         /- stats, watch, verdict
+//!          >- engine -> Observer --<
+//! live   -/      ^                  \- the exports and the dashboard
+//!             catalog
+//! ```
+//!
+//! | Module | Its job |
+//! |---|---|
+//! | `catalog` | what the metadata says that each event is |
+//! | `stored`, `live` | feed the engine: [`StoredTrace`], [`Live`] |
+//! | `engine` | pairs spans, and follows states, counters, threads and gaps |
+//! | `observer` | what it tells: [`Observer`] |
+//! | `stream`, `value` | where an event comes from, and what its fields hold |
+//! | `coverage` | for how long each subject was observed |
+//! | `watch` | finds where a condition holds: [`Watch`] |
+//! | `stats`, `histogram` | counts, rates, shares and latencies: [`Stats`] |
+//! | `verdict` | whether requirements are met: [`Judge`] |
+//! | `diff` | compares two traces: [`Figures`] |
+//! | [`figures`] | numbers and names as people read them |
+
+mod catalog;
+mod coverage;
+mod diff;
+mod engine;
+pub mod figures;
+mod histogram;
+mod live;
+mod observer;
+mod stats;
+mod stored;
+mod stream;
+mod value;
+mod verdict;
+mod watch;
+
+pub use catalog::{Catalog, DURATION, Order, Orders};
+pub use coverage::{Coverage, Lack, Length};
+pub use diff::{Difference, Figures, Unit};
+pub use histogram::{Bucket, Histogram};
+pub use live::{GRACE_NS, Live, Packet, SharedDecoder};
+pub use observer::{
+    Amount, Cut, Duration, Event, Increase, Loss, Mark, MarkKind, Meaning, Missing, Observer,
+    Outcome, Side, Sight, SightChange, Span, Thread, ThreadRun, Traffic,
+};
+pub use stats::{
+    Example, Groups, Handshake, Latencies, PERCENTILES, Range, Shares, Stats, StatsOptions,
+    StreamTally, Tally, ThreadTally,
+};
+pub use stored::{
+    Around, Excerpt, FieldError, NameFilter, Pass, Reading, Scout, Selection, SelectionError,
+    StoredTrace,
+};
+pub use stream::{Stream, StreamId, counts_losses, declared_name};
+pub use value::Value;
+pub use verdict::{Doubt, Judge, Measured, Verdict};
+pub use watch::{Hit, Watch};

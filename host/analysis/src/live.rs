@@ -1,0 +1,356 @@
+//! Feeds an analysis with packets as a capture brings them.
+//!
+//! Each stream's packets come in their order, but one stream may lag behind another. Most meaning
+//! lies within one stream, whose packets then go straight through. Streams that must be seen together
+//! are held back until each has caught up, or has had [`GRACE_NS`] to do so.
+
+use std::borrow::Cow;
+use std::collections::VecDeque;
+use std::ops::Range;
+use std::sync::Arc;
+
+use hwtrace_ctf::{Bookmark, Decoder, Envelope, Metadata};
+use hwtrace_query::{Subject, SubjectId};
+
+use crate::catalog::{Catalog, Class, Orders, Role};
+use crate::engine::{Analysis, Change};
+use crate::observer::{Loss, Missing, Observer};
+use crate::stream::{Stream, StreamId};
+
+/// How long a stream is waited for. After that it is taken to have had nothing to say.
+pub const GRACE_NS: i64 = 2_000_000_000;
+
+/// No stream is waited for while this much is held back.
+const HELD_BYTES: usize = 32 << 20;
+
+/// Whatever owns the decoder of some packets.
+pub type SharedDecoder = Arc<dyn AsRef<Decoder> + Send + Sync>;
+
+/// A packet whose events are known to decode.
+pub struct Packet<'a> {
+    /// What reads it.
+    pub decoder: &'a SharedDecoder,
+    /// All of it.
+    pub bytes: &'a [u8],
+    /// Its header and context.
+    pub envelope: &'a Envelope,
+    /// When it begins and ends.
+    pub cycles: Range<u64>,
+    /// When it arrived, which is the time of events that have none.
+    pub arrival: i64,
+    /// The events that were discarded since the stream's last packet.
+    pub events_discarded: u64,
+    /// The packets that are missing since that one.
+    pub packets_lost: u64,
+    /// Whether packets came since that one which are not given.
+    pub follows_skip: bool,
+}
+
+/// The analysis of a running capture, one run at a time.
+pub struct Live {
+    analysis: Analysis,
+    /// The subjects that the observer needs in one order of time. With none, it wants all events.
+    focus: Option<Vec<SubjectId>>,
+    feeds: Vec<Feed>,
+    /// The classes of stream that are to be merged, and have not sent a packet yet.
+    awaited: Vec<usize>,
+    held_bytes: usize,
+    /// No stream is waited for before this.
+    patience: i64,
+}
+
+#[derive(Clone, Copy, PartialEq, Eq)]
+enum Treatment {
+    Merged,
+    Direct,
+    Ignored,
+}
+
+struct Feed {
+    treatment: Treatment,
+    /// When its cycle 0 was, and how fast it counts.
+    clock: Option<(i64, u64)>,
+    /// The end of its last packet.
+    reached: Option<i64>,
+    /// Each with its time, or with that of its next event.
+    held: VecDeque<(i64, Item<'static>)>,
+}
+
+enum Item<'a> {
+    Change(Change),
+    Events(Box<Events<'a>>),
+}
+
+struct Events<'a> {
+    decoder: SharedDecoder,
+    bytes: Cow<'a, [u8]>,
+    envelope: Envelope,
+    begin_cycle: u64,
+    arrival: i64,
+    next: Option<Bookmark>,
+}
+
+impl Feed {
+    /// It rounds as a stored trace's reader does.
+    #[inline]
+    fn time(&self, cycle: u64, arrival: i64) -> i64 {
+        match self.clock {
+            Some((zero, 1_000_000_000)) => zero.saturating_add_unsigned(cycle),
+            Some((zero, hz)) => zero.saturating_add((1e9 * cycle as f64 / hz as f64) as i64),
+            None => arrival,
+        }
+    }
+}
+
+impl Live {
+    /// One that has no stream yet.
+    pub fn new(orders: Orders) -> Self {
+        Self {
+            analysis: Analysis::new(Catalog::new(orders), false),
+            focus: None,
+            feeds: Vec::new(),
+            awaited: Vec::new(),
+            held_bytes: 0,
+            patience: i64::MIN,
+        }
+    }
+
+    /// All the subjects of the metadata so far, over all runs.
+    pub fn subjects(&self) -> &[Subject] {
+        self.analysis.catalog.subjects()
+    }
+
+    /// Takes in the subjects of `metadata`, before any stream of it has come.
+    pub fn learn(&mut self, metadata: &Arc<Metadata>) {
+        self.analysis.catalog.learn(metadata);
+    }
+
+    /// Gives the streams that have these subjects in one order of time, and no events of others.
+    /// It applies to the streams that are added from now on.
+    pub fn focus(&mut self, subjects: Vec<SubjectId>) {
+        self.focus = Some(subjects);
+    }
+
+    /// The streams of this run.
+    pub fn streams(&self) -> &[Stream] {
+        self.analysis.streams()
+    }
+
+    /// The events and spans that one of those can have.
+    pub fn subjects_of(&self, stream: StreamId) -> Vec<SubjectId> {
+        self.analysis.subjects_of(stream)
+    }
+
+    /// Adds a stream of the class at `index` in `metadata`, whose cycle 0 was at `zero`.
+    pub fn add_stream(
+        &mut self,
+        stream: Stream,
+        (metadata, index): (&Arc<Metadata>, usize),
+        zero: i64,
+    ) -> StreamId {
+        if self.feeds.is_empty() {
+            let classes = 0..metadata.streams.len();
+            self.awaited = classes
+                .filter(|&it| self.treatment(metadata, it) == Treatment::Merged)
+                .collect();
+        }
+        self.awaited.retain(|&awaited| awaited != index);
+        let treatment = self.treatment(metadata, index);
+        self.feeds.push(Feed {
+            treatment,
+            clock: stream.frequency_hz.map(|hz| (zero, hz.max(1))),
+            reached: None,
+            held: VecDeque::new(),
+        });
+        self.analysis.add_stream(stream, metadata, index)
+    }
+
+    fn treatment(&mut self, metadata: &Arc<Metadata>, index: usize) -> Treatment {
+        let classes = &self.analysis.catalog.classes(metadata)[index].events;
+        let is_merged = |class: &Class| match (&self.focus, &class.role) {
+            (Some(focus), Role::Span(part)) if focus.contains(&part.rule.subject) => true,
+            (Some(focus), _) => focus.contains(&class.subject),
+            (None, Role::Span(part)) => part.rule.is_split || class.cpu.is_some(),
+            (None, _) => false,
+        };
+        let is_status = |it: &Class| matches!(it.role, Role::Control { .. } | Role::Trigger { .. });
+        match () {
+            () if classes.iter().any(is_merged) => Treatment::Merged,
+            () if self.focus.is_none() || classes.iter().any(is_status) => Treatment::Direct,
+            () => Treatment::Ignored,
+        }
+    }
+
+    /// Takes a stream's next packet.
+    pub fn packet(&mut self, id: StreamId, packet: &Packet, observer: &mut impl Observer) {
+        let feed = &mut self.feeds[id];
+        let [begin, end] =
+            [packet.cycles.start, packet.cycles.end].map(|it| feed.time(it, packet.arrival));
+        let last = feed.reached.replace(end);
+        let since = last.map_or(begin, |last| last.min(begin));
+        let loss = |missing, until| {
+            let between = Some((since, until));
+            Change::Loss(Loss { missing, between })
+        };
+        let is_start = packet
+            .envelope
+            .packet_seq_num
+            .is_none_or(|count| count.raw == 0);
+        let (lost, discarded) = (packet.packets_lost, packet.events_discarded);
+        let resumes = (packet.follows_skip || lost > 0) && discarded == 0;
+        let before = [
+            last.is_none()
+                .then_some((since, Change::Begin { is_start })),
+            packet.follows_skip.then_some((since, Change::Skip)),
+            (lost > 0).then(|| (since, loss(Missing::Packets(lost), begin))),
+            (discarded > 0).then(|| (since, loss(Missing::Events(discarded), end))),
+            resumes.then_some((begin, Change::Resume)),
+        ];
+        for (time, change) in before.into_iter().flatten() {
+            self.take(id, time, Item::Change(change), observer);
+        }
+        if self.feeds[id].treatment != Treatment::Ignored {
+            let events = Events {
+                decoder: Arc::clone(packet.decoder),
+                bytes: packet.bytes.into(),
+                envelope: *packet.envelope,
+                begin_cycle: packet.cycles.start,
+                arrival: packet.arrival,
+                next: None,
+            };
+            self.take(id, begin, Item::Events(events.into()), observer);
+        }
+        // Discarded events may lie anywhere in the packet.
+        let after = if discarded > 0 {
+            Change::Resume
+        } else {
+            Change::Pass
+        };
+        self.take(id, end, Item::Change(after), observer);
+        self.wait(end, observer);
+    }
+
+    fn take(&mut self, id: StreamId, time: i64, mut item: Item, observer: &mut impl Observer) {
+        if self.feeds[id].treatment != Treatment::Merged {
+            self.give(id, time, &mut item, i64::MAX, observer);
+            return;
+        }
+        let item = match item {
+            Item::Change(change) => Item::Change(change),
+            Item::Events(events) => {
+                self.held_bytes += events.bytes.len();
+                let bytes = events.bytes.into_owned().into();
+                Item::Events(Events { bytes, ..*events }.into())
+            }
+        };
+        self.held_bytes += size_of::<Events>();
+        self.feeds[id].held.push_back((time, item));
+    }
+
+    /// Gives an item as far as the time `until`, and tells the time of what is left of it.
+    fn give(
+        &mut self,
+        id: StreamId,
+        time: i64,
+        item: &mut Item,
+        until: i64,
+        observer: &mut impl Observer,
+    ) -> Option<i64> {
+        let (analysis, feed) = (&mut self.analysis, &self.feeds[id]);
+        let is_merged = feed.treatment == Treatment::Merged;
+        let packet = match item {
+            Item::Events(packet) => packet,
+            Item::Change(change) => {
+                if is_merged {
+                    analysis.pass(time, observer);
+                }
+                analysis.change(id, time, *change, observer);
+                return None;
+            }
+        };
+        let decoder: &Decoder = (*packet.decoder).as_ref();
+        let mut events = decoder
+            .events(&packet.bytes, &packet.envelope, packet.begin_cycle)
+            .ok()?;
+        packet.next.into_iter().for_each(|next| events.resume(next));
+        loop {
+            packet.next = Some(events.bookmark());
+            let event = events.next()?.ok()?;
+            let time = feed.time(event.clock(), packet.arrival);
+            if time > until {
+                return Some(time);
+            }
+            if is_merged {
+                analysis.pass(time, observer);
+            }
+            // An event whose fields are past a limit is left out.
+            let _ = analysis.event(id, (time, 0), &event, observer);
+        }
+    }
+
+    /// The time from which a packet that is still on its way may yet change what is told.
+    pub fn undecided_from(&self) -> Option<i64> {
+        let merged = self
+            .feeds
+            .iter()
+            .filter(|feed| feed.treatment == Treatment::Merged);
+        let awaited = self.awaited.first().map(|_| i64::MIN);
+        let caught_up = merged.filter_map(|feed| feed.reached).chain(awaited).min();
+        Some(caught_up?.max(self.patience))
+    }
+
+    /// It is `now` by some stream's time or by the host's, so the others have had until then.
+    pub fn wait(&mut self, now: i64, observer: &mut impl Observer) {
+        self.patience = self.patience.max(now.saturating_sub(GRACE_NS));
+        if let Some(until) = self.undecided_from() {
+            let until = if self.held_bytes > HELD_BYTES {
+                until.max(now)
+            } else {
+                until
+            };
+            self.release(until, observer);
+            self.analysis.pass(until, observer);
+            observer.pass(until);
+        }
+    }
+
+    /// Gives what is held back as far as `until`, in the order of time.
+    fn release(&mut self, until: i64, observer: &mut impl Observer) {
+        loop {
+            let heads = self.feeds.iter().enumerate();
+            let heads = heads.filter_map(|(id, feed)| Some((feed.held.front()?.0, id)));
+            let Some((time, id)) = heads.clone().min().filter(|&(time, _)| time <= until) else {
+                return;
+            };
+            let others = heads
+                .filter(|&(_, other)| other != id)
+                .map(|(time, _)| time);
+            let until = others.fold(until, i64::min);
+            let Some((_, mut item)) = self.feeds[id].held.pop_front() else {
+                return;
+            };
+            match (self.give(id, time, &mut item, until, observer), &item) {
+                (Some(next), _) => self.feeds[id].held.push_front((next, item)),
+                (None, Item::Events(it)) => self.held_bytes -= size_of::<Events>() + it.bytes.len(),
+                (None, Item::Change(_)) => self.held_bytes -= size_of::<Events>(),
+            }
+        }
+    }
+
+    /// Ends all streams. The next that is added is number 0 again.
+    pub fn end_run(&mut self, observer: &mut impl Observer) {
+        for id in 0..self.feeds.len() {
+            if let Some(end) = self.feeds[id].reached {
+                self.take(id, end, Item::Change(Change::End), observer);
+            }
+        }
+        self.release(i64::MAX, observer);
+        self.analysis.forget_streams();
+        (self.feeds, self.awaited, self.patience) = (Vec::new(), Vec::new(), i64::MIN);
+    }
+
+    /// Tells of each span that is open now as if it were cut, and leaves it open.
+    pub fn tell_open_spans(&self, now: i64, observer: &mut impl Observer) {
+        self.analysis.tell_open_spans(now, observer);
+    }
+}

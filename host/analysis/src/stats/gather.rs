@@ -1,0 +1,394 @@
+//! The observer that fills the tallies.
+
+use foldhash::HashMap;
+use hwtrace_query::{Field, SubjectId, Type};
+
+use super::tally::Tally;
+use crate::coverage::{Coverage, Length};
+use crate::observer::{
+    Cut, Event, Loss, Missing, Observer, Outcome, Sight, SightChange, Span, Thread, ThreadRun,
+};
+use crate::stream::{Stream, StreamId};
+use crate::value::Value;
+
+/// The most groups, of all subjects together; and the most examples that they may keep.
+const GROUPS: usize = 10_000;
+const GROUP_EXAMPLES: usize = 100_000;
+/// The most values of one state, and the most threads, that are listed.
+const LISTED: usize = 10_000;
+/// Past this many buckets in all histograms together, each becomes coarser.
+const BUCKETS: usize = 1 << 19;
+
+/// What to gather beside the usual figures.
+#[derive(Clone, Debug, Default)]
+pub struct StatsOptions {
+    /// Splits each of these subjects by the field at this position. Several of one subject's
+    /// fields have the same name, in different runs.
+    pub by: Vec<(SubjectId, usize)>,
+    /// How many of each span's slowest to keep.
+    pub slowest: usize,
+    /// Whether a condition hides some of a state's values, whose time still counts as observed.
+    pub is_filtered: bool,
+}
+
+/// An [`Observer`] that gathers every subject's figures.
+#[derive(Clone, Debug, Default)]
+pub struct Stats {
+    options: StatsOptions,
+    /// Which time was observed.
+    pub coverage: Coverage,
+    subjects: Vec<Entry>,
+    /// Each state's current value, since when it has had that, and its clock's frequency.
+    states: HashMap<(StreamId, SubjectId), (Value, i64, u64)>,
+    threads: HashMap<Thread, ThreadTally>,
+    /// The time of the threads that there was no room to list.
+    pub unlisted_threads: Length,
+    streams: Vec<StreamTally>,
+    groups: usize,
+    buckets: usize,
+    now: i64,
+    nothing: Tally,
+}
+
+#[derive(Clone, Debug, Default)]
+struct Entry {
+    tally: Tally,
+    /// The positions of the fields that it is split by.
+    by: Vec<usize>,
+    groups: Groups,
+    /// For how long a state has had each value, and those that there was no room to list.
+    dwell: HashMap<Value, Length>,
+    unlisted: Length,
+}
+
+/// A subject, split by a field.
+#[derive(Clone, Debug, Default)]
+pub struct Groups {
+    tallies: HashMap<(usize, Value), Tally>,
+    /// The events or spans whose key there was no room for.
+    pub left_out: u64,
+}
+
+/// How a state has spent its time.
+#[derive(Clone, Debug)]
+pub struct Shares {
+    /// Each label that it has had, or each value without one, with its part of the time.
+    pub listed: Vec<(String, f64)>,
+    /// The part of the values that there was no room to list.
+    pub unlisted: f64,
+    /// The time in which its value was known.
+    pub whole: Length,
+}
+
+/// What one thread did.
+#[derive(Clone, Copy, Debug, Default)]
+pub struct ThreadTally {
+    /// For how long it was seen to run.
+    pub running: Length,
+    /// How often it was.
+    pub runs: u64,
+}
+
+/// What one stream showed.
+#[derive(Clone, Copy, Debug, Default)]
+pub struct StreamTally {
+    /// The events that were told.
+    pub events: u64,
+    /// The events that its source dropped.
+    pub events_discarded: u64,
+    /// The packets that are missing from its sequence.
+    pub packets_lost: u64,
+    /// For how long it was observed, before its last change of sight.
+    pub observed: Length,
+    /// From its first change of sight to its last.
+    pub period: Option<(i64, i64)>,
+    is_observed: bool,
+}
+
+impl Groups {
+    /// Each with the position of its field and its key, in the order of the keys.
+    pub fn sorted(&self) -> Vec<(usize, &Value, &Tally)> {
+        let groups = self
+            .tallies
+            .iter()
+            .map(|((field, key), tally)| (*field, key, tally));
+        let mut groups: Vec<_> = groups.collect();
+        groups.sort_by_key(|&(field, key, _)| (key, field));
+        groups
+    }
+
+    /// The tally of a key, unless that is new and there is no `room`.
+    fn tally(&mut self, key: (usize, Value), count: &mut usize, room: usize) -> Option<&mut Tally> {
+        if *count >= room && !self.tallies.contains_key(&key) {
+            self.left_out += 1;
+            return None;
+        }
+        Some(self.tallies.entry(key).or_insert_with(|| {
+            *count += 1;
+            Tally::default()
+        }))
+    }
+}
+
+/// The first of the fields `by` that has a value.
+fn key(by: &[usize], value: impl Fn(usize) -> Value) -> Option<(usize, Value)> {
+    let mut keys = by.iter().map(|&field| (field, value(field)));
+    keys.find(|(_, key)| !matches!(key, Value::Absent))
+        .or(Some((*by.first()?, Value::Absent)))
+}
+
+impl Stats {
+    /// One that has seen nothing.
+    pub fn new(options: StatsOptions) -> Self {
+        let mut stats = Self {
+            now: i64::MIN,
+            ..Self::default()
+        };
+        for &(subject, field) in &options.by {
+            entry(&mut stats.subjects, subject).by.push(field);
+        }
+        Self { options, ..stats }
+    }
+
+    /// The figures of all of a subject's events or spans.
+    pub fn tally(&self, subject: SubjectId) -> &Tally {
+        self.subjects
+            .get(subject)
+            .map_or(&self.nothing, |entry| &entry.tally)
+    }
+
+    /// The same for each value of a field, if the subject is split.
+    pub fn groups(&self, subject: SubjectId) -> Option<&Groups> {
+        let entry = self.subjects.get(subject)?;
+        (!entry.by.is_empty()).then_some(&entry.groups)
+    }
+
+    /// For how long a subject has been observed.
+    pub fn observed(&self, subject: SubjectId) -> Length {
+        self.coverage.observed(subject, self.now)
+    }
+
+    /// How often the events of a subject's tally came, or its spans ended, while it was observed.
+    pub fn per_second(&self, subject: SubjectId, tally: &Tally) -> Option<f64> {
+        self.observed(subject).rate(tally.observed as f64)
+    }
+
+    /// How a state with these `fields` has spent its time.
+    pub fn shares(&self, state: SubjectId, fields: &[Field]) -> Shares {
+        let mut entry = Entry::default();
+        if let Some(Entry {
+            dwell, unlisted, ..
+        }) = self.subjects.get(state)
+        {
+            (entry.dwell, entry.unlisted) = (dwell.clone(), *unlisted);
+        }
+        for (_, (value, since, hz)) in self.states.iter().filter(|((_, it), _)| *it == state) {
+            entry.dwell(value.clone(), Length::between(*since, self.now, *hz));
+        }
+        let mut dwell: Vec<_> = entry.dwell.into_iter().collect();
+        dwell.sort();
+        let known = dwell
+            .iter()
+            .fold(entry.unlisted, |sum, (_, length)| sum + *length);
+        let whole = if self.options.is_filtered {
+            self.observed(state).max(known)
+        } else {
+            known
+        };
+        let ty = fields
+            .iter()
+            .rfind(|field| field.name == "value")
+            .map(|field| &field.ty);
+        // Several values may have one label.
+        let (mut lengths, mut places) = (Vec::<(String, Length)>::new(), HashMap::default());
+        for (value, length) in dwell.into_iter().filter(|(_, it)| *it > Length::default()) {
+            let name = value.show(ty.unwrap_or(&Type::Text));
+            let place = *places.entry(name.clone()).or_insert(lengths.len());
+            lengths.resize(lengths.len().max(place + 1), (name, Length::default()));
+            lengths[place].1 += length;
+        }
+        let share = |length: Length| length.share_of(whole).unwrap_or(0.0);
+        Shares {
+            listed: lengths
+                .into_iter()
+                .map(|(name, length)| (name, share(length)))
+                .collect(),
+            unlisted: share(entry.unlisted),
+            whole,
+        }
+    }
+
+    /// The busiest first.
+    pub fn threads(&self) -> Vec<(&Thread, ThreadTally)> {
+        let mut threads: Vec<_> = self
+            .threads
+            .iter()
+            .map(|(thread, it)| (thread, *it))
+            .collect();
+        threads
+            .sort_by_key(|&(thread, it)| (std::cmp::Reverse(it.running), &thread.name, thread.id));
+        threads
+    }
+
+    /// What a stream showed.
+    pub fn stream_tally(&self, stream: StreamId) -> StreamTally {
+        self.streams.get(stream).copied().unwrap_or_default()
+    }
+
+    fn group_room(&self) -> usize {
+        GROUPS
+            .min(GROUP_EXAMPLES / self.options.slowest.max(1))
+            .max(16)
+    }
+
+    /// Makes the histograms coarser, until they take half of their room.
+    #[cold]
+    fn coarsen(&mut self) {
+        loop {
+            let entries = self.subjects.iter_mut();
+            let tallies =
+                entries.flat_map(|it| it.groups.tallies.values_mut().chain([&mut it.tally]));
+            let mut histograms: Vec<_> = tallies
+                .filter_map(|it| Some(&mut it.latencies.as_mut()?.histogram))
+                .collect();
+            self.buckets = histograms.iter().map(|histogram| histogram.size()).sum();
+            if self.buckets <= BUCKETS / 2 || self.buckets <= 2 * histograms.len() {
+                return;
+            }
+            let mean = self.buckets / histograms.len();
+            histograms
+                .iter_mut()
+                .filter(|it| it.size() >= mean)
+                .for_each(|it| it.coarsen());
+        }
+    }
+}
+
+impl Entry {
+    #[inline]
+    fn dwell(&mut self, value: Value, length: Length) {
+        if self.dwell.len() < LISTED || self.dwell.contains_key(&value) {
+            *self.dwell.entry(value).or_default() += length;
+        } else {
+            self.unlisted += length;
+        }
+    }
+}
+
+#[inline(always)]
+fn entry<T: Default>(list: &mut Vec<T>, index: usize) -> &mut T {
+    if list.len() <= index {
+        list.resize_with(index + 1, T::default);
+    }
+    &mut list[index]
+}
+
+impl Observer for Stats {
+    fn pass(&mut self, time: i64) {
+        self.now = self.now.max(time);
+    }
+
+    #[inline(always)]
+    fn event(&mut self, event: &Event) {
+        self.now = self.now.max(event.time);
+        entry(&mut self.streams, event.stream.id).events += 1;
+        let is_observed = self.coverage.is_observed(event.subject);
+        let subject = entry(&mut self.subjects, event.subject);
+        subject.tally.add_event(event, is_observed);
+        if !subject.by.is_empty() {
+            let (key, room) = (
+                key(&subject.by, |field| event.value(field).clone()),
+                self.group_room(),
+            );
+            let groups = &mut self.subjects[event.subject].groups;
+            if let Some(tally) = key.and_then(|key| groups.tally(key, &mut self.groups, room)) {
+                tally.add_event(event, is_observed);
+            }
+        }
+    }
+
+    #[inline]
+    fn span(&mut self, span: &Span) {
+        let has_ended = matches!(
+            span.outcome,
+            Outcome::Ended(_) | Outcome::BeginUnknown | Outcome::BeganUnrecorded
+        );
+        let is_observed = has_ended && self.coverage.is_observed(span.subject);
+        let (slowest, mut grown) = (self.options.slowest, 0);
+        let mut add = |tally: &mut Tally| {
+            tally.count += u64::from(has_ended);
+            tally.observed += u64::from(is_observed);
+            grown += usize::from(tally.latencies.get_or_insert_default().add(span, slowest));
+        };
+        let subject = entry(&mut self.subjects, span.subject);
+        add(&mut subject.tally);
+        if !subject.by.is_empty() {
+            let (key, room) = (
+                key(&subject.by, |field| span.value(field).into_owned()),
+                self.group_room(),
+            );
+            let groups = &mut self.subjects[span.subject].groups;
+            key.and_then(|key| groups.tally(key, &mut self.groups, room))
+                .map(&mut add);
+        }
+        self.buckets += grown;
+        if self.buckets > BUCKETS {
+            self.coarsen();
+        }
+    }
+
+    #[inline]
+    fn state(&mut self, stream: &Stream, state: SubjectId, time: i64, value: Option<&Value>) {
+        let last = match value {
+            Some(value) => self
+                .states
+                .insert((stream.id, state), (value.clone(), time, stream.hz())),
+            None => self.states.remove(&(stream.id, state)),
+        };
+        if let Some((value, since, hz)) = last {
+            entry(&mut self.subjects, state).dwell(value, Length::between(since, time, hz));
+        }
+    }
+
+    fn thread(&mut self, run: &ThreadRun) {
+        let length = match run.cut {
+            Some(Cut::Ambiguous) => Length::default(),
+            _ => Length::between(run.begin, run.end, run.stream.hz()),
+        };
+        if self.threads.len() < LISTED && !self.threads.contains_key(run.thread) {
+            self.threads
+                .insert(run.thread.clone(), ThreadTally::default());
+        }
+        match self.threads.get_mut(run.thread) {
+            Some(tally) => (tally.running, tally.runs) = (tally.running + length, tally.runs + 1),
+            None => self.unlisted_threads += length,
+        }
+    }
+
+    fn stream(&mut self, stream: &Stream, time: i64, sight: Sight) {
+        let tally = entry(&mut self.streams, stream.id);
+        let (first, last) = tally.period.unwrap_or((time, time));
+        if std::mem::replace(&mut tally.is_observed, sight == Sight::Observed) {
+            tally.observed += Length::between(last, time, stream.hz());
+        }
+        tally.period = Some((first, time));
+    }
+
+    fn sight(&mut self, change: &SightChange) {
+        self.coverage.sight(change);
+    }
+
+    fn loss(&mut self, stream: &Stream, loss: &Loss) {
+        self.coverage.loss(stream, loss);
+        let tally = entry(&mut self.streams, stream.id);
+        match loss.missing {
+            Missing::Events(count) => {
+                tally.events_discarded = tally.events_discarded.saturating_add(count)
+            }
+            Missing::Packets(count) => {
+                tally.packets_lost = tally.packets_lost.saturating_add(count)
+            }
+            Missing::Unreadable => {}
+        }
+    }
+}

@@ -1,0 +1,15 @@
+//! Counts, rates, ranges, shares and latencies, in memory that does not grow with a trace's length.
+//!
+//! | Module | Its job |
+//! |---|---|
+//! | `gather` | the observer that fills the tallies: [`Stats`] |
+//! | `tally` | the figures of one type of event or one span, or of a group of those |
+//! | `latencies` | those of a span |
+
+mod gather;
+mod latencies;
+mod tally;
+
+pub use gather::{Groups, Shares, Stats, StatsOptions, StreamTally, ThreadTally};
+pub use latencies::{Example, Latencies, PERCENTILES};
+pub use tally::{Handshake, Range, Tally};

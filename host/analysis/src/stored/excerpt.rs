@@ -1,0 +1,210 @@
+//! The times and events of a trace that are taken.
+
+use std::ops::RangeInclusive;
+use std::sync::Arc;
+
+use hwtrace_ctf::Reader;
+use hwtrace_query::{Kind, Subject, SubjectId};
+
+use super::trace::StoredTrace;
+use crate::stream::StreamId;
+
+/// Reading begins this long before the first time that is taken, to learn the states and the open
+/// spans. By default our emitter repeats a state each second.
+const LEAD_IN_NS: i64 = 2_000_000_000;
+
+/// A page of an [`EventSet`] has this many words.
+const PAGE_WORDS: usize = 64;
+
+/// Tells whether events of a name are taken.
+pub type NameFilter = Arc<dyn Fn(&str) -> bool + Send + Sync>;
+
+/// A part of a trace. By default it is all of it.
+#[derive(Clone)]
+pub struct Excerpt {
+    /// The periods that are taken, in order and apart from each other.
+    pub(super) windows: Arc<[RangeInclusive<i64>]>,
+    /// Where reading must begin, since `events` were numbered from there.
+    pub(super) lead_in: Option<i64>,
+    pub(super) names: Option<NameFilter>,
+    /// By subject: whether any of its events are taken, if not all are.
+    pub(super) subjects: Option<Vec<bool>>,
+    /// The events that are taken, and those of them whose span is, if a condition chose them.
+    pub(super) events: Option<Arc<[EventSet; 2]>>,
+}
+
+impl Default for Excerpt {
+    fn default() -> Self {
+        Self::of_period(i64::MIN..=i64::MAX)
+    }
+}
+
+impl Excerpt {
+    /// All that lies in a period.
+    pub fn of_period(period: RangeInclusive<i64>) -> Self {
+        Self {
+            windows: [period].into(),
+            lead_in: None,
+            names: None,
+            subjects: None,
+            events: None,
+        }
+    }
+
+    /// The same with no other subjects than these, and their parts.
+    #[must_use]
+    pub fn of_subjects(
+        self,
+        trace: &StoredTrace,
+        wanted: impl IntoIterator<Item = SubjectId>,
+    ) -> Self {
+        let mut subjects = vec![false; trace.subjects().len()];
+        wanted
+            .into_iter()
+            .for_each(|subject| subjects[subject] = true);
+        for (id, subject) in trace.subjects().iter().enumerate() {
+            subjects[id] |= subject.part_of.is_some_and(|span| subjects[span]);
+        }
+        Self {
+            subjects: Some(subjects),
+            ..self
+        }
+    }
+
+    /// The periods that are taken, in order and apart from each other.
+    pub fn windows(&self) -> &[RangeInclusive<i64>] {
+        &self.windows
+    }
+
+    /// From the first of those to the last. It is empty if there is none.
+    pub fn period(&self) -> RangeInclusive<i64> {
+        let begin = self
+            .windows
+            .first()
+            .map_or(i64::MAX, |first| *first.start());
+        begin..=self.windows.last().map_or(i64::MIN, |last| *last.end())
+    }
+
+    /// Whether a condition leaves out some events of a type, and takes others.
+    pub fn is_filtered(&self) -> bool {
+        self.events.is_some()
+    }
+
+    /// For each subject, whether it may have any of that. A span needs its begin and its end.
+    pub fn takes(&self, subjects: &[Subject]) -> Vec<bool> {
+        let is_listed = |id: usize| {
+            self.subjects
+                .as_ref()
+                .is_none_or(|it| it.get(id) == Some(&true))
+        };
+        let is_named = |it: &Subject| {
+            it.kind == Kind::Span || self.names.as_ref().is_none_or(|names| names(&it.name))
+        };
+        let all = subjects.iter().enumerate();
+        let mut takes: Vec<bool> = all.map(|(id, it)| is_listed(id) && is_named(it)).collect();
+        for (id, subject) in subjects.iter().enumerate() {
+            if let Some(span) = subject
+                .part_of
+                .filter(|_| !subject.name.ends_with("_cancel"))
+            {
+                takes[span] &= takes[id];
+            }
+        }
+        takes
+    }
+
+    /// Whether any of a period is taken.
+    #[inline]
+    pub fn touches(&self, begin: i64, end: i64) -> bool {
+        let next = self.windows.partition_point(|window| *window.end() < begin);
+        self.windows
+            .get(next)
+            .is_some_and(|window| *window.start() <= end)
+    }
+
+    /// Whether the condition chose the event with this [`serial`](hwtrace_ctf::Record::serial), in
+    /// a [`reader`](Self::reader) of this excerpt.
+    #[inline]
+    pub fn has_event(&self, stream: StreamId, serial: u64) -> bool {
+        self.events
+            .as_ref()
+            .is_none_or(|sets| sets[0].has(stream, serial))
+    }
+
+    #[inline]
+    pub(super) fn has_span_of(&self, stream: StreamId, serial: u64) -> bool {
+        self.events
+            .as_ref()
+            .is_none_or(|sets| sets[1].has(stream, serial))
+    }
+
+    /// Where reading begins.
+    pub fn lead_in(&self, trace: &StoredTrace) -> i64 {
+        self.lead_in.unwrap_or_else(|| {
+            let takes = self.takes(trace.subjects());
+            match trace
+                .spans_lost_by_gaps()
+                .into_iter()
+                .any(|span| takes[span])
+            {
+                true => i64::MIN,
+                false => self.period().start().saturating_sub(LEAD_IN_NS),
+            }
+        })
+    }
+
+    /// A reader of all that it takes, and of what it takes to understand that.
+    pub fn reader(&self, trace: &StoredTrace) -> Reader {
+        let mut reader = trace.trace().reader();
+        reader.stop_after(*self.period().end());
+        match self.lead_in(trace) {
+            i64::MIN => {}
+            begin => reader.seek(begin),
+        }
+        if self.subjects.is_some() || self.names.is_some() {
+            let takes = self.takes(trace.subjects());
+            let subjects = trace.subjects().iter().zip(takes);
+            let names = subjects.map(|(subject, is_taken)| (subject.name.clone(), is_taken));
+            let mut known: foldhash::HashMap<String, bool> = foldhash::HashMap::default();
+            for (name, is_taken) in names.chain(trace.background().map(|it| (it.into(), true))) {
+                *known.entry(name).or_default() |= is_taken;
+            }
+            // A cancel must close its span, and a trace that is followed may gain other events.
+            reader.select(move |class| {
+                known.get(&class.name) != Some(&false) || class.name.ends_with("_cancel")
+            });
+        }
+        reader
+    }
+}
+
+/// Some of a trace's events, in at most a bit for each.
+#[derive(Clone, Default)]
+pub(super) struct EventSet(Vec<Vec<Option<Box<[u64; PAGE_WORDS]>>>>);
+
+impl EventSet {
+    #[inline]
+    fn place(serial: u64) -> (usize, usize, u64) {
+        let word = (serial / 64) as usize;
+        (word / PAGE_WORDS, word % PAGE_WORDS, 1 << (serial % 64))
+    }
+
+    #[inline]
+    pub fn has(&self, stream: StreamId, serial: u64) -> bool {
+        let (page, word, bit) = Self::place(serial);
+        let page = self
+            .0
+            .get(stream)
+            .and_then(|pages| pages.get(page)?.as_ref());
+        page.is_some_and(|page| page[word] & bit != 0)
+    }
+
+    #[inline]
+    pub fn add(&mut self, stream: StreamId, serial: u64) {
+        let (page, word, bit) = Self::place(serial);
+        self.0.resize(self.0.len().max(stream + 1), Vec::new());
+        let pages = &mut self.0[stream];
+        pages.resize(pages.len().max(page + 1), None);
+        pages[page].get_or_insert_with(|| Box::new([0; PAGE_WORDS]))[word] |= bit;
+    }
+}

@@ -1,0 +1,139 @@
+//! Keeps from an observer what lies outside an excerpt.
+
+use foldhash::HashSet;
+use hwtrace_query::SubjectId;
+
+use super::excerpt::Excerpt;
+use crate::observer::{Event, Loss, Mark, Meaning, Observer, Sight, SightChange, Span, ThreadRun};
+use crate::stream::{Stream, StreamId};
+use crate::value::Value;
+
+/// What a [`Gate`] keeps from item to item.
+pub struct Latch {
+    pub excerpt: Excerpt,
+    /// By subject. Those that are added later are taken.
+    pub takes: Vec<bool>,
+    /// Whether threads are: all their switches must be.
+    pub takes_threads: bool,
+    /// When the window began that reading is in, if it is in one.
+    pub open_since: Option<i64>,
+    /// Whether the condition chose the event that is being read, if one is.
+    pub is_chosen: Option<bool>,
+    /// The states whose current value the condition did not choose.
+    pub hidden_states: HashSet<(StreamId, SubjectId)>,
+}
+
+pub struct Gate<'a, O> {
+    pub latch: &'a mut Latch,
+    pub observer: &'a mut O,
+}
+
+impl Latch {
+    #[inline]
+    fn shows(&self, subject: SubjectId) -> bool {
+        self.open_since.is_some() && self.takes.get(subject) != Some(&false)
+    }
+}
+
+impl<O: Observer> Observer for Gate<'_, O> {
+    #[inline]
+    fn reads_values(&self, subject: SubjectId) -> bool {
+        self.latch.is_chosen == Some(true) && self.observer.reads_values(subject)
+    }
+
+    fn pass(&mut self, time: i64) {
+        if self.latch.open_since.is_some() {
+            self.observer.pass(time);
+        }
+    }
+
+    #[inline(always)]
+    fn event(&mut self, event: &Event) {
+        let latch = &*self.latch;
+        if latch.is_chosen != Some(true) || latch.takes.get(event.subject) == Some(&false) {
+            return;
+        }
+        let takes_span = |span| latch.takes.get(span) != Some(&false);
+        // Without the rest of its span or its thread, it is a plain event.
+        let is_alone = match event.meaning {
+            Meaning::Begin(_) | Meaning::End(_) => {
+                !(event.about.part_of.is_some_and(takes_span)
+                    && latch.excerpt.has_span_of(event.stream.id, event.serial))
+            }
+            Meaning::Switch => !latch.takes_threads,
+            _ => false,
+        };
+        match is_alone {
+            true => self.observer.event(&Event {
+                meaning: Meaning::Plain,
+                ..*event
+            }),
+            false => self.observer.event(event),
+        }
+    }
+
+    #[inline(always)]
+    fn span(&mut self, span: &Span) {
+        let side = span.begin.or(span.end);
+        if self.latch.shows(span.subject)
+            && side.is_some_and(|it| self.latch.excerpt.has_span_of(it.stream, it.serial))
+        {
+            self.observer.span(span);
+        }
+    }
+
+    #[inline]
+    fn state(&mut self, stream: &Stream, state: SubjectId, time: i64, mut value: Option<&Value>) {
+        let latch = &mut *self.latch;
+        if latch.excerpt.is_filtered() {
+            let key = (stream.id, state);
+            match latch.is_chosen {
+                Some(true) => _ = latch.hidden_states.remove(&key),
+                Some(false) => _ = latch.hidden_states.insert(key),
+                None => {}
+            }
+            value = value.filter(|_| !latch.hidden_states.contains(&key));
+        }
+        if latch.shows(state) {
+            self.observer.state(stream, state, time, value);
+        }
+    }
+
+    fn thread(&mut self, run: &ThreadRun) {
+        let latch = &*self.latch;
+        let is_chosen = latch.is_chosen.unwrap_or(!latch.excerpt.is_filtered());
+        if let Some(since) = latch
+            .open_since
+            .filter(|_| latch.takes_threads && is_chosen)
+        {
+            self.observer.thread(&ThreadRun {
+                begin: run.begin.max(since),
+                ..*run
+            });
+        }
+    }
+
+    fn stream(&mut self, stream: &Stream, time: i64, sight: Sight) {
+        if self.latch.open_since.is_some() {
+            self.observer.stream(stream, time, sight);
+        }
+    }
+
+    fn sight(&mut self, change: &SightChange) {
+        if self.latch.shows(change.subject) {
+            self.observer.sight(change);
+        }
+    }
+
+    fn loss(&mut self, stream: &Stream, loss: &Loss) {
+        if self.latch.open_since.is_some() {
+            self.observer.loss(stream, loss);
+        }
+    }
+
+    fn mark(&mut self, mark: &Mark) {
+        if self.latch.open_since.is_some() {
+            self.observer.mark(mark);
+        }
+    }
+}

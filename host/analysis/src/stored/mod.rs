@@ -1,0 +1,22 @@
+//! Feeds an analysis with a trace on disk.
+//!
+//! | Module | Its job |
+//! |---|---|
+//! | `trace` | a trace with its names: [`StoredTrace`] |
+//! | `origin` | what its streams are called, and where its capture's triggers fired |
+//! | `excerpt` | the times and events that are taken: [`Excerpt`] |
+//! | `pass` | one reading of an excerpt: [`Pass`] |
+//! | `gate` | keeps from an observer what lies outside the excerpt |
+//! | `selection` | finds the excerpt that conditions ask for: [`Selection`] |
+
+mod excerpt;
+mod gate;
+mod origin;
+mod pass;
+mod selection;
+mod trace;
+
+pub use excerpt::{Excerpt, NameFilter};
+pub use pass::{FieldError, Pass, Reading};
+pub use selection::{Around, Scout, Selection, SelectionError};
+pub use trace::StoredTrace;

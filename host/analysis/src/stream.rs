@@ -1,0 +1,79 @@
+//! Where events come from.
+
+use hwtrace_ctf::{Clock, EnvValue, Metadata, Role, StreamClass};
+
+/// Numbers an analysis's streams from 0, in the order in which they were added. For a stored trace
+/// it is [`hwtrace_ctf::Stream::index`].
+pub type StreamId = usize;
+
+/// One stream of one run.
+#[derive(Clone, Debug, Default)]
+pub struct Stream {
+    /// Its number.
+    pub id: StreamId,
+    /// The name that the description gave it, or else that of its file.
+    pub name: String,
+    /// The folder of its run, from the one that was opened, without any `part-00000`.
+    pub run: String,
+    /// That folder without any `run-00000`, which tells devices apart.
+    pub device: String,
+    /// A number, from 0 in the order of the streams, that a device's stream keeps from run to run.
+    pub group: usize,
+    /// A number that it shares with the streams that were recorded with it, in one stretch.
+    pub recording: usize,
+    /// That of the clock which stamps its events, if they have times.
+    pub frequency_hz: Option<u64>,
+    /// Whether its packets would show both kinds of loss.
+    pub counts_losses: bool,
+}
+
+impl Stream {
+    /// Its name, behind its device's if there are several.
+    pub fn full_name(&self) -> String {
+        match self.device.as_str() {
+            "" => self.name.clone(),
+            device => format!("{device}/{}", self.name),
+        }
+    }
+
+    /// That of its clock, or else the one that readers assume.
+    #[inline]
+    pub fn hz(&self) -> u64 {
+        self.frequency_hz.unwrap_or(Clock::DEFAULT_HZ)
+    }
+
+    /// The cycles from one time to a later one.
+    #[inline]
+    pub fn cycles_between(&self, earlier: i64, later: i64) -> u64 {
+        cycles_between(earlier, later, self.hz())
+    }
+}
+
+/// Times are rounded to nanoseconds, so this is exact for clocks of 1 GHz, and of up to 500 MHz.
+#[inline]
+pub(crate) fn cycles_between(earlier: i64, later: i64, frequency_hz: u64) -> u64 {
+    let nanoseconds = later.saturating_sub(earlier).max(0);
+    match frequency_hz {
+        Clock::DEFAULT_HZ => nanoseconds.cast_unsigned(),
+        hz => (nanoseconds as f64 * hz as f64 / 1e9 + 0.5) as u64,
+    }
+}
+
+/// The name that the description gave a stream, if it gave one.
+pub fn declared_name(metadata: &Metadata, stream_id: u64, instance: Option<u64>) -> Option<String> {
+    match (
+        metadata.env(&format!("hwtrace_stream_{stream_id}"))?,
+        instance,
+    ) {
+        (EnvValue::Text(name), None) => Some(name.clone()),
+        (EnvValue::Text(name), Some(instance)) => Some(format!("{name}_{instance}")),
+        (EnvValue::Integer(_), _) => None,
+    }
+}
+
+/// Whether the packets of such a stream would show both kinds of loss.
+pub fn counts_losses(class: &StreamClass) -> bool {
+    let has =
+        |role| (class.packet_context.as_ref()).is_some_and(|it| it.field_with_role(role).is_some());
+    has(Role::EventsDiscarded) && has(Role::PacketSeqNum)
+}

@@ -1,0 +1,17 @@
+//! Whether a requirement is met: true, false, or unknown.
+//!
+//! A loss leaves a measure somewhere between two bounds. The verdict is true if the requirement
+//! holds at both bounds and all between, false if it holds nowhere there, and otherwise unknown.
+//!
+//! | Module | Its job |
+//! |---|---|
+//! | `judge` | the observer that gathers what requirements need: [`Judge`] |
+//! | `figure` | minima, means, maxima and percentiles, by counting the values on each side of the limit |
+//! | `outcome` | from bounds to a [`Verdict`] |
+
+mod figure;
+mod judge;
+mod outcome;
+
+pub use judge::Judge;
+pub use outcome::{Doubt, Measured, Verdict};

@@ -1,0 +1,19 @@
+//! Finds where a condition holds.
+//!
+//! | Module | Its job |
+//! |---|---|
+//! | `formula` | tests of values, in a logic that has "unknown" |
+//! | `watcher` | follows the events, states and time, and collects the hits: [`Watch`] |
+//! | `sequence` | the steps that `then` joins |
+//! | `timers` | the waits of `silent`, `open` and `within` |
+//! | `hit` | a moment at which a condition holds: [`Hit`] |
+
+mod formula;
+mod hit;
+mod sequence;
+mod timers;
+mod watcher;
+
+pub(crate) use formula::{Logic, Truth, order_of_cycles};
+pub use hit::Hit;
+pub use watcher::Watch;

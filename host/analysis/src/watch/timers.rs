@@ -1,0 +1,51 @@
+//! The waits of `silent`, `open` and `within`.
+
+use hwtrace_query::Time;
+
+/// When a wait runs out.
+#[derive(Clone, Copy, Debug)]
+pub struct Deadline {
+    /// The wait has run out once a time is later than this. It lies half a cycle past the last cycle
+    /// within the limit, so that the rounding of times to nanoseconds decides nothing.
+    pub last: i64,
+    /// The moment at which it ran out.
+    pub time: i64,
+}
+
+/// A limit, which remembers what it comes to on the last clock that it was used with.
+#[derive(Clone, Copy, Debug)]
+pub struct Wait {
+    limit: Time,
+    frequency_hz: u64,
+    from_zero: Deadline,
+}
+
+impl Wait {
+    pub fn new(limit: Time) -> Self {
+        Self {
+            limit,
+            frequency_hz: 0,
+            from_zero: Deadline { last: 0, time: 0 },
+        }
+    }
+
+    #[inline]
+    pub fn from(&mut self, start: i64, frequency_hz: u64) -> Deadline {
+        if std::mem::replace(&mut self.frequency_hz, frequency_hz) != frequency_hz {
+            let half_cycles = 2 * u128::from(self.limit.cycles(frequency_hz).0) + 1;
+            let last = half_cycles * 500_000_000 / u128::from(frequency_hz.max(1));
+            self.from_zero = Deadline {
+                last: last.try_into().unwrap_or(i64::MAX),
+                time: self
+                    .limit
+                    .nanoseconds(frequency_hz)
+                    .try_into()
+                    .unwrap_or(i64::MAX),
+            };
+        }
+        Deadline {
+            last: start.saturating_add(self.from_zero.last),
+            time: start.saturating_add(self.from_zero.time),
+        }
+    }
+}

@@ -1,0 +1,497 @@
+//! Follows the events, the states and the time, and collects the moments at which a condition holds.
+
+use std::collections::BTreeMap;
+
+use foldhash::HashMap;
+use hwtrace_query::{Condition, Kind, Occasion, Subject, SubjectId};
+use smallvec::SmallVec;
+
+use super::formula::{Check, Logic, Truth};
+use super::hit::Hit;
+use super::sequence::Sequence;
+use super::timers::{Deadline, Wait};
+use crate::catalog::{DURATION, Role};
+use crate::coverage::Coverage;
+use crate::observer::{Cut, Event, Meaning, Observer, Outcome, Side, Sight, SightChange, Span};
+use crate::stream::{Stream, StreamId};
+use crate::value::Value;
+
+/// An [`Observer`] that finds where a condition holds. What it is told must be in the order of time.
+pub struct Watch {
+    cases: Vec<Case>,
+    /// By subject, unless the condition has nothing to do with it.
+    roles: Vec<Option<Roles>>,
+    sequence: Sequence,
+    coverage: Coverage,
+    states: HashMap<SubjectId, (StreamId, Value)>,
+    /// Whether it tests a state's current value. That may yet change in the same cycle, so whatever
+    /// happens is `pending` until time moves on.
+    is_patient: bool,
+    pending: Vec<Candidate>,
+    /// The step and the time at which a state's change last counted.
+    last_change: Option<(usize, i64)>,
+    /// Nothing is pending and no wait runs out until a time is later than this.
+    due: i64,
+    /// The begin of the span that was last given up.
+    last_cut: Option<u64>,
+    has_begun: bool,
+    /// Whether spans count that were cancelled, or that lack an end.
+    pub(crate) takes_unended: bool,
+    hits: Vec<Hit>,
+    /// How many more hits there may have been, if that has a bound.
+    doubts: Option<u64>,
+}
+
+struct Case {
+    step: usize,
+    /// The subject whose fields its tests may read.
+    subject: SubjectId,
+    is_state: bool,
+    logic: Logic,
+    timer: Option<Timer>,
+}
+
+/// The waits of `silent` or `open`: one, or one for the [`Side::id`] of each open span.
+struct Timer {
+    wait: Wait,
+    /// The subjects whose silence it times.
+    silent: Vec<SubjectId>,
+    running: BTreeMap<u64, (Deadline, Candidate)>,
+}
+
+/// Positions in [`Watch::cases`], the latest step first so that nothing is two steps of one hit.
+#[derive(Default)]
+struct Roles {
+    tested: Vec<usize>,
+    timed: Vec<usize>,
+}
+
+/// Something that has happened, and may meet a case.
+struct Candidate {
+    case: usize,
+    /// For each of the case's checks, its truth unless it reads another state.
+    own: SmallVec<[Option<Truth>; 16]>,
+    hit: Hit,
+    frequency_hz: u64,
+}
+
+impl Watch {
+    /// `subjects` are those that the condition was checked against.
+    pub fn new(condition: &Condition, subjects: &[Subject]) -> Self {
+        let mut roles: Vec<Option<Roles>> = subjects.iter().map(|_| None).collect();
+        let (mut cases, mut is_patient) = (Vec::new(), false);
+        let steps = condition.steps.iter().enumerate().rev();
+        for (step, case) in steps.flat_map(|(step, it)| it.cases.iter().map(move |it| (step, it))) {
+            let (named, limit, silent) = match &case.occasion {
+                Occasion::Subject(subject) => (vec![*subject], None, Vec::new()),
+                Occasion::Open(span, limit) => (vec![*span], Some(*limit), Vec::new()),
+                Occasion::Silent(all, limit) => (all.clone(), Some(*limit), all.clone()),
+            };
+            for &subject in &named {
+                let roles = roles[subject].get_or_insert_default();
+                let list = if limit.is_some() {
+                    &mut roles.timed
+                } else {
+                    &mut roles.tested
+                };
+                list.push(cases.len());
+            }
+            let logic = Logic::new(&case.formula, subjects);
+            for state in logic.checks.iter().map(Check::subject) {
+                roles[state].get_or_insert_default();
+                is_patient |= limit.is_none() && state != named[0];
+            }
+            cases.push(Case {
+                step,
+                subject: named[0],
+                is_state: limit.is_none() && subjects[named[0]].kind == Kind::State,
+                logic,
+                timer: limit.map(|limit| Timer {
+                    wait: Wait::new(limit),
+                    silent,
+                    running: BTreeMap::new(),
+                }),
+            });
+        }
+        Self {
+            cases,
+            roles,
+            sequence: Sequence::new(condition),
+            coverage: Coverage::default(),
+            states: HashMap::default(),
+            is_patient,
+            pending: Vec::new(),
+            last_change: None,
+            due: i64::MAX,
+            last_cut: None,
+            has_begun: false,
+            takes_unended: false,
+            hits: Vec::new(),
+            doubts: Some(0),
+        }
+    }
+
+    /// The events, states and spans that the condition depends on.
+    pub fn subjects(&self) -> impl Iterator<Item = SubjectId> {
+        (0..self.roles.len()).filter(|&subject| self.roles[subject].is_some())
+    }
+
+    /// Takes the hits so far, the earliest first.
+    #[inline]
+    pub fn take_hits(&mut self) -> std::vec::Drain<'_, Hit> {
+        self.hits.drain(..)
+    }
+
+    /// How many more hits there may have been for want of a value, if that has a bound.
+    pub(crate) fn doubts(&self) -> Option<u64> {
+        self.doubts.filter(|_| !self.sequence.has_overflowed)
+    }
+
+    /// Whether each hit is one event or span, whatever the others were.
+    pub(crate) fn is_simple(&self) -> bool {
+        self.sequence.is_single()
+            && !self.is_patient
+            && self.cases.iter().all(|case| case.timer.is_none())
+    }
+
+    /// Nothing more will happen at all.
+    pub fn finish(&mut self) {
+        self.settle_pending();
+    }
+
+    #[inline]
+    fn roles(&self, subject: SubjectId) -> Option<&Roles> {
+        self.roles.get(subject)?.as_ref()
+    }
+
+    #[inline(always)]
+    fn advance(&mut self, now: i64) {
+        if now > self.due {
+            self.expire(now);
+        }
+    }
+
+    /// Settles what is pending, and ends the waits that have run out before `now`, in their order.
+    fn expire(&mut self, now: i64) {
+        self.settle_pending();
+        loop {
+            let timers = self.cases.iter().enumerate().filter_map(|(index, case)| {
+                let (_, (deadline, _)) = case.timer.as_ref()?.running.first_key_value()?;
+                Some((deadline.last, Some(index)))
+            });
+            let first = timers
+                .chain(self.sequence.due().map(|last| (last, None)))
+                .min();
+            match first {
+                Some((last, Some(case))) if last < now => {
+                    let timer = self.cases[case].timer.as_mut();
+                    if let Some((_, (_, candidate))) = timer.and_then(|it| it.running.pop_first()) {
+                        self.settle(&candidate);
+                    }
+                }
+                Some((last, None)) if last < now => self.hits.extend(self.sequence.expire()),
+                _ => return self.due = first.map_or(i64::MAX, |(last, _)| last),
+            }
+        }
+    }
+
+    fn settle_pending(&mut self) {
+        let mut pending = std::mem::take(&mut self.pending);
+        pending
+            .drain(..)
+            .for_each(|candidate| self.settle(&candidate));
+        self.pending = pending;
+    }
+
+    /// Tests a candidate with the states as they are.
+    fn settle(&mut self, candidate: &Candidate) {
+        let truth = self.cases[candidate.case].logic.evaluate(|index, check| {
+            let state = || self.states.get(&check.subject()).map(|(_, value)| value);
+            candidate.own[index].unwrap_or_else(|| check.of_value(state()))
+        });
+        self.conclude(candidate.case, truth, candidate.hit, candidate.frequency_hz);
+    }
+
+    #[inline]
+    fn conclude(&mut self, case: usize, truth: Truth, hit: Hit, frequency_hz: u64) {
+        let Case { step, is_state, .. } = self.cases[case];
+        match truth {
+            Truth::False => {}
+            Truth::Unknown if self.sequence.is_single() => {
+                self.doubts = self.doubts.map(|it| it + 1)
+            }
+            Truth::Unknown => {
+                self.doubts = None;
+                self.sequence.restart();
+            }
+            // Two states that change in one cycle make a condition on both true once.
+            Truth::True
+                if is_state
+                    && self.is_patient
+                    && self.last_change.replace((step, hit.time)) == Some((step, hit.time)) => {}
+            Truth::True => {
+                let sees_all = self.sequence.is_single() || !self.coverage.has_gap();
+                self.hits
+                    .extend(self.sequence.step(step, hit, frequency_hz, sees_all));
+                self.due = self.due.min(self.sequence.due().unwrap_or(i64::MAX));
+            }
+        }
+    }
+
+    fn candidate(
+        &self,
+        case: usize,
+        hit: Hit,
+        frequency_hz: u64,
+        own: impl Fn(&Check) -> Truth,
+    ) -> Candidate {
+        let Case {
+            subject,
+            logic,
+            timer,
+            ..
+        } = &self.cases[case];
+        let has_fields = timer.as_ref().is_none_or(|timer| timer.silent.is_empty());
+        let own = |check: &Check| (has_fields && check.subject() == *subject).then(|| own(check));
+        Candidate {
+            case,
+            own: logic.checks.iter().map(own).collect(),
+            hit,
+            frequency_hz,
+        }
+    }
+
+    /// Tests the cases of the subject that has happened. `own` tests its fields.
+    #[inline(always)]
+    fn test(&mut self, hit: Hit, frequency_hz: u64, own: impl Fn(&Check) -> Truth) {
+        let mut index = 0;
+        while let Some(&case) = self.roles(hit.subject).and_then(|it| it.tested.get(index)) {
+            let truth =
+                self.cases[case]
+                    .logic
+                    .evaluate(|_, check| match check.subject() == hit.subject {
+                        true => own(check),
+                        false => Truth::Unknown,
+                    });
+            if !self.is_patient {
+                self.conclude(case, truth, hit, frequency_hz);
+            } else if truth != Truth::False {
+                self.pending
+                    .push(self.candidate(case, hit, frequency_hz, &own));
+                self.due = self.due.min(hit.time);
+            }
+            index += 1;
+        }
+    }
+
+    /// Starts a wait under `key`, in place of any that has it.
+    fn start(
+        &mut self,
+        case: usize,
+        key: u64,
+        (time, frequency_hz): (i64, u64),
+        own: impl Fn(&Check) -> Truth,
+    ) {
+        let hit = Hit::at(time, self.cases[case].subject);
+        let mut candidate = self.candidate(case, hit, frequency_hz, own);
+        if let Some(timer) = &mut self.cases[case].timer {
+            let deadline = timer.wait.from(time, frequency_hz);
+            (candidate.hit.time, self.due) = (deadline.time, self.due.min(deadline.last));
+            timer.running.insert(key, (deadline, candidate));
+        }
+    }
+
+    /// Times a silence anew, unless its events could go unseen.
+    fn restart_silence(&mut self, case: usize, time: i64, stream: &Stream) {
+        let Some(timer) = self.cases[case]
+            .timer
+            .as_mut()
+            .filter(|it| !it.silent.is_empty())
+        else {
+            return;
+        };
+        match timer
+            .silent
+            .iter()
+            .any(|&subject| self.coverage.is_in_gap(subject))
+        {
+            true => timer.running.clear(),
+            false => self.start(case, 0, (time, stream.hz()), |_| Truth::Unknown),
+        }
+    }
+
+    /// Calls `each` with the cases that time a subject.
+    #[inline(always)]
+    fn each_timed(&mut self, subject: SubjectId, mut each: impl FnMut(&mut Self, usize)) {
+        let mut index = 0;
+        while let Some(&case) = self.roles(subject).and_then(|it| it.timed.get(index)) {
+            each(self, case);
+            index += 1;
+        }
+    }
+
+    fn is_open_timer(&self, case: usize) -> bool {
+        self.cases[case]
+            .timer
+            .as_ref()
+            .is_some_and(|timer| timer.silent.is_empty())
+    }
+
+    /// Starts the waits of `open` for the span that an event begins.
+    #[inline]
+    fn open(&mut self, event: &Event, id: u64) {
+        let Role::Span(part) = &event.class.role else {
+            return;
+        };
+        let value = |check: &Check| {
+            let (here, _) = part
+                .fields
+                .iter()
+                .find(|(_, there)| *there == check.field())?;
+            Some(event.value(*here))
+        };
+        self.each_timed(part.rule.subject, |watch, case| {
+            if watch.is_open_timer(case) && watch.last_cut != Some(id) {
+                watch.advance(event.time);
+                let start = (event.time, event.stream.hz());
+                watch.start(case, id, start, |check| check.of_value(value(check)));
+            }
+        });
+    }
+}
+
+impl Observer for Watch {
+    #[inline]
+    fn reads_values(&self, subject: SubjectId) -> bool {
+        self.roles(subject).is_some()
+    }
+
+    fn pass(&mut self, time: i64) {
+        self.advance(time);
+    }
+
+    #[inline]
+    fn event(&mut self, event: &Event) {
+        if let Meaning::Begin(id) = event.meaning {
+            self.open(event, id);
+        }
+        if self.roles(event.subject).is_none() {
+            return;
+        }
+        self.advance(event.time);
+        self.each_timed(event.subject, |watch, case| {
+            watch.restart_silence(case, event.time, event.stream)
+        });
+        if event.meaning != (Meaning::State { is_change: false }) {
+            let hit = Hit {
+                events: [Some((event.stream.id, event.serial)), None],
+                ..Hit::at(event.time, event.subject)
+            };
+            self.test(hit, event.stream.hz(), |check| check.of_event(event));
+        }
+    }
+
+    #[inline]
+    fn span(&mut self, span: &Span) {
+        if self.roles(span.subject).is_none() {
+            return;
+        }
+        self.advance(span.time);
+        let has_ended = matches!(
+            span.outcome,
+            Outcome::Ended(_) | Outcome::BeginUnknown | Outcome::BeganUnrecorded
+        );
+        self.last_cut = span.begin.map(|begin| begin.id);
+        self.each_timed(span.subject, |watch, case| {
+            match (watch.is_open_timer(case), span.begin) {
+                (true, Some(begin)) => {
+                    let timer = watch.cases[case].timer.as_mut();
+                    let was_running = timer.and_then(|it| it.running.remove(&begin.id)).is_some();
+                    if was_running
+                        && matches!(span.outcome, Outcome::Cut(Cut::Ambiguous | Cut::NoRoom))
+                    {
+                        watch.doubts = None;
+                    }
+                }
+                (false, _) if has_ended => watch.restart_silence(case, span.time, span.stream),
+                _ => {}
+            }
+        });
+        if !(has_ended || self.takes_unended && self.sequence.is_single()) {
+            return;
+        }
+        let is_whole = span.begin.is_some() && span.end.is_some();
+        let own = |check: &Check| match (check.field(), span.outcome, span.begin) {
+            (DURATION, Outcome::Ended(it), _) => {
+                check.of_duration(it.cycles, it.frequency_hz, false)
+            }
+            (DURATION, Outcome::Cut(Cut::End | Cut::Loss | Cut::NoRoom), Some(begin)) => {
+                let cycles = span.stream.cycles_between(begin.time, span.time);
+                check.of_duration(cycles, span.stream.hz(), true)
+            }
+            (DURATION, ..) => Truth::Unknown,
+            (field, ..) => {
+                let value = span
+                    .begin
+                    .into_iter()
+                    .chain(span.end)
+                    .find_map(|it| it.value(field));
+                check.of_value(value.or(is_whole.then_some(&Value::Absent)))
+            }
+        };
+        let place = |side: &Side| (side.stream, side.serial);
+        let hit = Hit {
+            events: [span.begin.map(place), span.end.map(place)],
+            ..Hit::at(span.time, span.subject)
+        };
+        // What began before the recording is not part of it, so it leaves no doubt.
+        let doubts = self
+            .doubts
+            .filter(|_| span.outcome == Outcome::BeganUnrecorded);
+        self.test(hit, span.stream.hz(), own);
+        self.doubts = doubts.or(self.doubts);
+    }
+
+    #[inline]
+    fn state(&mut self, stream: &Stream, state: SubjectId, time: i64, value: Option<&Value>) {
+        if self.roles(state).is_none() {
+            return;
+        }
+        self.advance(time);
+        match value {
+            Some(value) => _ = self.states.insert(state, (stream.id, value.clone())),
+            None if self
+                .states
+                .get(&state)
+                .is_some_and(|(id, _)| *id == stream.id) =>
+            {
+                self.settle_pending();
+                self.states.remove(&state);
+            }
+            None => {}
+        }
+    }
+
+    fn stream(&mut self, stream: &Stream, time: i64, _: Sight) {
+        // An event is missed from the first packet on, even if its own stream never sends one.
+        if !std::mem::replace(&mut self.has_begun, true) {
+            (0..self.cases.len()).for_each(|case| self.restart_silence(case, time, stream));
+        }
+    }
+
+    fn sight(&mut self, change: &SightChange) {
+        if self.roles(change.subject).is_none() {
+            return;
+        }
+        self.advance(change.time);
+        let was_in_gap = self.coverage.is_in_gap(change.subject);
+        self.coverage.sight(change);
+        if was_in_gap != self.coverage.is_in_gap(change.subject) {
+            self.settle_pending();
+            self.sequence.restart();
+            self.each_timed(change.subject, |watch, case| {
+                watch.restart_silence(case, change.time, change.stream)
+            });
+        }
+    }
+}
