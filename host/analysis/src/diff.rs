@@ -56,10 +56,12 @@ struct Figure {
 pub struct Figures(BTreeMap<(Unit, String), Figure>);
 
 impl Figures {
-    /// Those of all `subjects`. The rates of samples say nothing of a design, and are left out.
-    pub fn new(stats: &Stats, subjects: &[Subject]) -> Self {
+    /// Those of the `subjects` whose names are `wanted`. The rates of samples say nothing of a design, and are left out.
+    pub fn new(stats: &Stats, subjects: &[Subject], wanted: impl Fn(&str) -> bool) -> Self {
         let mut figures = Self(BTreeMap::new());
-        let is_data = |it: &Subject| it.part_of.is_none() && !it.name.starts_with("hwtrace_");
+        let is_data = |it: &Subject| {
+            it.part_of.is_none() && !it.name.starts_with("hwtrace_") && wanted(&it.name)
+        };
         for (id, subject) in subjects.iter().enumerate().filter(|(_, it)| is_data(it)) {
             figures.add(stats, id, subject);
         }

@@ -16,6 +16,7 @@ use crate::catalog::{Catalog, Class, Orders, Role};
 use crate::engine::{Analysis, Change};
 use crate::observer::{Loss, Missing, Observer};
 use crate::stream::{Stream, StreamId};
+use crate::watch::Watch;
 
 /// How long a stream is waited for. After that it is taken to have had nothing to say.
 pub const GRACE_NS: i64 = 2_000_000_000;
@@ -49,11 +50,13 @@ pub struct Packet<'a> {
 /// The analysis of a running capture, one run at a time.
 pub struct Live {
     analysis: Analysis,
-    /// The subjects that the observer needs in one order of time. With none, it wants all events.
-    focus: Option<Vec<SubjectId>>,
+    /// The only subjects that the observer needs, and whether in one order of time.
+    focus: Option<(Vec<SubjectId>, bool)>,
     feeds: Vec<Feed>,
     /// The classes of stream that are to be merged, and have not sent a packet yet.
     awaited: Vec<usize>,
+    /// When the run's first packet began.
+    began: i64,
     held_bytes: usize,
     /// No stream is waited for before this.
     patience: i64,
@@ -63,6 +66,8 @@ pub struct Live {
 enum Treatment {
     Merged,
     Direct,
+    /// It only tells when the others were recorded.
+    Background,
     Ignored,
 }
 
@@ -110,6 +115,7 @@ impl Live {
             focus: None,
             feeds: Vec::new(),
             awaited: Vec::new(),
+            began: i64::MAX,
             held_bytes: 0,
             patience: i64::MIN,
         }
@@ -125,10 +131,10 @@ impl Live {
         self.analysis.catalog.learn(metadata);
     }
 
-    /// Gives the streams that have these subjects in one order of time, and no events of others.
-    /// It applies to the streams that are added from now on.
-    pub fn focus(&mut self, subjects: Vec<SubjectId>) {
-        self.focus = Some(subjects);
+    /// Gives only the streams that `watch` needs, in one order of time if it needs that. It applies
+    /// to the streams that are added from now on.
+    pub fn focus(&mut self, watch: &Watch) {
+        self.focus = Some((watch.subjects().collect(), !watch.is_simple()));
     }
 
     /// The streams of this run.
@@ -167,16 +173,24 @@ impl Live {
 
     fn treatment(&mut self, metadata: &Arc<Metadata>, index: usize) -> Treatment {
         let classes = &self.analysis.catalog.classes(metadata)[index].events;
-        let is_merged = |class: &Class| match (&self.focus, &class.role) {
-            (Some(focus), Role::Span(part)) if focus.contains(&part.rule.subject) => true,
-            (Some(focus), _) => focus.contains(&class.subject),
-            (None, Role::Span(part)) => part.rule.is_split || class.cpu.is_some(),
-            (None, _) => false,
+        let is_needed = |class: &&Class| match (&self.focus, &class.role) {
+            (Some((focus, _)), Role::Span(part)) if focus.contains(&part.rule.subject) => true,
+            (Some((focus, _)), _) => focus.contains(&class.subject),
+            (None, _) => true,
+        };
+        let is_merged = |class: &Class| match &class.role {
+            Role::Span(part) if part.rule.is_split || class.cpu.is_some() => true,
+            _ => self
+                .focus
+                .as_ref()
+                .is_some_and(|(_, is_ordered)| *is_ordered),
         };
         let is_status = |it: &Class| matches!(it.role, Role::Control { .. } | Role::Trigger { .. });
+        let mut needed = classes.iter().filter(is_needed);
         match () {
-            () if classes.iter().any(is_merged) => Treatment::Merged,
-            () if self.focus.is_none() || classes.iter().any(is_status) => Treatment::Direct,
+            () if needed.clone().any(is_merged) => Treatment::Merged,
+            () if self.focus.is_none() || needed.next().is_some() => Treatment::Direct,
+            () if classes.iter().any(is_status) => Treatment::Background,
             () => Treatment::Ignored,
         }
     }
@@ -188,6 +202,7 @@ impl Live {
             [packet.cycles.start, packet.cycles.end].map(|it| feed.time(it, packet.arrival));
         let last = feed.reached.replace(end);
         let since = last.map_or(begin, |last| last.min(begin));
+        self.began = self.began.min(begin);
         let loss = |missing, until| {
             let between = Some((since, until));
             Change::Loss(Loss { missing, between })
@@ -288,21 +303,36 @@ impl Live {
         }
     }
 
-    /// The time from which a packet that is still on its way may yet change what is told.
-    pub fn undecided_from(&self) -> Option<i64> {
-        let merged = self
+    /// The time that all the streams with such a treatment have reached, or need not be waited for.
+    fn caught_up(&self, treatments: &[Treatment]) -> Option<i64> {
+        let feeds = self
             .feeds
             .iter()
-            .filter(|feed| feed.treatment == Treatment::Merged);
-        let awaited = self.awaited.first().map(|_| i64::MIN);
-        let caught_up = merged.filter_map(|feed| feed.reached).chain(awaited).min();
+            .filter(|feed| treatments.contains(&feed.treatment));
+        let awaited = self.awaited.first().map(|_| self.began);
+        let caught_up = feeds.filter_map(|feed| feed.reached).chain(awaited).min();
         Some(caught_up?.max(self.patience))
+    }
+
+    /// The time from which a packet that is still on its way may yet change what is told.
+    pub fn undecided_from(&self) -> Option<i64> {
+        self.caught_up(&[Treatment::Merged, Treatment::Direct])
     }
 
     /// It is `now` by some stream's time or by the host's, so the others have had until then.
     pub fn wait(&mut self, now: i64, observer: &mut impl Observer) {
         self.patience = self.patience.max(now.saturating_sub(GRACE_NS));
-        if let Some(until) = self.undecided_from() {
+        let until = self.caught_up(&[Treatment::Merged]);
+        // A class of stream that has sent nothing in all that time is not waited for again.
+        if self.patience > self.began
+            && self
+                .feeds
+                .iter()
+                .any(|it| it.treatment == Treatment::Merged)
+        {
+            self.awaited.clear();
+        }
+        if let Some(until) = until {
             let until = if self.held_bytes > HELD_BYTES {
                 until.max(now)
             } else {
@@ -346,7 +376,8 @@ impl Live {
         }
         self.release(i64::MAX, observer);
         self.analysis.forget_streams();
-        (self.feeds, self.awaited, self.patience) = (Vec::new(), Vec::new(), i64::MIN);
+        (self.feeds, self.awaited) = Default::default();
+        (self.began, self.patience) = (i64::MAX, i64::MIN);
     }
 
     /// Tells of each span that is open now as if it were cut, and leaves it open.

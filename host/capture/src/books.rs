@@ -7,16 +7,17 @@ use std::time::{Duration, SystemTime};
 use hwtrace_ctf::Clock;
 
 use crate::absence::{Absence, Reading};
-use crate::conditions::ConditionError;
 use crate::flight::FlightRecorder;
 use crate::layout::Layout;
 use crate::ledger::{Book, Entry, Place};
+use crate::names::Names;
 use crate::notice::{Gap, Notice, Stamped};
 use crate::options::Options;
 use crate::packet::Damage;
 use crate::store::{Dated, Store, StoreError, Timeline};
 use crate::summary::{Counts, StreamId, StreamSummary, Summary};
 use crate::tap::Copier;
+use hwtrace_query::QueryError;
 
 /// How often the host's time is logged beside the device's.
 const TIME_PAIR_INTERVAL: Duration = Duration::from_secs(10);
@@ -28,6 +29,7 @@ pub(crate) struct Books {
     pub store: Store,
     pub timeline: Timeline,
     pub flight: Option<FlightRecorder>,
+    names: Names,
     /// Of all that arrived, whether or not a flight recorder let it through.
     pub summary: Summary,
     pub tap: Option<Copier>,
@@ -62,6 +64,7 @@ impl Books {
             store: Store::create(options)?,
             timeline: Timeline::new(options.assumed_hz),
             flight: FlightRecorder::new(options),
+            names: options.names(),
             summary: Summary::new(),
             tap: options.tap.clone().map(copier),
             now: SystemTime::UNIX_EPOCH,
@@ -188,16 +191,15 @@ impl Books {
     /// Looks the conditions up in new metadata, and gives one that it rules out. Once there is a
     /// trace, that is no reason to end it, and is only logged.
     #[cold]
-    pub fn bind_conditions(
-        &mut self,
-        layout: &Layout,
-    ) -> Result<Option<ConditionError>, StoreError> {
-        let errors = self.flight.as_mut().map(|flight| flight.bind(layout));
-        for error in errors.into_iter().flatten() {
+    pub fn bind_conditions(&mut self, layout: &Layout) -> Result<Option<QueryError>, StoreError> {
+        for error in self.names.misfits(layout) {
             if self.timeline.runs() == 0 {
                 return Ok(Some(error));
             }
-            let message = error.to_string();
+            let message = format!(
+                "`{}` no longer fits the device: {}",
+                error.text, error.cause
+            );
             self.log(Notice::Warning { message })?;
         }
         Ok(None)

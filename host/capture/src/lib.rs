@@ -18,7 +18,7 @@
 //! | [`control`] | commands to a generated emitter, and its answers |
 //! | `absence` | whether a device was reset unseen while it was away |
 //! | `flight` | the flight recorder, which stores only what lies around a trigger |
-//! | `conditions` | what triggers it: [`Condition`] |
+//! | `names` | whether the metadata has what the options name: [`Names`] |
 //! | [`sources`] | which events are counters, gauges, states and spans |
 //! | `store` | the output folder |
 //! | `tap` | copies of the packets, for the dashboard: [`Tap`] |
@@ -34,13 +34,13 @@ mod amount;
 mod bare;
 mod books;
 mod capture;
-mod conditions;
 pub mod control;
 mod flight;
 mod framer;
 mod layout;
 mod ledger;
 pub mod link;
+mod names;
 mod notice;
 mod options;
 mod packet;
@@ -55,10 +55,10 @@ mod trouble;
 
 pub use amount::Amount;
 pub use capture::{Capture, CaptureError};
-pub use conditions::{Condition, ConditionError};
 pub use framer::Ending;
 pub use hwtrace_analysis::figures::printable;
 pub use layout::{Layout, LayoutError};
+pub use names::Names;
 pub use notice::{Gap, Notice, Stamped};
 pub use options::Options;
 pub use packet::Damage;

@@ -77,8 +77,13 @@ pub enum Notice {
     PieceDeleted { path: String },
     /// A trigger opened a window, at so many nanoseconds since the epoch on the trace's clock.
     Trigger { cause: String, nanoseconds: u64 },
+    /// Another trigger made that window longer.
+    TriggerAgain { cause: String, nanoseconds: u64 },
     /// A condition was met that ends the capture.
-    Stopping { cause: String },
+    Stopping {
+        cause: String,
+        nanoseconds: Option<u64>,
+    },
     /// A memory image of so many bytes was searched, and this much of it was left out.
     Dump {
         bytes: u64,
@@ -190,7 +195,8 @@ impl Display for Notice {
             Self::Piece { path } => write!(f, "{path} is complete"),
             Self::PieceDeleted { path } => write!(f, "{path} was deleted to make room"),
             Self::Trigger { cause, .. } => write!(f, "triggered by {cause}"),
-            Self::Stopping { cause } => write!(f, "stopping on {cause}"),
+            Self::TriggerAgain { cause, .. } => write!(f, "triggered again by {cause}"),
+            Self::Stopping { cause, .. } => write!(f, "stopping on {cause}"),
             Self::Dump { bytes, .. } => write!(f, "searched an image of {bytes} bytes"),
             Self::Warning { message } => f.write_str(message),
         }

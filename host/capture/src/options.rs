@@ -3,12 +3,14 @@
 use std::path::PathBuf;
 use std::sync::Arc;
 
+use hwtrace_analysis::Orders;
 use hwtrace_ctf::{Clock, Key, Unpacker};
+use hwtrace_query::Query;
 
 use crate::amount::Amount;
-use crate::conditions::Condition;
 use crate::control::Order;
 use crate::layout::Layout;
+use crate::names::Names;
 use crate::tap::Inlet;
 
 /// What to record, and where.
@@ -44,9 +46,11 @@ pub struct Options {
     /// How much to store after a trigger, or after a condition that stops the capture.
     pub after: Amount,
     /// Each is a trigger.
-    pub triggers: Vec<Condition>,
+    pub triggers: Vec<Query>,
     /// Each is a trigger that ends the capture.
-    pub stops: Vec<Condition>,
+    pub stops: Vec<Query>,
+    /// How those pair the spans of these names, in place of the metadata's order.
+    pub orders_of_spans: Orders,
 }
 
 impl Options {
@@ -72,6 +76,19 @@ impl Options {
             after: Amount::default(),
             triggers: Vec::new(),
             stops: Vec::new(),
+            orders_of_spans: Orders::new(),
+        }
+    }
+
+    /// Its conditions, and the spans that it names.
+    pub fn names(&self) -> Names {
+        Names {
+            queries: self.triggers.iter().chain(&self.stops).cloned().collect(),
+            spans: self
+                .orders_of_spans
+                .iter()
+                .map(|(name, _)| name.clone())
+                .collect(),
         }
     }
 

@@ -3,9 +3,10 @@
 use std::sync::Arc;
 use std::time::{Duration, SystemTime};
 
+use hwtrace_query::QueryError;
+
 use crate::bare::Wrapper;
 use crate::books::{Books, Page};
-use crate::conditions::ConditionError;
 use crate::control::{Commander, Device};
 use crate::flight::FlightRecorder;
 use crate::framer::{Ending, Frame, Framer};
@@ -53,7 +54,7 @@ pub struct Outcome {
     /// The last moment. Where no packet was stored, its `trouble` says why.
     pub last: Snapshot,
     /// The condition that the device's metadata ruled out, before anything was recorded.
-    pub refusal: Option<ConditionError>,
+    pub refusal: Option<QueryError>,
 }
 
 /// Records a link's bytes. It reads no clock, so the same bytes always give the same packets.
@@ -67,7 +68,7 @@ pub struct Recorder {
     pub(crate) commander: Commander,
     /// Whether the conditions have yet to be looked up in the metadata.
     is_unbound: bool,
-    refusal: Option<ConditionError>,
+    refusal: Option<QueryError>,
     /// The bytes of a memory image that its link does not pass on.
     left_out_bytes: u64,
     /// What the framer and the ledger were waiting for at the last tick.
@@ -163,6 +164,7 @@ impl Recorder {
     pub fn finish(mut self, ending: Ending) -> Result<Outcome, StoreError> {
         self.end(ending)?;
         self.with_ledger(|ledger, page| ledger.close(page))?;
+        self.with_flight(self.books.now, FlightRecorder::finish)?;
         self.books.judge_absence()?;
         self.books.store.end_series()?;
         self.flush()?;

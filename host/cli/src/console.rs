@@ -4,6 +4,7 @@ use std::fmt::Display;
 use std::io::Write;
 
 use anstyle::{AnsiColor, Style};
+use hwtrace_analysis::figures::printable;
 
 /// Says why the program failed.
 pub fn error(message: impl Display) {
@@ -17,10 +18,24 @@ pub fn warning(message: impl Display) {
 
 fn labelled(label: &str, colour: AnsiColor, message: impl Display) {
     let style = Style::new().bold().fg_color(Some(colour.into()));
-    line(format_args!("{style}{label}:{style:#} {message}"));
+    let _ = writeln!(
+        anstream::stderr(),
+        "{style}{label}:{style:#} {}",
+        harmless(message)
+    );
+}
+
+/// Messages quote devices and files, whose text must not steer the terminal.
+fn harmless(message: impl Display) -> String {
+    let message = message.to_string().replace('\t', "    ");
+    message
+        .split('\n')
+        .map(printable)
+        .collect::<Vec<_>>()
+        .join("\n")
 }
 
 /// Writes a plain line. Unlike `eprintln!`, it outlives a closed terminal, as a capture must.
 pub fn line(message: impl Display) {
-    let _ = writeln!(anstream::stderr(), "{message}");
+    let _ = writeln!(anstream::stderr(), "{}", harmless(message));
 }

@@ -6,6 +6,8 @@
 //! | [`console`] | warnings and errors on standard error |
 //! | [`dashboard`] | the screen of `capture` and `view` |
 //! | [`demo`] | the model device behind `--demo` |
+//! | [`exit`] | the exit statuses |
+//! | [`table`] | figures in columns |
 //! | [`export`] | a trace in the formats of other tools |
 //! | [`histogram`] | percentiles in bounded memory |
 
@@ -13,8 +15,10 @@ mod commands;
 mod console;
 mod dashboard;
 mod demo;
+mod exit;
 mod export;
 mod histogram;
+mod table;
 
 use std::io::{self, ErrorKind};
 use std::process::ExitCode;
@@ -37,7 +41,7 @@ fn main() -> ExitCode {
         Err(error) if is_closed_pipe(&error) => ExitCode::SUCCESS,
         Err(error) => {
             console::error(format_args!("{error:#}"));
-            ExitCode::FAILURE
+            exit::of_error(&error)
         }
     }
 }

@@ -3,7 +3,7 @@
 use std::ops::RangeInclusive;
 use std::sync::Arc;
 
-use hwtrace_ctf::Reader;
+use hwtrace_ctf::{Item, Reader};
 use hwtrace_query::{Kind, Subject, SubjectId};
 
 use super::trace::StoredTrace;
@@ -129,6 +129,24 @@ impl Excerpt {
         self.events
             .as_ref()
             .is_none_or(|sets| sets[0].has(stream, serial))
+    }
+
+    /// Whether it takes an item of such a reader. `ids` has its number for each of that one's streams.
+    #[inline]
+    pub fn has_item(&self, item: &Item, ids: &[StreamId]) -> bool {
+        match item {
+            Item::Event(record) => {
+                self.has_event(ids[record.stream.index()], record.serial)
+                    && record.time.is_none_or(|time| self.touches(time, time))
+                    && self
+                        .names
+                        .as_ref()
+                        .is_none_or(|names| names(&record.event.class().name))
+            }
+            Item::Notice(notice) => notice
+                .between
+                .is_none_or(|(a, b)| self.touches(a.min(b), a.max(b))),
+        }
     }
 
     #[inline]

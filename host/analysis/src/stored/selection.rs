@@ -6,7 +6,7 @@
 use std::ops::RangeInclusive;
 use std::sync::Arc;
 
-use hwtrace_ctf::{Clock, Trace, TraceError};
+use hwtrace_ctf::{Clock, Reader, Trace, TraceError};
 use hwtrace_query::{Condition, Kind, Occasion, Query, QueryError, Time};
 
 use super::excerpt::{Excerpt, NameFilter};
@@ -77,8 +77,21 @@ impl Selection {
     /// Reads the trace once for each of its conditions.
     pub fn find(&self, trace: &StoredTrace) -> Result<Excerpt, SelectionError> {
         let mut scout = Scout::new(trace, self)?;
-        scout.read()?;
-        Ok(scout.finish())
+        scout.finish()?;
+        Ok(scout.excerpt)
+    }
+
+    /// A reader of its period and its names, which knows nothing of its conditions.
+    pub fn plain_reader(&self, trace: &Trace) -> Reader {
+        let mut reader = trace.reader();
+        reader.stop_after(*self.period.end());
+        if *self.period.start() > i64::MIN {
+            reader.seek(*self.period.start());
+        }
+        if let Some(names) = self.names.clone() {
+            reader.select(move |class| names(&class.name));
+        }
+        reader
     }
 }
 
@@ -154,14 +167,15 @@ impl Scout {
         }
     }
 
-    /// The excerpt, once all has been read.
-    pub fn finish(mut self) -> Excerpt {
-        if let Some((pass, mut watch)) = self.search {
+    /// Reads all that there is, and takes it that no more will come.
+    pub fn finish(&mut self) -> Result<(), FieldError> {
+        self.read()?;
+        if let Some((pass, mut watch)) = self.search.take() {
             pass.finish(&mut watch);
             watch.finish();
             choose(&mut self.excerpt, &mut watch, &self.is_span);
         }
-        self.excerpt
+        Ok(())
     }
 }
 

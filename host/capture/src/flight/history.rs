@@ -4,7 +4,8 @@ use std::collections::VecDeque;
 use std::sync::Arc;
 use std::time::SystemTime;
 
-use super::GRACE;
+use hwtrace_analysis::GRACE_NS;
+
 use crate::amount::{Amount, Moment, nanoseconds};
 use crate::ledger::{Entry, Place};
 use crate::packet::{Facts, Packet};
@@ -77,7 +78,7 @@ impl History {
             row,
         });
         // A trigger can lie in the past, in a packet that is still on its way.
-        let start = self.start_for(end - nanoseconds(GRACE));
+        let start = self.start_for(end - Moment::from(GRACE_NS));
         while let Some(oldest) = self.packets.front() {
             if oldest.end >= start {
                 if !self.is_over_size() {

@@ -5,25 +5,25 @@
 //! history everything is stored, and the window only says when a capture that is to stop is done.
 
 mod history;
+mod tripwire;
 
-use std::time::{Duration, SystemTime};
+use std::time::SystemTime;
+
+use hwtrace_analysis::GRACE_NS;
 
 use self::history::{DEFAULT_ROOM_BYTES, History};
+use self::tripwire::{Alarms, Tripwire};
 use crate::amount::{Amount, Moment, nanoseconds};
-use crate::conditions::{Alarms, ConditionError, Watch};
-use crate::layout::Layout;
 use crate::notice::Notice;
 use crate::options::Options;
 use crate::store::{Dated, Store, StoreError};
 use crate::summary::{FlightSummary, Summary};
 
-/// How long a stream is waited for: twice the interval of our emitters' idle packets. After that
-/// it is taken to have had nothing to say.
-const GRACE: Duration = Duration::from_secs(2);
+/// The log takes so many of the triggers that only make a window longer.
+const LOGGED_PER_WINDOW: u32 = 100;
 
 pub(crate) struct FlightRecorder {
-    /// Each condition, and whether it stops the capture.
-    watches: Vec<(Watch, bool)>,
+    tripwires: Vec<Tripwire>,
     history: Option<History>,
     after: Amount,
     window: Option<Window>,
@@ -41,16 +41,25 @@ pub(crate) struct FlightRecorder {
 struct Window {
     end: Option<Moment>,
     bytes_left: Option<u64>,
+    /// How often it has been made longer.
+    extensions: u32,
 }
 
 impl FlightRecorder {
     /// `None` if the options call for none.
     pub fn new(options: &Options) -> Option<Self> {
-        let triggers = options.triggers.iter().map(|it| (Watch::new(it), false));
-        let stops = options.stops.iter().map(|it| (Watch::new(it), true));
-        let watches: Vec<_> = triggers.chain(stops).collect();
-        (options.before.is_some() || !watches.is_empty()).then(|| Self {
-            watches,
+        let orders = &options.orders_of_spans;
+        let triggers = options
+            .triggers
+            .iter()
+            .map(|it| Tripwire::new(it, false, orders));
+        let stops = options
+            .stops
+            .iter()
+            .map(|it| Tripwire::new(it, true, orders));
+        let tripwires: Vec<_> = triggers.chain(stops).collect();
+        (options.before.is_some() || !tripwires.is_empty()).then(|| Self {
+            tripwires,
             history: options.before.map(History::new),
             after: options.after,
             window: None,
@@ -61,12 +70,6 @@ impl FlightRecorder {
             windows: 0,
             stopped_on: None,
         })
-    }
-
-    /// Finds the conditions' events in new metadata, and gives the errors of those that cannot fire.
-    pub fn bind(&mut self, layout: &Layout) -> Vec<ConditionError> {
-        let bind = |(watch, _): &mut (Watch, bool)| watch.bind(layout.metadata()).err();
-        self.watches.iter_mut().filter_map(bind).collect()
     }
 
     /// Looks at a packet of the stream in this `row` of the summary, and stores or holds it.
@@ -81,10 +84,7 @@ impl FlightRecorder {
         if let Some(left) = self.window.as_mut().and_then(|it| it.bytes_left.as_mut()) {
             *left = left.saturating_sub(entry.packet.bytes.len() as u64);
         }
-        self.consult(store, |watch, alarms| {
-            watch.see(packet, alarms);
-            watch.wait(now - nanoseconds(GRACE), alarms);
-        })?;
+        self.consult(store, |tripwire| tripwire.see(packet))?;
         match &mut self.history {
             Some(history) if self.window.is_none() => {
                 let was_cramped = history.is_cramped;
@@ -104,10 +104,13 @@ impl FlightRecorder {
             return Ok(());
         };
         let now = latest + nanoseconds(time.duration_since(arrival).unwrap_or_default());
-        self.consult(store, |watch, alarms| {
-            watch.wait(now - nanoseconds(GRACE), alarms)
-        })?;
+        self.consult(store, |tripwire| tripwire.wait(now))?;
         self.close_if_due(now, store)
+    }
+
+    /// No more packets will come, so no condition waits for one.
+    pub fn finish(&mut self, store: &mut Store) -> Result<(), StoreError> {
+        self.consult(store, Tripwire::end_run)
     }
 
     /// Triggers at the latest packet, if there is a history to save.
@@ -158,17 +161,17 @@ impl FlightRecorder {
         }
     }
 
-    /// Asks each watch for its alarms, and raises them, the earliest first.
+    /// Does something to each tripwire, and raises their alarms, the earliest first.
     fn consult(
         &mut self,
         store: &mut Store,
-        mut ask: impl FnMut(&mut Watch, &mut Option<Alarms>),
+        mut act: impl FnMut(&mut Tripwire),
     ) -> Result<(), StoreError> {
         let mut raised = Vec::new();
-        for (watch, stops) in &mut self.watches {
-            let mut alarms = None;
-            ask(watch, &mut alarms);
-            raised.extend(alarms.map(|alarms| (alarms, watch.text().to_owned(), *stops)));
+        for tripwire in &mut self.tripwires {
+            act(tripwire);
+            let alarms = tripwire.take_alarms();
+            raised.extend(alarms.map(|it| (it, tripwire.query.text().to_owned(), tripwire.stops)));
         }
         raised.sort_by_key(|(alarms, ..)| alarms.first);
         for (alarms, text, stops) in raised {
@@ -178,6 +181,7 @@ impl FlightRecorder {
                 self.raise(Alarms::one(alarms.first), &text, store)?;
                 store.news.push(Notice::Stopping {
                     cause: text.clone(),
+                    nanoseconds: alarms.first.try_into().ok(),
                 });
                 self.stopped_on = Some(text);
             }
@@ -192,23 +196,28 @@ impl FlightRecorder {
         self.triggers += alarms.count;
         let end = self.after.time.map(|time| alarms.last + nanoseconds(time));
         let open = self.window.take();
+        let extensions = open
+            .as_ref()
+            .map_or(0, |window| window.extensions.saturating_add(1));
+        let (cause, nanoseconds) = (cause.into(), alarms.first.try_into().unwrap_or(u64::MAX));
         self.window = Some(Window {
+            extensions,
             end: end.max(open.as_ref().and_then(|window| window.end)),
             bytes_left: self.after.bytes,
         });
         let Some(history) = self.history.as_mut().filter(|_| open.is_none()) else {
+            let is_logged = (1..=LOGGED_PER_WINDOW).contains(&extensions);
+            store
+                .news
+                .extend(is_logged.then_some(Notice::TriggerAgain { cause, nanoseconds }));
             return Ok(());
         };
         self.windows += 1;
-        store.news.push(Notice::Trigger {
-            cause: cause.into(),
-            nanoseconds: alarms.first.try_into().unwrap_or(u64::MAX),
-        });
+        store.news.push(Notice::Trigger { cause, nanoseconds });
         // Where the device has fallen silent, its last words are what is wanted. And a stream that
         // lags may yet bring an earlier trigger, whose history could not be stored after this one.
         let latest = self.latest.map(|(latest, _)| latest);
-        let watches = self.watches.iter().map(|(watch, _)| watch);
-        let undecided = watches.filter_map(Watch::undecided_from);
+        let undecided = self.tripwires.iter().filter_map(Tripwire::undecided_from);
         let moment = undecided.chain(latest).fold(alarms.first, Moment::min);
         let mut packets = history.take(moment);
         packets.try_for_each(|held| held.lend(|packet, row| self.save(packet, row, store)))
@@ -226,7 +235,8 @@ impl FlightRecorder {
 
     fn close_if_due(&mut self, now: Moment, store: &mut Store) -> Result<(), StoreError> {
         let is_past = |end| {
-            end <= now - nanoseconds(GRACE) || self.reached.iter().all(|&reached| end <= reached)
+            end <= now - Moment::from(GRACE_NS)
+                || self.reached.iter().all(|&reached| end <= reached)
         };
         let is_due = |window: &mut Window| match (window.end, window.bytes_left) {
             (None, None) | (_, Some(0)) => true,

@@ -1,15 +1,17 @@
-//! `hwtrace check`: decodes all of a trace, and says what it holds and what it lacks.
+//! `hwtrace check`: decodes all of a trace, says what it holds and lacks, and tests requirements.
 
 use std::io::{self, Write};
 use std::process::ExitCode;
 
 use anyhow::Result;
+use hwtrace_analysis::Reading;
 use hwtrace_ctf::{Repair, Totals, Trace, TraceError, Verdict};
 use serde_json::json;
 
+use super::requirements::{self, Ruling};
 use super::stored;
-use crate::console;
 use crate::figures::plural;
+use crate::{console, exit};
 
 #[derive(clap::Args)]
 pub struct Args {
@@ -27,21 +29,28 @@ pub struct Args {
     /// Mend a torn last write, so that stock tools read the trace; the cut bytes go to a dotfile
     #[arg(long)]
     repair: bool,
+
+    #[command(flatten)]
+    requirements: requirements::Args,
 }
 
 pub fn run(args: Args) -> Result<ExitCode> {
-    let (mut trace, mut verdict) = check(&args)?;
-    let repairs = if args.repair {
-        repair(&verdict)?
-    } else {
-        Vec::new()
+    let repairs = match args.repair {
+        true => repair(&check(&args.trace.open()?))?,
+        false => Vec::new(),
     };
-    if !repairs.is_empty() {
-        (trace, verdict) = check(&args)?;
-    }
-    let Verdict {
-        streams, errors, ..
-    } = verdict;
+    let trace = args.trace.open()?;
+    let understand = || args.trace.how.understand(trace.clone(), &args.trace.dir);
+    let named = (args.requirements.are_given() || args.trace.how.has_names()).then(understand);
+    let ruling = named
+        .map(|named| args.requirements.rule(&named?))
+        .transpose()?;
+    let (rulings, reading) = ruling.unwrap_or_default();
+    // Testing requirements on a whole trace has decoded all of it already.
+    let Reading {
+        totals: streams,
+        errors,
+    } = reading.unwrap_or_else(|| check(&trace));
     let total: Totals = streams.iter().copied().sum();
     let result = if args.json {
         let entry = |repair: &Repair| {
@@ -53,10 +62,11 @@ pub fn run(args: Args) -> Result<ExitCode> {
         };
         let mut summary = stored::summary(trace.streams(), &streams, &errors);
         summary["repairs"] = repairs.iter().map(entry).collect();
+        summary["requirements"] = rulings.iter().map(Ruling::json).collect();
         format!("{summary:#}")
     } else {
         format!(
-            "{}: {} in {} of {}; {}.",
+            "{}: {} in {} of {}; {}.{}",
             if errors.is_empty() {
                 "Valid"
             } else {
@@ -66,6 +76,7 @@ pub fn run(args: Args) -> Result<ExitCode> {
             plural(total.packets, "packet"),
             plural(streams.len() as u64, "stream"),
             stored::losses(&total),
+            requirements::text(&rulings),
         )
     };
     let written = writeln!(io::stdout(), "{result}");
@@ -79,22 +90,33 @@ pub fn run(args: Args) -> Result<ExitCode> {
     if !errors.is_empty() {
         return Ok(stored::conclude(&errors));
     }
-    if args.strict && !total.is_lossless() {
+    let is_doubtful = args.strict && !total.is_lossless();
+    if is_doubtful {
         console::error(format_args!("--strict: {}", stored::losses(&total)));
-        return Ok(ExitCode::from(3));
+    }
+    let verdicts = rulings
+        .iter()
+        .map(Ruling::is_met)
+        .chain(is_doubtful.then_some(None));
+    if let Some(failure) = exit::of_verdicts(verdicts) {
+        return Ok(failure);
     }
     written?;
     Ok(ExitCode::SUCCESS)
 }
 
-fn check(args: &Args) -> Result<(Trace, Verdict)> {
-    let trace = args.trace.open()?;
-    let verdict = stored::with_progress(&trace, |_| trace.check());
-    Ok((trace, verdict))
+fn check(trace: &Trace) -> Reading {
+    let Verdict {
+        streams, errors, ..
+    } = stored::with_progress(trace, |_| trace.check());
+    Reading {
+        totals: streams,
+        errors,
+    }
 }
 
 /// Tells of each repair as it is made, so that a later failure hides none.
-fn repair(verdict: &Verdict) -> Result<Vec<Repair>, TraceError> {
+fn repair(reading: &Reading) -> Result<Vec<Repair>, TraceError> {
     let tell = |repair: &Repair| {
         console::line(format_args!(
             "Repaired {}: its last {} went to {}",
@@ -103,7 +125,7 @@ fn repair(verdict: &Verdict) -> Result<Vec<Repair>, TraceError> {
             repair.kept_in.display()
         ));
     };
-    let repairs = verdict
+    let repairs = reading
         .errors
         .iter()
         .filter_map(|error| error.repair().transpose());

@@ -48,14 +48,15 @@ enum Format {
 
 pub fn run(args: Args) -> Result<ExitCode> {
     let trace = args.trace.open()?;
-    let (reader, period) = args.selection.reader(&trace)?;
-    args.selection.warn_if_outside(&period, &trace);
+    let selection = args.selection.selection(&trace, None)?;
+    let (reader, period) = (selection.plain_reader(&trace), selection.period.clone());
+    args.selection.period.warn_if_outside(&period, &trace);
     let job = Job {
         trace: &trace,
         root: &args.trace.dir,
         reader,
         period,
-        wanted: &|name| args.selection.wants(name),
+        wanted: &|name| selection.names.as_ref().is_none_or(|names| names(name)),
     };
     let outcome = stored::with_progress(&trace, |_| write(job, &args))?;
     outcome.warnings.iter().for_each(console::warning);

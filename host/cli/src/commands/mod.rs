@@ -3,15 +3,19 @@
 mod capture;
 mod check;
 mod devices;
+mod diff;
 mod export;
 mod generate;
 mod init;
 mod key;
 mod manual;
+mod order;
 mod print;
+mod requirements;
 mod selection;
 mod stats;
 mod stored;
+mod values;
 mod view;
 
 use std::process::ExitCode;
@@ -27,10 +31,12 @@ pub enum Command {
     View(view::Args),
     /// Print a trace's events, as Babeltrace does
     Print(print::Args),
-    /// Decode all of a trace, and count what it holds and what was lost
+    /// Decode all of a trace, and count what was lost, and test requirements
     Check(check::Args),
-    /// Show a trace's counts, rates, field ranges, span latencies and losses
+    /// Show a trace's counts, rates, latencies, shares of time and losses
     Stats(stats::Args),
+    /// Compare the rates, latencies and shares of two traces
+    Diff(diff::Args),
     /// Write a trace for Perfetto or GTKWave, as tables, or as CTF
     Export(export::Args),
     /// Write a commented example of a description
@@ -53,6 +59,7 @@ impl Command {
             Self::Print(args) => print::run(args),
             Self::Check(args) => check::run(args),
             Self::Stats(args) => stats::run(args),
+            Self::Diff(args) => diff::run(args),
             Self::Export(args) => export::run(args),
             Self::Init(args) => init::run(args),
             Self::Devices(args) => devices::run(args),

@@ -8,7 +8,8 @@ use std::thread;
 use std::time::{Duration, Instant};
 
 use anyhow::Result;
-use hwtrace_ctf::{Notice, Printer, Reader, TimeStyle, Trace, TraceError, TraceErrorKind};
+use hwtrace_analysis::{GRACE_NS, Scout, Selection, StreamId};
+use hwtrace_ctf::{Item, Notice, Printer, Reader, TimeStyle, Trace, TraceError, TraceErrorKind};
 use indicatif::ProgressBar;
 use jiff::Timestamp;
 use jiff::tz::TimeZone;
@@ -18,6 +19,9 @@ use crate::console;
 
 /// How often `--follow` looks for more.
 const POLL: Duration = Duration::from_millis(100);
+
+/// How long it waits for other streams, once one has passed `--end`.
+const GRACE: Duration = Duration::from_nanos(GRACE_NS.unsigned_abs());
 
 #[derive(clap::Args)]
 pub struct Args {
@@ -39,8 +43,11 @@ pub struct Args {
     #[command(flatten)]
     selection: selection::Args,
 
-    /// Go on printing what a capture adds, until Ctrl-C
-    #[arg(short, long)]
+    #[command(flatten)]
+    around: selection::AroundArgs,
+
+    /// Go on printing what a capture adds, until Ctrl-C or --end
+    #[arg(short, long, conflicts_with = "around")]
     follow: bool,
 }
 
@@ -50,29 +57,104 @@ pub fn run(args: Args) -> Result<ExitCode> {
     } else {
         args.trace.open()?
     };
-    let (mut reader, period) = args.selection.reader(&trace)?;
-    let mut printer = args.printer(args.selection.zone());
-    if args.follow {
-        return follow(printer, reader);
-    }
-    args.selection.warn_if_outside(&period, &trace);
-    let errors = if output_may_be_seen() {
-        print(&mut printer, &mut reader, &ProgressBar::hidden())
+    let mut job = Job::new(&args, &trace)?;
+    let errors = if args.follow {
+        job.follow()
+    } else if output_may_be_seen() {
+        job.print_all(&ProgressBar::hidden())
     } else {
-        stored::with_progress(&trace, |bar| print(&mut printer, &mut reader, bar))
+        stored::with_progress(&trace, |bar| job.print_all(bar))
     };
     Ok(stored::conclude(&errors?))
 }
 
-fn follow(mut printer: Printer, mut reader: Reader) -> Result<ExitCode> {
-    loop {
-        let start = Instant::now();
-        reader.refresh()?;
-        // With thousands of files, looking must not take a core from the capture.
-        let pause = POLL.max(4 * start.elapsed());
-        let errors = print(&mut printer, &mut reader, &ProgressBar::hidden())?;
-        errors.iter().for_each(console::error);
-        thread::sleep(pause);
+struct Job {
+    printer: Printer,
+    reader: Reader,
+    selection: Selection,
+    /// Present if a condition chooses what is printed; with its number for each stream.
+    scout: Option<(Scout, Vec<StreamId>)>,
+}
+
+impl Job {
+    fn new(args: &Args, trace: &Trace) -> Result<Self> {
+        let selection = args.selection.selection(trace, Some(&args.around))?;
+        if !args.follow {
+            args.selection
+                .period
+                .warn_if_outside(&selection.period, trace);
+        }
+        let has_condition = selection.filter.is_some() || selection.around.is_some();
+        let understand = || args.trace.how.understand(trace.clone(), &args.trace.dir);
+        let named = (has_condition || args.trace.how.has_names())
+            .then(understand)
+            .transpose()?;
+        let (reader, scout) = match named.filter(|_| has_condition) {
+            Some(named) => {
+                let scout = stored::with_progress(trace, |_| Scout::new(&named, &selection));
+                let scout = scout.map_err(selection::explain)?;
+                selection::warn_if_empty(scout.excerpt());
+                let ids = (0..trace.streams().len()).collect();
+                (scout.excerpt().reader(&named), Some((scout, ids)))
+            }
+            None => (selection.plain_reader(trace), None),
+        };
+        Ok(Self {
+            printer: args.printer(args.selection.period.zone()),
+            reader,
+            selection,
+            scout,
+        })
+    }
+
+    fn print_all(&mut self, bar: &ProgressBar) -> Result<Vec<TraceError>> {
+        if let Some((scout, _)) = &mut self.scout {
+            scout.finish()?;
+        }
+        Ok(self.print(bar)?)
+    }
+
+    /// Ends once every stream has passed the end, or one has and the others have had time to.
+    fn follow(&mut self) -> Result<Vec<TraceError>> {
+        let (end, mut first_passed) = (*self.selection.period.end(), None);
+        loop {
+            let start = Instant::now();
+            self.reader.refresh()?;
+            // With thousands of files, looking must not take a core from the capture.
+            let pause = POLL.max(4 * start.elapsed());
+            if let Some((scout, ids)) = &mut self.scout {
+                *ids = scout.refresh(self.reader.trace())?;
+                scout.read()?;
+            }
+            self.print(&ProgressBar::hidden())?
+                .iter()
+                .for_each(console::error);
+            if self.reader.have_passed(end).any(|has| has) {
+                let waited = first_passed.get_or_insert(start).elapsed();
+                if self.reader.have_passed(end).all(|has| has) || waited > GRACE {
+                    return Ok(Vec::new());
+                }
+            }
+            thread::sleep(pause);
+        }
+    }
+
+    /// Warns of notices as they come, and keeps each file's first error for the end, where it is seen.
+    fn print(&mut self, bar: &ProgressBar) -> io::Result<Vec<TraceError>> {
+        let (times, mut errors, mut failed) = (self.printer.clone(), Vec::new(), HashSet::new());
+        let noted = |note: Result<Notice, TraceError>| match note {
+            Ok(notice) => bar.suspend(|| console::warning(describe(&notice, &times))),
+            Err(error) => errors.extend(failed.insert(error.path().to_owned()).then_some(error)),
+        };
+        match &self.scout {
+            Some((scout, ids)) => {
+                let wanted = |item: &Item| scout.excerpt().has_item(item, ids);
+                self.printer
+                    .print_if(&mut self.reader, wanted, io::stdout(), noted)?;
+            }
+            None => self.printer.print(&mut self.reader, io::stdout(), noted)?,
+        }
+        Ok(errors)
     }
 }
 
@@ -85,20 +167,6 @@ fn output_may_be_seen() -> bool {
         return true;
     }
     io::stdout().is_terminal()
-}
-
-/// Warns of notices as they come, and keeps each file's first error for the end, where it is seen.
-fn print(
-    printer: &mut Printer,
-    reader: &mut Reader,
-    bar: &ProgressBar,
-) -> io::Result<Vec<TraceError>> {
-    let (times, mut errors, mut failed) = (printer.clone(), Vec::new(), HashSet::new());
-    printer.print(reader, io::stdout(), |note| match note {
-        Ok(notice) => bar.suspend(|| console::warning(describe(&notice, &times))),
-        Err(error) => errors.extend(failed.insert(error.path().to_owned()).then_some(error)),
-    })?;
-    Ok(errors)
 }
 
 fn describe(notice: &Notice, printer: &Printer) -> String {
@@ -116,7 +184,7 @@ fn describe(notice: &Notice, printer: &Printer) -> String {
 impl Args {
     /// A capture's folder has no trace until the first packet has come.
     fn wait_for_trace(&self) -> Result<Trace> {
-        let (options, mut has_told) = (self.trace.options()?, false);
+        let (options, mut has_told) = (self.trace.how.options()?, false);
         let may_pass = |error: &TraceError| {
             error.is_incomplete()
                 || error.kind() == TraceErrorKind::NoTrace && self.trace.dir.is_dir()

@@ -1,18 +1,21 @@
 //! What the commands that read a stored trace share.
 
-use std::path::PathBuf;
+use std::path::{Path, PathBuf};
 use std::process::ExitCode;
 use std::sync::mpsc::{self, RecvTimeoutError};
 use std::thread;
 use std::time::Duration;
 
 use anyhow::Result;
+use hwtrace_analysis::{StoredTrace, declared_name};
 use hwtrace_ctf::{OpenOptions, Stream, Totals, Trace, TraceError};
 use hwtrace_hdl::units;
+use hwtrace_query::find_span;
 use indicatif::{ProgressBar, ProgressStyle};
 use serde_json::{Value, json};
 
 use super::key::KeyFile;
+use super::order;
 use crate::console;
 use crate::figures::plural;
 
@@ -25,22 +28,53 @@ pub struct Args {
     /// A trace, or any folder above traces
     pub dir: PathBuf,
 
+    #[command(flatten)]
+    pub how: Opening,
+}
+
+/// How traces are opened and understood.
+#[derive(clap::Args)]
+pub struct Opening {
     /// The clock's frequency, for metadata that declares no clock
     #[arg(long, value_name = "HZ", default_value = "1GHz", value_parser = units::hertz)]
     clock_freq: u64,
 
     #[command(flatten)]
     key: KeyFile,
+
+    #[command(flatten)]
+    order: order::Args,
 }
 
 impl Args {
+    pub fn open(&self) -> Result<Trace> {
+        Ok(self.how.options()?.open(&self.dir)?)
+    }
+
+    pub fn open_stored(&self) -> Result<StoredTrace> {
+        self.how.understand(self.open()?, &self.dir)
+    }
+}
+
+impl Opening {
     pub fn options(&self) -> Result<OpenOptions> {
         let options = OpenOptions::default().frequency_hz(self.clock_freq);
         Ok(options.key(self.key.read()?))
     }
 
-    pub fn open(&self) -> Result<Trace> {
-        Ok(self.options()?.open(&self.dir)?)
+    /// Finds the names in a trace that was opened by `dir`.
+    pub fn understand(&self, trace: Trace, dir: &Path) -> Result<StoredTrace> {
+        let orders = self.order.orders();
+        let trace = StoredTrace::new(trace, dir, orders.clone());
+        for (span, _) in orders {
+            find_span(&span, trace.subjects())?;
+        }
+        Ok(trace)
+    }
+
+    /// Whether it says anything that only the names can show to be wrong.
+    pub fn has_names(&self) -> bool {
+        !self.order.orders().is_empty()
     }
 }
 
@@ -60,7 +94,8 @@ pub fn with_progress<T>(trace: &Trace, work: impl FnOnce(&ProgressBar) -> T) -> 
                 bar.set_draw_target(indicatif::ProgressDrawTarget::stderr());
             }
             while is_working() {
-                bar.set_position(trace.bytes_read());
+                // Conditions may need the trace read more than once.
+                bar.set_position(trace.bytes_read().saturating_sub(1) % trace.bytes().max(1));
             }
         });
         work(bar)
@@ -97,6 +132,10 @@ pub fn summary(streams: &[Stream], totals: &[Totals], errors: &[TraceError]) -> 
     let stream = |(stream, totals): (&Stream, _)| {
         let mut entry = counts(totals);
         entry["path"] = stream.path().to_string_lossy().into();
+        let name = declared_name(stream.metadata(), stream.class().id, stream.instance_id());
+        entry["name"] = name
+            .or_else(|| Some(stream.path().file_name()?.to_string_lossy().into()))
+            .into();
         entry["stream_id"] = stream.class().id.into();
         entry["stream_instance_id"] = stream.instance_id().into();
         entry

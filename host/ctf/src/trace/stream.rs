@@ -60,6 +60,11 @@ impl Stream {
         self.files[0].time.map(|time| time.frequency_hz)
     }
 
+    /// When its clock had this count, if it has times. See [`Record::time`](super::Record::time).
+    pub fn time_of(&self, cycles: u64) -> Option<i64> {
+        self.files[0].time?.nanoseconds(cycles)
+    }
+
     pub(super) fn key(&self) -> StreamKey {
         StreamKey::of(&self.files[0])
     }

@@ -4,10 +4,12 @@ use std::fmt::Display;
 use std::time::Duration;
 
 use clap::error::ErrorKind;
-use hwtrace_capture::{Amount, Condition, Options};
+use hwtrace_capture::{Amount, Options};
 use hwtrace_hdl::units;
+use hwtrace_query::Query;
 
 use super::args::duration;
+use crate::commands::order;
 
 const DEFAULT_BEFORE: Duration = Duration::from_secs(10);
 const DEFAULT_AFTER: Duration = Duration::from_secs(1);
@@ -31,11 +33,11 @@ pub struct Retention {
     /// Store only what lies around each time that this is met: EVENT, 'EVENT.FIELD == VALUE',
     /// 'silent(EVENT) > 5ms' or 'open(SPAN) > 1ms'. The key t and SIGUSR1 trigger too
     #[arg(long, value_name = "CONDITION")]
-    trigger: Vec<Condition>,
+    trigger: Vec<Query>,
 
     /// End the capture when this is met
     #[arg(long, value_name = "CONDITION")]
-    stop_on: Vec<Condition>,
+    stop_on: Vec<Query>,
 
     /// Hold this much in memory, and store nothing until a trigger [default with --trigger: 10s]
     #[arg(long, value_name = "SIZE|TIME", value_parser = limit)]
@@ -44,6 +46,9 @@ pub struct Retention {
     /// Store this much after a trigger [default: 1s; 0 with --stop-on alone]
     #[arg(long, value_name = "SIZE|TIME", value_parser = limit)]
     after: Vec<Limit>,
+
+    #[command(flatten)]
+    order: order::Args,
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -78,9 +83,11 @@ impl Retention {
             (None, None) => time(Duration::ZERO),
         };
         (options.triggers, options.stops) = (self.trigger.clone(), self.stop_on.clone());
+        options.orders_of_spans = self.order.orders();
         if let Some(layout) = &options.layout {
-            let mut conditions = self.trigger.iter().chain(&self.stop_on);
-            (conditions.try_for_each(|it| it.check(layout))).unwrap_or_else(|it| refuse(it));
+            if let Some(misfit) = options.names().misfits(layout).first() {
+                refuse(misfit);
+            }
         }
     }
 }

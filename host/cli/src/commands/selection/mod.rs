@@ -1,103 +1,132 @@
-//! `--begin`, `--end` and `--event`: which of a trace's events a command takes.
+//! Which part of a trace a command takes: a `period` between two `bound`s, some events, or what lies
+//! around a condition.
 
 mod bound;
+mod period;
 
-use std::ops::RangeInclusive;
+use std::sync::Arc;
 
-use anyhow::{Result, bail};
-use clap::error::ErrorKind;
+use anyhow::Result;
 use glob::Pattern;
-use hwtrace_ctf::{Reader, Trace};
-use jiff::Timestamp;
-use jiff::tz::TimeZone;
+use hwtrace_analysis::{Around, Excerpt, NameFilter, Selection, SelectionError, StoredTrace};
+use hwtrace_ctf::Trace;
+use hwtrace_query::{Query, Time};
 
+pub use self::period::PeriodArgs;
+use super::stored;
 use crate::console;
-use bound::Bound;
+use crate::exit::Usage;
+
+/// What `--around` takes on each side, if it is given neither.
+const DEFAULT_REACH: Time = Time::Cycles(100);
 
 #[derive(clap::Args)]
 #[group(id = "selection")]
 pub struct Args {
-    /// Begin at this time: [YYYY-MM-DD ]HH:MM[:SS[.NANO]], or [-]SECONDS[.NANO] from the origin
-    #[arg(short, long, value_name = "TIME", allow_hyphen_values = true)]
-    begin: Option<Bound>,
-
-    /// End after this time
-    #[arg(short, long, value_name = "TIME", allow_hyphen_values = true)]
-    end: Option<Bound>,
+    #[command(flatten)]
+    pub period: PeriodArgs,
 
     /// Take only events with such a name, as in 'dma_*'; may be repeated
     #[arg(long, value_name = "GLOB")]
     event: Vec<Pattern>,
 
-    /// Times of day are in UTC, not in the local zone
-    #[arg(long)]
-    clock_gmt: bool,
+    /// Take only the events and spans for which this holds, as in 'rd.duration > 1us'
+    #[arg(long = "where", value_name = "CONDITION")]
+    filter: Option<Query>,
+}
+
+#[derive(clap::Args)]
+#[group(id = "surroundings")]
+pub struct AroundArgs {
+    /// Take only the time around each moment at which this holds
+    #[arg(long, value_name = "CONDITION")]
+    around: Option<Query>,
+
+    /// So much before each, as in 200cycles or 1us [default: 100cycles; 0 with --after]
+    #[arg(long, value_name = "TIME", requires = "around")]
+    before: Option<Time>,
+
+    /// So much after each [default: 100cycles; 0 with --before]
+    #[arg(long, value_name = "TIME", requires = "around")]
+    after: Option<Time>,
+}
+
+impl AroundArgs {
+    fn around(&self) -> Option<Around> {
+        let default = self
+            .before
+            .or(self.after)
+            .map_or(DEFAULT_REACH, |_| Time::Cycles(0));
+        Some(Around {
+            query: self.around.clone()?,
+            before: self.before.unwrap_or(default),
+            after: self.after.unwrap_or(default),
+        })
+    }
 }
 
 impl Args {
-    pub fn zone(&self) -> TimeZone {
-        if self.clock_gmt {
-            TimeZone::UTC
-        } else {
-            TimeZone::system()
-        }
+    /// Whether it takes less than a whole trace.
+    pub fn is_given(&self) -> bool {
+        self.period.is_given() || !self.event.is_empty() || self.filter.is_some()
     }
 
-    /// Whether events of this name are taken.
-    pub fn wants(&self, name: &str) -> bool {
-        self.event.is_empty() || self.event.iter().any(|pattern| pattern.matches(name))
+    pub fn selection(&self, trace: &Trace, around: Option<&AroundArgs>) -> Result<Selection> {
+        let around = around.and_then(AroundArgs::around);
+        if around.is_some() {
+            period::need_times(trace, "--around")?;
+        }
+        self.event
+            .iter()
+            .for_each(|pattern| warn_if_unmatched(pattern, trace));
+        let patterns = self.event.clone();
+        let names: NameFilter = Arc::new(move |name| patterns.iter().any(|it| it.matches(name)));
+        Ok(Selection {
+            period: self.period.resolve(trace)?,
+            names: (!self.event.is_empty()).then_some(names),
+            filter: self.filter.clone(),
+            around,
+        })
     }
 
-    /// A reader of the events that are taken, and the period in which they lie.
-    pub fn reader(&self, trace: &Trace) -> Result<(Reader, RangeInclusive<i64>)> {
-        let mut reader = trace.reader();
-        if self.begin.or(self.end).is_some()
-            && let Some(stream) = trace.streams().iter().find(|stream| !stream.has_time())
-        {
-            bail!(
-                "{} has no times, so --begin and --end cannot apply",
-                stream.path().display()
-            );
-        }
-        let resolve = |bound: Bound| bound.resolve(trace, &self.zone());
-        let (begin, end) = (
-            self.begin.map(resolve).transpose()?,
-            self.end.map(resolve).transpose()?,
-        );
-        if let Some(end) = end {
-            if begin > Some(end) {
-                clap::Error::raw(ErrorKind::ArgumentConflict, "--begin is later than --end\n")
-                    .exit();
-            }
-            reader.stop_after(end);
-        }
-        if let Some(begin) = begin {
-            reader.seek(begin);
-        }
-        if !self.event.is_empty() {
-            self.event
-                .iter()
-                .for_each(|pattern| warn_if_unmatched(pattern, trace));
-            let patterns = self.event.clone();
-            reader.select(move |class| patterns.iter().any(|pattern| pattern.matches(&class.name)));
-        }
-        Ok((reader, begin.unwrap_or(i64::MIN)..=end.unwrap_or(i64::MAX)))
+    pub fn excerpt(&self, trace: &StoredTrace) -> Result<Excerpt> {
+        self.find(trace, None)
     }
 
-    /// Seconds count from the clock's origin, which as a rule is 1970 and not the trace's beginning.
-    pub fn warn_if_outside(&self, period: &RangeInclusive<i64>, trace: &Trace) {
-        if self.begin.or(self.end).is_some()
-            && let Some((begin, end)) = trace.begin().zip(trace.end())
-            && (*period.end() < begin || end < *period.start())
-        {
-            let [begin, end] = [begin, end].map(|time| {
-                let time = Timestamp::from_nanosecond(time.into()).unwrap_or_default();
-                self.zone().to_datetime(time).to_string().replace('T', " ")
-            });
-            console::warning(format_args!(
-                "that period lies outside the trace, which lasts from {begin} to {end}"
-            ));
+    #[allow(dead_code)]
+    pub fn excerpt_around(&self, trace: &StoredTrace, around: &AroundArgs) -> Result<Excerpt> {
+        self.find(trace, Some(around))
+    }
+
+    fn find(&self, trace: &StoredTrace, around: Option<&AroundArgs>) -> Result<Excerpt> {
+        let selection = self.selection(trace.trace(), around)?;
+        self.period
+            .warn_if_outside(&selection.period, trace.trace());
+        let excerpt = stored::with_progress(trace.trace(), |_| selection.find(trace));
+        excerpt.map_err(explain).inspect(warn_if_empty)
+    }
+}
+
+/// Adds the advice.
+pub fn explain(error: SelectionError) -> anyhow::Error {
+    match error {
+        SelectionError::Query(error) => error.into(),
+        SelectionError::NoEvent(mut error) => {
+            error.help =
+                "give it to --around of `print` or `export`, or count it with `check --require`"
+                    .into();
+            error.into()
         }
+        SelectionError::TooManyWindows => {
+            Usage(format!("{error}; narrow it, or give --begin and --end")).into()
+        }
+        SelectionError::Field(error) => error.into(),
+    }
+}
+
+pub fn warn_if_empty(excerpt: &Excerpt) {
+    if excerpt.windows().is_empty() {
+        console::warning("the condition of --around never holds");
     }
 }
 

@@ -1,69 +1,92 @@
-//! `hwtrace stats`: counts, rates, field ranges, span latencies and losses.
+//! `hwtrace stats`: counts, rates, ranges, latencies, shares of time and losses.
 //!
-//! One pass fills a `tally` of the kinds of event, whose `spans` each keep a histogram. None of
-//! them grows with the length of the trace. `report` shows the result.
+//! A `report` has the figures, which `json` and `text` show.
 
+mod json;
 mod report;
-mod spans;
-mod tally;
+mod text;
 
 use std::io::{self, Write};
 use std::process::ExitCode;
 
-use anyhow::{Context, Result};
-use hwtrace_ctf::{Item, NoticeKind, Totals, Trace, TraceError};
+use anyhow::Result;
+use hwtrace_analysis::{Stats, StatsOptions};
+use hwtrace_query::{QueryError, Subject, SubjectId, find_field};
 
-use super::stored;
-use tally::Tally;
+use self::report::Report;
+use super::{selection, stored};
+use crate::console;
 
 #[derive(clap::Args)]
 pub struct Args {
     #[command(flatten)]
     trace: stored::Args,
 
+    /// Split a span or an event by one of its fields, as in rd.target; may be repeated for others
+    #[arg(long, value_name = "NAME.FIELD")]
+    by: Vec<String>,
+
+    /// List so many of each span's slowest, with their cycles and fields
+    #[arg(long, value_name = "COUNT", value_parser = clap::value_parser!(u32).range(1..=100_000))]
+    slowest: Option<u32>,
+
+    #[command(flatten)]
+    selection: selection::Args,
+
     /// Print the result as JSON
     #[arg(long)]
     json: bool,
 }
 
-/// All that one pass over a trace shows.
-struct Stats {
-    tally: Tally,
-    /// For each stream.
-    totals: Vec<Totals>,
-    /// When the trace begins and ends, in nanoseconds.
-    period: Option<(i64, i64)>,
-    errors: Vec<TraceError>,
-}
-
 pub fn run(args: Args) -> Result<ExitCode> {
-    let trace = args.trace.open()?;
-    let stats = stored::with_progress(&trace, |_| gather(&trace))?;
-    let report = match args.json {
-        true => format!("{:#}\n", report::json(&trace, &stats)),
-        false => report::text(&trace, &stats),
+    let trace = args.trace.open_stored()?;
+    let by = splits(&args.by, trace.subjects())?;
+    let excerpt = args.selection.excerpt(&trace)?;
+    let mut stats = Stats::new(StatsOptions {
+        by,
+        slowest: args.slowest.unwrap_or(0) as usize,
+        is_filtered: excerpt.is_filtered(),
+    });
+    let reading = stored::with_progress(trace.trace(), |_| trace.read(&excerpt, &mut stats))?;
+    let mut report = Report::new(&trace, &excerpt, &stats, reading);
+    report.lists_slowest = args.slowest.is_some();
+    if args.selection.is_given() {
+        report.count_only_what_was_taken();
+    }
+    let output = match args.json {
+        true => format!("{:#}\n", json::of(&report)),
+        false => text::of(&report),
     };
-    io::stdout().write_all(report.as_bytes())?;
-    Ok(stored::conclude(&stats.errors))
+    io::stdout().write_all(output.as_bytes())?;
+    report.warnings().iter().for_each(console::warning);
+    Ok(stored::conclude(&report.reading.errors))
 }
 
-fn gather(trace: &Trace) -> Result<Stats> {
-    let (mut reader, mut tally, mut errors) = (trace.reader(), Tally::default(), Vec::new());
-    while let Some(item) = reader.read().transpose() {
-        match item {
-            Ok(Item::Event(record)) => tally.add(&record).with_context(|| {
-                let (path, name) = (record.stream.path(), &record.event.class().name);
-                format!("{}: event {name:?}", path.display())
-            })?,
-            Ok(Item::Notice(notice)) if notice.kind == NoticeKind::StepBack => {}
-            Ok(Item::Notice(loss)) => tally.spans.abandon(loss.stream.index()),
-            Err(error) => errors.push(error),
+/// The fields that `--by` names: one name for each subject, and no list.
+fn splits(paths: &[String], subjects: &[Subject]) -> Result<Vec<(SubjectId, usize)>, QueryError> {
+    let mut splits: Vec<(SubjectId, usize)> = Vec::new();
+    for path in paths {
+        let fields = find_field(path, subjects)?;
+        let refuse = |cause, help| Err(QueryError::new(path, 0..path.len(), cause, help));
+        if fields
+            .iter()
+            .any(|&(subject, field)| subjects[subject].fields[field].is_list)
+        {
+            return refuse(
+                "an array cannot be a group's key",
+                "choose a field with one value",
+            );
         }
+        if fields
+            .iter()
+            .any(|new| splits.iter().any(|old| old.0 == new.0))
+        {
+            return refuse(
+                "that is split by another field already",
+                "narrow it with --where, and split it by this one",
+            );
+        }
+        splits.extend(fields);
     }
-    Ok(Stats {
-        tally,
-        totals: reader.totals().collect(),
-        period: trace.begin().zip(trace.end()),
-        errors,
-    })
+    Ok(splits)
 }

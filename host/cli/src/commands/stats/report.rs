@@ -1,216 +1,167 @@
-//! The statistics as JSON, and as tables.
+//! What `stats` has to show.
 
-use hwtrace_ctf::{Totals, Trace};
-use serde_json::{Map, Number, Value, json};
+use hwtrace_analysis::figures::{count, duration, plural, significant};
+use hwtrace_analysis::{Excerpt, Reading, Stats, StoredTrace, Tally, Value};
+use hwtrace_query::{Field, Kind, Subject, SubjectId};
 
-use super::Stats;
-use super::spans::Span;
-use super::tally::{Kind, Range};
-use crate::commands::stored;
-use crate::figures::{bytes, count, duration, known, plural, rounded, significant};
+use crate::table::percent;
 
-impl Stats {
-    fn duration_ns(&self) -> Option<u64> {
-        self.period.map(|(begin, end)| end.abs_diff(begin))
-    }
-
-    /// Per second of the whole trace.
-    fn rate(&self, events: u64) -> Option<f64> {
-        Some(events as f64 * 1e9 / self.duration_ns().filter(|&ns| ns > 0)? as f64)
-    }
+pub struct Report<'a> {
+    pub trace: &'a StoredTrace,
+    pub stats: &'a Stats,
+    pub reading: Reading,
+    pub lists_slowest: bool,
+    /// Those that were taken, by name.
+    subjects: Vec<SubjectId>,
 }
 
-/// The figures of a span's latency, each with its name.
-fn latencies(span: &Span) -> [(&'static str, Option<u64>); 7] {
-    let all = &span.latencies;
-    [
-        ("min", all.least),
-        ("mean", all.mean()),
-        ("p50", all.quantile(500)),
-        ("p90", all.quantile(900)),
-        ("p99", all.quantile(990)),
-        ("p999", all.quantile(999)),
-        ("max", all.quantile(1000)),
-    ]
+/// The figures of a subject, or of one of its groups.
+#[derive(Clone, Copy)]
+pub struct Line<'a> {
+    pub id: SubjectId,
+    pub subject: &'a Subject,
+    pub tally: &'a Tally,
+    pub per_second: Option<f64>,
+    /// The field that makes it a group, and its value there.
+    pub key: Option<(&'a Field, &'a Value)>,
 }
 
-/// The name, least, greatest and mean value of each field that has had a number.
-fn ranges(kind: &Kind) -> impl Iterator<Item = (&str, Value, Value, f64)> {
-    let ends = |range: &Range| match (range.integers, range.floats) {
-        (Some((least, most)), None) => Some([least, most].map(|end| Number::from_i128(end).into())),
-        (integers, floats) => {
-            let (least, most) = floats?;
-            let (low, high) =
-                integers.map_or((least, most), |(low, high)| (low as f64, high as f64));
-            Some([least.min(low).into(), most.max(high).into()])
+impl<'a> Report<'a> {
+    pub fn new(
+        trace: &'a StoredTrace,
+        excerpt: &Excerpt,
+        stats: &'a Stats,
+        reading: Reading,
+    ) -> Self {
+        let takes = excerpt.takes(trace.subjects());
+        let mut subjects: Vec<_> = (0..takes.len()).filter(|&id| takes[id]).collect();
+        subjects.sort_by_key(|&id| &trace.subjects()[id].name);
+        Self {
+            trace,
+            stats,
+            reading,
+            lists_slowest: false,
+            subjects,
         }
-    };
-    kind.fields.iter().filter_map(move |(name, range)| {
-        let [least, most] = ends(range)?;
-        Some((name.as_str(), least, most, range.mean()?))
-    })
-}
-
-pub fn json(trace: &Trace, stats: &Stats) -> Value {
-    let kind = |(name, kind): (&str, &Kind)| {
-        let field = |(name, min, max, mean): (&str, Value, Value, f64)| {
-            (
-                name.to_owned(),
-                json!({ "min": min, "max": max, "mean": mean }),
-            )
-        };
-        let fields: Map<_, _> = ranges(kind).map(field).collect();
-        json!({ "name": name, "count": kind.count, "per_second": stats.rate(kind.count), "fields": fields })
-    };
-    let span = |(name, span): (&str, &Span)| {
-        let mut entry =
-            json!({ "name": name, "count": span.latencies.count, "unmatched": span.unmatched() });
-        for (figure, value) in latencies(span) {
-            entry[format!("{figure}_ns")] = value.into();
-        }
-        entry
-    };
-    let mut report = stored::summary(trace.streams(), &stats.totals, &stats.errors);
-    report["bytes"] = trace.bytes().into();
-    report["begin_ns"] = stats.period.map(|(begin, _)| begin).into();
-    report["duration_ns"] = stats.duration_ns().into();
-    report["event_types"] = stats.tally.kinds().map(kind).collect();
-    report["spans"] = stats.tally.spans.iter().map(span).collect();
-    report
-}
-
-pub fn text(trace: &Trace, stats: &Stats) -> String {
-    let total: Totals = stats.totals.iter().copied().sum();
-    let over = stats
-        .duration_ns()
-        .map(|ns| format!(" over {}", duration(ns)));
-    let headline = format!(
-        "{}{} in {} ({}); {}.\n",
-        plural(total.events, "event"),
-        over.unwrap_or_default(),
-        plural(total.packets, "packet"),
-        bytes(trace.bytes()),
-        stored::losses(&total),
-    );
-    let streams = trace
-        .streams()
-        .iter()
-        .zip(&stats.totals)
-        .map(|(stream, totals)| {
-            let counts = [
-                Some(totals.packets),
-                Some(totals.events),
-                totals.events_discarded,
-                totals.packets_lost,
-            ];
-            row(stream.path().display(), counts.map(known))
-        });
-    let kinds = stats.tally.kinds().map(|(name, kind)| {
-        row(
-            name,
-            [
-                count(kind.count),
-                stats.rate(kind.count).map_or("-".into(), figure),
-            ],
-        )
-    });
-    let fields = stats.tally.kinds().flat_map(|(event, kind)| {
-        let end = |end: Value| {
-            end.as_f64()
-                .filter(|_| end.is_f64())
-                .map_or_else(|| end.to_string(), decimal)
-        };
-        ranges(kind).map(move |(name, least, most, mean)| {
-            row(
-                format!("{event}.{name}"),
-                [end(least), decimal(mean), end(most)],
-            )
-        })
-    });
-    let spans = stats.tally.spans.iter().map(|(name, span)| {
-        let times = latencies(span).map(|(_, ns)| ns.map_or("-".into(), duration));
-        row(
-            name,
-            [span.latencies.count, span.unmatched()]
-                .map(count)
-                .into_iter()
-                .chain(times),
-        )
-    });
-    [
-        headline,
-        table(
-            &["stream", "packets", "events", "discarded", "packets lost"],
-            streams,
-        ),
-        table(&["event", "count", "per second"], kinds),
-        table(&["field", "min", "mean", "max"], fields),
-        table(
-            &[
-                "span",
-                "count",
-                "unmatched",
-                "min",
-                "mean",
-                "p50",
-                "p90",
-                "p99",
-                "p99.9",
-                "max",
-            ],
-            spans,
-        ),
-    ]
-    .concat()
-}
-
-/// A device's names must not steer the terminal.
-fn row(name: impl ToString, figures: impl IntoIterator<Item = String>) -> Vec<String> {
-    [name.to_string().replace(char::is_control, " ")]
-        .into_iter()
-        .chain(figures)
-        .collect()
-}
-
-/// Names on the left and figures on the right, after an empty line; nothing if there are no rows.
-fn table(headings: &[&str], rows: impl Iterator<Item = Vec<String>>) -> String {
-    let headings = headings.iter().map(|&heading| heading.to_owned()).collect();
-    let rows: Vec<Vec<String>> = [headings].into_iter().chain(rows).collect();
-    if rows.len() == 1 {
-        return String::new();
     }
-    let width = |column: usize| {
-        rows.iter()
-            .map(|row| row[column].chars().count())
-            .max()
-            .unwrap_or(0)
-            .min(100)
-    };
-    let widths: Vec<usize> = (0..rows[0].len()).map(width).collect();
-    let line = |row: &Vec<String>| {
-        let figures = row
+
+    /// The reader has also counted what it passed over.
+    pub fn count_only_what_was_taken(&mut self) {
+        for (stream, totals) in self.reading.totals.iter_mut().enumerate() {
+            let taken = self.stats.stream_tally(stream);
+            totals.events = taken.events;
+            totals.events_discarded = totals.events_discarded.and(Some(taken.events_discarded));
+            totals.packets_lost = totals.packets_lost.and(Some(taken.packets_lost));
+        }
+    }
+
+    /// When the streams that have times begin and end.
+    pub fn period(&self) -> Option<(i64, i64)> {
+        let timed = self
+            .trace
+            .streams()
             .iter()
-            .zip(&widths)
-            .skip(1)
-            .map(|(cell, width)| format!("  {cell:>width$}"));
-        format!("{:2$}{}\n", row[0], figures.collect::<String>(), widths[0])
-    };
-    "\n".to_owned() + &rows.iter().map(line).collect::<String>()
-}
+            .filter(|it| it.frequency_hz.is_some());
+        let periods = timed.filter_map(|stream| self.stats.stream_tally(stream.id).period);
+        periods.reduce(|a, b| (a.0.min(b.0), a.1.max(b.1)))
+    }
 
-/// A rate to three digits, which a rare event needs after the point.
-fn figure(rate: f64) -> String {
-    if rate < 100.0 {
-        significant(rate, 3)
-    } else {
-        rounded(rate)
+    /// The subjects of the kinds that are `wanted`, by name.
+    pub fn lines(&self, wanted: impl Fn(Kind) -> bool) -> impl Iterator<Item = Line<'a>> {
+        let lines = self.subjects.iter().map(|&id| Line {
+            id,
+            subject: &self.trace.subjects()[id],
+            tally: self.stats.tally(id),
+            per_second: self.stats.per_second(id, self.stats.tally(id)),
+            key: None,
+        });
+        lines.filter(move |line| wanted(line.subject.kind))
+    }
+
+    /// Those of a subject that is split.
+    pub fn groups(&self, whole: Line<'a>) -> Option<Vec<Line<'a>>> {
+        let group = |(field, key, tally): (usize, &'a Value, &'a Tally)| Line {
+            tally,
+            per_second: self.stats.per_second(whole.id, tally),
+            key: Some((&whole.subject.fields[field], key)),
+            ..whole
+        };
+        Some(
+            self.stats
+                .groups(whole.id)?
+                .sorted()
+                .into_iter()
+                .map(group)
+                .collect(),
+        )
+    }
+
+    /// What did not fit in memory, and what the user can do about spans that are unknown.
+    pub fn warnings(&self) -> Vec<String> {
+        let (mut warnings, lost_by_gaps) = (Vec::new(), self.trace.spans_lost_by_gaps());
+        for line in self.lines(|_| true) {
+            let name = &line.subject.name;
+            if let Some(left_out @ 1..) = self.stats.groups(line.id).map(|it| it.left_out) {
+                warnings.push(format!(
+                    "{name} has too many groups to keep; {} are in none of those shown",
+                    count(left_out)
+                ));
+            }
+            let unlisted = self.stats.shares(line.id, &line.subject.fields).unlisted;
+            if unlisted > 0.0 {
+                warnings.push(format!(
+                    "{name} has too many values to list; those left out took {} of the time",
+                    percent(unlisted)
+                ));
+            }
+            let Some(latencies) = &line.tally.latencies else {
+                continue;
+            };
+            if latencies.forgotten > 0 {
+                warnings.push(format!(
+                    "too many spans were open at once; the oldest {} of {name} were given up",
+                    count(latencies.forgotten)
+                ));
+            }
+            if latencies.unknown > 0 && lost_by_gaps.contains(&line.id) {
+                warnings.push(format!(
+                    "after a gap or a late start, {} of {name} could not be paired, since its events do not say how \
+                     many are open\nAn emitter from today's `hwtrace gen` says so. If these spans never overlap, or \
+                     if they nest, give --order {name}=nested.",
+                    plural(latencies.unknown, "span")
+                ));
+            }
+            let groups = self.groups(line).into_iter().flatten().chain([line]);
+            let errors =
+                groups.filter_map(|it| it.tally.latencies.as_ref()?.histogram.coarse_error());
+            if let Some(error) = errors.reduce(f64::max) {
+                warnings.push(format!(
+                    "to fit in memory, percentiles of {name} are up to {}% too high",
+                    significant(100.0 * error, 2)
+                ));
+            }
+        }
+        if let unlisted @ 1.. = self.stats.unlisted_threads.nanoseconds() {
+            warnings.push(format!(
+                "there are too many threads to list; those left out ran for {}",
+                duration(unlisted)
+            ));
+        }
+        warnings
     }
 }
 
-fn decimal(value: f64) -> String {
-    match value.abs() {
-        0.0 | 1e-4..1e6 => significant(value, 6),
-        1e6..1e15 => format!("{value:.0}"),
-        _ => format!("{value:.5e}"),
+impl<'a> Line<'a> {
+    /// Each payload field that has had a number, with its least, mean and greatest.
+    pub fn ranges(self) -> impl Iterator<Item = (&'a Field, (Value, f64, Value))> {
+        let fields = self.subject.fields.iter().zip(&self.tally.ranges);
+        // Only some values of a wide field fit a range.
+        let is_shown = |field: &Field| {
+            !field.is_context
+                && !matches!(field.ty, hwtrace_query::Type::Integer { bits: 65.., .. })
+        };
+        fields
+            .filter(move |(field, _)| is_shown(field))
+            .filter_map(|(field, range)| Some((field, range.figures()?)))
     }
 }
