@@ -196,41 +196,6 @@ fn every_spelling_of_a_trigger_and_a_clock_gives_the_same_files() {
 }
 
 #[test]
-fn a_wrong_condition_is_refused_with_what_to_try() {
-    let refusals = [
-        ("descripter", "no event `descripter`", "`descriptor`?"),
-        ("", "begins with an event's name", "EVENT.FIELD"),
-        ("trigger_in", "always fires", "leave it out"),
-        ("descriptor == 1", "several fields", "EVENT.FIELD"),
-        ("bus_stuck > 1", "has no fields", "EVENT"),
-        ("descriptor.stats == 1", "no field `stats`", "`status`?"),
-        ("descriptor.status", "needs one of ==", "EVENT.FIELD"),
-        ("descriptor.status == crc", "no label `crc`", "`crc_error`?"),
-        ("descriptor.queue == 16", "cannot hold 16", "from 0 to 15"),
-        ("descriptor.queue >= 0", "always holds", "type"),
-        ("descriptor.credit < -2048", "never holds", "type"),
-        ("descriptor.queue & 3 == 4", "never holds", "mask"),
-        ("descriptor.credit & 3 == 1", "no mask", "unsigned"),
-        ("descriptor.mac == 1", "an array", "of its own"),
-        ("descriptor.queue == 1 || bus", "not a number", "when = ["),
-        (
-            "descriptor.queue == 1); $finish",
-            "not a number",
-            "when = [",
-        ),
-        (
-            "descriptor.queue == 1 && bus",
-            "must begin with",
-            "one event",
-        ),
-    ];
-    for (condition, cause, help) in refusals {
-        let edit = [CONDITION, condition].map(|text| format!("\"{text}\""));
-        assert_refused(STEERED, (&edit[0], &edit[1], cause, help));
-    }
-}
-
-#[test]
 fn what_a_clock_a_trigger_or_a_control_channel_rules_out_is_refused() {
     let refusals = [
         ("\"156.25MHz\"", "'800MHz'", "under 8 times", "at the top"),

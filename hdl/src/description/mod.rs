@@ -3,6 +3,7 @@
 //! A [`Description`] is valid by construction, and keeps no trace of how it was spelled.
 
 mod clock;
+mod condition;
 mod error;
 mod field;
 mod link;
@@ -13,13 +14,15 @@ mod parse;
 mod source;
 mod span;
 mod status;
+mod subjects;
 mod toml_value;
 mod trigger;
 
 pub(crate) use clock::OwnClock;
+pub(crate) use condition::{Comparison, Condition, Logic};
 pub use error::Error;
 pub(crate) use model::{Count, CountKind, Event, Field, Header, Source, SourceKind, Stream};
-pub(crate) use trigger::{Comparison, Condition, Trigger};
+pub(crate) use trigger::Trigger;
 
 /// A checked description of one emitter.
 #[derive(Clone, Debug, PartialEq, Eq)]

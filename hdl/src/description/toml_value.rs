@@ -91,6 +91,20 @@ impl<'a> Value<'a> {
         Fault::new(self.value.span(), cause, help)
     }
 
+    /// A fault at some bytes of this text, or at all of it if it is written with escapes.
+    pub fn fault_in(
+        &self,
+        place: Range<usize>,
+        cause: impl Into<String>,
+        help: impl Into<String>,
+    ) -> Fault {
+        let (span, start) = (self.value.span(), self.offset() + 1);
+        match self.text().is_ok_and(|text| text.len() + 2 == span.len()) {
+            true => Fault::new(start + place.start..start + place.end, cause, help),
+            false => Fault::new(span, cause, help),
+        }
+    }
+
     /// A fault at `key` in this table, or at the table if it has none.
     pub fn fault_at(&self, key: &str, cause: String, help: String) -> Fault {
         let value = self.value.get_ref().get(key).unwrap_or(self.value);

@@ -1,10 +1,12 @@
 //! The trigger, and the conditions that it waits for.
 
+use hwtrace_query::BigInt;
+
 use super::control::Control;
 use super::module::{Body, Instance, Slice, any, concatenation_or_zero};
 use super::row::Row;
 use super::source::Nets;
-use crate::description::{self, Comparison, Condition, Description};
+use crate::description::{self, Comparison, Condition, Description, Logic};
 
 /// The outputs of `hwtrace_trigger` that the streams with a history hear.
 pub struct Trigger<'a> {
@@ -77,24 +79,42 @@ impl<'a> Trigger<'a> {
     }
 }
 
-/// A row from another clock may hold the event more than once.
+/// A row from another clock may hold an event more than once, each time with the states' values.
 fn test(condition: &Condition, rows: &[Row]) -> String {
-    let places = rows.iter().flat_map(|row| row.places_of(&condition.event));
-    let tests = places.map(|Nets { fired, payload }| {
-        let comparisons = payload.iter().flat_map(|payload| {
-            let comparisons = condition.comparisons.iter();
-            comparisons.map(|comparison| format!(" && {}", compare(comparison, payload)))
-        });
-        format!("({fired}{})", comparisons.collect::<String>())
+    let tests = condition.cases.iter().flat_map(|(event, logic)| {
+        let places = rows.iter().flat_map(|row| row.places_of(event));
+        places.enumerate().map(move |(lane, nets)| {
+            let payload = |event: &str| {
+                let mut places = rows.iter().flat_map(|row| row.places_of(event));
+                let payload = places.nth(lane).and_then(|nets| nets.payload.clone());
+                payload.expect("what is tested has fields, and is on the event's clock")
+            };
+            match logic {
+                Logic::Constant(true) => format!("({})", nets.fired),
+                _ => format!("({} && {})", nets.fired, expression(logic, &payload)),
+            }
+        })
     });
     Vec::from_iter(tests).join("\n        || ")
 }
 
+/// It binds at least as tightly as `&&`.
+fn expression(logic: &Logic, payload: &dyn Fn(&str) -> Slice) -> String {
+    let each = |parts: &[Logic]| Vec::from_iter(parts.iter().map(|it| expression(it, payload)));
+    match logic {
+        Logic::Constant(holds) => format!("1'b{}", u8::from(*holds)),
+        Logic::Comparison(comparison) => compare(comparison, &payload(&comparison.event)),
+        Logic::Not(inner) => format!("!({})", expression(inner, payload)),
+        Logic::All(parts) => each(parts).join(" && "),
+        Logic::Any(parts) => format!("({})", each(parts).join(" || ")),
+    }
+}
+
 fn compare(comparison: &Comparison, payload: &Slice) -> String {
-    let (bits, operator) = (comparison.bits, comparison.operator);
+    let (bits, operator) = (comparison.bits, comparison.operator.symbol());
     let field = payload.part(comparison.offset_bits, bits);
-    let value = comparison.value.rem_euclid(1 << bits);
-    match comparison.mask {
+    let value = &comparison.value & ((BigInt::from(1) << bits) - 1_u8);
+    match &comparison.mask {
         Some(mask) => format!("({field} & {bits}'h{mask:x}) {operator} {bits}'h{value:x}"),
         None if comparison.signed => format!("$signed({field}) {operator} {bits}'sh{value:x}"),
         None => format!("{field} {operator} {bits}'h{value:x}"),

@@ -1,8 +1,11 @@
 //! The trigger and its history. `judge` checks that a history loses only its beginning, and that
 //! this is not counted as a loss.
 
+use std::collections::{BTreeMap, BTreeSet};
+
 use crate::bench::Phase::{Reset, Run, Skip, TriggerIn};
 use crate::bench::{Offer, Phase, simulate};
+use crate::clocks::stamped;
 use crate::design::{Design, Source, Trigger};
 use crate::judge::judge;
 use crate::status::State;
@@ -125,6 +128,123 @@ fn each_condition_fires_at_the_first_event_that_meets_it() {
     assert!((3..8).all(|cause| firings.iter().any(|firing| firing.cause == cause)));
     let high = firings.iter().flat_map(|f| f.cycle + 1..f.cycle + 41);
     assert_eq!(record.triggered, Vec::from_iter(high));
+}
+
+/// A condition, and whether it holds for an offer while the state has some value.
+type Judged = (&'static str, fn(&Offer, i128) -> bool);
+
+/// Each firing must be for the first offer since the arming that meets a condition, and each
+/// condition must fire. The state is `s0_1`. A stream with its own clock is the only one.
+fn assert_first_causes_fire(mut design: Design, conditions: &[Judged]) {
+    let texts: Vec<_> = conditions.iter().map(|(text, _)| *text).collect();
+    design.trigger = triggered(&texts, Some(20)).trigger;
+    design.buffer = 256;
+    let phases = [Run(15_000, 150, ALWAYS), Run(900, 0, ALWAYS)];
+    let record = simulate(&design, &[], &phases);
+    let status = judge(&design, &record).status;
+
+    let mut offers = record.offers.clone();
+    offers.sort_by_key(|offer| (offer.cycle, offer.source()));
+    offers.dedup();
+    let changes = offers.iter().filter(|offer| offer.name == "s0_1");
+    let states: BTreeMap<_, _> = changes.map(|it| (it.cycle, it.values[0])).collect();
+    let on_clk = match design.clocks.is_empty() {
+        true => offers.clone(),
+        false => stamped(&record, 0, offers.clone()),
+    };
+    let cause = |(offer, on_clk): (&Offer, &Offer)| {
+        let (_, &state) = states.range(..=offer.cycle).next_back()?;
+        let index = (conditions.iter()).position(|(_, holds)| holds(offer, state))?;
+        Some((on_clk.cycle + 2, 3 + index as i128))
+    };
+    let causes: BTreeSet<_> = offers.iter().zip(&on_clk).filter_map(cause).collect();
+    for [armed, fired, _] in status.changes.as_chunks().0 {
+        let first = causes.range((armed.cycle + 2, 0)..).next();
+        assert_eq!(Some(&(fired.cycle, fired.cause)), first);
+    }
+    let fired: BTreeSet<_> = status.firings().iter().map(|it| it.cause).collect();
+    assert_eq!(fired, (3..).take(conditions.len()).collect());
+}
+
+fn with_a_state(event: &[i32]) -> Design {
+    let state = Source::State {
+        width: 3,
+        period: 900,
+    };
+    Design {
+        streams: vec![vec![Source::Event(event.into()), state]],
+        ..triggered(&[], None)
+    }
+}
+
+#[test]
+fn logic_masks_and_wide_fields_fire_at_the_first_event_that_meets_them() {
+    // The values are f0, f1, and the three words of f2.
+    assert_first_causes_fire(
+        with_a_state(&[4, -6, 80]),
+        &[
+            (
+                "(s0_0.f0 == 1 || s0_0.f0 == 14) && !(s0_0.f1 >= -20 || s0_0.f1 & 1)",
+                |e, _| {
+                    e.name == "s0_0"
+                        && [1, 14].contains(&e.values[0])
+                        && e.values[1] < -20
+                        && e.values[1] & 1 == 0
+                },
+            ),
+            ("s0_0.f1 & 0x35 > 0x34 && f0 & 8", |e, _| {
+                e.name == "s0_0" && e.values[1] & 0x35 > 0x34 && e.values[0] & 8 != 0
+            }),
+            (
+                "s0_0.f2 & 0xC000_00000003_00000001 == 0x4000_00000002_00000001",
+                |e, _| {
+                    e.name == "s0_0"
+                        && (e.values[4] >> 14, e.values[3] & 3, e.values[2] & 1) == (1, 2, 1)
+                },
+            ),
+            ("s0_0.f2 >= 0xF800_00000000_00000000", |e, _| {
+                e.name == "s0_0" && e.values[4] >= 0xF800
+            }),
+        ],
+    );
+}
+
+#[test]
+fn a_span_fires_at_its_end_and_a_state_is_read_in_the_same_cycle_from_any_stream() {
+    let mut design = with_a_state(&[4]);
+    design.streams.push(vec![Source::Span {
+        tag: Some(3),
+        full: true,
+    }]);
+    assert_first_causes_fire(
+        design,
+        &[
+            ("s0_0 < 4 && s0_1 == 5", |e, state| {
+                e.name == "s0_0" && e.values[0] < 4 && state == 5
+            }),
+            ("s1_0.tag == 2 && s1_0.last < -2", |e, _| {
+                e.name == "s1_0_end" && e.values[0] == 2 && e.values[1] < -2
+            }),
+            ("(s1_0_cancel == 7 || s1_0) && s0_1 == 0", |e, state| {
+                (e.name == "s1_0_cancel" && e.values[0] == 7 || e.name == "s1_0_end") && state == 0
+            }),
+            ("!s1_0 && !s0_1 && s0_1 == 7", |e, state| {
+                e.name == "s0_0" && state == 7
+            }),
+        ],
+    );
+}
+
+#[test]
+fn a_state_on_a_faster_clock_is_read_in_its_events_own_cycle() {
+    let mut design = with_a_state(&[4]);
+    design.clocks.insert(0, 3_300_000);
+    assert_first_causes_fire(
+        design,
+        &[("s0_0 < 8 && s0_1 == 5", |e, state| {
+            e.name == "s0_0" && e.values[0] < 8 && state == 5
+        })],
+    );
 }
 
 #[test]

@@ -81,7 +81,7 @@ impl<'t> Scanner<'t> {
         if text.len() > MOST_BYTES {
             let place = text.floor_char_boundary(MOST_BYTES)..text.len();
             let cause = format!("the text is longer than {MOST_BYTES} bytes");
-            return Err(Syntax.at(&place, cause, ""));
+            return Err(Syntax.at(&place, cause, "split it into several"));
         }
         Ok(Self {
             text,

@@ -122,7 +122,7 @@ pub fn sequence(scanner: &mut Scanner) -> Result<Vec<Stage>> {
         let then = start..parser.scanner.end;
         if stages.len() == MOST_STEPS {
             let cause = format!("a sequence has at most {MOST_STEPS} steps");
-            return Err(Syntax.at(&then, cause, ""));
+            return Err(Syntax.at(&then, cause, "split it into several conditions"));
         }
         if stages.last().is_some_and(|stage| stage.is_absent) {
             return Err(Syntax.at(
@@ -242,7 +242,9 @@ impl Parser<'_, '_> {
     fn unary(&mut self, depth: usize) -> Result<Expression<Clause>> {
         if depth > MOST_DEPTH {
             let cause = format!("parentheses and ! nest at most {MOST_DEPTH} deep");
-            return Err(self.scanner.refuse(cause, ""));
+            return Err(self
+                .scanner
+                .refuse(cause, "split it into several conditions"));
         }
         let start = self.scanner.start();
         if self.scanner.take("!") {
@@ -255,7 +257,9 @@ impl Parser<'_, '_> {
         self.clauses += 1;
         if self.clauses > MOST_CLAUSES {
             let cause = format!("a condition has at most {MOST_CLAUSES} names and tests");
-            return Err(self.scanner.refuse(cause, ""));
+            return Err(self
+                .scanner
+                .refuse(cause, "split it into several conditions"));
         }
         let clause = match self.wait()? {
             Some(wait) => wait,
