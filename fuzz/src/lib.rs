@@ -6,14 +6,17 @@
 //! | [`ctf2`] | the fragments that follow a preamble |
 //! | [`decoder`] | a `metadata` file, a line of `%%`, and a stream file |
 //! | [`framer`] | the same with a link's bytes, or those alone |
+//! | [`query`] | a condition, a requirement, a time or a name on each line |
 //!
 //! `inputs/` holds each target's starting points, and every input that once failed. The crate's
 //! test runs them all.
 
+mod language;
 mod link;
 mod metadata;
 mod stream;
 
+pub use language::query;
 pub use link::framer;
 pub use metadata::{ctf2, tsdl};
 pub use stream::decoder;
@@ -44,5 +47,6 @@ mod tests {
         replay("ctf2", super::ctf2);
         replay("decoder", super::decoder);
         replay("framer", super::framer);
+        replay("query", super::query);
     }
 }

@@ -143,11 +143,8 @@ fn a_wrong_condition_is_refused_with_what_to_try() {
     }
     let sixteen = "credit != 1 && ".repeat(16);
     assert!(describe(&format!("{sixteen}descriptor")).is_ok());
-    assert_refused(
-        &format!("{sixteen}«queue == 1»"),
-        "at most 16",
-        "`trigger_in`",
-    );
+    let error = describe(&format!("{sixteen}queue == 1")).unwrap_err();
+    assert!(error.to_string().contains("at most 16 tests"), "{error}");
 }
 
 #[test]

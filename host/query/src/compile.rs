@@ -1,27 +1,49 @@
 //! Turns each step of a condition into one case for each occasion at which it is tested.
 
+use std::cell::Cell;
 use std::collections::{HashMap, HashSet};
 use std::ops::Range;
 
 use crate::conjunction;
 use crate::error::ErrorKind::Meaning;
 use crate::error::{QueryError, Result};
+use crate::expression::{Expression, Node};
 use crate::names::Names;
 use crate::solver::Solver;
-use crate::syntax::{Expression, Node, Stage};
+use crate::syntax::Stage;
 use crate::term::Term;
 use crate::tree::{Case, Condition, Formula, Occasion, Step};
 use crate::vocabulary::Kind;
 
+/// How many tests a condition may grow to, where each is repeated for every subject that it is of.
+const MOST_COPIES: usize = 250_000;
+
+/// Counts those copies, so that memory does not grow as the text times the vocabulary.
+#[derive(Default)]
+struct Copies(Cell<usize>);
+
+impl Copies {
+    fn add(&self, count: usize, place: &Range<usize>) -> Result<()> {
+        self.0.set(self.0.get() + count);
+        if self.0.get() <= MOST_COPIES {
+            return Ok(());
+        }
+        let cause = format!(
+            "over all the events that it is about, this makes more than {MOST_COPIES} tests"
+        );
+        Err(Meaning.at(place, cause, "name the events that you mean"))
+    }
+}
+
 pub fn condition(stages: &[Stage], names: &Names) -> Result<Condition> {
-    let mut solver = Solver::new(names.subjects);
+    let (mut solver, copies) = (Solver::new(names.subjects), Copies::default());
     let step = |stage: &Stage| {
-        let expression = (stage.expression).try_map(&|clause| Term::new(clause, names))?;
+        let expression = terms(stage, names)?;
         conjunction::check(&expression, names)?;
         refuse_impossible(&expression, names, &mut solver)?;
         let mut all = Vec::new();
         for alternative in expression.alternatives() {
-            let cases = cases(alternative, names);
+            let cases = cases(alternative, names, &copies)?;
             if !cases.iter().any(|case| solver.can_hold(&case.formula)) {
                 return Err(never_holds(alternative));
             }
@@ -36,6 +58,15 @@ pub fn condition(stages: &[Stage], names: &Names) -> Result<Condition> {
     };
     let steps = stages.iter().map(step).collect::<Result<_>>()?;
     Ok(Condition { steps })
+}
+
+/// A step's expression, with its names found.
+pub fn terms<'q>(stage: &'q Stage, names: &Names) -> Result<Expression<Term<'q>>> {
+    let copies = Copies::default();
+    stage.expression.try_map(&|clause| {
+        let term = Term::new(clause, names)?;
+        copies.add(term.formulas.len(), &stage.place).map(|()| term)
+    })
 }
 
 /// Refuses the smallest part that can never hold, among those that no `!` turns round.
@@ -78,7 +109,7 @@ fn named<'a>(expression: &'a Expression<Term>) -> Vec<(&'a Occasion, &'a Range<u
 }
 
 /// The cases of one alternative.
-fn cases(alternative: &Expression<Term>, names: &Names) -> Vec<Case> {
+fn cases(alternative: &Expression<Term>, names: &Names, copies: &Copies) -> Result<Vec<Case>> {
     let named = named(alternative);
     let mut occasions: Vec<_> = named
         .iter()
@@ -92,15 +123,20 @@ fn cases(alternative: &Expression<Term>, names: &Names) -> Vec<Case> {
         });
         occasions.extend(others.map(|(id, _)| (Occasion::Subject(id), negation)));
     }
-    let case = |(occasion, place): (Occasion, &Range<usize>)| {
+    let mut cases = Vec::new();
+    for (occasion, place) in occasions {
         let formula = at(alternative, &occasion);
-        (formula != Formula::NEVER).then(|| Case {
-            occasion,
-            formula,
-            place: place.clone(),
-        })
-    };
-    occasions.into_iter().filter_map(case).collect()
+        if formula != Formula::NEVER {
+            copies.add(formula.tests().len().max(1), &alternative.place)?;
+            let place = place.clone();
+            cases.push(Case {
+                occasion,
+                formula,
+                place,
+            });
+        }
+    }
+    Ok(cases)
 }
 
 /// The `!` through which an expression can hold at an event that it does not name.
@@ -159,18 +195,23 @@ fn fold(
 
 /// Joins the cases that share an occasion.
 fn merged(cases: Vec<Case>) -> Vec<Case> {
-    let mut merged: Vec<Case> = Vec::new();
-    let mut positions = HashMap::new();
-    for case in cases {
-        let position = *positions
-            .entry(case.occasion.clone())
-            .or_insert(merged.len());
-        match merged.get_mut(position) {
-            Some(Case { formula, .. }) => {
-                *formula = Formula::any([std::mem::replace(formula, Formula::NEVER), case.formula]);
-            }
-            None => merged.push(case),
-        }
+    let (mut groups, mut positions) = (Vec::new(), HashMap::new());
+    for Case {
+        occasion,
+        formula,
+        place,
+    } in cases
+    {
+        let position = *positions.entry(occasion).or_insert_with_key(|occasion| {
+            groups.push((occasion.clone(), Vec::new(), place));
+            groups.len() - 1
+        });
+        groups[position].1.push(formula);
     }
-    merged
+    let join = |(occasion, formulas, place)| Case {
+        occasion,
+        formula: Formula::any(formulas),
+        place,
+    };
+    groups.into_iter().map(join).collect()
 }

@@ -4,8 +4,9 @@ use std::collections::BTreeSet;
 
 use crate::error::ErrorKind::Meaning;
 use crate::error::{QueryError, Result};
+use crate::expression::{Expression, Node};
 use crate::names::Names;
-use crate::syntax::{Clause, Expression, Node};
+use crate::syntax::Clause;
 use crate::term::Term;
 use crate::tree::Occasion;
 use crate::vocabulary::{SubjectId, Type};

@@ -6,7 +6,7 @@
 //! | `tree` | what a text means: [`Condition`] and [`Requirement`] |
 //! | `time`, `number` | a length of time, as it was written: [`Time`]; numbers, read exactly |
 //! | `query`, `claim` | a condition and a requirement whose syntax is right: [`Query`], [`Claim`] |
-//! | `scanner`, `syntax` | the words of a text, and the grammar of conditions |
+//! | `scanner`, `syntax`, `expression` | the words of a text, the grammar of conditions, and the logic that it finds |
 //! | `names`, `spelling` | the subjects and fields that a path means, or was meant to |
 //! | `term`, `operand` | what one clause means, and its value in a field's type |
 //! | `conjunction` | what `&&` may join |
@@ -19,6 +19,7 @@ mod claim;
 mod compile;
 mod conjunction;
 mod error;
+mod expression;
 mod limit;
 mod measure;
 mod names;

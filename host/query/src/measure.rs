@@ -3,13 +3,13 @@
 use crate::compile;
 use crate::error::ErrorKind::Meaning;
 use crate::error::{Result, shorten};
+use crate::expression::Node;
 use crate::limit;
 use crate::names::{FieldId, Names, duration, lone_field, positions};
 use crate::scanner::Word;
 use crate::solver::Solver;
 use crate::spelling::list;
-use crate::syntax::{Clause, Node, Stage};
-use crate::term::Term;
+use crate::syntax::{Clause, Stage};
 use crate::tree::{Figure, Formula, Limit, Measure, Occasion};
 use crate::vocabulary::{Kind, Subject, Type};
 
@@ -39,7 +39,7 @@ pub fn share(stages: &[Stage], names: &Names) -> Result<Measure> {
     if let Some(second) = stages.get(1) {
         return Err(refuse(&second.place, "a sequence has no share of time"));
     }
-    let expression = (stages[0].expression).try_map(&|clause| Term::new(clause, names))?;
+    let expression = compile::terms(&stages[0], names)?;
     let mut state = None;
     for (term, place) in expression.leaves() {
         let tests = term.formulas.values().flat_map(Formula::tests);

@@ -5,9 +5,10 @@ use std::str::FromStr;
 
 use crate::compile;
 use crate::error::{QueryError, Result, printable};
+use crate::expression::Node;
 use crate::names::{Names, lone_field};
 use crate::scanner::{Scanner, Word};
-use crate::syntax::{self, Clause, Node, Stage};
+use crate::syntax::{self, Clause, Stage};
 use crate::tree::Condition;
 use crate::vocabulary::{Subject, SubjectId};
 

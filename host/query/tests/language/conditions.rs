@@ -292,6 +292,9 @@ fn ten_thousand_subjects_each_get_one_case() {
         assert_eq!(check(text, &subjects).unwrap().steps[0].cases.len(), cases);
     }
     assert!(check("x < 0", &subjects).is_err());
+    let many = |count| check(&vec!["x == 1"; count].join(" || "), &subjects);
+    assert!(many(25).is_ok());
+    assert!(many(256).unwrap_err().cause.contains("250000 tests"));
 }
 
 #[test]
