@@ -62,6 +62,13 @@ pub fn significant(value: f64, digits: usize) -> String {
     rounded.unwrap_or(value).to_string()
 }
 
+/// A share from 0 to 1, which shows as 0% or 100% only if it is that.
+pub fn percent(share: f64) -> String {
+    let rounded = (3..=15).map(|digits| significant(100.0 * share, digits));
+    let mut honest = rounded.filter(|text| text != "100" || share >= 1.0);
+    format!("{}%", honest.next().unwrap_or_else(|| "100".into()))
+}
+
 /// `12.35 ms`, `90 s`, `10 min`.
 pub fn duration(nanoseconds: u64) -> String {
     let (unit, size) = match nanoseconds {

@@ -50,10 +50,10 @@ pub use stats::{
     StreamTally, Tally, ThreadTally,
 };
 pub use stored::{
-    Around, Excerpt, FieldError, NameFilter, Pass, Reading, Scout, Selection, SelectionError,
-    StoredTrace,
+    Around, Checkpoint, Excerpt, FieldError, NameFilter, Pass, Reading, Scout, Selection,
+    SelectionError, StoredTrace,
 };
 pub use stream::{Stream, StreamId, counts_losses, declared_name};
 pub use value::Value;
 pub use verdict::{Doubt, Judge, Measured, Verdict};
-pub use watch::{Hit, Watch};
+pub use watch::{Hit, Kept, Watch};

@@ -52,6 +52,8 @@ pub struct Live {
     analysis: Analysis,
     /// The only subjects that the observer needs, and whether in one order of time.
     focus: Option<(Vec<SubjectId>, bool)>,
+    /// The subjects that it needs in one order of time for now, though it takes all.
+    ordered: Vec<SubjectId>,
     feeds: Vec<Feed>,
     /// The classes of stream that are to be merged, and have not sent a packet yet.
     awaited: Vec<usize>,
@@ -72,7 +74,11 @@ enum Treatment {
 }
 
 struct Feed {
+    /// Its metadata, and the position of its class there.
+    class: (Arc<Metadata>, usize),
     treatment: Treatment,
+    /// How many of its events have been given.
+    events: u64,
     /// When its cycle 0 was, and how fast it counts.
     clock: Option<(i64, u64)>,
     /// The end of its last packet.
@@ -95,7 +101,22 @@ struct Events<'a> {
     next: Option<Bookmark>,
 }
 
+impl Item<'_> {
+    /// Roughly its memory while it is held back.
+    fn bytes(&self) -> usize {
+        match self {
+            Self::Change(_) => size_of::<Events>(),
+            Self::Events(events) => size_of::<Events>() + events.bytes.len(),
+        }
+    }
+}
+
 impl Feed {
+    /// The time up to which all of it has been given.
+    fn told(&self) -> Option<i64> {
+        self.held.front().map(|(time, _)| *time).or(self.reached)
+    }
+
     /// It rounds as a stored trace's reader does.
     #[inline]
     fn time(&self, cycle: u64, arrival: i64) -> i64 {
@@ -113,6 +134,7 @@ impl Live {
         Self {
             analysis: Analysis::new(Catalog::new(orders), false),
             focus: None,
+            ordered: Vec::new(),
             feeds: Vec::new(),
             awaited: Vec::new(),
             began: i64::MAX,
@@ -135,6 +157,22 @@ impl Live {
     /// to the streams that are added from now on.
     pub fn focus(&mut self, watch: &Watch) {
         self.focus = Some((watch.subjects().collect(), !watch.is_simple()));
+    }
+
+    /// From now on, gives the streams that have these subjects in one order of time. It replaces the
+    /// last such wish, and tells `observer` what was held back only for that.
+    pub fn merge(&mut self, subjects: Vec<SubjectId>, observer: &mut impl Observer) {
+        self.ordered = subjects;
+        for id in 0..self.feeds.len() {
+            let (metadata, index) = self.feeds[id].class.clone();
+            self.feeds[id].treatment = self.treatment(&metadata, index);
+            while self.feeds[id].treatment != Treatment::Merged
+                && let Some((time, mut item)) = self.feeds[id].held.pop_front()
+            {
+                self.give(id, time, &mut item, i64::MAX, observer);
+                self.held_bytes -= item.bytes();
+            }
+        }
     }
 
     /// The streams of this run.
@@ -163,7 +201,9 @@ impl Live {
         self.awaited.retain(|&awaited| awaited != index);
         let treatment = self.treatment(metadata, index);
         self.feeds.push(Feed {
+            class: (Arc::clone(metadata), index),
             treatment,
+            events: 0,
             clock: stream.frequency_hz.map(|hz| (zero, hz.max(1))),
             reached: None,
             held: VecDeque::new(),
@@ -180,6 +220,8 @@ impl Live {
         };
         let is_merged = |class: &Class| match &class.role {
             Role::Span(part) if part.rule.is_split || class.cpu.is_some() => true,
+            Role::Span(part) if self.ordered.contains(&part.rule.subject) => true,
+            _ if self.ordered.contains(&class.subject) => true,
             _ => self
                 .focus
                 .as_ref()
@@ -253,12 +295,11 @@ impl Live {
         let item = match item {
             Item::Change(change) => Item::Change(change),
             Item::Events(events) => {
-                self.held_bytes += events.bytes.len();
                 let bytes = events.bytes.into_owned().into();
                 Item::Events(Events { bytes, ..*events }.into())
             }
         };
-        self.held_bytes += size_of::<Events>();
+        self.held_bytes += item.bytes();
         self.feeds[id].held.push_back((time, item));
     }
 
@@ -271,7 +312,7 @@ impl Live {
         until: i64,
         observer: &mut impl Observer,
     ) -> Option<i64> {
-        let (analysis, feed) = (&mut self.analysis, &self.feeds[id]);
+        let (analysis, feed) = (&mut self.analysis, &mut self.feeds[id]);
         let is_merged = feed.treatment == Treatment::Merged;
         let packet = match item {
             Item::Events(packet) => packet,
@@ -299,7 +340,8 @@ impl Live {
                 analysis.pass(time, observer);
             }
             // An event whose fields are past a limit is left out.
-            let _ = analysis.event(id, (time, 0), &event, observer);
+            let _ = analysis.event(id, (time, feed.events), &event, observer);
+            feed.events += 1;
         }
     }
 
@@ -359,10 +401,9 @@ impl Live {
             let Some((_, mut item)) = self.feeds[id].held.pop_front() else {
                 return;
             };
-            match (self.give(id, time, &mut item, until, observer), &item) {
-                (Some(next), _) => self.feeds[id].held.push_front((next, item)),
-                (None, Item::Events(it)) => self.held_bytes -= size_of::<Events>() + it.bytes.len(),
-                (None, Item::Change(_)) => self.held_bytes -= size_of::<Events>(),
+            match self.give(id, time, &mut item, until, observer) {
+                Some(next) => self.feeds[id].held.push_front((next, item)),
+                None => self.held_bytes -= item.bytes(),
             }
         }
     }
@@ -380,8 +421,14 @@ impl Live {
         (self.began, self.patience) = (i64::MAX, i64::MIN);
     }
 
-    /// Tells of each span that is open now as if it were cut, and leaves it open.
-    pub fn tell_open_spans(&self, now: i64, observer: &mut impl Observer) {
-        self.analysis.tell_open_spans(now, observer);
+    /// Tells an observer that has seen nothing so far how things stand at `time`.
+    pub fn tell_state(&mut self, time: i64, observer: &mut impl Observer) {
+        self.analysis.show(time, observer);
+    }
+
+    /// Tells what it would if each stream ended where it has come to, and lets all go on.
+    pub fn tell_as_if_ended(&mut self, observer: &mut impl Observer) {
+        let feeds = &self.feeds;
+        self.analysis.hide(|id| feeds[id].told(), observer);
     }
 }

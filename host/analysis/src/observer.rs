@@ -65,7 +65,7 @@ pub struct Event<'a> {
     pub about: &'a Subject,
     /// When it happened. In a stream with no times, it is the latest time of the others.
     pub time: i64,
-    /// In a stored trace, its [`ctf::Record::serial`].
+    /// Numbers its stream's events. In a stored trace it is [`ctf::Record::serial`].
     pub serial: u64,
     /// The event as it was stored, with its count of cycles.
     pub raw: &'a ctf::Event<'a>,

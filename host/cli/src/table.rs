@@ -83,13 +83,6 @@ pub fn rate(per_second: f64) -> String {
     }
 }
 
-/// A share from 0 to 1, which shows as 0% or 100% only if it is that.
-pub fn percent(share: f64) -> String {
-    let rounded = (3..=15).map(|digits| significant(100.0 * share, digits));
-    let mut honest = rounded.filter(|text| text != "100" || share >= 1.0);
-    format!("{}%", honest.next().unwrap_or_else(|| "100".into()))
-}
-
 /// A number to six digits.
 pub fn decimal(value: f64) -> String {
     match value.abs() {

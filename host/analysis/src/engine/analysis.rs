@@ -51,6 +51,23 @@ pub struct Analysis {
     rows: Vec<(usize, Vec<Value>)>,
 }
 
+/// What an [`Analysis`] has learnt from events, without what the metadata says.
+#[derive(Clone)]
+pub struct Knowledge {
+    followers: Vec<Follower>,
+    spans: Spans,
+    sides: u64,
+    runs: HashMap<String, String>,
+    recordings: HashMap<usize, (Vec<StreamId>, Option<Value>)>,
+}
+
+impl Knowledge {
+    /// Roughly its memory.
+    pub fn bytes(&self) -> usize {
+        self.spans.bytes() + 2 * size_of_val(&self.followers[..])
+    }
+}
+
 impl Analysis {
     pub fn new(catalog: Catalog, is_merged: bool) -> Self {
         Self {
@@ -308,18 +325,44 @@ impl Analysis {
         }
     }
 
-    /// Tells of each open span as if it were cut at `time`.
-    pub fn tell_open_spans(&self, time: i64, observer: &mut impl Observer) {
+    /// Tells an observer that is to see nothing further that each stream has this `end`.
+    pub fn hide(&mut self, end: impl Fn(StreamId) -> Option<i64>, observer: &mut impl Observer) {
         let streams = &self.streams;
-        self.spans.tell_cut(time, &mut Out { streams, observer });
-    }
-
-    /// Tells an observer that is to see nothing further that all ends at `time`.
-    pub fn hide(&mut self, time: i64, observer: &mut impl Observer) {
-        self.tell_open_spans(time, observer);
-        for id in 0..self.streams.len() {
+        self.spans.tell_cut(&end, &mut Out { streams, observer });
+        for (id, time) in (0..self.streams.len()).filter_map(|id| Some((id, end(id)?))) {
             let (follower, mut shared) = self.follower(id, observer);
             follower.hide(time, &mut shared);
+        }
+    }
+
+    /// A copy of all that events have taught it.
+    pub fn knowledge(&self) -> Knowledge {
+        Knowledge {
+            followers: self.followers.clone(),
+            spans: self.spans.clone(),
+            sides: self.sides,
+            runs: self.runs.clone(),
+            recordings: self.recordings.clone(),
+        }
+    }
+
+    /// Goes on from where another analysis of the same streams was.
+    pub fn adopt(&mut self, knowledge: Knowledge) {
+        Knowledge {
+            followers: self.followers,
+            spans: self.spans,
+            sides: self.sides,
+            runs: self.runs,
+            recordings: self.recordings,
+        } = knowledge;
+    }
+
+    /// Whether a stream is past a change. After a seek, a reader tells of its edges again.
+    pub fn is_past(&self, id: StreamId, change: Change) -> bool {
+        match self.followers[id].visibility.packets {
+            Phase::Before { .. } => false,
+            Phase::After => true,
+            _ => matches!(change, Change::Begin { .. }),
         }
     }
 }

@@ -9,6 +9,7 @@ use super::sight::{Phase, Report, Visibility};
 use crate::catalog::{Class, Edge, Role, StreamClasses};
 use crate::observer::{Cut, Loss, Observer, Sight, SightChange};
 
+#[derive(Clone)]
 pub struct Follower {
     /// Those of the metadata that its last event came with.
     pub classes: Arc<StreamClasses>,

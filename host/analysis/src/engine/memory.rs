@@ -26,7 +26,7 @@ pub struct Shared<'a, O> {
     pub out: Out<'a, O>,
 }
 
-#[derive(Default)]
+#[derive(Clone, Default)]
 pub struct Memory {
     /// Whether the stream lacks nothing now.
     pub is_observed: bool,

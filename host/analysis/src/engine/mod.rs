@@ -20,4 +20,4 @@ mod sight;
 mod spans;
 mod threads;
 
-pub(crate) use analysis::{Analysis, Change};
+pub(crate) use analysis::{Analysis, Change, Knowledge};

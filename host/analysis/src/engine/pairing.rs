@@ -42,6 +42,7 @@ pub enum Closed {
 }
 
 /// The open spans of one name.
+#[derive(Clone)]
 pub struct Pairing {
     pub rule: Arc<SpanRule>,
     queues: HashMap<Key, Queue>,
@@ -56,6 +57,7 @@ pub struct Pairing {
     forgotten: Vec<u64>,
 }
 
+#[derive(Clone)]
 struct Queue {
     /// The oldest first.
     begins: VecDeque<Side>,
@@ -88,6 +90,11 @@ impl Pairing {
             distrusts_count: false,
             forgotten: Vec::new(),
         }
+    }
+
+    /// Roughly the memory that it holds with no span open.
+    pub fn table_bytes(&self) -> usize {
+        self.queues.capacity() * size_of::<(Key, Queue)>() + size_of_val(&self.forgotten[..])
     }
 
     /// It is known that no span is open.

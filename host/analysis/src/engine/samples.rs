@@ -12,7 +12,7 @@ use crate::value::Value;
 /// When the device's counts were 0, if the stream began then; and the time of a sample.
 type Times = (Option<i64>, i64);
 
-#[derive(Default)]
+#[derive(Clone, Default)]
 pub struct Samples {
     /// The last sample of each counter, with its time.
     totals: HashMap<SubjectId, (Value, i64)>,

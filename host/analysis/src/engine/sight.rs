@@ -52,6 +52,7 @@ pub enum Report {
 }
 
 /// All that decides the phases within one stream.
+#[derive(Clone)]
 pub struct Visibility {
     /// As far as its own packets show.
     pub packets: Phase,

@@ -26,7 +26,7 @@ pub enum Reach {
     Recording(usize),
 }
 
-#[derive(Default)]
+#[derive(Clone, Default)]
 pub struct Spans {
     tables: Vec<Table>,
     ids: HashMap<(Reach, SubjectId), TableId>,
@@ -38,6 +38,7 @@ pub struct Spans {
 }
 
 /// The spans of one name within one [`Reach`].
+#[derive(Clone)]
 struct Table {
     pairing: Pairing,
     /// How many of its classes of event, in all streams, are in a gap.
@@ -55,6 +56,7 @@ struct Table {
 }
 
 /// An event that ends or cancels a span.
+#[derive(Clone)]
 struct End {
     key: Key,
     side: Side,
@@ -189,12 +191,19 @@ impl Spans {
         }
     }
 
-    /// Tells of each open span as if it were cut now.
-    pub fn tell_cut(&self, time: i64, out: &mut Out<impl Observer>) {
+    /// Roughly its memory.
+    pub fn bytes(&self) -> usize {
+        let tables = self.tables.iter().map(|table| table.pairing.table_bytes());
+        self.bytes + size_of_val(&self.tables[..]) + tables.sum::<usize>()
+    }
+
+    /// Tells of each open span as if it were cut at the `end` of its begin's stream.
+    pub fn tell_cut(&self, end: impl Fn(StreamId) -> Option<i64>, out: &mut Out<impl Observer>) {
         for table in self.tables.iter().filter(|table| table.pairing.bytes > 0) {
             let mut open: Vec<&Side> = table.pairing.open().collect();
             open.sort_unstable_by_key(|begin| begin.id);
             for begin in open {
+                let time = end(begin.stream).unwrap_or(begin.time);
                 out.cut(table.pairing.rule.subject, begin, time, Cut::End);
             }
         }

@@ -11,7 +11,7 @@ use crate::value::Value;
 const PROCESSORS: usize = 4096;
 
 /// By `cpu_id`: the thread that runs, and since when. A processor that has shown no switch is absent.
-#[derive(Default)]
+#[derive(Clone, Default)]
 pub struct Processors(BTreeMap<Option<u64>, Option<(Thread, i64)>>);
 
 impl Processors {

@@ -94,6 +94,8 @@ pub struct ThreadTally {
 pub struct StreamTally {
     /// The events that were told.
     pub events: u64,
+    /// Those of them that lay in observed time.
+    pub observed_events: u64,
     /// The events that its source dropped.
     pub events_discarded: u64,
     /// The packets that are missing from its sequence.
@@ -235,6 +237,11 @@ impl Stats {
         self.streams.get(stream).copied().unwrap_or_default()
     }
 
+    /// The same of a stream that has ended, whose number may then be given to another.
+    pub fn take_stream_tally(&mut self, stream: StreamId) -> StreamTally {
+        std::mem::take(entry(&mut self.streams, stream))
+    }
+
     fn group_room(&self) -> usize {
         GROUPS
             .min(GROUP_EXAMPLES / self.options.slowest.max(1))
@@ -291,7 +298,9 @@ impl Observer for Stats {
     #[inline(always)]
     fn event(&mut self, event: &Event) {
         self.now = self.now.max(event.time);
-        entry(&mut self.streams, event.stream.id).events += 1;
+        let stream = entry(&mut self.streams, event.stream.id);
+        stream.events += 1;
+        stream.observed_events += u64::from(stream.is_observed);
         let is_observed = self.coverage.is_observed(event.subject);
         let subject = entry(&mut self.subjects, event.subject);
         subject.tally.add_event(event, is_observed);

@@ -11,7 +11,7 @@ pub struct Tally {
     /// How many events there were, or how many spans ended.
     pub count: u64,
     /// How many of those lay in observed time.
-    pub(super) observed: u64,
+    pub observed: u64,
     /// By the position of the field, as far as any has had a number.
     pub ranges: Vec<Range>,
     /// What a counter has added, between the samples that are known.

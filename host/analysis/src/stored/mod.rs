@@ -6,9 +6,11 @@
 //! | `origin` | what its streams are called, and where its capture's triggers fired |
 //! | `excerpt` | the times and events that are taken: [`Excerpt`] |
 //! | `pass` | one reading of an excerpt: [`Pass`] |
+//! | `checkpoint` | where another reading can go on: [`Checkpoint`] |
 //! | `gate` | keeps from an observer what lies outside the excerpt |
 //! | `selection` | finds the excerpt that conditions ask for: [`Selection`] |
 
+mod checkpoint;
 mod excerpt;
 mod gate;
 mod origin;
@@ -16,6 +18,7 @@ mod pass;
 mod selection;
 mod trace;
 
+pub use checkpoint::Checkpoint;
 pub use excerpt::{Excerpt, NameFilter};
 pub use pass::{FieldError, Pass, Reading};
 pub use selection::{Around, Scout, Selection, SelectionError};

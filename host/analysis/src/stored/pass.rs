@@ -7,11 +7,12 @@ use hwtrace_ctf::{
     Coverage, DecodeError, Item, Notice, NoticeKind, Reader, Record, Totals, Trace, TraceError,
 };
 
+use super::checkpoint::Checkpoint;
 use super::excerpt::Excerpt;
 use super::gate::{Gate, Latch};
 use super::origin::Namer;
 use super::trace::{StoredTrace, class_index};
-use crate::engine::{Analysis, Change};
+use crate::engine::{Analysis, Change, Knowledge};
 use crate::observer::{Loss, Mark, Missing, Observer};
 use crate::stream::StreamId;
 
@@ -60,6 +61,11 @@ struct Feed {
     /// No window opens or closes and no trigger comes before this time.
     due: i64,
     now: i64,
+    /// Whether it went on from what another pass had learnt.
+    is_resumed: bool,
+    /// Whether a checkpoint is to be made as time moves on, and the last one that was.
+    wants_checkpoint: bool,
+    checkpoint: Option<Checkpoint>,
 }
 
 impl StoredTrace {
@@ -112,6 +118,9 @@ impl Pass {
             window: 0,
             due: i64::MIN,
             now: i64::MIN,
+            is_resumed: false,
+            wants_checkpoint: false,
+            checkpoint: None,
         };
         Self {
             reader,
@@ -119,6 +128,38 @@ impl Pass {
             errors: Vec::new(),
             failed: HashSet::default(),
         }
+    }
+
+    /// One that reads all from a checkpoint on.
+    pub fn resume(trace: &StoredTrace, from: &Checkpoint) -> Self {
+        let excerpt = Excerpt {
+            lead_in: Some(from.time),
+            ..Excerpt::of_period(from.time..=i64::MAX)
+        };
+        let mut pass = Self::new(trace, &excerpt);
+        if let Some(knowledge) = &from.knowledge {
+            pass.feed.analysis.adopt(Knowledge::clone(knowledge));
+            pass.feed.is_resumed = true;
+        }
+        pass
+    }
+
+    /// Has it make a checkpoint as soon as it reads on to a later time.
+    pub fn ask_for_checkpoint(&mut self) {
+        self.feed.wants_checkpoint = true;
+        self.feed.due = self.feed.due.min(self.feed.now.saturating_add(1));
+    }
+
+    /// The checkpoint that was asked for, once it has been made.
+    pub fn take_checkpoint(&mut self) -> Option<Checkpoint> {
+        self.feed.checkpoint.take()
+    }
+
+    /// Tells what it would if all ended with the last item, and lets all go on.
+    pub fn tell_as_if_ended(&mut self, observer: &mut impl Observer) {
+        let (latch, now) = (&mut self.feed.latch, self.feed.now);
+        let gate = &mut Gate { latch, observer };
+        self.feed.analysis.hide(|_| Some(now), gate);
     }
 
     /// Reads up to so many events and notices, and tells whether there may be more.
@@ -179,7 +220,7 @@ impl Pass {
         } = &mut self.feed;
         let gate = &mut Gate { latch, observer };
         analysis.pass(i64::MAX, gate);
-        analysis.hide(*now, gate);
+        analysis.hide(|_| Some(*now), gate);
         self.reading()
     }
 }
@@ -251,8 +292,10 @@ impl Feed {
         };
         self.analysis.pass(time, gate);
         gate.pass(time);
-        self.analysis
-            .change(self.ids[notice.stream.index()], time, change, gate);
+        let id = self.ids[notice.stream.index()];
+        if !(self.is_resumed && self.analysis.is_past(id, change)) {
+            self.analysis.change(id, time, change, gate);
+        }
     }
 
     /// Moves on to `time`, and tells whether that lies in a window.
@@ -267,6 +310,12 @@ impl Feed {
 
     #[cold]
     fn pass_edges(&mut self, time: i64, observer: &mut impl Observer) {
+        if time > self.now && std::mem::take(&mut self.wants_checkpoint) {
+            self.checkpoint = Some(Checkpoint {
+                time: self.now + 1,
+                knowledge: Some(self.analysis.knowledge().into()),
+            });
+        }
         self.latch.is_chosen = None;
         let gate = &mut Gate {
             latch: &mut self.latch,
@@ -293,7 +342,7 @@ impl Feed {
                 self.analysis.show(next, gate);
             } else {
                 gate.pass(next - 1);
-                self.analysis.hide(next - 1, gate);
+                self.analysis.hide(|_| Some(next - 1), gate);
                 (gate.latch.open_since, self.window) = (None, self.window + 1);
             }
         }

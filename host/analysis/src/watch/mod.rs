@@ -7,13 +7,16 @@
 //! | `sequence` | the steps that `then` joins |
 //! | `timers` | the waits of `silent`, `open` and `within` |
 //! | `hit` | a moment at which a condition holds: [`Hit`] |
+//! | `kept` | an event or a span, for a condition that is given later: [`Kept`] |
 
 mod formula;
 mod hit;
+mod kept;
 mod sequence;
 mod timers;
 mod watcher;
 
 pub(crate) use formula::{Logic, Truth, order_of_cycles};
 pub use hit::Hit;
+pub use kept::Kept;
 pub use watcher::Watch;

@@ -8,6 +8,7 @@ use smallvec::SmallVec;
 
 use super::formula::{Check, Logic, Truth};
 use super::hit::Hit;
+use super::kept::Kept;
 use super::sequence::Sequence;
 use super::timers::{Deadline, Wait};
 use crate::catalog::{DURATION, Role};
@@ -36,7 +37,7 @@ pub struct Watch {
     last_cut: Option<u64>,
     has_begun: bool,
     /// Whether spans count that were cancelled, or that lack an end.
-    pub(crate) takes_unended: bool,
+    pub takes_unended: bool,
     hits: Vec<Hit>,
     /// How many more hits there may have been, if that has a bound.
     doubts: Option<u64>,
@@ -148,10 +149,25 @@ impl Watch {
     }
 
     /// Whether each hit is one event or span, whatever the others were.
-    pub(crate) fn is_simple(&self) -> bool {
+    pub fn is_simple(&self) -> bool {
         self.sequence.is_single()
             && !self.is_patient
             && self.cases.iter().all(|case| case.timer.is_none())
+    }
+
+    /// Whether a [simple](Self::is_simple) condition is known to hold for something that is past.
+    pub fn holds_for(&self, kept: &Kept) -> bool {
+        let mut cases = self
+            .roles(kept.subject)
+            .into_iter()
+            .flat_map(|it| &it.tested);
+        cases.any(|&case| self.cases[case].logic.evaluate(|_, it| kept.test(it)) == Truth::True)
+    }
+
+    /// The time of the events whose hits wait for their cycle's last change of state, if any do.
+    #[inline]
+    pub fn undecided_from(&self) -> Option<i64> {
+        Some(self.pending.first()?.hit.time)
     }
 
     /// Nothing more will happen at all.

@@ -5,14 +5,14 @@ use std::path::{Path, PathBuf};
 use std::process::ExitCode;
 
 use anyhow::Result;
-use hwtrace_analysis::figures::{duration, plural, significant};
+use hwtrace_analysis::figures::{duration, percent, plural, significant};
 use hwtrace_analysis::{Difference, Excerpt, Figures, Stats, StatsOptions, Unit};
 use hwtrace_ctf::TraceError;
 use serde_json::json;
 
 use super::stored;
 use crate::exit;
-use crate::table::{Table, or_dash, percent, rate};
+use crate::table::{Table, or_dash, rate};
 
 #[derive(clap::Args)]
 pub struct Args {

@@ -1,7 +1,7 @@
 //! `check --require`: the flags, and the verdicts as text and as JSON.
 
 use anyhow::Result;
-use hwtrace_analysis::figures::{count, duration, plural, significant};
+use hwtrace_analysis::figures::{count, duration, percent, plural, significant};
 use hwtrace_analysis::{Doubt, Excerpt, Judge, Measured, Reading, StoredTrace, Value, Verdict};
 use hwtrace_query::Claim;
 use serde_json::json;
@@ -9,7 +9,7 @@ use serde_json::json;
 use super::selection::PeriodArgs;
 use super::{stored, values};
 use crate::exit::Usage;
-use crate::table::{Table, decimal, or_dash, percent, rate};
+use crate::table::{Table, decimal, or_dash, rate};
 
 #[derive(clap::Args)]
 #[group(id = "requirements")]

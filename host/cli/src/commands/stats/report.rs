@@ -1,10 +1,8 @@
 //! What `stats` has to show.
 
-use hwtrace_analysis::figures::{count, duration, plural, significant};
+use hwtrace_analysis::figures::{count, duration, percent, plural, significant};
 use hwtrace_analysis::{Excerpt, Reading, Stats, StoredTrace, Tally, Value};
 use hwtrace_query::{Field, Kind, Subject, SubjectId};
-
-use crate::table::percent;
 
 pub struct Report<'a> {
     pub trace: &'a StoredTrace,

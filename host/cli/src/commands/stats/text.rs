@@ -1,13 +1,13 @@
 //! The statistics as tables.
 
-use hwtrace_analysis::figures::{bytes, count, duration, known, plural, printable};
+use hwtrace_analysis::figures::{bytes, count, duration, known, percent, plural, printable};
 use hwtrace_analysis::{Example, Latencies, Value};
 use hwtrace_ctf::Totals;
 use hwtrace_query::{Field, Kind, Type};
 
 use super::report::{Line, Report};
 use crate::commands::stored;
-use crate::table::{Table, decimal, or_dash, percent, rate};
+use crate::table::{Table, decimal, or_dash, rate};
 
 /// Up to this many events and spans that never came are listed. Past it they are only counted.
 const ABSENT: usize = 20;
