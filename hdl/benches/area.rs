@@ -1,5 +1,6 @@
 //! Area and speed on iCE40 parts, by Yosys and nextpnr: the basic emitter, then one change at a
-//! time. Fails if the basic emitter is too slow. An argument picks the rows that contain it.
+//! time. Fails if the basic emitter is too slow, with or without its metadata.
+//! An argument picks the rows that contain it.
 
 use std::path::Path;
 use std::process::Command;
@@ -77,7 +78,7 @@ fn main() {
 
     println!("\n| Design | Part | Seeds | MHz |\n|---|---|---|---|");
     for (name, dir) in netlists {
-        if name == "basic" {
+        if name == "basic" || name == "announce" {
             let [hx8k, up5k] = [HX8K, UP5K].map(|part| route(name, part, 3, dir.path()));
             assert!(hx8k >= 130.0 && up5k >= 60.0, "too slow");
         } else {

@@ -36,9 +36,9 @@ trace! {
     }
 
     pub stream system {
-        event flash_write_begin(address: Hex<u32>) as span(in_order);
+        event flash_write_begin(address: Hex<u32>) as span(nested);
         event flash_write_end(address: Hex<u32>);
-        event flash_erase_begin(address: Hex<u32>) as span(in_order);
+        event flash_erase_begin(address: Hex<u32>) as span(nested);
         event flash_erase_end(address: Hex<u32>);
         event logged_bytes(total: u64) as counter;
         event temperature(celsius: f32);
