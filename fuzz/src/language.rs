@@ -94,6 +94,7 @@ fn subjects() -> Vec<Subject> {
         kind,
         fields,
         part_of: (name == "rd_end").then_some(0),
+        is_begin: false,
     };
     let (x, cpu) = (integer("x", 4, false), integer("cpu", 8, false));
     let (float, text) = (field("f", Type::Float { bits: 32 }), field("t", Type::Text));

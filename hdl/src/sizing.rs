@@ -13,6 +13,7 @@ pub const EMPTY_PACKET_BYTES: u64 = 64;
 const MAX_PACKET_BYTES: u64 = 4096;
 /// A simulation that ends takes the open packets with it, so a file gets short ones.
 const FILE_FLUSH_CYCLES: u64 = 256;
+const FILE_IDLE_CYCLES: u64 = 1024;
 
 /// The shortest period that `hwtrace_control` lets the host set.
 const MIN_SET_PERIOD_CYCLES: u64 = 32;
@@ -105,12 +106,17 @@ pub fn flush_log2(description: &Description) -> u32 {
 }
 
 /// Idle ticks come four to eight times a second, or as much less often as keeps idle packets to a
-/// sixteenth of the link.
+/// sixteenth of the link. A simulation lasts far less than a second, so there they come more often:
+/// a quiet stream is known to be quiet only as far as its last packet.
 pub fn idle_log2(description: &Description) -> u32 {
     let byte_cycles = byte_cycles(description).ceil() as u64;
     let packet_bytes = description.packet_bytes.unwrap_or(EMPTY_PACKET_BYTES);
     let round_cycles = description.streams.len() as u64 * packet_bytes * byte_cycles;
-    tick_log2((description.clock_hz / 4).max((16 * round_cycles).next_power_of_two()))
+    let cycles = match description.link {
+        Link::File => FILE_IDLE_CYCLES,
+        _ => description.clock_hz / 4,
+    };
+    tick_log2(cycles.max((16 * round_cycles).next_power_of_two()))
 }
 
 /// For how long a byte holds the link, if the far end keeps up.

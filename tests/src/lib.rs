@@ -4,6 +4,7 @@ pub mod babeltrace;
 pub mod barectf;
 pub mod producer;
 pub mod program;
+pub mod script;
 pub mod session;
 pub mod stall;
 pub mod tmux;

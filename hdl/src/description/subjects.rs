@@ -51,6 +51,7 @@ impl<'a> Subjects<'a> {
                     },
                     fields: event.fields.iter().map(field).collect(),
                     part_of,
+                    is_begin: part_of.is_some() && event.name.ends_with("_begin"),
                 });
                 origins.push(Origin { event, own_clock });
             }
@@ -72,6 +73,7 @@ fn span(name: &str, end: &Event) -> Subject {
         kind: Kind::Span,
         fields: end.fields.iter().map(field).chain([duration]).collect(),
         part_of: None,
+        is_begin: false,
     }
 }
 

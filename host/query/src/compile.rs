@@ -12,7 +12,7 @@ use crate::names::Names;
 use crate::solver::Solver;
 use crate::syntax::Stage;
 use crate::term::Term;
-use crate::tree::{Case, Condition, Formula, Occasion, Step};
+use crate::tree::{Case, Condition, Formula, Occasion, Step, Test};
 use crate::vocabulary::Kind;
 
 /// How many tests a condition may grow to, where each is repeated for every subject that it is of.
@@ -47,6 +47,9 @@ pub fn condition(stages: &[Stage], names: &Names) -> Result<Condition> {
             if !cases.iter().any(|case| solver.can_hold(&case.formula)) {
                 return Err(never_holds(alternative));
             }
+            cases
+                .iter()
+                .try_for_each(|case| refuse_fields_of_end(case, names))?;
             all.extend(cases);
         }
         Ok(Step {
@@ -82,6 +85,37 @@ pub fn refuse_impossible(
         true => Ok(()),
         false => Err(never_holds(expression)),
     }
+}
+
+/// A span that is still open has only the fields of its begin.
+fn refuse_fields_of_end(case: &Case, names: &Names) -> Result<()> {
+    let Occasion::Open(span, _) = case.occasion else {
+        return Ok(());
+    };
+    let begins = names
+        .subjects
+        .iter()
+        .filter(|it| it.is_begin && it.part_of == Some(span));
+    let mut tests = case
+        .formula
+        .tests()
+        .into_iter()
+        .filter(|test| test.subject == span);
+    let is_of_end = |test: &&Test| {
+        let name = &names.field((span, test.field)).name;
+        !begins
+            .clone()
+            .flat_map(|begin| &begin.fields)
+            .any(|field| field.name == *name)
+    };
+    tests.find(is_of_end).map_or(Ok(()), |test| {
+        let help = "test a field of its begin, or the span once it has ended";
+        Err(Meaning.at(
+            &test.place,
+            "an open span does not have this field yet",
+            help,
+        ))
+    })
 }
 
 pub fn never_holds(expression: &Expression<Term>) -> QueryError {

@@ -17,6 +17,8 @@ pub struct Subject {
     pub fields: Vec<Field>,
     /// The span that this event begins, ends or cancels.
     pub part_of: Option<SubjectId>,
+    /// Whether it is the begin of that.
+    pub is_begin: bool,
 }
 
 /// What a [`Subject`] is.

@@ -1,10 +1,11 @@
 //! `check` and `print` beside Babeltrace 2 on the same files, and alone at ten times the size.
-//! Then `export`.
+//! Then the questions that need the analysis, and `export`.
 //!
 //! Babeltrace is left out where it would take minutes: its time grows with the number of streams.
-//! Arguments choose the traces whose names contain them, or `export`.
+//! Arguments choose the traces whose names contain them, or `questions` or `export`.
 
 mod export;
+mod questions;
 mod sample;
 
 use std::ffi::OsStr;
@@ -70,6 +71,9 @@ fn main() {
         println!("skipped LTTng's traces: HWTRACE_CTF_CORPUS is not set");
     }
 
+    if words.is_empty() || words.iter().any(|word| word == "questions") {
+        questions::measure();
+    }
     if words.is_empty() || words.iter().any(|word| word == "export") {
         export::print_heading();
         export::measure("barectf", &barectf(u64::MAX), 5_000_000);
@@ -118,14 +122,11 @@ fn measure(name: &str, sample: &Sample, events: u64) {
     let peer = |options: &[&str]| {
         (sample.streams.len() < 100).then(|| Cost::of("babeltrace2", options, dir.path(), 1))
     };
+    let dummy = peer(&["-c", "sink.utils.dummy"]);
     let rows = [
-        (
-            "check",
-            ours(&["check"], 10),
-            peer(&["-c", "sink.utils.dummy"]),
-        ),
+        ("check", ours(&["check"], 10), dummy),
         ("print", ours(&["print"], 3), peer(&[])),
-        ("stats", ours(&["stats"], 1), None),
+        ("stats", ours(&["stats"], 3), dummy),
     ];
     write(10 * repeats);
     for (command, small, peer) in rows {
@@ -149,6 +150,7 @@ fn measure(name: &str, sample: &Sample, events: u64) {
     );
 }
 
+#[derive(Clone, Copy)]
 struct Cost {
     /// The least of all rounds.
     wall_s: f64,

@@ -4,6 +4,7 @@ use std::fs::{self, File};
 use std::io::Write;
 use std::path::Path;
 
+use crc::{CRC_32_ISO_HDLC, Crc, Table};
 use hwtrace_ctf::{Decoder, Metadata, Role, Scope, Value, bits};
 
 #[derive(Clone)]
@@ -17,7 +18,8 @@ pub struct Sample {
 #[derive(Clone, Default)]
 pub struct Stream {
     bytes: Vec<u8>,
-    packets: u64,
+    /// Where each packet ends.
+    ends: Vec<usize>,
     events: u64,
     /// The role and bit offset of each field of 64 bits that has one.
     fields: Vec<(Role, u64)>,
@@ -89,12 +91,15 @@ impl Sample {
                 file.write_all(&bytes).unwrap();
                 for &(role, offset) in &stream.fields {
                     let step = match role {
-                        Role::PacketSeqNum => stream.packets,
+                        Role::PacketSeqNum => stream.ends.len() as u64,
                         _ if role.is_time() => self.period,
                         _ => continue,
                     };
                     let value = bits::read(&bytes, offset, 64, order).unwrap() + step;
                     bits::write(&mut bytes, offset, 64, order, value).unwrap();
+                }
+                if self.metadata.env("hwtrace_packet_trailer").is_some() {
+                    stream.seal(&mut bytes);
                 }
             }
         }
@@ -104,7 +109,7 @@ impl Sample {
 impl Stream {
     fn new(decoder: &Decoder, mut bytes: Vec<u8>, most_packets: u64) -> Self {
         let (mut stream, mut start) = (Self::default(), 0);
-        while start < bytes.len() && stream.packets < most_packets {
+        while start < bytes.len() && (stream.ends.len() as u64) < most_packets {
             let packet = &bytes[start..];
             let envelope = decoder.envelope(packet).unwrap();
             stream.note(
@@ -118,11 +123,20 @@ impl Stream {
                 );
                 stream.events += 1;
             }
-            stream.packets += 1;
             start += envelope.packet_bits.unwrap() as usize / 8;
+            stream.ends.push(start);
         }
         bytes.truncate(start);
         Self { bytes, ..stream }
+    }
+
+    /// Gives each of its packets in `bytes` the right CRC.
+    fn seal(&self, bytes: &mut [u8]) {
+        static CRC: Crc<u32, Table<16>> = Crc::<u32, Table<16>>::new(&CRC_32_ISO_HDLC);
+        for (start, &end) in [&0].into_iter().chain(&self.ends).zip(&self.ends) {
+            let (covered, trailer) = bytes[*start..end].split_last_chunk_mut().unwrap();
+            *trailer = CRC.checksum(covered).to_le_bytes();
+        }
     }
 
     fn note(&mut self, value: &Value, packet_start: usize) {

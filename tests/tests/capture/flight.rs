@@ -289,22 +289,17 @@ fn a_condition_that_the_metadata_rules_out_is_refused_with_what_there_is() {
         STANDARD.send(&numbered(0..3)),
     ];
     for (condition, cause) in [
-        (
-            "smaple.value == 1",
-            "the events are: blob (size, data), sample (value)",
-        ),
-        ("silent(smaple) > 1s", "the events are: blob"),
-        ("blob.length == 1", "the fields of blob are: size, data"),
-        ("blob == 1", "only a field"),
+        ("smaple.value == 1", "did you mean `sample`?"),
+        ("silent(smaple) > 1s", "did you mean `sample`?"),
+        ("blob.length == 1", "size, data"),
+        ("blob == 1", "several fields"),
         ("blob.size", "not compared"),
-        (
-            "sample.value == timeuot",
-            "the labels are: ok, timeout, rest",
-        ),
-        ("sample.value < timeout", "no whole number"),
-        ("blob.data == 256", "holds 0 to 255"),
-        ("blob.size == 1 && sample", "the same event"),
-        ("open(sample) > 1s", "the spans are: none"),
+        ("sample.value == timeuot", "did you mean `timeout`?"),
+        ("sample.value < rest", "several values"),
+        ("blob.data == 256", "0 to 255"),
+        ("blob.size == 1 && sample", "A then B"),
+        ("blob.size == 1 && blob.size == 2", "never holds"),
+        ("open(sample) > 1s", "span"),
     ] {
         let stop = |options: &mut Options| options.stops = vec![condition.parse().unwrap()];
         let stored = Recording::start_with(None, stop)

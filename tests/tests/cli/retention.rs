@@ -87,11 +87,11 @@ fn wrong_usage_records_nothing() {
     for (flags, phrase) in [
         (
             "--file link --trigger sample.valeu==1",
-            "the fields of sample are: value",
+            "did you mean `value`?",
         ),
         (
             "--uart /absent --metadata m --stop-on smaple",
-            "sample (value)",
+            "did you mean `sample`?",
         ),
         (
             "--file link --trigger silent(sample)>5",

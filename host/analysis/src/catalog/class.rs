@@ -131,3 +131,14 @@ pub enum Count {
     /// Begins are numbered, and so are ends.
     Serial,
 }
+
+impl Count {
+    /// The field that has it, in the event at this edge.
+    pub fn field(self, edge: Edge) -> Option<&'static str> {
+        match (self, edge) {
+            (Self::Open, Edge::Begin) => Some("open"),
+            (Self::Serial, _) => Some("serial"),
+            _ => None,
+        }
+    }
+}

@@ -102,6 +102,7 @@ impl Catalog {
                     kind,
                     fields: Vec::new(),
                     part_of,
+                    is_begin: false,
                 });
                 self.subjects.len() - 1
             })
@@ -167,9 +168,21 @@ impl Catalog {
             .as_ref()
             .map_or_else(|| declared.kind(class), |_| Kind::Plain);
         let subject = self.subject(&class.name, kind, part.as_ref().map(|it| it.1.subject));
+        self.subjects[subject].is_begin |= part.as_ref().is_some_and(|it| it.2 == Edge::Begin);
+        let count = part
+            .as_ref()
+            .and_then(|(_, rule, edge)| rule.count.field(*edge));
         let mut row = Row::default();
         let layout = Layout::new(declared, stream, class, |field| {
-            let position = self.field(subject, field.clone());
+            // The chip's count is there for the pairing, and says nothing of the design.
+            let is_context = field.is_context || count == Some(&field.name);
+            let position = self.field(
+                subject,
+                Field {
+                    is_context,
+                    ..field.clone()
+                },
+            );
             row.0.push((position, field));
             position
         });
@@ -196,11 +209,7 @@ impl Catalog {
     }
 
     fn part(&mut self, span: &DeclaredSpan, rule: Arc<SpanRule>, edge: Edge, row: &Row) -> Part {
-        let count = match (rule.count, edge) {
-            (Count::Open, Edge::Begin) => row.integer("open"),
-            (Count::Serial, _) => row.integer("serial"),
-            _ => None,
-        };
+        let count = rule.count.field(edge).and_then(|name| row.integer(name));
         let is_data = |(position, _): &&(usize, Field)| count.is_none_or(|it| it.0 != *position);
         let fields = row.0.iter().filter(is_data);
         let fields =

@@ -44,6 +44,7 @@ pub fn subject(name: &str, kind: Kind, fields: &[Field]) -> Subject {
         kind,
         fields: fields.into(),
         part_of: None,
+        is_begin: false,
     }
 }
 
@@ -55,6 +56,7 @@ pub fn subjects() -> Vec<Subject> {
     };
     let part = |name| Subject {
         part_of: Some(0),
+        is_begin: subject.name.ends_with("_begin"),
         ..subject(name, Kind::Plain, std::slice::from_ref(&target))
     };
     let level = integer(

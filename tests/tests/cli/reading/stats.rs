@@ -41,9 +41,14 @@ fn counts_rates_ranges_and_latencies_are_exact_and_no_span_crosses_a_loss() {
     assert_eq!(super::counts(&stats), [Some(8), Some(2), None]);
     assert_eq!(stats["duration_ns"], 200_000_000);
     let level = json!({ "level": { "min": -4, "mean": 3.0, "max": 10 } });
+    let heat = &stats["event_types"][2];
+    assert_eq!((&heat["count"], &heat["fields"]), (&json!(2), &level));
+    // Only the first 60 ms are known to lack nothing.
     assert_eq!(
-        stats["event_types"][2],
-        json!({ "name": "heat", "count": 2, "per_second": 10.0, "fields": level })
+        heat["per_second"]
+            .as_f64()
+            .map(|rate| (rate * 0.06).round()),
+        Some(2.0)
     );
     let figures = [
         "count",
@@ -65,7 +70,7 @@ fn the_tables_show_the_same() {
     let words = text.split_whitespace().collect::<Vec<_>>().join(" ");
     for row in [
         "8 events over 200 ms in 3 packets",
-        "heat 2 10 ",
+        "heat 2 33.3 ",
         "heat.level -4 3 10",
         "dma 2 2 4 ms 17 ms 4 ms 30 ms 30 ms 30 ms 30 ms",
     ] {

@@ -14,12 +14,6 @@ pub fn of(report: &Report) -> Value {
         &report.reading.totals,
         &report.reading.errors,
     );
-    for stream in report.trace.streams() {
-        let observed = stream
-            .frequency_hz
-            .map(|_| stats.stream_tally(stream.id).observed.nanoseconds());
-        json["streams"][stream.id]["observed_ns"] = observed.into();
-    }
     let list = |wanted: &dyn Fn(Kind) -> bool, entry: fn(&Report, Line) -> Value| {
         report
             .lines(wanted)

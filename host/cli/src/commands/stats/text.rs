@@ -3,7 +3,7 @@
 use hwtrace_analysis::figures::{bytes, count, duration, known, percent, plural, printable};
 use hwtrace_analysis::{Example, Latencies, Value};
 use hwtrace_ctf::Totals;
-use hwtrace_query::{Field, Kind, Type};
+use hwtrace_query::{Kind, Type};
 
 use super::report::{Line, Report};
 use crate::commands::stored;
@@ -36,7 +36,7 @@ pub fn of(report: &Report) -> String {
     let tables = [
         streams(report),
         event_types(&events),
-        fields(report, &events),
+        fields(&events),
         counters(&events),
         states(report, &events),
         handshakes(&events),
@@ -144,22 +144,16 @@ fn event_types(lines: &[Line]) -> Table {
 }
 
 /// Those of counters, states and handshakes have tables that say more.
-fn fields(report: &Report, lines: &[Line]) -> Table {
+fn fields(lines: &[Line]) -> Table {
     let mut table = Table::new(["field", "min", "mean", "max"]);
     for line in lines
         .iter()
         .filter(|line| matches!(line.subject.kind, Kind::Plain | Kind::Gauge))
     {
-        // A span lacks the fields by which the chip only helps to pair it.
-        let span = line
-            .subject
-            .part_of
-            .map(|span| &report.trace.subjects()[span]);
-        let is_data = |field: &Field| span.is_none_or(|span| span.fields.contains(field));
         let group = line
             .key
             .map(|(field, key)| format!(" ({} = {})", field.name, key.show(&field.ty)));
-        for (field, (least, mean, most)) in line.ranges().filter(|(field, _)| is_data(field)) {
+        for (field, (least, mean, most)) in line.ranges() {
             let end = |value: Value| match value {
                 Value::Float(number) => decimal(number),
                 _ => value.show(&field.ty),

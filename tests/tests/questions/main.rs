@@ -1,0 +1,13 @@
+//! What `stats`, `check --require`, `diff`, `--where`, `--around` and the host's triggers answer, on
+//! traces that are small enough to work the answers out by hand.
+
+mod asking;
+mod conditions;
+mod diff;
+mod kinds;
+mod limits;
+mod model;
+mod requirements;
+mod selecting;
+mod spans;
+mod threads;
