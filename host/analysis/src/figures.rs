@@ -8,6 +8,18 @@ pub fn printable(text: &str) -> String {
     text.replace(|c: char| c.is_control() || turns_text(c), "\u{FFFD}")
 }
 
+/// JSON text with escapes for the control characters that JSON lets stand, and terminals obey.
+pub fn printable_json(json: &str) -> String {
+    let mut text = String::with_capacity(json.len());
+    for c in json.chars() {
+        match c {
+            '\u{7F}'..='\u{9F}' => text += &format!("\\u{:04x}", u32::from(c)),
+            _ => text.push(c),
+        }
+    }
+    text
+}
+
 /// `1,234,567`: counts are always exact.
 pub fn count(value: u64) -> String {
     let digits = value.to_string();

@@ -50,8 +50,8 @@ pub struct Packet<'a> {
 /// The analysis of a running capture, one run at a time.
 pub struct Live {
     analysis: Analysis,
-    /// The only subjects that the observer needs, and whether in one order of time.
-    focus: Option<(Vec<SubjectId>, bool)>,
+    /// The only subjects that the observer needs.
+    focus: Option<Vec<SubjectId>>,
     /// The subjects that it needs in one order of time for now, though it takes all.
     ordered: Vec<SubjectId>,
     feeds: Vec<Feed>,
@@ -156,7 +156,8 @@ impl Live {
     /// Gives only the streams that `watch` needs, in one order of time if it needs that. It applies
     /// to the streams that are added from now on.
     pub fn focus(&mut self, watch: &Watch) {
-        self.focus = Some((watch.subjects().collect(), !watch.is_simple()));
+        self.analysis.is_merged = !watch.is_simple();
+        self.focus = Some(watch.subjects().collect());
     }
 
     /// From now on, gives the streams that have these subjects in one order of time. It replaces the
@@ -212,20 +213,18 @@ impl Live {
     }
 
     fn treatment(&mut self, metadata: &Arc<Metadata>, index: usize) -> Treatment {
+        let is_ordered = self.analysis.is_merged;
         let classes = &self.analysis.catalog.classes(metadata)[index].events;
         let is_needed = |class: &&Class| match (&self.focus, &class.role) {
-            (Some((focus, _)), Role::Span(part)) if focus.contains(&part.rule.subject) => true,
-            (Some((focus, _)), _) => focus.contains(&class.subject),
+            (Some(focus), Role::Span(part)) if focus.contains(&part.rule.subject) => true,
+            // These tell when the others were recorded.
+            (_, Role::Control { .. } | Role::Trigger { .. }) if is_ordered => true,
+            (Some(focus), _) => focus.contains(&class.subject),
             (None, _) => true,
         };
         let is_merged = |class: &Class| match &class.role {
             Role::Span(part) if part.rule.is_split || class.cpu.is_some() => true,
-            Role::Span(part) if self.ordered.contains(&part.rule.subject) => true,
-            _ if self.ordered.contains(&class.subject) => true,
-            _ => self
-                .focus
-                .as_ref()
-                .is_some_and(|(_, is_ordered)| *is_ordered),
+            _ => is_ordered,
         };
         let is_status = |it: &Class| matches!(it.role, Role::Control { .. } | Role::Trigger { .. });
         let mut needed = classes.iter().filter(is_needed);

@@ -1,10 +1,10 @@
-//! Lines on standard error. Colour appears only on a terminal, and never with `NO_COLOR`.
+//! Text for a terminal, which nothing that it quotes can steer. Colour appears only on a terminal, and never with `NO_COLOR`.
 
 use std::fmt::Display;
 use std::io::Write;
 
 use anstyle::{AnsiColor, Style};
-use hwtrace_analysis::figures::printable;
+use hwtrace_analysis::figures::{printable, printable_json};
 
 /// Says why the program failed.
 pub fn error(message: impl Display) {
@@ -23,6 +23,11 @@ fn labelled(label: &str, colour: AnsiColor, message: impl Display) {
         "{style}{label}:{style:#} {}",
         harmless(message)
     );
+}
+
+/// A command's result for `--json`, with a line break at its end.
+pub fn json(result: &serde_json::Value) -> String {
+    printable_json(&format!("{result:#}\n"))
 }
 
 /// Messages quote devices and files, whose text must not steer the terminal.

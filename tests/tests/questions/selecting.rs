@@ -138,9 +138,8 @@ fn times_can_be_cycles_or_count_from_the_start() {
     );
     assert_eq!(asking.printed(&["--begin", "+14us"]), [1700, 1800]);
 
-    let again = script(GHZ);
-    let runs = asking.and("t/again", &again);
-    runs.refuses("print t --begin 1020cycles", &[], &["have cycle 1020"]);
+    let runs = asking.and("u/a", &script(GHZ)).and("u/b", &script(GHZ / 2));
+    runs.refuses("print u --begin 1020cycles", &[], &["have cycle 1020"]);
 }
 
 #[test]

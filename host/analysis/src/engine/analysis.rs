@@ -42,7 +42,7 @@ pub struct Analysis {
     /// How many begins and ends there have been.
     sides: u64,
     /// Whether all streams come in one order of time, so that what one says holds for the others.
-    is_merged: bool,
+    pub is_merged: bool,
     /// The run that each device is in.
     runs: HashMap<String, String>,
     /// By recording: its streams, and the count of the last firing of its trigger.

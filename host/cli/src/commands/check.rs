@@ -63,10 +63,10 @@ pub fn run(args: Args) -> Result<ExitCode> {
         let mut summary = stored::summary(trace.streams(), &streams, &errors);
         summary["repairs"] = repairs.iter().map(entry).collect();
         summary["requirements"] = rulings.iter().map(Ruling::json).collect();
-        format!("{summary:#}")
+        console::json(&summary)
     } else {
         format!(
-            "{}: {} in {} of {}; {}.{}",
+            "{}: {} in {} of {}; {}.\n{}",
             if errors.is_empty() {
                 "Valid"
             } else {
@@ -76,10 +76,10 @@ pub fn run(args: Args) -> Result<ExitCode> {
             plural(total.packets, "packet"),
             plural(streams.len() as u64, "stream"),
             stored::losses(&total),
-            requirements::text(&rulings),
+            requirements::table(&rulings),
         )
     };
-    let written = writeln!(io::stdout(), "{result}");
+    let written = io::stdout().write_all(result.as_bytes());
     for (stream, totals) in trace.streams().iter().zip(&streams) {
         if totals.steps_back > 0 {
             let (path, events) = (stream.path().display(), plural(totals.steps_back, "event"));

@@ -11,8 +11,8 @@ use hwtrace_ctf::TraceError;
 use serde_json::json;
 
 use super::stored;
-use crate::exit;
 use crate::table::{Table, or_dash, rate};
+use crate::{console, exit};
 
 #[derive(clap::Args)]
 pub struct Args {
@@ -64,7 +64,7 @@ pub fn run(args: Args) -> Result<ExitCode> {
         return Err(exit::Usage(cause.into()).into());
     }
     let report = match args.json {
-        true => format!("{:#}\n", json(&differences, args.tolerance)),
+        true => console::json(&json(&differences, args.tolerance)),
         false => args.text(&differences),
     };
     // The verdict stands even if nobody reads the result.

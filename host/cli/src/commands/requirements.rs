@@ -97,8 +97,7 @@ impl Ruling {
     }
 }
 
-/// A table that begins on a line of its own and has no line break at its end, or else nothing.
-pub fn text(rulings: &[Ruling]) -> String {
+pub fn table(rulings: &[Ruling]) -> Table {
     let mut table = Table::new(["verdict", "<requirement", "value", "<"]);
     for ruling in rulings {
         let value = or_dash(ruling.1.value.as_ref(), |value| match value {
@@ -120,5 +119,5 @@ pub fn text(rulings: &[Ruling]) -> String {
             [ruling.0.clone(), value, ruling.note().unwrap_or_default()],
         );
     }
-    format!("\n{table}").trim_end().to_owned()
+    table
 }

@@ -54,9 +54,9 @@ pub fn subjects() -> Vec<Subject> {
         is_context: true,
         ..unsigned("cpu_id", 8)
     };
-    let part = |name| Subject {
+    let part = |name: &str| Subject {
         part_of: Some(0),
-        is_begin: subject.name.ends_with("_begin"),
+        is_begin: name.ends_with("_begin"),
         ..subject(name, Kind::Plain, std::slice::from_ref(&target))
     };
     let level = integer(

@@ -23,8 +23,6 @@ pub use self::args::Args;
 use self::progress::Progress;
 use crate::{console, dashboard, figures};
 
-const EXIT_LOSS: u8 = 3;
-
 pub fn run(args: Args) -> Result<ExitCode> {
     let mut options = options(&args)?;
     let has_dashboard = !args.no_tui && !args.json && io::stdout().is_terminal();
@@ -125,7 +123,7 @@ fn explain(error: CaptureError, dir: &Path) -> anyhow::Error {
 fn conclude(args: &Args, about: &About, dir: &Path, outcome: &Outcome) -> Result<ExitCode> {
     let totals = &outcome.summary.totals;
     let text = match totals.counts.packets {
-        _ if args.json => outcome.summary.to_json(),
+        _ if args.json => figures::printable_json(&outcome.summary.to_json()),
         0 => String::new(),
         _ => report::closing(&outcome.summary, dir),
     };
@@ -151,7 +149,7 @@ fn conclude(args: &Args, about: &About, dir: &Path, outcome: &Outcome) -> Result
     }
     if args.strict && !totals.is_lossless() {
         console::error(format_args!("--strict: {}", report::losses(totals)));
-        return Ok(ExitCode::from(EXIT_LOSS));
+        return Ok(crate::exit::UNKNOWN.into());
     }
     Ok(ExitCode::SUCCESS)
 }

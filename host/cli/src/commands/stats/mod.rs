@@ -54,7 +54,7 @@ pub fn run(args: Args) -> Result<ExitCode> {
         report.count_only_what_was_taken();
     }
     let output = match args.json {
-        true => format!("{:#}\n", json::of(&report)),
+        true => console::json(&json::of(&report)),
         false => text::of(&report),
     };
     io::stdout().write_all(output.as_bytes())?;
