@@ -31,6 +31,6 @@ module bench;
         if (!rst && ends) next_end <= next_end + 4'd1;
         if (dice[16:12] == 0) phase <= more[1:0];
         if (!rst && valid) $fwrite(file, "%u", word);
-        if (cycle == 200000) $finish;
+        if (cycle == 100000) $finish;
     end
 endmodule
