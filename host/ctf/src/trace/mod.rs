@@ -37,6 +37,7 @@ pub use error::{TraceError, TraceErrorKind};
 pub use notice::{Coverage, Notice, NoticeKind, Totals};
 pub use options::OpenOptions;
 pub use reader::{Item, Reader, Record};
+pub use save::SaveOptions;
 pub use stream::Stream;
 pub use tear::Repair;
 

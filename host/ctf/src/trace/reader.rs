@@ -6,7 +6,7 @@ use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
 use super::track::{Selection, Track};
-use super::{Notice, Stream, Totals, Trace, TraceError, TraceErrorKind, Verdict, save};
+use super::{Notice, SaveOptions, Stream, Totals, Trace, TraceError, TraceErrorKind, Verdict};
 use crate::{Dialect, Event, EventClass};
 
 /// What a [`Reader`] gives.
@@ -242,7 +242,12 @@ impl Reader {
     /// # Errors
     /// A file is there already or cannot be written, or the dialect cannot describe the events.
     pub fn save(&self, folder: impl AsRef<Path>, dialect: Dialect) -> Result<Verdict, TraceError> {
-        save::save(&self.trace, &self.selection, folder.as_ref(), dialect)
+        let period = [self.selection.begin..=self.selection.end];
+        let mut options = SaveOptions::default().periods(&period);
+        if let Some(wanted) = &self.selection.classes {
+            options = options.classes(&**wanted);
+        }
+        options.save(&self.trace, folder, dialect)
     }
 
     fn start(&self, mut track: Track) -> Track {

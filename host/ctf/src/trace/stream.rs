@@ -65,6 +65,11 @@ impl Stream {
         self.files[0].time?.nanoseconds(cycles)
     }
 
+    /// The first count of its clock whose time is no earlier than `time`, if it has times.
+    pub fn cycle_at(&self, time: i64) -> Option<u64> {
+        Some(self.last().time?.cycle_at(time))
+    }
+
     pub(super) fn key(&self) -> StreamKey {
         StreamKey::of(&self.files[0])
     }

@@ -37,6 +37,20 @@ impl TimeBase {
             .try_into()
             .ok()
     }
+
+    /// The first cycle whose time is no earlier than `nanoseconds`.
+    pub fn cycle_at(self, nanoseconds: i64) -> u64 {
+        let (mut low, mut high) = (0, u64::MAX);
+        while low < high {
+            let middle = low.midpoint(high);
+            let time = self.origin_ns + i128::from(scale(middle, self.frequency_hz));
+            match time < nanoseconds.into() {
+                true => low = middle + 1,
+                false => high = middle,
+            }
+        }
+        low
+    }
 }
 
 #[inline]

@@ -1,137 +1,104 @@
-//! The selected events of each stream, in packets with the same bounds and losses as before.
-//!
-//! The sequence and the count of discards begin again at 0, so that readers report the losses in
-//! the selected period, and no others.
+//! The chosen events of each stream, in new packets.
 
 use std::collections::HashMap;
-use std::fs::File;
-use std::io::{BufWriter, Write};
-use std::path::PathBuf;
+use std::ops::RangeInclusive;
 use std::sync::Arc;
 
-use super::Target;
-use super::recode::{self, Recoder};
-use crate::decode::Progress;
+use super::draft::{Draft, Plan};
+use super::files::{Descriptions, Input, Output};
+use super::target::Target;
+use crate::decode::{FieldReader, Found, Progress};
 use crate::trace::block::{Arrival, Block};
-use crate::trace::file::StreamFile;
 use crate::trace::packets::Packets;
 use crate::trace::time::TimeBase;
-use crate::trace::track::Selection;
-use crate::{Cause, Decoder, Dialect, Metadata, Totals, TraceError, TraceErrorKind, Verdict};
+use crate::{Cause, Dialect, Stream, Totals, TraceError, Verdict};
 
 /// A larger packet is split.
 const PACKET_BYTES: usize = 8 << 20;
 
-pub(super) fn write_all(target: &mut Target, selection: &Selection) -> Result<Verdict, TraceError> {
-    let mut verdict = Verdict {
-        streams: Vec::new(),
-        errors: Vec::new(),
-    };
-    let mut descriptions = Descriptions::default();
+pub(super) fn write_all(target: &mut Target) -> Result<Verdict, TraceError> {
+    let (mut streams, mut errors) = (Vec::new(), Vec::new());
+    let mut descriptions = HashMap::new();
     for packets in target.trace.packets(1) {
-        let excerpt = Excerpt {
-            target: &mut *target,
-            selection,
-            output: None,
-            draft: None,
-            clock: 0,
-            since: None,
-            sequence: 0,
-            written_until: 0,
-            skipped: 0,
-            totals: Totals::NONE,
-            has_ended: false,
-        };
-        let totals = excerpt.write(packets, &mut descriptions, &mut verdict.errors)?;
-        verdict.streams.push(totals);
+        let mut excerpt = Excerpt::new(target, packets.stream.clone());
+        excerpt.write(packets, &mut descriptions, &mut errors)?;
+        streams.push(excerpt.totals);
     }
-    verdict.errors.extend_from_slice(&target.trace.errors);
-    Ok(verdict)
+    errors.extend_from_slice(&target.trace.errors);
+    Ok(Verdict { streams, errors })
 }
 
-/// The new metadata, by the address of the old, which the trace keeps alive.
-#[derive(Default)]
-struct Descriptions(HashMap<usize, Arc<Metadata>>);
-
-impl Descriptions {
-    fn of(&mut self, file: &StreamFile) -> Result<Arc<Metadata>, TraceError> {
-        let address = Arc::as_ptr(file.metadata()).addr();
-        if let Some(known) = self.0.get(&address) {
-            return Ok(Arc::clone(known));
-        }
-        let new = Arc::new(recode::describe(file.metadata()));
-        Decoder::new(Arc::clone(&new)).map_err(|error| {
-            let (path, cause) = (
-                file.path.with_file_name("metadata"),
-                format_args!("its events do not fit another header: {error}"),
-            );
-            TraceError::new(TraceErrorKind::Metadata, &path, cause)
-        })?;
-        Ok(Arc::clone(self.0.entry(address).or_insert(new)))
-    }
-}
-
-/// One stream. All times are in cycles.
+/// One stream.
 struct Excerpt<'a, 't> {
     target: &'a mut Target<'t>,
-    selection: &'a Selection,
-    output: Option<Output>,
+    stream: Stream,
+    periods: &'t [RangeInclusive<i64>],
+    input: Option<Input>,
+    output: Output,
+    /// The packet that is being read, and whether `totals` has each of its two kinds of loss.
     draft: Option<Draft>,
+    is_counted: (bool, bool),
     clock: u64,
-    /// When the last packet that was read ended.
+    /// The cycle at which the last packet ended.
     since: Option<u64>,
-    /// The count of the next packet to write, and the end of the last.
-    sequence: u64,
-    written_until: u64,
+    /// How many events have been read.
+    serial: u64,
+    /// When the stream starts, in nanoseconds, unless it has had packets that were not read.
+    start: Option<i64>,
+    /// Whether the packet began after the last period, and has had no event before its end.
+    is_past_end: bool,
     /// The packets that were passed over for damage. They count as lost.
     skipped: u64,
     /// Of what has been written.
     totals: Totals,
-    has_ended: bool,
 }
 
-/// The counterpart of one of the stream's files.
-struct Output {
-    input: Arc<StreamFile>,
-    metadata: Arc<Metadata>,
-    recoder: Recoder,
-    /// For each class of event.
-    wanted: Vec<bool>,
-    has_failed: bool,
-    /// It is made for its first packet.
-    file: Option<(BufWriter<File>, PathBuf)>,
+/// Why a packet's events cannot all be copied.
+enum Failure {
+    /// This ends the file.
+    Read(TraceError),
+    /// This ends it all.
+    Write(TraceError),
 }
 
-/// The packet that the recoder has open.
-#[derive(Clone, Copy, Default)]
-struct Draft {
-    /// The end of the packet before, and its own bounds.
-    since: Option<u64>,
-    begin: Option<u64>,
-    end: Option<u64>,
-    /// The earliest and the latest of its events.
-    events: Option<(u64, u64)>,
-    lost: u64,
-    discarded: u64,
-    is_in_period: bool,
-}
+impl<'a, 't> Excerpt<'a, 't> {
+    fn new(target: &'a mut Target<'t>, stream: Stream) -> Self {
+        Self {
+            periods: target.options.periods,
+            target,
+            stream,
+            input: None,
+            output: Output::new(0),
+            draft: None,
+            is_counted: (false, false),
+            clock: 0,
+            since: None,
+            serial: 0,
+            start: None,
+            is_past_end: false,
+            skipped: 0,
+            totals: Totals::NONE,
+        }
+    }
 
-impl Excerpt<'_, '_> {
-    /// What cannot be read goes to `errors`. What cannot be written ends it all.
+    /// What cannot be read goes to `errors`.
     fn write(
-        mut self,
+        &mut self,
         mut packets: Packets,
         descriptions: &mut Descriptions,
         errors: &mut Vec<TraceError>,
-    ) -> Result<Totals, TraceError> {
-        let before = packets.seek(self.selection.begin);
+    ) -> Result<(), TraceError> {
+        let Some(first) = self.periods.first() else {
+            return Ok(());
+        };
+        let events = self.target.options.events;
+        let before = packets.seek(events.map_or(*first.start(), |(seek_time, _)| seek_time));
         self.since = before.and_then(|before| Some(before.timestamp_end?.raw));
         let mut spare = None;
-        while !self.has_ended
-            && let Some(block) = packets.read(spare.take()).transpose()
-        {
+        'stream: while let Some(block) = packets.read(spare.take()).transpose() {
             let block = match block {
                 Ok(block) => block,
+                Err(_) if self.is_past_end => break,
                 Err(error) => {
                     if errors.last().is_none_or(|last| last.path() != error.path()) {
                         errors.push(error);
@@ -139,38 +106,49 @@ impl Excerpt<'_, '_> {
                     continue;
                 }
             };
-            let output = self.output.as_ref();
-            if output.is_none_or(|output| !Arc::ptr_eq(&output.input, &block.file)) {
-                self.close_file()?;
-                let metadata = descriptions.of(&block.file)?;
-                self.output = Some(Output::new(&block.file, metadata, self.selection));
+            if (self.input.as_ref()).is_none_or(|input| !Arc::ptr_eq(&input.file, &block.file)) {
+                self.close_packet()?;
+                self.output.close_file()?;
+                self.input = Some(Input::new(&block.file, self.target.options, descriptions)?);
             }
-            for index in 0..block.packets.len() {
+            for (index, packet) in block.packets.iter().enumerate() {
+                if self.is_past_end && packet.arrival.is_some() {
+                    break 'stream;
+                }
                 errors.extend(self.add(&block, index)?);
             }
             spare = Some(block);
         }
-        self.close_file()?;
-        Ok(self.totals)
+        self.close_packet()?;
+        self.output.close_file()
     }
 
     /// Takes a packet or a piece of one, and gives what is wrong with it.
     fn add(&mut self, block: &Block, index: usize) -> Result<Option<TraceError>, TraceError> {
         let arrival = block.packets[index].arrival;
-        if self.has_ended || self.output().has_failed {
+        if self.input().has_failed {
             let lost = arrival.map(|arrival| arrival.packets_lost.unwrap_or(0).saturating_add(1));
             self.skipped = self.skipped.saturating_add(lost.unwrap_or(0));
             return Ok(None);
         }
         if arrival.is_some() {
             self.close_packet()?;
-        } else if self.output().recoder.size_bytes() > PACKET_BYTES {
+        } else if self.input().recoder.size_bytes() > PACKET_BYTES {
             self.split_packet()?;
         }
-        let error = self.copy_events(block, index, arrival).err();
-        self.output().has_failed = error.is_some();
-        self.skipped += u64::from(error.is_some() && self.draft.is_none());
-        Ok(error)
+        match self.copy_events(block, index, arrival) {
+            Ok(()) => Ok(None),
+            Err(Failure::Write(error)) => Err(error),
+            Err(Failure::Read(error)) => {
+                self.input().has_failed = true;
+                // Nothing is known of the time after its last sound event.
+                match &mut self.draft {
+                    Some(draft) => draft.end = draft.end.map(|end| end.min(self.clock)),
+                    None => self.skipped += 1,
+                }
+                Ok(Some(error))
+            }
+        }
     }
 
     fn copy_events(
@@ -178,11 +156,12 @@ impl Excerpt<'_, '_> {
         block: &Block,
         index: usize,
         arrival: Option<Arrival>,
-    ) -> Result<(), TraceError> {
-        block.verify(index)?;
-        let (content, locate) = (block.content(index), |error| block.locate(index, error));
+    ) -> Result<(), Failure> {
+        block.verify(index).map_err(Failure::Read)?;
+        let content = block.content(index);
+        let locate = |error| Failure::Read(block.locate(index, error));
         let time_base = block.file.time.unwrap_or(TimeBase::NONE);
-        let recoder = &mut self.output().recoder;
+        let recoder = &mut self.input().recoder;
         let mut reader = match arrival {
             Some(_) => recoder.open(content),
             None => recoder.resume(content),
@@ -191,66 +170,86 @@ impl Excerpt<'_, '_> {
         if let Some(arrival) = arrival {
             self.arrive(arrival, time_base, block.file.metadata().dialect);
         }
-        let (Some(output), Some(draft)) = (&mut self.output, &mut self.draft) else {
-            unreachable!("a packet's first piece opens both");
-        };
         let start = Progress {
             offset: content.extent.start,
             clock: self.clock,
         };
         let (mut events, mut failure) = (content.events(start).map_err(locate)?, None);
         let found = events.find(|event| {
-            let outcome = match time_base.nanoseconds(event.clock) {
-                None => Err(Cause::TimeOutOfRange),
-                Some(time) if time > self.selection.end => {
-                    self.has_ended = true;
-                    Ok(())
-                }
-                Some(time) if time < self.selection.begin || !output.wanted[event.class] => Ok(()),
-                Some(_) => output.recoder.event(&mut reader, &event).map(|()| {
-                    let (first, last) = draft.events.unwrap_or((event.clock, event.clock));
-                    draft.events = Some((first.min(event.clock), last.max(event.clock)));
-                    self.totals.events += 1;
-                }),
+            let locate = |cause: Cause| locate(cause.at(event.start));
+            let outcome = match time_base.nanoseconds(event.clock).map(|it| self.reach(it)) {
+                None => Err(locate(Cause::TimeOutOfRange)),
+                Some(Err(error)) => Err(Failure::Write(error)),
+                Some(Ok(true)) => self.copy_event(&mut reader, &event).map_err(locate),
+                Some(Ok(false)) => Ok(()),
             };
-            failure = outcome.err().map(|cause| cause.at(event.start));
-            failure.is_none() && !self.has_ended
+            self.serial += 1;
+            outcome.map_err(|error| failure = Some(error)).is_ok()
         });
         self.clock = events.progress.clock;
-        failure.map_or(found, Err).map_err(locate)
+        failure.map_or(found.map_err(locate), Err)
     }
 
-    /// Begins a draft, with the losses that touch the selected period.
+    /// Moves on to an event's time, and tells whether that lies in a period. An event that steps
+    /// back into an earlier one stays among the events that came before it.
+    #[inline]
+    fn reach(&mut self, time: i64) -> Result<bool, TraceError> {
+        if self.serial == 0 {
+            self.start = self.start.min(Some(time));
+        }
+        if self.periods[self.output.period].contains(&time) {
+            self.is_past_end = false;
+            return Ok(true);
+        }
+        let next = self.periods.partition_point(|period| *period.end() < time);
+        self.is_past_end &= next == self.periods.len();
+        let is_within = (self.periods.get(next)).is_some_and(|period| period.contains(&time));
+        while is_within && self.output.period < next {
+            self.next_period()?;
+        }
+        Ok(is_within)
+    }
+
+    #[inline]
+    fn copy_event(&mut self, reader: &mut FieldReader, event: &Found) -> Result<(), Cause> {
+        let (Some(input), Some(draft)) = (&mut self.input, &mut self.draft) else {
+            unreachable!("a packet's first piece opens both");
+        };
+        let class = || &input.metadata.streams[input.file.first.stream_index].events[event.class];
+        let filter = self.target.options.events;
+        if input.wanted[event.class]
+            && filter.is_none_or(|(_, wanted)| wanted(self.stream.index(), self.serial, class()))
+        {
+            input.recoder.event(reader, event)?;
+            let (first, last) = draft.events.unwrap_or((event.clock, event.clock));
+            draft.events = Some((first.min(event.clock), last.max(event.clock)));
+            self.totals.events += 1;
+        }
+        Ok(())
+    }
+
     fn arrive(&mut self, arrival: Arrival, time_base: TimeBase, dialect: Dialect) {
         let begin = arrival.begin.map(|begin| begin.widen(self.clock));
         self.clock = begin.unwrap_or(self.clock);
         let end = arrival.end.map(|end| end.widen(self.clock));
-        let since = std::mem::replace(&mut self.since, end).or(begin);
-        let time = |cycles: Option<u64>| time_base.nanoseconds(cycles?);
-        let is_in_period = |a, b| {
-            time(a).zip(time(b)).is_none_or(|(a, b)| {
-                a.max(b) >= self.selection.begin && a.min(b) <= self.selection.end
-            })
-        };
-        let until = if dialect == Dialect::Proposal {
-            begin
-        } else {
-            end
-        };
         let skipped = std::mem::take(&mut self.skipped);
-        let lost = arrival.packets_lost.map(|it| it.saturating_add(skipped));
-        let within = |count: Option<u64>, until| count.filter(|_| is_in_period(since, until));
-        self.draft = Some(Draft {
-            since,
+        let draft = Draft {
+            time_base,
+            since: std::mem::replace(&mut self.since, end).or(begin),
             begin,
             end,
+            lost: (arrival.packets_lost).map_or(0, |lost| lost.saturating_add(skipped)),
+            discarded: arrival.events_discarded.unwrap_or(0),
+            discards_first: dialect == Dialect::Proposal,
             events: None,
-            lost: within(lost, begin).unwrap_or(0),
-            discarded: within(arrival.events_discarded, until).unwrap_or(0),
-            is_in_period: begin.and(end).is_some() && is_in_period(begin, end),
-        });
-        // Where only empty packets follow, no event would show that the period is over.
-        self.has_ended = time(since.min(begin)).is_some_and(|since| since > self.selection.end);
+            is_continued: false,
+        };
+        let time = draft.nanoseconds(begin);
+        if arrival.is_first {
+            self.start = time.or(Some(i64::MAX));
+        }
+        self.is_past_end = time > self.periods.last().map(|last| *last.end());
+        (self.draft, self.is_counted) = (Some(draft), (false, false));
         // This keeps a count unknown that the stream does not have.
         self.totals.add(Totals {
             events_discarded: arrival.events_discarded.and(Some(0)),
@@ -259,107 +258,76 @@ impl Excerpt<'_, '_> {
         });
     }
 
-    /// Writes the events so far as a packet. The discards stay with the rest.
+    /// Writes the events so far as a packet. Discards that may have come later stay with the rest.
     fn split_packet(&mut self) -> Result<(), TraceError> {
         let Some(draft) = self.draft else {
             return Ok(());
         };
-        self.draft = Some(Draft {
+        self.write_draft(Draft {
             end: None,
-            discarded: 0,
+            discarded: draft.discarded * u64::from(draft.discards_first),
             ..draft
-        });
-        self.close_packet()?;
-        self.output().recoder.forget_events();
+        })?;
         self.draft = Some(Draft {
-            since: None,
-            begin: None,
             events: None,
-            lost: 0,
+            is_continued: true,
             ..draft
         });
         Ok(())
     }
 
-    fn close_packet(&mut self) -> Result<(), TraceError> {
-        let Some(mut draft) = self.draft.take() else {
-            return Ok(());
-        };
-        let has_losses = (draft.lost, draft.discarded) != (0, 0);
-        if !(draft.is_in_period || draft.events.is_some() || has_losses) {
-            return Ok(());
+    fn next_period(&mut self) -> Result<(), TraceError> {
+        if let Some(draft) = self.draft {
+            self.write_draft(draft)?;
+            self.draft = Some(Draft {
+                events: None,
+                is_continued: false,
+                ..draft
+            });
         }
-        let (first, last) = draft.events.unzip();
-        let begin = draft.begin.unwrap_or(0).max(self.written_until);
-        let begin = first.map_or(begin, |first| first.min(begin));
-        let end = draft.end.max(last).unwrap_or(0).max(begin);
-        // Readers count losses from the packet before.
-        if has_losses && self.sequence == 0 {
-            let since = draft.since.map_or(begin, |since| since.min(begin));
-            self.write_packet(since, since, (0, 0), false)?;
-        }
-        // The proposal's packets count what was discarded before their first event.
-        if draft.discarded > 0 && self.output().input.metadata().dialect == Dialect::Proposal {
-            self.write_packet(begin, begin, (draft.lost, draft.discarded), false)?;
-            (draft.lost, draft.discarded) = (0, 0);
-        }
-        self.write_packet(begin, end, (draft.lost, draft.discarded), true)
+        self.output.close_file()?;
+        self.output = Output::new(self.output.period + 1);
+        Ok(())
     }
 
-    fn write_packet(
-        &mut self,
-        begin: u64,
-        end: u64,
-        (lost, discarded): (u64, u64),
-        has_events: bool,
-    ) -> Result<(), TraceError> {
+    fn close_packet(&mut self) -> Result<(), TraceError> {
+        let end = self.draft.and_then(|draft| draft.nanoseconds(draft.end));
+        let has_begun = |next: &RangeInclusive<i64>| Some(*next.start()) <= end;
+        while (self.periods.get(self.output.period + 1)).is_some_and(has_begun) {
+            self.next_period()?;
+        }
+        (self.draft.take()).map_or(Ok(()), |draft| self.write_draft(draft))
+    }
+
+    fn write_draft(&mut self, draft: Draft) -> Result<(), TraceError> {
+        let written_until = self.output.written_until();
+        let plans = draft.plans(&self.periods[self.output.period], written_until);
+        for plan in plans.into_iter().flatten() {
+            self.write_packet(plan)?;
+        }
+        self.input().recoder.forget_events();
+        Ok(())
+    }
+
+    fn write_packet(&mut self, plan: Plan) -> Result<(), TraceError> {
+        let once = |count: u64, is_counted: &mut bool| {
+            let was_counted = std::mem::replace(is_counted, *is_counted || count > 0);
+            Some(if was_counted { 0 } else { count })
+        };
         self.totals.add(Totals {
             packets: 1,
-            events_discarded: Some(discarded),
-            packets_lost: Some(lost),
+            packets_lost: once(plan.lost, &mut self.is_counted.0),
+            events_discarded: once(plan.discarded, &mut self.is_counted.1),
             ..Totals::NONE
         });
-        let sequence = self.sequence.wrapping_add(lost);
-        (self.sequence, self.written_until) = (sequence.wrapping_add(1), end);
-        let discarded = self.totals.events_discarded.unwrap_or(0);
-        let output = self.output.as_mut().expect(HAS_OUTPUT);
-        let packet = (output.recoder).packet([begin, end, sequence, discarded], has_events);
-        let (file, path) = match &mut output.file {
-            Some(file) => file,
-            none => {
-                let (file, path) = self.target.create(&output.input, &output.metadata)?;
-                none.insert((BufWriter::with_capacity(128 << 10, file), path))
-            }
-        };
-        file.write_all(&packet).map_err(TraceError::io(path))
+        let is_joined = self.start < Some(*self.periods[self.output.period].start());
+        let source = (&self.stream, self.input.as_ref().expect(HAS_INPUT));
+        self.output.write(plan, is_joined, source, self.target)
     }
 
-    fn close_file(&mut self) -> Result<(), TraceError> {
-        self.close_packet()?;
-        match self.output.take().and_then(|output| output.file) {
-            Some((mut file, path)) => file.flush().map_err(TraceError::io(&path)),
-            None => Ok(()),
-        }
-    }
-
-    fn output(&mut self) -> &mut Output {
-        self.output.as_mut().expect(HAS_OUTPUT)
+    fn input(&mut self) -> &mut Input {
+        self.input.as_mut().expect(HAS_INPUT)
     }
 }
 
-const HAS_OUTPUT: &str = "a block has an output before its packets are taken";
-
-impl Output {
-    fn new(input: &Arc<StreamFile>, metadata: Arc<Metadata>, selection: &Selection) -> Self {
-        let classes = metadata.streams[input.first.stream_index].events.iter();
-        let filter = selection.classes.as_ref();
-        Self {
-            wanted: (classes.map(|class| filter.is_none_or(|wanted| wanted(class)))).collect(),
-            recoder: Recoder::new(Arc::clone(&metadata), input),
-            input: Arc::clone(input),
-            metadata,
-            has_failed: false,
-            file: None,
-        }
-    }
-}
+const HAS_INPUT: &str = "a block has an input before its packets are taken";

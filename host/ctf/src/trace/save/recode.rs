@@ -12,9 +12,10 @@
 use std::sync::Arc;
 
 use crate::decode::{BitWriter, Content, FieldReader, Found};
+use crate::trace::file::StreamFile;
 use crate::{
     ByteOrder, Cause, Dialect, Field, FieldType, Integer, Metadata, PACKET_MAGIC, Role, Scope,
-    StreamClass, Struct, bits,
+    StreamClass, Struct, Uuid, bits,
 };
 
 /// What a packet's context may tell beside its sizes, in the order in which it is stored.
@@ -93,7 +94,7 @@ pub(super) struct Recoder {
 
 impl Recoder {
     /// `metadata` is what [`describe`] makes of the file's.
-    pub fn new(metadata: Arc<Metadata>, file: &super::StreamFile) -> Self {
+    pub fn new(metadata: Arc<Metadata>, file: &StreamFile) -> Self {
         let stream = &metadata.streams[file.first.stream_index];
         let header = stream.event_header.iter().flat_map(|root| root.fields());
         Self {
@@ -184,9 +185,9 @@ impl Recoder {
         Ok(())
     }
 
-    /// The packet with these values of the [`COUNTERS`], and with or without its events. It stays
-    /// open.
-    pub fn packet(&self, counters: [u64; 4], has_events: bool) -> Vec<u8> {
+    /// The packet for a trace of this UUID, with these values of the [`COUNTERS`], and with or
+    /// without its events. It stays open.
+    pub fn packet(&self, uuid: Option<Uuid>, counters: [u64; 4], has_events: bool) -> Vec<u8> {
         let (stream, order) = (&self.metadata.streams[self.stream_index], self.order());
         let content_bits = match has_events {
             true => self.out.offset,
@@ -197,6 +198,9 @@ impl Recoder {
         let mut packet = Vec::with_capacity(covered + trailer);
         packet.extend_from_slice(&self.out.bytes[..covered]);
         packet.resize(covered + trailer, 0);
+        if let Some(uuid) = uuid {
+            packet[4..20].copy_from_slice(uuid.as_bytes());
+        }
         let counters = COUNTERS.into_iter().zip(counters);
         let counters = counters.filter(|&(role, _)| has(&stream.packet_context, role));
         let values = [content_bits, 8 * packet.len() as u64].into_iter();
