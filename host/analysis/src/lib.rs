@@ -19,6 +19,7 @@
 //! | `stats`, `histogram` | counts, rates, shares and latencies: [`Stats`] |
 //! | `verdict` | whether requirements are met: [`Judge`] |
 //! | `diff` | compares two traces: [`Figures`] |
+//! | [`notes`] | what the copy of an excerpt says of itself |
 //! | [`figures`] | numbers and names as people read them |
 
 mod catalog;
@@ -28,6 +29,7 @@ mod engine;
 pub mod figures;
 mod histogram;
 mod live;
+pub mod notes;
 mod observer;
 mod stats;
 mod stored;
@@ -36,7 +38,7 @@ mod value;
 mod verdict;
 mod watch;
 
-pub use catalog::{Catalog, DURATION, Order, Orders};
+pub use catalog::{Catalog, DURATION, Order, Orders, cpu_field};
 pub use coverage::{Coverage, Lack, Length};
 pub use diff::{Difference, Figures, Unit};
 pub use histogram::{Bucket, Histogram};
@@ -50,7 +52,7 @@ pub use stats::{
     StreamTally, Tally, ThreadTally,
 };
 pub use stored::{
-    Around, Checkpoint, Excerpt, FieldError, NameFilter, Pass, Reading, Scout, Selection,
+    Around, Checkpoint, Copied, Excerpt, FieldError, NameFilter, Pass, Reading, Scout, Selection,
     SelectionError, StoredTrace,
 };
 pub use stream::{Stream, StreamId, counts_losses, declared_name};

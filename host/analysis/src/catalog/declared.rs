@@ -5,6 +5,8 @@ use foldhash::{HashMap, HashSet};
 use hwtrace_ctf::{Base, EnvValue, EventClass, Field, FieldType, Length, Metadata, StreamClass};
 use hwtrace_query::Kind;
 
+use crate::notes;
+
 /// The endings of a span's events, and whether such a span is a call within one thread.
 const ENDINGS: [(&str, &str, bool); 4] = [
     ("_begin", "_end", false),
@@ -85,6 +87,8 @@ pub struct StreamFacts {
     pub own_hz: Option<u64>,
     /// Whether it is an excerpt that lacks events without counting them.
     pub is_filtered: bool,
+    /// Whether it is an excerpt that lacks its start, though no sequence count shows that.
+    pub is_joined: bool,
 }
 
 /// One trace's metadata, with its `env` at hand.
@@ -133,7 +137,8 @@ impl<'m> Declared<'m> {
             has_history: number("history") == Some(1),
             late_ns: number("late_min_ns").zip(number("late_max_ns")),
             own_hz: number("hz").map(i64::cast_unsigned),
-            is_filtered: self.env.contains_key("hwtrace_filtered"),
+            is_filtered: self.env.contains_key(notes::FILTERED),
+            is_joined: self.env.contains_key(notes::JOINED),
         }
     }
 

@@ -15,4 +15,4 @@ mod subjects;
 pub(crate) use class::{Class, Count, Edge, Part, Role, SpanRule, StreamClasses, Switch};
 pub use declared::Order;
 pub(crate) use declared::{Context, StreamFacts};
-pub use subjects::{Catalog, DURATION, Orders};
+pub use subjects::{Catalog, DURATION, Orders, cpu_field};

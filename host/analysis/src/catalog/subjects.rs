@@ -16,6 +16,14 @@ pub const DURATION: usize = 0;
 /// A tag of more bits has too many values for the chip to count each.
 const COUNTED_TAG_BITS: u32 = 16;
 
+/// The field of a context that names the processor.
+const CPU: &str = "cpu_id";
+
+/// The position of the field that names a subject's processor, if it has one.
+pub fn cpu_field(subject: &Subject) -> Option<usize> {
+    (subject.fields.iter()).position(|field| field.is_context && field.name == CPU)
+}
+
 /// Orders for the spans of these names, in place of their own.
 pub type Orders = Vec<(String, Order)>;
 
@@ -197,7 +205,7 @@ impl Catalog {
             layout,
             fields: self.subjects[subject].fields.len(),
             source: source.into(),
-            cpu: row.context("cpu_id"),
+            cpu: row.context(CPU),
             thread: row.context("vtid").or(row.context("tid")),
             role: match part {
                 Some((span, rule, edge)) => Role::Span(self.part(span, rule, edge, &row).into()),

@@ -50,7 +50,7 @@ impl Follower {
     pub fn begin(&mut self, time: i64, is_start: bool, shared: &mut Shared<impl Observer>) {
         let facts = self.classes.facts;
         // A history may have been overwritten, and its sequence count does not show that.
-        let is_start = is_start && !facts.has_history;
+        let is_start = is_start && !facts.has_history && !facts.is_joined;
         self.visibility.packets = Phase::Before { is_start };
         self.visibility.is_muted = false;
         self.memory.is_from_reset = is_start && facts.is_hardware;

@@ -5,12 +5,14 @@
 //! | `trace` | a trace with its names: [`StoredTrace`] |
 //! | `origin` | what its streams are called, and where its capture's triggers fired |
 //! | `excerpt` | the times and events that are taken: [`Excerpt`] |
+//! | `copied` | the events that a copy of those needs: [`Copied`] |
 //! | `pass` | one reading of an excerpt: [`Pass`] |
 //! | `checkpoint` | where another reading can go on: [`Checkpoint`] |
 //! | `gate` | keeps from an observer what lies outside the excerpt |
 //! | `selection` | finds the excerpt that conditions ask for: [`Selection`] |
 
 mod checkpoint;
+mod copied;
 mod excerpt;
 mod gate;
 mod origin;
@@ -19,6 +21,7 @@ mod selection;
 mod trace;
 
 pub use checkpoint::Checkpoint;
+pub use copied::Copied;
 pub use excerpt::{Excerpt, NameFilter};
 pub use pass::{FieldError, Pass, Reading};
 pub use selection::{Around, Scout, Selection, SelectionError};

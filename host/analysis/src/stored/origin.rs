@@ -3,10 +3,12 @@
 use std::fs::File;
 use std::io::{BufRead, BufReader};
 use std::path::{Path, PathBuf};
+use std::sync::Arc;
 
 use foldhash::{HashMap, HashSet};
 use hwtrace_ctf::{self as ctf, Uuid};
 
+use crate::notes;
 use crate::observer::{Mark, MarkKind};
 use crate::stream::{Stream, counts_losses, declared_name};
 
@@ -76,7 +78,7 @@ fn without<'p>(folder: &'p Path, prefix: &str) -> &'p Path {
 }
 
 /// The host's triggers, the earliest first, from the log of each capture that these streams are of.
-/// A trace that was moved away from its log has none.
+/// A trace that was moved away from its log has none, but an export lists them in its metadata.
 pub fn triggers(trace: &ctf::Trace, root: &Path, streams: &[Stream]) -> Vec<Mark> {
     let mut captures: HashMap<PathBuf, Vec<usize>> = HashMap::default();
     for stream in trace.streams() {
@@ -119,6 +121,24 @@ pub fn triggers(trace: &ctf::Trace, root: &Path, streams: &[Stream]) -> Vec<Mark
                 run: streams[index].run.clone(),
                 time,
                 kind: MarkKind::Trigger(cause),
+            }));
+        }
+    }
+    for metadata in trace.metadata() {
+        for (time, cause) in notes::triggers(metadata) {
+            // A stream has the metadata of its last piece.
+            let own = trace
+                .streams()
+                .iter()
+                .map(ctf::Stream::metadata)
+                .position(|it| {
+                    Arc::ptr_eq(it, metadata) || it.uuid.is_some() && it.uuid == metadata.uuid
+                });
+            marks.extend(own.map(|index| Mark {
+                device: streams[index].device.clone(),
+                run: streams[index].run.clone(),
+                time,
+                kind: MarkKind::Trigger(cause.into()),
             }));
         }
     }

@@ -7,7 +7,7 @@ use hwtrace_ctf::{self as ctf, Trace};
 use hwtrace_query::{Subject, SubjectId};
 
 use super::origin::{self, Namer};
-use crate::catalog::{Catalog, Count, Order, Orders, Role, StreamClasses};
+use crate::catalog::{Catalog, Class, Count, Order, Orders, Role, StreamClasses};
 use crate::engine::Analysis;
 use crate::observer::Mark;
 use crate::stream::{Stream, StreamId};
@@ -51,6 +51,11 @@ impl StoredTrace {
         &self.trace
     }
 
+    /// The folder that it was opened by.
+    pub fn root(&self) -> &Path {
+        &self.root
+    }
+
     /// All that its metadata declares, which conditions are checked against.
     pub fn subjects(&self) -> &[Subject] {
         self.catalog.subjects()
@@ -71,10 +76,15 @@ impl StoredTrace {
         Some(self.classes[stream].events.get(class_index)?.subject)
     }
 
+    /// The classes of event of every stream.
+    pub(super) fn classes(&self) -> impl Iterator<Item = &Class> {
+        self.classes.iter().flat_map(|classes| &classes.events)
+    }
+
     /// The spans that end in order, and whose events do not say how many are open. After a gap or a
     /// late start, none of those can be paired.
     pub fn spans_lost_by_gaps(&self) -> Vec<SubjectId> {
-        let classes = self.classes.iter().flat_map(|classes| &classes.events);
+        let classes = self.classes();
         let rules = classes.filter_map(|class| match &class.role {
             Role::Span(part) => Some(&part.rule),
             _ => None,
@@ -89,7 +99,7 @@ impl StoredTrace {
     /// The names of the events that others' meaning may depend on: those that tell when sources
     /// were off, and which thread runs.
     pub(super) fn background(&self) -> impl Iterator<Item = &str> {
-        let classes = self.classes.iter().flat_map(|classes| &classes.events);
+        let classes = self.classes();
         let is_background = |role: &Role| {
             matches!(
                 role,
@@ -100,7 +110,8 @@ impl StoredTrace {
         classes.map(|class| &*self.subjects()[class.subject].name)
     }
 
-    pub(super) fn triggers(&self) -> &[Mark] {
+    /// The host's triggers, the earliest first.
+    pub fn triggers(&self) -> &[Mark] {
         self.triggers
             .get_or_init(|| origin::triggers(&self.trace, &self.root, &self.streams))
     }

@@ -1,0 +1,55 @@
+//! What the copy of an excerpt says of itself, in its metadata's `env`.
+
+use hwtrace_ctf::{EnvValue, Metadata, Role, StreamClass};
+
+use crate::observer::{Mark, MarkKind};
+
+pub(crate) const FILTERED: &str = "hwtrace_filtered";
+pub(crate) const JOINED: &str = "hwtrace_joined";
+
+/// A number follows this, and the value is the time in nanoseconds, a space and the cause.
+const TRIGGER: &str = "hwtrace_host_trigger_";
+
+fn raise(metadata: &mut Metadata, key: &str) {
+    if metadata.env(key).is_none() {
+        metadata.env.push((key.into(), 1.into()));
+    }
+}
+
+/// It lacks events that it does not count, so its spans and states are unknown.
+pub fn note_filter(metadata: &mut Metadata) {
+    raise(metadata, FILTERED);
+}
+
+/// It lacks its start. That needs saying only if some stream has no sequence count to show it.
+pub fn note_late_join(metadata: &mut Metadata) {
+    let is_counted = |stream: &StreamClass| {
+        (stream.packet_context.as_ref())
+            .is_some_and(|it| it.field_with_role(Role::PacketSeqNum).is_some())
+    };
+    if !metadata.streams.iter().all(is_counted) {
+        raise(metadata, JOINED);
+    }
+}
+
+/// These are the host's triggers, in place of any that it listed. A capture has them in its log.
+pub fn note_triggers<'a>(metadata: &mut Metadata, marks: impl Iterator<Item = &'a Mark>) {
+    metadata.env.retain(|(key, _)| !key.starts_with(TRIGGER));
+    for (number, mark) in marks.enumerate() {
+        if let MarkKind::Trigger(cause) = &mark.kind {
+            let value = EnvValue::Text(format!("{} {cause}", mark.time));
+            metadata.env.push((format!("{TRIGGER}{number}"), value));
+        }
+    }
+}
+
+/// The time and the cause of each trigger that it lists.
+pub(crate) fn triggers(metadata: &Metadata) -> impl Iterator<Item = (i64, &str)> {
+    metadata.env.iter().filter_map(|(key, value)| match value {
+        EnvValue::Text(text) if key.starts_with(TRIGGER) => {
+            let (time, cause) = text.split_once(' ')?;
+            Some((time.parse().ok()?, cause))
+        }
+        _ => None,
+    })
+}
