@@ -8,7 +8,6 @@
 //! | [`demo`] | the model device behind `--demo` |
 //! | [`exit`] | the exit statuses |
 //! | [`table`] | figures in columns |
-//! | [`export`] | a trace in the formats of other tools |
 //! | [`histogram`] | percentiles in bounded memory |
 
 mod commands;
@@ -16,7 +15,6 @@ mod console;
 mod dashboard;
 mod demo;
 mod exit;
-mod export;
 mod histogram;
 mod table;
 

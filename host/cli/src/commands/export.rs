@@ -3,12 +3,12 @@
 use std::path::PathBuf;
 use std::process::ExitCode;
 
-use anyhow::Result;
+use anyhow::{Error, Result, anyhow};
 use hwtrace_ctf::Dialect;
+use hwtrace_export::{self as export, Destination, Export, ExportError, Refusal};
 
 use super::{selection, stored};
 use crate::console;
-use crate::export::{Job, Outcome, output};
 use crate::figures::plural;
 
 #[derive(clap::Args)]
@@ -20,12 +20,19 @@ pub struct Args {
     #[arg(short, long, ignore_case = true)]
     format: Format,
 
-    /// The file, or - for standard output; or the folder, which must be new or empty
+    /// The file, or - for standard output; or the folder. An earlier export there is replaced
     #[arg(short, long, value_name = "PATH")]
     output: PathBuf,
 
+    /// Replace whatever has that name, but never the files of a trace or a capture
+    #[arg(long)]
+    force: bool,
+
     #[command(flatten)]
     selection: selection::Args,
+
+    #[command(flatten)]
+    around: selection::AroundArgs,
 }
 
 #[derive(Clone, Copy, clap::ValueEnum)]
@@ -36,9 +43,9 @@ enum Format {
     Vcd,
     /// A file with a JSON object on each line
     Jsonl,
-    /// A folder with a table for each type of event
+    /// A folder with a table for each type of event and each span
     Csv,
-    /// The same with typed columns, for DuckDB and Spark
+    /// The same with typed columns, for DuckDB, pandas and Spark
     Parquet,
     /// A trace in CTF 1.8
     Ctf,
@@ -46,47 +53,68 @@ enum Format {
     Ctf2,
 }
 
-pub fn run(args: Args) -> Result<ExitCode> {
-    let trace = args.trace.open()?;
-    let selection = args.selection.selection(&trace, None)?;
-    let (reader, period) = (selection.plain_reader(&trace), selection.period.clone());
-    args.selection.period.warn_if_outside(&period, &trace);
-    let job = Job {
-        trace: &trace,
-        root: &args.trace.dir,
-        reader,
-        period,
-        wanted: &|name| selection.names.as_ref().is_none_or(|names| names(name)),
-    };
-    let outcome = stored::with_progress(&trace, |_| write(job, &args))?;
-    outcome.warnings.iter().for_each(console::warning);
-    let place = match args.output.to_str() {
-        Some("-") => String::new(),
-        _ => format!(" to {}", args.output.display()),
-    };
-    console::line(format_args!(
-        "Exported {}{place}; {}",
-        plural(outcome.totals.events, "event"),
-        stored::losses(&outcome.totals)
-    ));
-    Ok(stored::conclude(&outcome.errors))
-}
-
-fn write(job: Job, args: &Args) -> Result<Outcome> {
-    let path = &args.output;
-    output::check_apart(path, &args.trace.dir)?;
-    match args.format {
-        Format::Perfetto => output::file(path, |out| job.perfetto(out)),
-        Format::Vcd => output::file(path, |out| job.vcd(out)),
-        Format::Jsonl => output::file(path, |out| job.jsonl(out)),
-        Format::Csv => output::folder(path, |folder| job.csv(folder)),
-        Format::Parquet => output::folder(path, |folder| job.parquet(folder)),
-        Format::Ctf => ctf(job, args, Dialect::Ctf1),
-        Format::Ctf2 => ctf(job, args, Dialect::Ctf2),
+impl From<Format> for export::Format {
+    fn from(format: Format) -> Self {
+        match format {
+            Format::Perfetto => Self::Perfetto,
+            Format::Vcd => Self::Vcd,
+            Format::Jsonl => Self::Jsonl,
+            Format::Csv => Self::Csv,
+            Format::Parquet => Self::Parquet,
+            Format::Ctf => Self::Ctf(Dialect::Ctf1),
+            Format::Ctf2 => Self::Ctf(Dialect::Ctf2),
+        }
     }
 }
 
-fn ctf(job: Job, args: &Args, dialect: Dialect) -> Result<Outcome> {
-    output::check_not_under(&args.output, &args.trace.dir)?;
-    output::folder(&args.output, |folder| job.ctf(folder, dialect))
+pub fn run(args: Args) -> Result<ExitCode> {
+    let (path, replaces_any) = (&*args.output, args.force);
+    let (destination, place) = match path.to_str() {
+        Some("-") => (Destination::Stdout, String::new()),
+        _ => (
+            Destination::Path { path, replaces_any },
+            format!(" to {}", path.display()),
+        ),
+    };
+    let explain = |error| explain(error, destination);
+    let trace = args.trace.open_stored()?;
+    let export = Export::new(&trace, args.format.into(), destination).map_err(explain)?;
+    let excerpt = args.selection.excerpt_around(&trace, &args.around)?;
+    let report = stored::with_progress(trace.trace(), |_| export.write(&excerpt));
+    let report = report.map_err(explain)?;
+    report.warnings.iter().for_each(console::warning);
+    console::line(format_args!(
+        "Exported {}{place}; {}",
+        plural(report.totals.events, "event"),
+        stored::losses(&report.totals)
+    ));
+    Ok(stored::conclude(&report.errors))
+}
+
+/// Adds the advice, or the name that the system's errors lack.
+fn explain(error: ExportError, destination: Destination) -> Error {
+    match (advice(&error), error, destination) {
+        (Some(advice), error, _) => anyhow!("{error}: {advice}"),
+        (_, ExportError::Io(error), Destination::Stdout) => error.into(),
+        (_, ExportError::Io(error), Destination::Path { path, .. }) => {
+            Error::new(error).context(format!("cannot write {}", path.display()))
+        }
+        (_, error, _) => error.into(),
+    }
+}
+
+fn advice(error: &ExportError) -> Option<&'static str> {
+    Some(match error {
+        ExportError::Refused { reason, .. } => match reason {
+            Refusal::IsFolder => "name the file",
+            Refusal::NotFolder => "name a new or empty one",
+            Refusal::OtherFile => "name another file, or replace it with --force",
+            Refusal::OtherFolder => "name another folder, or delete all in it with --force",
+            _ => "name another place",
+        },
+        ExportError::NoTimes(_) => "use csv, jsonl or parquet",
+        ExportError::Redeclared { .. } => "export its traces one at a time",
+        ExportError::TooManyWindows { .. } => "narrow --around, or give --begin and --end",
+        _ => return None,
+    })
 }

@@ -1,23 +1,13 @@
-//! What all formats share: the choice of events, the output's place, and damage.
+//! What all formats share: the choice of events, and damage.
 
 use std::fs;
 
 use hwtrace_tests::babeltrace;
+use serde_json::json;
 
-use super::sample;
-use crate::scratch::{Scratch, assert_ends, link};
-
-const FILES: [&str; 3] = ["perfetto", "vcd", "jsonl"];
-const FOLDERS: [&str; 4] = ["csv", "parquet", "ctf", "ctf2"];
-
-fn listing(scratch: &Scratch, folder: &str) -> Vec<String> {
-    let entries = fs::read_dir(scratch.path(folder)).unwrap();
-    let mut names: Vec<_> = entries
-        .map(|entry| entry.unwrap().file_name().into_string().unwrap())
-        .collect();
-    names.sort();
-    names
-}
+use super::sample::{self, Sample};
+use super::{FILES, FOLDERS, named, project};
+use crate::scratch::{Scratch, assert_ends};
 
 #[test]
 fn every_format_takes_a_period_and_names_and_tells_that_periods_losses() {
@@ -33,86 +23,111 @@ fn every_format_takes_a_period_and_names_and_tells_that_periods_losses() {
         assert_eq!(output.stdout, b"");
     }
     assert_eq!(
-        listing(&scratch, "new/csv"),
+        scratch.listing("new/csv"),
         [
+            "dma.csv",
             "dma_begin.csv",
             "dma_end.csv",
             "fault.csv",
             "hwtrace_losses.csv"
         ]
     );
-    assert_eq!(listing(&scratch, "new").len(), 7);
+    assert_eq!(scratch.listing("new").len(), 7);
 }
 
 #[test]
-fn a_file_can_go_to_standard_output_and_replaces_an_older_one() {
-    let scratch = sample::sources().scratch();
-    for format in FILES {
-        fs::write(scratch.path(format), "older").unwrap();
-        let output = scratch
-            .export(format)
-            .run(&format!("export trace -f {format} -o -"));
-        assert_eq!(output.stdout, fs::read(scratch.path(format)).unwrap());
-    }
-}
-
-#[test]
-fn neither_a_folder_in_use_nor_the_trace_is_written_to() {
-    let scratch = sample::sources().scratch().with("used/notes", "mine");
-    let capture = Scratch::new().with("link", link(0..2));
-    assert_ends(&capture.run("capture --file link -o c"), 0, &[]);
-    let output = capture.run("export c -f jsonl -o c/log.jsonl");
-    assert_ends(&output, 1, &["among the trace's own files"]);
-    for (options, cause) in [
-        ("csv -o used", "used is not empty"),
-        ("parquet -o used/notes", "not a folder"),
-        ("ctf -o -", "not a folder"),
-        ("vcd -o used", "used is a folder"),
-        ("jsonl -o trace/stream", "among the trace's own files"),
-        ("jsonl -o trace/../trace/new", "among the trace's own files"),
-        ("ctf2 -o trace/a/b", "twice"),
-        ("jsonl -o used/notes/new", "cannot write used/notes/new"),
+fn every_format_takes_conditions_and_counts_a_loss_once_however_many_windows_it_touches() {
+    let scratch = sample::reads().scratch();
+    for (choice, summary) in [
+        (
+            "--where rd.duration>10us",
+            "3 events to out; 7 events discarded",
+        ),
+        (
+            "--around fault --after 1us",
+            "5 events to out; 7 events discarded",
+        ),
+        (
+            "--around fault.code==1 --before 6us --where fault",
+            "2 events to out; 0 events",
+        ),
+        ("--around fault.code==9", "0 events to out; 0 events"),
     ] {
-        assert_ends(
-            &scratch.run(&format!("export trace -f {options}")),
-            1,
-            &[cause],
-        );
+        for format in FILES.into_iter().chain(FOLDERS) {
+            let output = scratch.run(&format!("export trace -f {format} -o out {choice}"));
+            assert_ends(&output, 0, &[summary]);
+            let out = scratch.path("out");
+            fs::remove_dir_all(&out)
+                .or_else(|_| fs::remove_file(&out))
+                .unwrap();
+        }
     }
-    assert_eq!(listing(&scratch, "used"), ["notes"]);
-    assert_eq!(listing(&scratch, "trace"), ["metadata", "stream"]);
 }
 
 #[test]
-fn an_export_that_fails_leaves_things_as_they_were() {
+fn a_span_that_is_open_in_several_windows_has_one_row() {
+    let scratch = sample::reads().scratch();
+    let tables = scratch
+        .export("csv --around fault --after 1us")
+        .judge("csv", &[]);
+    assert_eq!(
+        project(
+            &tables["rd"]["rows"],
+            &["tag", "outcome", "cycle", "until_ns"]
+        ),
+        json!([[2, "ended", 12, 61_000], [3, "open", 14, 61_000]])
+    );
+    assert_eq!(
+        tables["hwtrace_losses"]["rows"].as_array().unwrap().len(),
+        1
+    );
+}
+
+#[test]
+fn spans_pair_in_the_order_that_is_asked_for() {
+    let events = [
+        (1, "job_begin"),
+        (2, "job_begin"),
+        (4, "job_end"),
+        (8, "job_end"),
+    ];
+    let sample = Sample::new([("job_begin", ""), ("job_end", "")]);
+    let scratch = (sample.packet([0, 9], &events.map(|(at, name)| (at, name, &[][..])))).scratch();
+    for (order, durations) in [("nested", [2000, 7000]), ("in-order", [3000, 6000])] {
+        let export = |format| scratch.export(&format!("{format} --order job={order}"));
+        let rows = &export("parquet").judge("parquet", &["job"])["job"]["rows"];
+        assert_eq!(
+            project(rows, &["duration_ns"]),
+            json!(durations.map(|it| [it]))
+        );
+        let lines = export("jsonl").judge("jsonl", &[]);
+        assert_eq!(
+            [&lines[2]["duration_ns"], &lines[3]["duration_ns"]],
+            durations
+        );
+        let slices = export("perfetto").judge("perfetto", &[]);
+        let length =
+            |at: usize| slices[at]["end"].as_u64().unwrap() - slices[at]["time"].as_u64().unwrap();
+        assert_eq!(length(0).max(length(1)), durations[1]);
+        let stats = scratch.stats(&format!("trace --order job={order}"));
+        assert_eq!(named(&stats["spans"], "job")["max_ns"], durations[1]);
+    }
+}
+
+#[test]
+fn a_trace_with_no_times_has_tables_and_no_waveform() {
     let metadata = "trace { major = 1; minor = 8; byte_order = le; };
         event { name = tick; fields := struct { integer { size = 8; } a; }; };";
     let scratch = Scratch::new().with("trace/metadata", metadata);
-    let scratch = scratch.with("trace/stream", [7]).with("out", "older");
-    assert_ends(
-        &scratch.run("export trace -f vcd -o out"),
-        1,
-        &["has no times"],
-    );
-    assert_eq!(fs::read(scratch.path("out")).unwrap(), b"older");
-    assert_eq!(listing(&scratch, "."), ["out", "trace"]);
+    let scratch = scratch.with("trace/stream", [7]);
+    let output = scratch.run("export trace -f vcd -o out");
+    assert_ends(&output, 1, &["has no times"]);
+    assert_eq!(scratch.listing("."), ["trace"]);
 
     let output = scratch.run("export trace -f csv -o csv");
     assert_ends(&output, 0, &["an unknown number of events discarded"]);
     let table = fs::read_to_string(scratch.path("csv/tick.csv")).unwrap();
     assert_eq!(table, "time_ns,cycle,run,stream,a\n,,.,stream,7\n");
-}
-
-#[test]
-fn what_an_interrupted_export_left_is_replaced() {
-    let scratch = sample::extremes().scratch();
-    let scratch = scratch.with("csv/.hwtrace-partial/all.csv", "half");
-    assert_eq!(listing(scratch.export("csv"), "csv"), ["all.csv"]);
-    assert!(
-        fs::read(scratch.path("csv/all.csv"))
-            .unwrap()
-            .starts_with(b"time_ns,")
-    );
 }
 
 #[test]
@@ -125,4 +140,9 @@ fn all_before_a_tear_is_exported_and_the_status_tells_of_it() {
         assert_ends(&output, 1, &["Exported 14 events", "trace/stream: byte"]);
     }
     assert_eq!(babeltrace::read(scratch.path("ctf")).events.len(), 14);
+    let losses = &scratch.judge("parquet", &["hwtrace_losses"])["hwtrace_losses"]["rows"];
+    assert_eq!(
+        project(losses, &["until_ns", "events_discarded", "packets_lost"]),
+        json!([[50_000, 7, null], [null, null, null]])
+    );
 }

@@ -7,9 +7,10 @@ use std::path::Path;
 use flate2::read::GzDecoder;
 use hwtrace_tests::babeltrace::{self, Gap};
 use hwtrace_tests::program;
+use serde_json::json;
 
 use super::sample::{self, Sample};
-use super::{FIXTURES, times};
+use super::{FIXTURES, named, project, times};
 use crate::scratch::{Scratch, assert_ends};
 
 fn gap(begin: u64, end: u64, count: u64) -> Gap {
@@ -82,6 +83,111 @@ fn an_excerpt_has_the_losses_of_its_period_and_no_others() {
             "{options}"
         );
     }
+}
+
+#[test]
+fn an_excerpt_is_observed_for_its_period_and_reads_as_a_late_join() {
+    for bounds in ["-b 0.000010 -e 0.000065", "-b 0.000013", "-e 0.000030"] {
+        let scratch = sample::reads().scratch();
+        let copy = scratch.export(&format!("ctf {bounds}")).stats("ctf");
+        let original = scratch.stats(&format!("trace {bounds}"));
+        let figures = |stats| project(stats, &["name", "count", "observed_ns", "per_second"]);
+        assert_eq!(
+            figures(&copy["event_types"]),
+            figures(&original["event_types"])
+        );
+    }
+    // From a true start, the end at 5 would be paired with the begin at 4.
+    let events = [
+        (1, "job_begin"),
+        (4, "job_begin"),
+        (5, "job_end"),
+        (8, "job_end"),
+    ];
+    for counter in ["packet_seq_num", "spare"] {
+        let sample =
+            Sample::new([("job_begin", ""), ("job_end", "")]).with("packet_seq_num", counter);
+        let sample = sample.packet([0, 9], &events.map(|(at, name)| (at, name, &[][..])));
+        let scratch = sample.scratch();
+        let known = |trace| {
+            let stats = scratch.stats(&format!("{trace} --order job=in-order"));
+            named(&stats["spans"], "job")["count"].clone()
+        };
+        scratch.export("ctf -e 0.000008");
+        assert_eq!(known("ctf"), 2);
+        scratch.export("ctf -b 0.000003");
+        assert_eq!(known("ctf"), 0, "{counter}");
+        assert_ends(&scratch.run("export ctf -f ctf -o again --event *"), 0, &[]);
+        assert_eq!(known("again"), 0, "{counter}");
+    }
+}
+
+#[test]
+fn each_window_is_a_trace_of_its_own() {
+    let scratch = Scratch::with_fixture("trace-1-emitter");
+    let options = "--around done.tag<4 --before 20cycles --after 20cycles";
+    let lines = scratch
+        .export(&format!("jsonl {options}"))
+        .judge("jsonl", &[]);
+    for format in ["ctf", "ctf2"] {
+        scratch.export(&format!("{format} {options}"));
+        let parts = scratch.listing(format);
+        assert!(parts.len() > 2 && parts[1] == "part-00001", "{parts:?}");
+        let stats = scratch.stats(format);
+        assert_eq!(stats["streams"].as_array().unwrap().len(), 2 * parts.len());
+        let observed = named(&stats["event_types"], "done")["observed_ns"].as_u64();
+        assert!(observed.unwrap() * 2 < stats["duration_ns"].as_u64().unwrap());
+    }
+    let mut events = lines.as_array().unwrap().clone();
+    events.retain(|line| line["loss"].is_null());
+    let mut expected: Vec<_> = events
+        .iter()
+        .map(|it| it["cycle"].as_u64().unwrap())
+        .collect();
+    let copied = babeltrace::read(scratch.path("ctf")).events;
+    expected.sort_unstable();
+    assert_eq!(Vec::from_iter(copied.iter().map(|it| it.cycle)), expected);
+}
+
+#[test]
+fn what_was_left_out_is_unknown_and_does_not_read_as_absent() {
+    let scratch = sample::reads().scratch();
+    let check = |requirement| scratch.run(&format!("check ctf --require {requirement}"));
+    scratch.export("ctf -e 0.000065 --event rd_begin");
+    assert_ends(&check("count(fault)==0"), 2, &["fault"]);
+    assert_eq!(scratch.stats("ctf")["spans"], json!([]));
+
+    scratch.export("ctf -b 0.000010 -e 0.000065 --where rd.tag==2");
+    let events = babeltrace::read(scratch.path("ctf")).events;
+    assert_eq!(Vec::from_iter(events.iter().map(|it| it.cycle)), [12, 61]);
+    assert_ends(&check("count(rd_begin)<2"), 3, &[]);
+}
+
+#[test]
+fn a_span_keeps_the_events_that_its_pairing_needs() {
+    let names = ["isr_enter", "isr_exit", "isr_exit_to_scheduler", "tick"];
+    let events = [(1, 0), (2, 2), (3, 3), (4, 0), (5, 1)].map(|(at, it)| (at, names[it], &[][..]));
+    let scratch = (Sample::new(names.map(|name| (name, ""))).packet([0, 9], &events)).scratch();
+    let stats = scratch
+        .export("ctf --event isr_enter --event isr_exit")
+        .stats("ctf");
+    assert_eq!(stats["events"], 4);
+    assert_eq!(
+        project(&stats["spans"], &["count", "open"]),
+        json!([[2, 0]])
+    );
+}
+
+#[test]
+fn events_that_step_back_into_the_period_are_kept() {
+    let events = [10, 60, 20, 30, 70].map(|cycle| (cycle, "tick", &[][..]));
+    let scratch = Sample::new([("tick", "")])
+        .packet([0, 99], &events)
+        .scratch();
+    assert_eq!(
+        scratch.export("ctf --end 0.00005").stats("ctf")["events"],
+        3
+    );
 }
 
 #[test]

@@ -1,6 +1,7 @@
-"""Reads an export with DuckDB or with Perfetto's own schema, and prints what they find as JSON.
+"""Reads an export with DuckDB, pandas or Perfetto's own schema, and prints what they find as JSON.
 
-usage: judges.py csv|parquet|jsonl|perfetto PATH [TABLE]...
+usage: judges.py csv|parquet|pandas|jsonl|perfetto PATH [TABLE]...
+       judges.py sql PARQUET_FOLDER QUERY...
 """
 
 import json
@@ -47,6 +48,25 @@ def read_parquet(folder, names):
     return read_tables(folder, names, lambda path: db.read_parquet(f"{path}/*.parquet"))
 
 
+def read_sql(folder, queries):
+    """Each table is a view of its name."""
+    db = database()
+    for path in folder.iterdir():
+        db.read_parquet(f"{path}/*.parquet").create_view(path.name)
+    return [db.sql(query).fetchall() for query in queries]
+
+
+def read_pandas(folder, names):
+    """The type and the values of each column of integers."""
+    import pandas
+
+    def column(series):
+        return [str(series.dtype), [None if pandas.isna(it) else int(it) for it in series]]
+
+    frames = {name: pandas.read_parquet(folder / name).select_dtypes("number") for name in names}
+    return {name: {it: column(frame[it]) for it in frame} for name, frame in frames.items()}
+
+
 def read_jsonl(path, _names):
     rows = database().execute("FROM read_ndjson_objects(?)", [str(path)]).fetchall()
     return [json.loads(row) for (row,) in rows]
@@ -55,7 +75,10 @@ def read_jsonl(path, _names):
 def argument(annotation):
     if annotation.dict_entries:
         return {entry.name: argument(entry) for entry in annotation.dict_entries}
+    if annotation.HasField("pointer_value"):
+        return hex(annotation.pointer_value)
     if kind := annotation.WhichOneof("value"):
+        assert annotation.uint_value < 2**63, "Perfetto would make it negative"
         return plain(getattr(annotation, kind))
     return [argument(element) for element in annotation.array_values]
 
@@ -90,7 +113,9 @@ def read_perfetto(path, _names):
                 item["value"] = plain(getattr(event, kind))
             else:
                 item["name"] = names[event.name_iid] if event.name_iid else event.name
-                item["args"] = {keys[it.name_iid]: argument(it) for it in event.debug_annotations}
+            named = [(it.name or keys[it.name_iid], it) for it in event.debug_annotations]
+            item["args"] = {key: argument(it) for key, it in named}
+            assert len(item["args"]) == len(named), "two arguments share a name"
             events.append((event, item))
 
     items, stacks = [], {uuid: [] for uuid in tracks}
@@ -101,6 +126,7 @@ def read_perfetto(path, _names):
             begin["args"] |= item["args"]
             continue
         if event.type == TrackEvent.TYPE_SLICE_BEGIN:
+            assert not stacks[event.track_uuid], "slices of one track overlap"
             stacks[event.track_uuid].append(item)
         items.append(item)
     assert not any(stacks.values()), "a slice never ends"

@@ -1,7 +1,10 @@
 //! `hwtrace export`. Every format is read back by a tool that is not ours.
 
+mod agreement;
 mod command;
 mod ctf;
+mod marks;
+mod output;
 mod perfetto;
 mod sample;
 mod tables;
@@ -17,6 +20,9 @@ use crate::scratch::{Scratch, assert_ends};
 
 /// Captures of the Verilog emitter and of the firmware model.
 const FIXTURES: [&str; 2] = ["trace-1-emitter", "trace-1-firmware"];
+
+const FILES: [&str; 3] = ["perfetto", "vcd", "jsonl"];
+const FOLDERS: [&str; 4] = ["csv", "parquet", "ctf", "ctf2"];
 
 impl Scratch {
     /// With a released trace as `trace`.
@@ -40,11 +46,50 @@ impl Scratch {
     /// What `judges.py` finds in an export. `tables` chooses some, if it is not empty.
     #[track_caller]
     fn judge(&self, format: &str, tables: &[&str]) -> Value {
+        self.ask(format, format, tables)
+    }
+
+    /// The same for any of its judges.
+    #[track_caller]
+    fn ask(&self, judge: &str, export: &str, arguments: &[&str]) -> Value {
         let script = Path::new(env!("CARGO_MANIFEST_DIR")).join("tests/cli/export/judges.py");
         let mut python = Command::new("python3");
-        python.arg(script).arg(format).arg(self.path(format));
-        program::summary(&python.args(tables).output().expect("Python is installed"))
+        python.arg(script).arg(judge).arg(self.path(export));
+        program::summary(
+            &python
+                .args(arguments)
+                .output()
+                .expect("Python is installed"),
+        )
     }
+
+    /// What `stats --json` says of a trace. Options may follow its name.
+    #[track_caller]
+    fn stats(&self, trace: &str) -> Value {
+        program::summary(&self.run(&format!("stats --json {trace}")))
+    }
+
+    fn listing(&self, folder: &str) -> Vec<String> {
+        let entries = std::fs::read_dir(self.path(folder)).unwrap();
+        let mut names: Vec<_> = entries
+            .map(|entry| entry.unwrap().file_name().into_string().unwrap())
+            .collect();
+        names.sort();
+        names
+    }
+}
+
+/// The entry of this name in a list of the statistics.
+#[track_caller]
+fn named<'v>(list: &'v Value, name: &str) -> &'v Value {
+    let mut entries = list.as_array().unwrap().iter();
+    entries.find(|it| it["name"] == name).expect(name)
+}
+
+/// These keys of each of some rows.
+fn project(rows: &Value, keys: &[&str]) -> Value {
+    let row = |row: &Value| Value::from_iter(keys.iter().map(|&key| row[key].clone()));
+    rows.as_array().unwrap().iter().map(row).collect()
 }
 
 /// The time of each event in nanoseconds, as Babeltrace has it.

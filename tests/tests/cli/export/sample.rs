@@ -49,6 +49,13 @@ impl Sample {
         }
     }
 
+    /// The same with one piece of its metadata's text replaced.
+    pub fn with(mut self, old: &str, new: &str) -> Self {
+        assert!(self.metadata.contains(old));
+        self.metadata = self.metadata.replace(old, new);
+        self
+    }
+
     /// Each event has a cycle, a name and the bytes of its fields.
     pub fn packet(mut self, [begin, end]: [u64; 2], events: &[(u64, &str, &[u8])]) -> Self {
         let mut content = Vec::new();
@@ -119,6 +126,35 @@ pub fn sources() -> Sample {
     .packet([50, 70], &[(52, "dma_end", &[3, 7]), (60, "mode", &[1])])
     .lose(2)
     .packet([80, 100], &[(90, "fault", &[3]), (95, "mode", &[9])])
+}
+
+/// A read that ends in time, one that outlasts the `fault` at cycle 20 and that at 60, and one that
+/// never ends. 7 events are discarded from cycle 70 to 95, and the `fault`s at 72 and 90 are not.
+pub fn reads() -> Sample {
+    let mut sample = Sample::new([
+        ("fault", "u8 code;"),
+        ("mode", "enum : u8 { idle, busy } value;"),
+        ("rd_begin", "u8 tag; u64 address;"),
+        ("rd_end", "u8 tag; enum : u8 { okay, error } status;"),
+    ]);
+    let begin = |tag: u8, address: u64| [&[tag][..], &address.to_le_bytes()].concat();
+    sample = sample.packet(
+        [0, 70],
+        &[
+            (2, "mode", &[1]),
+            (5, "rd_begin", &begin(1, 8)),
+            (9, "rd_end", &[1, 0]),
+            (12, "rd_begin", &begin(2, u64::MAX - 1)),
+            (14, "rd_begin", &begin(3, 24)),
+            (20, "fault", &[1]),
+            (40, "mode", &[0]),
+            (60, "fault", &[1]),
+            (61, "rd_end", &[2, 1]),
+        ],
+    );
+    sample.counts[1] += 7;
+    (sample.packet([70, 95], &[(72, "fault", &[2]), (90, "fault", &[2])]))
+        .packet([95, 100], &[(97, "rd_end", &[4, 0])])
 }
 
 /// One event `all`, with the extremes of each type.

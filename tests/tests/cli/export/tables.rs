@@ -7,7 +7,7 @@ use hwtrace_tests::babeltrace;
 use serde_json::{Value, json};
 
 use super::sample::{self, Sample};
-use super::{FIXTURES, assert_is_printed, times};
+use super::{FIXTURES, assert_is_printed, project, times};
 use crate::scratch::{Scratch, assert_ends};
 
 #[test]
@@ -26,7 +26,7 @@ fn tables_hold_each_event_that_babeltrace_prints() {
                 assert_eq!(row["run"], "run-00000");
                 assert_row(row, row, event, *time);
             }
-            rows.remove("hwtrace_losses");
+            rows.retain(|&name, _| events.iter().any(|event| event.name == name));
             assert!(rows.values().all(|rest| rest.len() == 0), "{format}");
         }
     }
@@ -83,10 +83,13 @@ fn extreme_values_survive() {
     expected.as_object_mut().unwrap().extend(differences);
     let table = &scratch.export("parquet").judge("parquet", &[])["all"];
     assert_eq!(table["rows"], json!([expected]));
-    let columns = ["big", "word", "n", "single", "text", "list", "choice"];
+    let columns = [
+        "cycle", "big", "word", "n", "single", "text", "list", "choice",
+    ];
     assert_eq!(
         json!(columns.map(|column| &table["types"][column])),
         json!([
+            "BIGINT",
             "UBIGINT",
             "BIGINT",
             "INTEGER",
@@ -121,6 +124,104 @@ fn losses_have_their_own_rows() {
         json!({ "time_ns": 40_000, "run": ".", "stream": "main",
                 "loss": { "until_ns": 50_000, "events_discarded": 7, "packets_lost": null } })
     );
+}
+
+#[test]
+fn each_span_has_a_row_whose_integers_pandas_keeps_beside_nulls() {
+    let scratch = sample::reads().scratch();
+    let columns = [
+        "time_ns",
+        "cycle",
+        "until_ns",
+        "end_cycle",
+        "duration_ns",
+        "outcome",
+        "tag",
+        "address",
+        "status_label",
+    ];
+    let expected = json!([
+        [5000, 5, 9000, 9, 4000, "ended", 1, 8, "okay"],
+        [
+            12_000,
+            12,
+            61_000,
+            61,
+            49_000,
+            "ended",
+            2,
+            u64::MAX - 1,
+            "error"
+        ],
+        [14_000, 14, 70_000, null, null, "cut_short", 3, 24, null],
+        [null, null, 97_000, 97, null, "unknown", 4, null, "okay"],
+    ]);
+    for format in ["csv", "parquet"] {
+        let tables = scratch.export(format).judge(format, &["rd"]);
+        assert_eq!(project(&tables["rd"]["rows"], &columns), expected);
+    }
+    let frames = scratch.ask("pandas", "parquet", &["rd", "fault"]);
+    assert_eq!(
+        frames["rd"]["address"],
+        json!(["UInt64", [8, u64::MAX - 1, 24, null]])
+    );
+    assert_eq!(frames["rd"]["cycle"], json!(["Int64", [5, 12, 14, null]]));
+    assert_eq!(frames["fault"]["cycle"], json!(["int64", [20, 60, 72, 90]]));
+
+    let mut lines = scratch.export("jsonl").judge("jsonl", &[]);
+    (lines.as_array_mut().unwrap()).retain(|line| line.get("duration_ns").is_some());
+    assert_eq!(
+        project(&lines, &["event", "span", "duration_ns"]),
+        json!([
+            ["rd_end", "rd", 4000],
+            ["rd_end", "rd", 49_000],
+            ["rd_end", "rd", null]
+        ])
+    );
+}
+
+#[test]
+fn an_end_in_another_stream_has_its_duration() {
+    let other = "stream { id = 1; packet.context := struct { u64 content_size; u64 packet_size;
+        time timestamp_begin; time timestamp_end; u64 packet_seq_num; u64 events_discarded; };
+        event.header := struct { u16 id; time timestamp; }; };
+        event { id = 0; stream_id = 1; name = job_end; };";
+    let packet = |stream: u8, cycles: &[u64]| {
+        let bits = 8 * (53 + 10 * cycles.len() as u64);
+        let context = [bits, bits, 0, 99_999, 0, 0].map(u64::to_le_bytes);
+        let event = |cycle: &u64| [&[0, 0][..], &cycle.to_le_bytes()].concat();
+        let head = [
+            &0xC1FC_1FC1_u32.to_le_bytes()[..],
+            &[stream],
+            context.as_flattened(),
+        ];
+        [head.concat(), cycles.iter().flat_map(event).collect()].concat()
+    };
+    let sample = Sample::new([("job_begin", "")])
+        .with("u32 magic;", "u32 magic; u8 stream_id;")
+        .with("stream {", &format!("{other} stream {{ id = 0;"))
+        .with("id = 0; name = \"", "id = 0; stream_id = 0; name = \"")
+        .with("env {", r#"env { hwtrace_kind_job = "span";"#);
+    // There are enough for the text to be written out between an end and its pairing.
+    let begins: Vec<_> = (0..3000).map(|job| 20 * job).collect();
+    let ends: Vec<_> = (0..3000).map(|job| 20 * job + job % 17).collect();
+    let scratch = sample.scratch().with("trace/stream", packet(0, &begins));
+    let scratch = scratch.with("trace/other", packet(1, &ends));
+    let mut lines = scratch.export("jsonl").judge("jsonl", &[]);
+    (lines.as_array_mut().unwrap()).retain(|line| line["event"] == "job_end");
+    let durations: Value = (0..3000).map(|job| json!([job % 17 * 1000])).collect();
+    assert!(project(&lines, &["duration_ns"]) == durations);
+}
+
+#[test]
+fn a_cycle_that_no_signed_number_holds_is_null_in_parquet() {
+    let cycles = [(1 << 63) - (1 << 20), 1 << 63];
+    let sample = Sample::new([("tick", "")]).with("freq = 1000000", "freq = 4000000000");
+    let scratch = (sample.packet(cycles, &cycles.map(|it| (it, "tick", &[][..])))).scratch();
+    for (format, last) in [("csv", Some(cycles[1])), ("parquet", None)] {
+        let rows = &scratch.export(format).judge(format, &[])["tick"]["rows"];
+        assert_eq!(project(rows, &["cycle"]), json!([[cycles[0]], [last]]));
+    }
 }
 
 #[test]

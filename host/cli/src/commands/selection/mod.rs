@@ -93,7 +93,6 @@ impl Args {
         self.find(trace, None)
     }
 
-    #[allow(dead_code)]
     pub fn excerpt_around(&self, trace: &StoredTrace, around: &AroundArgs) -> Result<Excerpt> {
         self.find(trace, Some(around))
     }

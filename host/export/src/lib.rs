@@ -1,0 +1,36 @@
+//! Internal to hwtrace: traces in the formats of other tools. Its API may change in any release.
+//!
+//! The analysis says what events mean. This crate only spells that in each [`Format`].
+//!
+//! | Module | Its job |
+//! |---|---|
+//! | `export` | writes an excerpt of a trace in a format: [`Export`] |
+//! | `output` | where that goes, and what it may replace: [`Destination`] |
+//! | `feed`, `sink` | observe the analysis, and pass on what it tells to a format |
+//! | `jsonl`, `tables`, `perfetto`, `vcd` | those formats |
+//! | `ctf` | the trace itself, cut down or in another dialect |
+//! | `columns`, `spans` | an event and a span as a flat row, the same in all formats |
+//! | `cell`, `json` | a value in such a row |
+//! | `names` | a device's names, made fit for files, columns and signals |
+//! | `error` | what can go wrong: [`ExportError`], [`Warning`] |
+
+mod cell;
+mod columns;
+mod ctf;
+mod error;
+mod export;
+mod feed;
+mod json;
+mod jsonl;
+mod names;
+mod output;
+mod perfetto;
+mod sink;
+mod spans;
+mod tables;
+mod vcd;
+
+pub use error::{ExportError, Refusal, Warning};
+pub use export::{Export, Format};
+pub use feed::Report;
+pub use output::Destination;

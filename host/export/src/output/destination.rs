@@ -1,0 +1,91 @@
+//! Checks a place, has it filled, and checks it again.
+
+use std::fs::{self, File};
+use std::io::{self, Write};
+use std::path::Path;
+
+use hwtrace_analysis::StoredTrace;
+
+use super::guard::{Content, Guard, Place};
+use super::staging::Staging;
+use crate::error::{ExportError, Refusal, Result};
+
+/// Where an export goes.
+#[derive(Clone, Copy, Debug)]
+pub enum Destination<'a> {
+    /// Standard output, for a format that is one file.
+    Stdout,
+    /// A file, a folder, a pipe or a device.
+    Path {
+        /// A link stays, and leads to the export.
+        path: &'a Path,
+        /// Whether more is replaced than what is empty or an earlier export. The files of a trace
+        /// or a capture never are.
+        replaces_any: bool,
+    },
+}
+
+impl Destination<'_> {
+    /// `None` is standard output.
+    pub(crate) fn check(self, trace: &StoredTrace, content: Content) -> Result<Option<Place>> {
+        match self {
+            Self::Stdout if content == Content::File => Ok(None),
+            Self::Stdout => Err(self.refuse(Refusal::NotFolder)),
+            Self::Path { path, replaces_any } => {
+                let place = Guard::new(trace, replaces_any)?.check(path, content)?;
+                place.map(Some).map_err(|reason| self.refuse(reason))
+            }
+        }
+    }
+
+    fn refuse(self, reason: Refusal) -> ExportError {
+        let path = match self {
+            Self::Stdout => "standard output".into(),
+            Self::Path { path, .. } => path.to_owned(),
+        };
+        ExportError::Refused { path, reason }
+    }
+
+    /// Has `write` fill a file.
+    pub(crate) fn file<T>(
+        self,
+        trace: &StoredTrace,
+        write: impl FnOnce(&mut dyn Write) -> Result<T>,
+    ) -> Result<T> {
+        let fill = |out: &mut dyn Write| {
+            let outcome = write(out)?;
+            out.flush()?;
+            Ok(outcome)
+        };
+        match self.check(trace, Content::File)? {
+            None => fill(&mut io::stdout().lock()),
+            Some(Place::Stream(path)) => fill(&mut File::options().write(true).open(path)?),
+            Some(Place::Name(target)) => {
+                let staging = Staging::beside(&target)?;
+                let outcome = fill(&mut File::create_new(staging.draft())?)?;
+                // Something may have taken the name meanwhile.
+                self.check(trace, Content::File)?;
+                staging.replace(&target)?;
+                Ok(outcome)
+            }
+        }
+    }
+
+    /// Has `write` fill a folder.
+    pub(crate) fn folder<T>(
+        self,
+        trace: &StoredTrace,
+        content: Content,
+        write: impl FnOnce(&Path) -> Result<T>,
+    ) -> Result<T> {
+        let Some(Place::Name(target)) = self.check(trace, content)? else {
+            return Err(self.refuse(Refusal::NotFolder));
+        };
+        let staging = Staging::for_folder(&target)?.ok_or_else(|| self.refuse(Refusal::Busy))?;
+        fs::create_dir(staging.draft())?;
+        let outcome = write(&staging.draft())?;
+        self.check(trace, content)?;
+        staging.replace(&target)?;
+        Ok(outcome)
+    }
+}

@@ -1,0 +1,16 @@
+//! Where an export goes. It takes its name only once it is whole.
+//!
+//! | Module | Its job |
+//! |---|---|
+//! | `destination` | checks a place, has it filled, and checks it again: [`Destination`] |
+//! | `guard` | what may be replaced, and what never is |
+//! | `earlier` | knows an earlier export by its content |
+//! | `staging` | holds an export until it is whole, and then gives it its name |
+
+mod destination;
+mod earlier;
+mod guard;
+mod staging;
+
+pub use destination::Destination;
+pub use guard::Content;

@@ -1,0 +1,39 @@
+//! What a format must do for one table.
+
+use std::fs::OpenOptions;
+use std::io::{self, Write};
+use std::path::{Path, PathBuf};
+
+use crate::cell::Cell;
+use crate::columns::Column;
+use crate::error::Result;
+
+/// One table in some format.
+pub trait Table: Sized {
+    /// So many bytes of rows are worth writing.
+    const BATCH_BYTES: usize;
+
+    /// `path` lacks its extension.
+    fn create(path: PathBuf, columns: &[Column]) -> Result<Self>;
+
+    /// Each row has one cell for each column, in order.
+    fn push(&mut self, column: usize, cell: Cell);
+
+    fn end_row(&mut self);
+
+    fn waiting_bytes(&self) -> usize;
+
+    /// Writes the rows that wait, and frees their memory. There are so many `tables` in all.
+    fn flush(&mut self, tables: usize) -> Result<()>;
+
+    /// Called after the last flush.
+    fn close(self) -> Result<()> {
+        Ok(())
+    }
+}
+
+/// A file is open only while rows are appended to it, so any number of tables need one descriptor.
+pub fn append(path: &Path, bytes: &[u8]) -> io::Result<()> {
+    let file = OpenOptions::new().create(true).append(true).open(path);
+    file?.write_all(bytes)
+}
