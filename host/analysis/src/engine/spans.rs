@@ -1,5 +1,6 @@
 //! Brings the events of each span to their pairing, and tells what becomes of them.
 
+use std::borrow::Cow;
 use std::collections::VecDeque;
 use std::sync::Arc;
 
@@ -199,7 +200,13 @@ impl Spans {
 
     /// Tells of each open span as if it were cut at the `end` of its begin's stream.
     pub fn tell_cut(&self, end: impl Fn(StreamId) -> Option<i64>, out: &mut Out<impl Observer>) {
-        for table in self.tables.iter().filter(|table| table.pairing.bytes > 0) {
+        let is_busy = |table: &&Table| table.pairing.bytes > 0 || !table.waiting.is_empty();
+        for table in self.tables.iter().filter(is_busy) {
+            // The ends that wait for another clock have come, though their wait goes on.
+            let mut table = Cow::Borrowed(table);
+            if !table.waiting.is_empty() {
+                table.to_mut().flush_early(out);
+            }
             let mut open: Vec<&Side> = table.pairing.open().collect();
             open.sort_unstable_by_key(|begin| begin.id);
             for begin in open {
@@ -311,13 +318,18 @@ impl Table {
         self.blind = self.blind + usize::from(to.is_gap()) - usize::from(from.is_gap());
     }
 
-    fn interrupt(&mut self, cut: Cut, time: i64, out: &mut Out<impl Observer>) {
-        // The begin of an end that still waits may lie in the gap.
+    /// Pairs all waiting ends. The begin of one may not have been seen yet.
+    fn flush_early(&mut self, out: &mut Out<impl Observer>) {
         let lacks_begins = std::mem::replace(&mut self.lacks_begins, true);
         while let Some(end) = self.waiting.pop_front() {
             self.end(&end, out);
         }
-        (self.lacks_begins, self.is_fresh) = (lacks_begins, false);
+        self.lacks_begins = lacks_begins;
+    }
+
+    fn interrupt(&mut self, cut: Cut, time: i64, out: &mut Out<impl Observer>) {
+        self.flush_early(out);
+        self.is_fresh = false;
         for begin in self.pairing.interrupt() {
             out.cut(self.pairing.rule.subject, &begin, time, cut);
         }
