@@ -2,6 +2,7 @@
 
 use std::collections::BTreeMap;
 
+use foldhash::HashMap;
 use hwtrace_analysis::{
     Cut, Event, Excerpt, Loss, Mark, Missing, Observer, Outcome, Pass, Side, Sight, SightChange,
     Span, StoredTrace, Stream, StreamId, ThreadRun, Value,
@@ -36,6 +37,7 @@ pub fn run(trace: &StoredTrace, excerpt: &Excerpt, sink: impl Sink) -> Result<Re
         state: None,
         open: BTreeMap::new(),
         window: 0,
+        last_ends: HashMap::default(),
         told: vec![Vec::new(); trace.streams().len()],
         events: 0,
         discarded: 0,
@@ -73,6 +75,9 @@ struct Feed<'a, S> {
     open: BTreeMap<u64, OpenSpan>,
     /// The last window that has closed on one.
     window: usize,
+    /// The id of each span's last end in each stream, if there are several windows. An end that
+    /// waits for another clock is told as one closes, and again if the next has opened by then.
+    last_ends: HashMap<(StreamId, SubjectId), u64>,
     /// By stream: the losses that reach into a further window, which will tell them again.
     told: Vec<Vec<Loss>>,
     events: u64,
@@ -179,6 +184,13 @@ impl<S: Sink> Observer for Feed<'_, S> {
                 return self.hold_open(span, begin);
             }
             self.open.remove(&begin.id);
+        }
+        if let Some(end) = span.end.filter(|_| self.excerpt.windows().len() > 1) {
+            let last = self.last_ends.get(&(end.stream, span.subject));
+            if last >= Some(&end.id) {
+                return;
+            }
+            self.last_ends.insert((end.stream, span.subject), end.id);
         }
         self.tell(|sink| sink.span(span));
     }

@@ -10,6 +10,7 @@ use std::io::{self, ErrorKind};
 use std::path::{Component, Path, PathBuf};
 
 use hwtrace_analysis::StoredTrace;
+use hwtrace_ctf::Trace;
 
 use super::earlier;
 use super::staging::entries;
@@ -104,7 +105,7 @@ impl<'a> Guard<'a> {
         let is_record = name == SUMMARY || name == LOG;
         // Metadata also lies in folders that are no trace, as beside the Verilog that it describes.
         let is_stream = has_metadata(folder)
-            && (is_other()
+            && (is_other() && is_in_trace(folder, path)
                 || folder.file_name().is_some_and(is_piece)
                 || holds(|name| is_numbered(name, "stream_")));
         self.files.contains(path)
@@ -129,17 +130,27 @@ impl<'a> Guard<'a> {
         }
         let current = Path::new(".").canonicalize();
         Ok(if !self.replaces_any {
-            Some(Refusal::OtherFolder)
+            let file = find_trace(folder, false)?;
+            Some(file.map_or(Refusal::OtherFolder, Refusal::HoldsTrace))
         } else if current.is_ok_and(|current| current.starts_with(folder)) {
             Some(Refusal::HoldsWorkingDirectory)
         } else {
-            find_trace(folder)?.map(Refusal::HoldsTrace)
+            find_trace(folder, true)?.map(Refusal::HoldsTrace)
         })
     }
 }
 
 fn has_metadata(folder: &Path) -> bool {
     folder.join(METADATA).is_file()
+}
+
+/// Whether a file is the metadata or a stream of its folder, as far as that can be opened.
+fn is_in_trace(folder: &Path, file: &Path) -> bool {
+    let has_file = |trace: Trace| {
+        let mut paths = trace.streams().iter().flat_map(|stream| stream.paths());
+        paths.any(|path| path == file)
+    };
+    file.ends_with(METADATA) || Trace::open(folder).map_or(true, has_file)
 }
 
 /// Whether it is named like the folders that a capture makes.
@@ -152,8 +163,9 @@ fn is_numbered(name: &OsStr, prefix: &str) -> bool {
     number.is_some_and(|it| it.split('_').all(|it| it.parse::<u64>().is_ok()))
 }
 
-/// A file under `root` that belongs to a capture, or to a trace that is no export.
-fn find_trace(root: &Path) -> io::Result<Option<PathBuf>> {
+/// A file that belongs to a capture, or to a trace that is no export: in `root`, or if the search
+/// `is_deep`, anywhere under it.
+fn find_trace(root: &Path, is_deep: bool) -> io::Result<Option<PathBuf>> {
     let mut pending = vec![root.to_owned()];
     while let Some(folder) = pending.pop() {
         for path in entries(&folder)? {
@@ -166,7 +178,7 @@ fn find_trace(root: &Path) -> io::Result<Option<PathBuf>> {
             if is_kept {
                 return Ok(Some(path));
             }
-            if path.is_dir() && !path.is_symlink() {
+            if is_deep && path.is_dir() && !path.is_symlink() {
                 pending.push(path);
             }
         }

@@ -150,6 +150,7 @@ fn is_mount_point(folder: &Path) -> bool {
     probe.is_ok_and(|probe| {
         let outside = folder.with_file_name(probe.path().file_name().unwrap_or_default());
         let moved = fs::rename(probe.path(), &outside);
-        moved.and_then(|()| fs::remove_dir(outside)).is_err()
+        let moved = moved.and_then(|()| fs::remove_dir(outside));
+        moved.is_err_and(|error| error.kind() == ErrorKind::CrossesDevices)
     })
 }

@@ -122,6 +122,49 @@ fn an_excerpt_is_observed_for_its_period_and_reads_as_a_late_join() {
     }
 }
 
+/// The analysis cuts the original, and then reads the copy whole.
+#[test]
+fn random_excerpts_have_the_events_the_observed_time_and_the_losses_of_the_original() {
+    for seed in 0..12 {
+        let mut random = fastrand::Rng::with_seed(seed);
+        let (mut sample, mut now) = (Sample::new([("tick", "")]), 0);
+        for _ in 0..12 {
+            let begin = now + random.u64(..4);
+            now = begin + random.u64(1..12);
+            let cycles = (begin..=now).filter(|_| random.u8(..3) == 0);
+            let events: Vec<_> = cycles.map(|cycle| (cycle, "tick", &[][..])).collect();
+            sample = sample.packet([begin, now], &events);
+            sample = match random.u8(..6) {
+                0 => sample.lose(2),
+                1 => sample.drop_events(3),
+                _ => sample,
+            };
+        }
+        let scratch = sample.scratch();
+        let begin = random.u64(..now / 2);
+        let period = format!("-b 0.{begin:06} -e 0.{:06}", random.u64(begin..now));
+        let figures = |trace: &str| {
+            let stats = scratch.stats(trace);
+            let keys = ["events", "observed_ns", "events_discarded", "packets_lost"];
+            project(&stats["streams"], &keys)
+        };
+        scratch.export(&format!("ctf {period}"));
+        assert_eq!(
+            figures("ctf"),
+            figures(&format!("trace {period}")),
+            "seed {seed}"
+        );
+
+        let around = "--around tick --before 1us --after 1us";
+        let copy =
+            babeltrace::Reader::Two.read(scratch.export(&format!("ctf {around}")).path("ctf"));
+        assert_eq!(
+            copy.events,
+            babeltrace::Reader::Two.read(scratch.path("trace")).events
+        );
+    }
+}
+
 #[test]
 fn each_window_is_a_trace_of_its_own() {
     let scratch = Scratch::with_fixture("trace-1-emitter");

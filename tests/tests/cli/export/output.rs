@@ -77,6 +77,9 @@ fn the_beginnings_that_earlier_releases_wrote_are_known() {
 fn anything_else_is_replaced_only_by_force() {
     let scratch = sample::sources().scratch().with("raw.bin", link(0..2));
     let scratch = scratch.with("sim.vcd", "$date today $end\n$version Icarus $end\n");
+    // Metadata beside them does not make them streams.
+    let metadata = fs::read(scratch.path("trace/metadata")).unwrap();
+    let scratch = scratch.with("metadata", metadata);
     let scratch = scratch.with("own.jsonl", r#"{"time_ns":1,"volts":3}"#);
     for format in ["csv", "parquet", "ctf"] {
         scratch.export(format);

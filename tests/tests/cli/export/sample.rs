@@ -73,9 +73,14 @@ impl Sample {
     }
 
     /// An empty packet that spans a gap, as the emitter sends one.
-    pub fn discard(mut self, count: u64, cycles: [u64; 2]) -> Self {
+    pub fn discard(self, count: u64, cycles: [u64; 2]) -> Self {
+        self.drop_events(count).packet(cycles, &[])
+    }
+
+    /// The next packet counts them, somewhere among its own events.
+    pub fn drop_events(mut self, count: u64) -> Self {
         self.counts[1] += count;
-        self.packet(cycles, &[])
+        self
     }
 
     pub fn lose(mut self, packets: u64) -> Self {
@@ -152,9 +157,10 @@ pub fn reads() -> Sample {
             (61, "rd_end", &[2, 1]),
         ],
     );
-    sample.counts[1] += 7;
-    (sample.packet([70, 95], &[(72, "fault", &[2]), (90, "fault", &[2])]))
-        .packet([95, 100], &[(97, "rd_end", &[4, 0])])
+    (sample
+        .drop_events(7)
+        .packet([70, 95], &[(72, "fault", &[2]), (90, "fault", &[2])]))
+    .packet([95, 100], &[(97, "rd_end", &[4, 0])])
 }
 
 /// One event `all`, with the extremes of each type.

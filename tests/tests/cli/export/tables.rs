@@ -181,7 +181,7 @@ fn each_span_has_a_row_whose_integers_pandas_keeps_beside_nulls() {
 }
 
 #[test]
-fn an_end_in_another_stream_has_its_duration() {
+fn an_end_on_another_clock_has_its_duration_even_as_a_window_closes() {
     let other = "stream { id = 1; packet.context := struct { u64 content_size; u64 packet_size;
         time timestamp_begin; time timestamp_end; u64 packet_seq_num; u64 events_discarded; };
         event.header := struct { u16 id; time timestamp; }; };
@@ -201,16 +201,27 @@ fn an_end_in_another_stream_has_its_duration() {
         .with("u32 magic;", "u32 magic; u8 stream_id;")
         .with("stream {", &format!("{other} stream {{ id = 0;"))
         .with("id = 0; name = \"", "id = 0; stream_id = 0; name = \"")
-        .with("env {", r#"env { hwtrace_kind_job = "span";"#);
+        .with("env {", r#"env { hwtrace_kind_job = "span";"#)
+        .with(
+            "env {",
+            "env { hwtrace_stream_0_late_min_ns = 0; hwtrace_stream_0_late_max_ns = 2000;",
+        );
     // There are enough for the text to be written out between an end and its pairing.
     let begins: Vec<_> = (0..3000).map(|job| 20 * job).collect();
     let ends: Vec<_> = (0..3000).map(|job| 20 * job + job % 17).collect();
     let scratch = sample.scratch().with("trace/stream", packet(0, &begins));
     let scratch = scratch.with("trace/other", packet(1, &ends));
-    let mut lines = scratch.export("jsonl").judge("jsonl", &[]);
-    (lines.as_array_mut().unwrap()).retain(|line| line["event"] == "job_end");
     let durations: Value = (0..3000).map(|job| json!([job % 17 * 1000])).collect();
-    assert!(project(&lines, &["duration_ns"]) == durations);
+    for options in ["jsonl", "jsonl --around job --before 1us"] {
+        let mut lines = scratch.export(options).judge("jsonl", &[]);
+        (lines.as_array_mut().unwrap()).retain(|line| line["event"] == "job_end");
+        assert!(project(&lines, &["duration_ns"]) == durations, "{options}");
+    }
+    // Some of these windows open while an end of the one before still waits.
+    let tables = scratch
+        .export("csv --around job --before 2us")
+        .judge("csv", &["job"]);
+    assert!(project(&tables["job"]["rows"], &["duration_ns"]) == durations);
 }
 
 #[test]
