@@ -242,16 +242,18 @@ impl Live {
         let [begin, end] =
             [packet.cycles.start, packet.cycles.end].map(|it| feed.time(it, packet.arrival));
         let last = feed.reached.replace(end);
+        let envelope = packet.envelope;
+        let is_start = envelope.packet_seq_num.is_none_or(|count| count.raw == 0);
+        // A producer reports a gap in an empty packet, and only the packet before it shows that.
+        let is_empty = envelope.content_bits == Some(envelope.events_offset);
+        let may_be_gap = last.is_none() && !is_start && is_empty;
+        let begin = if may_be_gap { end } else { begin };
         let since = last.map_or(begin, |last| last.min(begin));
         self.began = self.began.min(begin);
         let loss = |missing, until| {
             let between = Some((since, until));
             Change::Loss(Loss { missing, between })
         };
-        let is_start = packet
-            .envelope
-            .packet_seq_num
-            .is_none_or(|count| count.raw == 0);
         let (lost, discarded) = (packet.packets_lost, packet.events_discarded);
         let resumes = (packet.follows_skip || lost > 0) && discarded == 0;
         let before = [

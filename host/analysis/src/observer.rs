@@ -240,7 +240,7 @@ pub enum Cut {
     Loss,
     /// Its stream ended, or was not recorded further. It was still going on.
     End,
-    /// An event came that may or may not be its end.
+    /// It may or may not have ended.
     Ambiguous,
     /// Too many spans are open.
     NoRoom,

@@ -4,6 +4,7 @@
 mod asking;
 mod conditions;
 mod diff;
+mod doubts;
 mod kinds;
 mod limits;
 mod model;

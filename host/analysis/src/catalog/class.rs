@@ -115,6 +115,8 @@ pub struct SpanRule {
     pub is_hardware: bool,
     /// Whether its begins and its ends lie in different classes of stream.
     pub is_split: bool,
+    /// Whether several cycles of its begins' clock can have one stamp.
+    pub shares_stamps: bool,
     pub count: Count,
     /// Whether each tag has a count of its own.
     pub counts_each_tag: bool,

@@ -2,7 +2,9 @@
 //! their names suggest. `docs/wire-format.md` lists the keys.
 
 use foldhash::{HashMap, HashSet};
-use hwtrace_ctf::{Base, EnvValue, EventClass, Field, FieldType, Length, Metadata, StreamClass};
+use hwtrace_ctf::{
+    Base, Clock, EnvValue, EventClass, Field, FieldType, Length, Metadata, StreamClass,
+};
 use hwtrace_query::Kind;
 
 use crate::notes;
@@ -85,6 +87,8 @@ pub struct StreamFacts {
     pub late_ns: Option<(i64, i64)>,
     /// The frequency of that clock.
     pub own_hz: Option<u64>,
+    /// Whether several cycles of that clock can have one stamp.
+    pub shares_stamps: bool,
     /// Whether it is an excerpt that lacks events without counting them.
     pub is_filtered: bool,
     /// Whether it is an excerpt that lacks its start, though no sequence count shows that.
@@ -132,11 +136,21 @@ impl<'m> Declared<'m> {
             Some(&&EnvValue::Integer(number @ 0..)) => Some(number),
             _ => None,
         };
+        let late_ns = number("late_min_ns").zip(number("late_max_ns"));
+        let own_hz = number("hz").map(i64::cast_unsigned);
+        // The emitter gives each cycle a stamp of its own if that clock is over 1% slower.
+        let is_slower = |(hz, clock): (u64, &Clock)| {
+            101 * u128::from(hz) < 100 * u128::from(clock.frequency_hz)
+        };
+        let is_slower = own_hz
+            .zip(self.metadata.clock_of(stream))
+            .is_some_and(is_slower);
         StreamFacts {
             is_hardware: self.is_hardware,
             has_history: number("history") == Some(1),
-            late_ns: number("late_min_ns").zip(number("late_max_ns")),
-            own_hz: number("hz").map(i64::cast_unsigned),
+            late_ns,
+            own_hz,
+            shares_stamps: late_ns.is_some() && !is_slower,
             is_filtered: self.env.contains_key(notes::FILTERED),
             is_joined: self.env.contains_key(notes::JOINED),
         }

@@ -147,10 +147,8 @@ impl Catalog {
             () if has("serial") => Count::Serial,
             () => Count::None,
         };
-        let late = |(stream, _): ClassIndex| {
-            let facts = declared.stream(&declared.metadata.streams[stream]);
-            facts.late_ns.unwrap_or_default()
-        };
+        let facts = |(stream, _): ClassIndex| declared.stream(&declared.metadata.streams[stream]);
+        let late = |class| facts(class).late_ns.unwrap_or_default();
         let (begin_late, end_late) = (late(span.begin), late(span.ends[0]));
         let chosen = self.orders.iter().rfind(|(name, _)| name == span.name);
         SpanRule {
@@ -159,6 +157,7 @@ impl Catalog {
             context: span.context,
             is_hardware: declared.is_hardware,
             is_split: span.begin.0 != span.ends[0].0,
+            shares_stamps: facts(span.begin).shares_stamps,
             count,
             counts_each_tag: counts_each_tag && count != Count::None,
             error_ns: (end_late.0 - begin_late.1, end_late.1 - begin_late.0),

@@ -7,9 +7,10 @@
 use std::collections::VecDeque;
 use std::collections::hash_map::Entry;
 use std::hash::BuildHasher;
+use std::ops::Range;
 use std::sync::Arc;
 
-use foldhash::HashMap;
+use foldhash::{HashMap, HashSet};
 use hwtrace_ctf::bits;
 
 use crate::catalog::{Count, Order, SpanRule};
@@ -33,7 +34,7 @@ pub type Reading = Option<(u64, u32)>;
 pub enum Closed {
     /// The span with this begin.
     Span(Side),
-    /// That one, or one whose begin was not seen.
+    /// That one, or another.
     Either(Side),
     /// One whose begin was not seen.
     Unseen,
@@ -55,6 +56,9 @@ pub struct Pairing {
     distrusts_count: bool,
     /// A bit for the hash of each key that has had a span forgotten.
     forgotten: Vec<u64>,
+    /// The ids of nested begins that may have changed places, since stamps could not order them
+    /// and an end.
+    blurred: HashSet<u64>,
 }
 
 #[derive(Clone)]
@@ -89,6 +93,7 @@ impl Pairing {
             bytes: 0,
             distrusts_count: false,
             forgotten: Vec::new(),
+            blurred: HashSet::default(),
         }
     }
 
@@ -113,6 +118,7 @@ impl Pairing {
         let mut open: Vec<Side> = queues.flat_map(|queue| queue.begins).collect();
         open.sort_unstable_by_key(|begin| begin.id);
         (self.tally, self.open, self.bytes) = (Tally::default(), 0, 0);
+        self.blurred.clear();
         open
     }
 
@@ -186,6 +192,9 @@ impl Pairing {
     #[inline]
     fn release(&mut self, begin: &Side) {
         (self.open, self.bytes) = (self.open - 1, self.bytes - size(begin));
+        if !self.blurred.is_empty() {
+            self.blurred.remove(&begin.id);
+        }
     }
 
     /// Closes a span.
@@ -213,9 +222,18 @@ impl Pairing {
             Some(_) if rule.counts_each_tag || begins.is_empty() => Some(true),
             _ => None,
         };
-        let earlier = |begin: &Side| !rule.is_hardware || began_before(begin, end, rule);
         let inner = match rule.order {
-            Order::Nested => begins.iter().rposition(earlier),
+            Order::Nested if rule.is_hardware => {
+                let Range { start, end } = doubtful(begins, end, rule);
+                let inner = start.checked_sub(1);
+                let has_older = inner.is_some() || has_unseen != Some(false);
+                if end - start + usize::from(has_older) > 1 {
+                    let rivals = begins.range(inner.unwrap_or(0)..end);
+                    self.blurred.extend(rivals.map(|begin| begin.id));
+                }
+                inner
+            }
+            Order::Nested => begins.len().checked_sub(1),
             Order::InOrder => None,
         };
         let closed = match (inner, has_unseen) {
@@ -223,6 +241,10 @@ impl Pairing {
             (None, Some(false)) => begins.pop_front().map_or(Closed::Nothing, Closed::Span),
             (None, None) => begins.pop_front().map_or(Closed::Unseen, Closed::Either),
             (None, Some(true)) => Closed::Unseen,
+        };
+        let closed = match closed {
+            Closed::Span(begin) if self.blurred.contains(&begin.id) => Closed::Either(begin),
+            closed => closed,
         };
         if matches!(closed, Closed::Unseen) {
             tally.unseen = tally.unseen.map(|unseen| unseen.saturating_sub(1));
@@ -296,16 +318,21 @@ impl Pairing {
 }
 
 /// In hardware an end closes a span from an earlier cycle rather than one that begins in its own.
+/// The begins before this range are surely from an earlier cycle, and those in it may be.
 #[inline]
-fn began_before(begin: &Side, end: &Side, rule: &SpanRule) -> bool {
-    match rule.is_split {
-        true => {
-            begin
-                .time
-                .saturating_add(rule.error_ns.0.midpoint(rule.error_ns.1))
-                < end.time
-        }
-        false => begin.cycle != end.cycle,
+fn doubtful(begins: &VecDeque<Side>, end: &Side, rule: &SpanRule) -> Range<usize> {
+    let earlier_by = |error_ns: i64| {
+        begins.partition_point(|begin| begin.time.saturating_add(error_ns) < end.time)
+    };
+    if rule.is_split {
+        return earlier_by(rule.error_ns.1)..earlier_by(rule.error_ns.0);
+    }
+    let earlier = begins.iter().rposition(|begin| begin.cycle != end.cycle);
+    let start = earlier.map_or(0, |last| last + 1);
+    start..if rule.shares_stamps {
+        begins.len()
+    } else {
+        start
     }
 }
 

@@ -46,6 +46,8 @@ struct Table {
     blind: usize,
     /// How many of its classes of end are in a stream that has begun and not ended.
     live_ends: usize,
+    /// Whether a stream with its ends has begun.
+    has_ends: bool,
     /// Whether nothing has happened to it yet.
     is_fresh: bool,
     /// Whether begins may have been lost, or only not recorded.
@@ -94,6 +96,7 @@ impl Spans {
                 pairing: Pairing::new(Arc::clone(rule)),
                 blind: 0,
                 live_ends: 0,
+                has_ends: false,
                 is_fresh: true,
                 has_loss: false,
                 lacks_begins: false,
@@ -211,7 +214,7 @@ impl Spans {
             open.sort_unstable_by_key(|begin| begin.id);
             for begin in open {
                 let time = end(begin.stream).unwrap_or(begin.time);
-                out.cut(table.pairing.rule.subject, begin, time, Cut::End);
+                out.cut(table.pairing.rule.subject, begin, time, table.cut(Cut::End));
             }
         }
     }
@@ -237,6 +240,8 @@ impl Table {
             0 => self.pairing.end(end.key, &end.side, end.count),
             _ => Closed::Unseen,
         };
+        // The begin that a cancel takes may be that of a later end.
+        self.has_loss |= end.is_cancel && matches!(closed, Closed::Either(_));
         let (rule, stream) = (&self.pairing.rule, &out.streams[end.side.stream]);
         let (begin, outcome) = match &closed {
             Closed::Span(begin) => (Some(begin), outcome(begin, &end.side, stream, rule)),
@@ -254,7 +259,7 @@ impl Table {
             time: end.side.time,
             begin,
             end: Some(&end.side),
-            outcome: if end.is_cancel {
+            outcome: if end.is_cancel && !matches!(outcome, Outcome::Unmatched) {
                 Outcome::Cancelled
             } else {
                 outcome
@@ -315,6 +320,7 @@ impl Table {
             }
             _ => {}
         }
+        self.has_ends |= !is_begin;
         self.blind = self.blind + usize::from(to.is_gap()) - usize::from(from.is_gap());
     }
 
@@ -331,7 +337,15 @@ impl Table {
         self.flush_early(out);
         self.is_fresh = false;
         for begin in self.pairing.interrupt() {
-            out.cut(self.pairing.rule.subject, &begin, time, cut);
+            out.cut(self.pairing.rule.subject, &begin, time, self.cut(cut));
+        }
+    }
+
+    /// Until the stream of its ends has begun, an open span may have ended unseen.
+    fn cut(&self, cut: Cut) -> Cut {
+        match self.pairing.rule.is_split && !self.has_ends {
+            true => Cut::Ambiguous,
+            false => cut,
         }
     }
 }

@@ -120,11 +120,11 @@ impl Values {
         }
     }
 
-    /// Adds a span that has not ended after so long, if it is past the limit already.
+    /// Adds a span that has not ended after so long, if it has reached the limit already.
     pub fn add_unended(&mut self, so_far: Duration) -> bool {
         let is_past = self
             .compare(so_far)
-            .is_some_and(|(_, (low, _))| low.is_gt());
+            .is_some_and(|(_, (low, _))| low.is_ge());
         if is_past {
             self.add_duration(so_far);
         }

@@ -45,6 +45,8 @@ struct Figure {
     /// The spans whose value is not known.
     unknown: u64,
     unended: u64,
+    /// Whether a span that is lost from sight may yet be cancelled, and then not count.
+    may_be_cancelled: bool,
 }
 
 struct Share {
@@ -112,6 +114,10 @@ impl Case {
                 (subjects.clone(), Evidence::Throughput(tallies.collect()))
             }
             Measure::Figure(figure, fields) => {
+                let cancels = |event: &Subject| {
+                    let is_part = fields.iter().any(|&(span, _)| event.part_of == Some(span));
+                    is_part && event.name.ends_with("_cancel")
+                };
                 let figure = Figure {
                     fields: fields.clone(),
                     ty: fields.first().map_or(Type::Duration, |&(subject, field)| {
@@ -120,6 +126,7 @@ impl Case {
                     values: Values::new(*figure, requirement.limit.clone()),
                     unknown: 0,
                     unended: 0,
+                    may_be_cancelled: all.iter().any(cancels),
                 };
                 (
                     fields.iter().map(|(subject, _)| *subject).collect(),
@@ -274,6 +281,7 @@ impl Figure {
         {
             match (field, span.outcome, span.begin) {
                 (DURATION, Outcome::Ended(duration), _) => self.values.add_duration(duration),
+                (_, Outcome::Cut(Cut::Loss | Cut::NoRoom), _) if self.may_be_cancelled => {}
                 (DURATION, Outcome::Cut(Cut::End | Cut::Loss | Cut::NoRoom), Some(begin)) => {
                     let so_far = Duration {
                         cycles: span.stream.cycles_between(begin.time, span.time),

@@ -379,7 +379,10 @@ impl Track {
                 true => Coverage::Starts,
                 false => Coverage::Joins,
             };
-            self.cover(edge, since.min(start).or(start), selection);
+            // A producer reports a gap in an empty packet, and only the packet before it shows that.
+            let may_be_gap = !arrival.is_first && self.found.is_empty();
+            let gap_end = end.filter(|_| may_be_gap && start >= Some(selection.begin));
+            self.cover(edge, gap_end.or(since.min(start)).or(start), selection);
         }
         let time = since.min(begin).unwrap_or(self.time);
         if let Some(count @ 1..) = arrival.packets_lost {

@@ -1,0 +1,118 @@
+//! At the edges of what was seen, an answer is unknown rather than wrong.
+
+use hwtrace_tests::script::Script;
+
+use crate::asking::{GHZ, ask, named};
+
+const BEGIN: (&str, &str) = ("rd_begin", "u32 open;");
+const END: (&str, &str) = ("rd_end", "");
+const CANCEL: (&str, &str) = ("rd_cancel", "");
+const DECLARED: &str = r#"hwtrace_emitter = "probe"; hwtrace_kind_rd = "span";"#;
+
+#[test]
+fn a_span_that_is_still_open_at_the_limit_is_not_under_it() {
+    let mut script = Script::new(GHZ, &[&[BEGIN, END]]).with_env(DECLARED);
+    let cues = [
+        (1, "rd_begin", &[0][..]),
+        (2, "rd_end", &[]),
+        (10, "rd_begin", &[0]),
+    ];
+    let asking = ask(script.packet(0, 0..=100, &cues));
+    assert_eq!(asking.verdict("max(rd) < 90ns"), Some(false));
+    assert_eq!(asking.verdict("max(rd) < 91ns"), Some(true));
+}
+
+#[test]
+fn a_slow_span_may_have_been_cancelled_in_a_gap() {
+    for (events, verdict) in [
+        (&[BEGIN, END][..], Some(false)),
+        (&[BEGIN, END, CANCEL], None),
+    ] {
+        let mut script = Script::new(GHZ, &[events]).with_env(DECLARED);
+        script.packet(0, 0..=100, &[(10, "rd_begin", &[0])]);
+        let asking = ask(script.discard(0, 100..=200, 1));
+        assert_eq!(asking.verdict("max(rd) < 50ns"), verdict);
+    }
+}
+
+#[test]
+fn a_span_may_have_ended_before_the_stream_of_its_ends_was_joined() {
+    let mut script = Script::new(GHZ, &[&[BEGIN], &[END]]).with_env(DECLARED);
+    script.packet(
+        0,
+        0..=200,
+        &[(10, "rd_begin", &[0]), (150, "rd_begin", &[0])],
+    );
+    let asking = ask(script.skip(1).packet(1, 100..=200, &[(155, "rd_end", &[])]));
+    assert_eq!(asking.stats(&[])["spans"][0]["open"], 0);
+    assert_eq!(asking.verdict("max(rd) < 50ns"), Some(true));
+}
+
+#[test]
+fn a_cancel_that_may_be_an_older_spans_leaves_a_latency_unknown() {
+    let mut script = Script::new(GHZ, &[&[BEGIN, END, CANCEL]]).with_env(DECLARED);
+    let too_many = u32::MAX.into();
+    let cues = [
+        (10, "rd_begin", &[too_many][..]),
+        (20, "rd_cancel", &[]),
+        (90, "rd_end", &[]),
+        (92, "rd_begin", &[0]),
+        (95, "rd_end", &[]),
+    ];
+    let asking = ask(script.skip(0).packet(0, 0..=100, &cues));
+    assert_eq!(asking.latencies(&[]), [(92, 3)]);
+    assert_eq!(asking.verdict("max(rd) < 50ns"), None);
+}
+
+#[test]
+fn nested_spans_are_unknown_where_one_stamp_may_be_two_cycles() {
+    let cues = [
+        (10, "rd_begin", &[0][..]),
+        (20, "rd_begin", &[1]),
+        (30, "rd_begin", &[2]),
+        (30, "rd_end", &[]),
+        (50, "rd_end", &[]),
+        (80, "rd_end", &[]),
+    ];
+    for (hz, latencies) in [
+        (GHZ / 2, &[(10, 70), (20, 10), (30, 20)][..]),
+        (GHZ, &[(10, 70)]),
+    ] {
+        let env = format!(
+            "{DECLARED} hwtrace_order_rd = \"nested\"; hwtrace_stream_0_hz = {hz};
+             hwtrace_stream_0_late_min_ns = 3; hwtrace_stream_0_late_max_ns = 6;"
+        );
+        let mut script = Script::new(GHZ, &[&[BEGIN, END]]).with_env(&env);
+        assert_eq!(
+            ask(script.packet(0, 0..=100, &cues)).latencies(&[]),
+            latencies
+        );
+    }
+}
+
+#[test]
+fn a_late_join_does_not_take_a_gaps_packet_for_silence() {
+    let mut script = Script::new(GHZ, &[&[("tick", "")]]).with_env(DECLARED);
+    script.skip(0).discard(0, 0..=900, 5);
+    let stats = ask(script.packet(0, 900..=1000, &[(950, "tick", &[])])).stats(&[]);
+    assert_eq!(named(&stats, "event_types", "tick")["observed_ns"], 100);
+}
+
+#[test]
+fn a_history_is_overwritten_after_a_firing_that_was_not_seen() {
+    let trigger = (
+        "hwtrace_trigger",
+        "enum : u32 { armed, fired, draining } state; enum : u32 { none, why } cause; u32 count;",
+    );
+    let mut script = Script::new(GHZ, &[&[("held", "")], &[trigger]])
+        .with_env(DECLARED)
+        .with_env("hwtrace_stream_0_history = 1;");
+    script.packet(0, 100..=200, &[(100, "held", &[])]);
+    script.packet(0, 800..=900, &[(800, "held", &[])]);
+    let cues = [
+        (210, trigger.0, &[0, 0, 1][..]),
+        (850, trigger.0, &[1, 1, 2]),
+    ];
+    let stats = ask(script.skip(1).packet(1, 210..=900, &cues)).stats(&[]);
+    assert_eq!(named(&stats, "event_types", "held")["observed_ns"], 210);
+}
