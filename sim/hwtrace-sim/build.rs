@@ -27,6 +27,7 @@ fn main() -> Result<()> {
         bare_emitter("wide", AtReset::ZERO)?,
         bare_emitter("wrapping", AtReset::NEAR_WRAP)?,
         bare_emitter("sparse", AtReset::ZERO)?,
+        bare_emitter("spans", AtReset::ZERO)?,
         bare_emitter("fifo_sync", AtReset::ZERO)?,
         bare_emitter("fifo_async", AtReset::ZERO)?,
     ])?)

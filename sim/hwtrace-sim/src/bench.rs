@@ -45,7 +45,7 @@ impl Bench {
             random,
             bytes: Vec::new(),
             packets: Packets::default(),
-            sent_cycles: vec![None; description.streams.len()],
+            sent_cycles: vec![None; description.stream_count()],
             model,
         })
     }

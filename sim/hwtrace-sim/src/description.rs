@@ -13,6 +13,16 @@ pub struct Description {
     pub link: Link,
     #[serde(rename = "stream")]
     pub streams: Vec<Stream>,
+    #[serde(default)]
+    control: bool,
+    trigger: Option<toml::Table>,
+}
+
+impl Description {
+    /// A trigger or a control channel adds a stream of the emitter's own.
+    pub fn stream_count(&self) -> usize {
+        self.streams.len() + usize::from(self.control || self.trigger.is_some())
+    }
 }
 
 #[derive(Deserialize)]

@@ -54,6 +54,14 @@ pub static SPARSE: Design = Design {
     at_reset: AtReset::ZERO,
 };
 
+/// A bare emitter with every shape of span, a trigger and a control channel, on AXI-Stream. A bench
+/// records only its plain events and counters, so a test drives and records the rest itself.
+pub static SPANS: Design = Design {
+    compiled: &compiled::SPANS,
+    description: include_str!("../designs/spans.toml"),
+    at_reset: AtReset::ZERO,
+};
+
 /// A bare emitter on a synchronous FT245 link.
 pub static FIFO_SYNC: Design = Design {
     compiled: &compiled::FIFO_SYNC,

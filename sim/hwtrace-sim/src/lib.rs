@@ -29,3 +29,4 @@ pub use link::{Host, Stalls};
 pub use pty::Pty;
 pub use scenario::Scenario;
 pub use truth::Record;
+pub use verilator_sys::{Model, Pin};
