@@ -11,6 +11,7 @@ const LIBRARIES: &[&str] = &[
     "hwtrace-analysis",
     "hwtrace-capture",
     "hwtrace-ctf",
+    "hwtrace-dashboard",
     "hwtrace-export",
     "hwtrace-firmware",
     "hwtrace-hdl",

@@ -59,14 +59,13 @@ pub(crate) struct Page<'a> {
 
 impl Books {
     pub fn create(options: &Options) -> Result<Self, StoreError> {
-        let copier = |inlet| Copier::new(inlet, options.assumed_hz);
         Ok(Self {
             store: Store::create(options)?,
             timeline: Timeline::new(options.assumed_hz),
             flight: FlightRecorder::new(options),
             names: options.names(),
             summary: Summary::new(),
-            tap: options.tap.clone().map(copier),
+            tap: options.tap.clone().map(Copier::new),
             now: SystemTime::UNIX_EPOCH,
             recent: VecDeque::new(),
             noticed: 0,
@@ -317,13 +316,13 @@ impl Book for Page<'_> {
             Some(flight) => flight.pass(packet, index, &mut books.store)?,
             None => books.store.append(packet)?,
         }
+        if let Some(tap) = &mut books.tap {
+            tap.offer(packet, counts, &books.summary.streams[index]);
+        }
         if !books.store.news.is_empty() {
             books.log_news()?;
         }
         books.summary.add(index, counts);
-        if let Some(tap) = &mut books.tap {
-            tap.offer(self.layout, &entry, counts, &books.summary.streams[index]);
-        }
         if counts.packets_lost.max(counts.events_discarded) > Some(0) {
             books.log_losses(self.layout, index, &entry, counts)?;
         }

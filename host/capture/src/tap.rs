@@ -7,10 +7,11 @@ use std::ops::Range;
 use std::sync::Arc;
 
 use crossbeam_channel::{Receiver, Sender, TrySendError, bounded};
-use hwtrace_ctf::{Decoder, Envelope, Event};
+use hwtrace_analysis::{Packet, SharedDecoder};
+use hwtrace_ctf::{Decoder, Envelope};
 
 use crate::layout::Layout;
-use crate::ledger::Entry;
+use crate::store::Dated;
 use crate::summary::{Counts, StreamSummary};
 
 /// The room in a batch. One leaves with each snapshot, so a tap carries up to 80 MB/s.
@@ -56,15 +57,21 @@ impl Batch {
         &self.packets
     }
 
-    /// The events of one of its packets.
-    pub fn events<'a>(&'a self, packet: &'a TappedPacket) -> impl Iterator<Item = Event<'a>> {
-        let (decoder, bytes) = (packet.stream.decoder(), &self.bytes[packet.bytes.clone()]);
-        let events = decoder.events(bytes, &packet.envelope, packet.cycles.start);
-        // The framer has seen them all decode.
-        events.into_iter().flatten().map_while(Result::ok)
+    /// One of its packets, as an analysis takes it.
+    pub fn open<'a>(&'a self, packet: &'a TappedPacket) -> Packet<'a> {
+        Packet {
+            decoder: &packet.stream.decoder,
+            bytes: &self.bytes[packet.bytes.clone()],
+            envelope: &packet.envelope,
+            cycles: packet.cycles.clone(),
+            arrival: packet.end_ns,
+            events_discarded: packet.counts.events_discarded.unwrap_or(0),
+            packets_lost: packet.counts.packets_lost.unwrap_or(0),
+            follows_skip: packet.follows_skip,
+        }
     }
 
-    /// Adds those events to `counts`, by their class's index, several times as fast.
+    /// Adds the events of one of its packets to `counts`, by their class's index.
     pub fn count(&self, packet: &TappedPacket, counts: &mut [u64]) {
         let (decoder, bytes) = (packet.stream.decoder(), &self.bytes[packet.bytes.clone()]);
         let _ = decoder.scan(bytes, &packet.envelope, packet.cycles.start, counts);
@@ -85,14 +92,13 @@ impl Batch {
 pub struct TappedPacket {
     /// Where it comes from.
     pub stream: Arc<TappedStream>,
-    /// Its events, and what was lost since the stream's packet before.
-    pub counts: Counts,
-    /// When it began and ended.
-    pub cycles: Range<u64>,
-    /// When the stream's packet before ended.
-    pub previous_cycle: Option<u64>,
-    /// Whether the tap skipped that one.
+    /// When it ended on the trace's clock, or else when it arrived.
+    pub end_ns: i64,
+    /// Whether the tap skipped the stream's packet before.
     pub follows_skip: bool,
+    /// Its events, and what was lost since that one.
+    counts: Counts,
+    cycles: Range<u64>,
     envelope: Envelope,
     bytes: Range<usize>,
 }
@@ -105,7 +111,11 @@ pub struct TappedStream {
     pub class_index: usize,
     /// That of its clock, if it has timestamps.
     pub frequency_hz: Option<u64>,
+    /// When that clock was 0, in the stored trace's nanoseconds.
+    pub zero_ns: i64,
     layout: Arc<Layout>,
+    /// The same.
+    decoder: SharedDecoder,
 }
 
 impl TappedStream {
@@ -118,7 +128,6 @@ impl TappedStream {
 /// Fills the batches.
 pub(crate) struct Copier {
     inlet: Inlet,
-    assumed_hz: u64,
     batch: Batch,
     room_bytes: usize,
     /// Since the last [`Copier::hand_over`].
@@ -128,10 +137,9 @@ pub(crate) struct Copier {
 }
 
 impl Copier {
-    pub fn new(inlet: Inlet, assumed_hz: u64) -> Self {
+    pub fn new(inlet: Inlet) -> Self {
         Self {
             inlet,
-            assumed_hz,
             batch: Batch::default(),
             room_bytes: BATCH_BYTES,
             offered_bytes: 0,
@@ -141,27 +149,22 @@ impl Copier {
 
     /// Copies a packet that adds `counts` to the stream of `summary`, if there is room.
     #[inline]
-    pub fn offer(
-        &mut self,
-        layout: &Arc<Layout>,
-        entry: &Entry,
-        counts: Counts,
-        summary: &StreamSummary,
-    ) {
+    pub fn offer(&mut self, packet: Dated, counts: Counts, summary: &StreamSummary) {
+        let (entry, layout) = (packet.entry, &packet.run.layout);
         let (bytes, envelope) = (&entry.packet.bytes, &entry.packet.facts.envelope);
         if entry.previous.is_none() {
             self.streams.truncate(entry.slot);
         }
         let known = self.streams.get(entry.slot);
         if known.is_none_or(|(stream, _)| !Arc::ptr_eq(&stream.layout, layout)) {
-            let (metadata, class_index) = (layout.metadata(), envelope.stream_index);
-            let clock = metadata.clock_of(&metadata.streams[class_index]);
-            let frequency_hz = clock.map_or(self.assumed_hz, |clock| clock.frequency_hz);
+            let clock = packet.run.clock(envelope.stream_index);
             let stream = Arc::new(TappedStream {
                 summary: summary.clone(),
-                class_index,
-                frequency_hz: layout.format.clock_index(class_index).map(|_| frequency_hz),
+                class_index: envelope.stream_index,
+                frequency_hz: clock.map(|clock| clock.frequency_hz),
+                zero_ns: clock.map_or(0, |clock| clamped(clock.nanoseconds(0))),
                 layout: Arc::clone(layout),
+                decoder: Arc::clone(layout) as SharedDecoder,
             });
             match self.streams.get_mut(entry.slot) {
                 Some((known, _)) => *known = stream,
@@ -179,7 +182,7 @@ impl Copier {
             stream: Arc::clone(stream),
             counts,
             cycles: entry.place.begin..entry.place.end,
-            previous_cycle: entry.previous.map(|previous| previous.end),
+            end_ns: clamped(packet.end()),
             follows_skip: mem::take(was_skipped),
             envelope: *envelope,
             bytes: batch.bytes.len()..batch.bytes.len() + bytes.len(),
@@ -201,4 +204,8 @@ impl Copier {
         }
         true
     }
+}
+
+fn clamped(nanoseconds: i128) -> i64 {
+    nanoseconds.try_into().unwrap_or(i64::MAX)
 }

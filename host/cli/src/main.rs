@@ -4,7 +4,6 @@
 //! |---|---|
 //! | [`commands`] | one module for each subcommand: its flags, and what it does |
 //! | [`console`] | warnings and errors on standard error |
-//! | [`dashboard`] | the screen of `capture` and `view` |
 //! | [`demo`] | the model device behind `--demo` |
 //! | [`exit`] | the exit statuses |
 //! | [`table`] | figures in columns |
@@ -12,7 +11,6 @@
 
 mod commands;
 mod console;
-mod dashboard;
 mod demo;
 mod exit;
 mod histogram;

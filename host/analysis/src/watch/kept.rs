@@ -5,7 +5,7 @@ use smallvec::SmallVec;
 
 use super::formula::{Check, Truth};
 use crate::catalog::{DURATION, Role};
-use crate::observer::{Duration, Event, Meaning, Outcome, Span};
+use crate::observer::{Cut, Event, Meaning, Outcome, Span};
 use crate::value::Value;
 
 /// What [`Watch::holds_for`](crate::Watch::holds_for) tests.
@@ -16,7 +16,8 @@ pub struct Kept {
     values: SmallVec<[(usize, Value); 1]>,
     /// Whether a field that has no value here is absent, and not unknown.
     is_whole: bool,
-    duration: Option<Duration>,
+    /// A span's cycles, their frequency, and whether it may have lasted longer.
+    duration: Option<(u64, u64, bool)>,
 }
 
 impl Kept {
@@ -59,11 +60,20 @@ impl Kept {
             subject: span.subject,
             values,
             is_whole: matches!(span.outcome, Outcome::Ended(_)),
-            duration: match span.outcome {
-                Outcome::Ended(duration) => Some(duration),
+            duration: match (span.outcome, span.begin) {
+                (Outcome::Ended(it), _) => Some((it.cycles, it.frequency_hz, false)),
+                (Outcome::Cut(Cut::End | Cut::Loss | Cut::NoRoom), Some(begin)) => {
+                    let cycles = span.stream.cycles_between(begin.time, span.time);
+                    Some((cycles, span.stream.hz(), true))
+                }
                 _ => None,
             },
         }
+    }
+
+    /// What it is.
+    pub fn subject(&self) -> SubjectId {
+        self.subject
     }
 
     /// Roughly the memory of its values.
@@ -73,8 +83,8 @@ impl Kept {
     }
 
     pub(super) fn test(&self, check: &Check) -> Truth {
-        if let (DURATION, Some(it)) = (check.field(), self.duration) {
-            return check.of_duration(it.cycles, it.frequency_hz, false);
+        if let (DURATION, Some((cycles, frequency_hz, is_open))) = (check.field(), self.duration) {
+            return check.of_duration(cycles, frequency_hz, is_open);
         }
         let values = self.values.iter().filter(|it| it.0 == check.field());
         let truth = values.map(|(_, value)| check.of_value(Some(value))).max();

@@ -37,7 +37,7 @@ pub struct Watch {
     last_cut: Option<u64>,
     has_begun: bool,
     /// Whether spans count that were cancelled, or that lack an end.
-    pub takes_unended: bool,
+    pub(crate) takes_unended: bool,
     hits: Vec<Hit>,
     /// How many more hits there may have been, if that has a bound.
     doubts: Option<u64>,

@@ -6,7 +6,6 @@ use std::process::ExitCode;
 use anyhow::{Context, Result, ensure};
 
 use super::stored;
-use crate::dashboard;
 
 #[derive(clap::Args)]
 pub struct Args {
@@ -15,11 +14,11 @@ pub struct Args {
 }
 
 pub fn run(args: Args) -> Result<ExitCode> {
-    let trace = args.trace.open()?;
+    let trace = args.trace.open_stored()?;
     ensure!(
         io::stdout().is_terminal(),
         "view needs a terminal\nFor text, use `hwtrace print` or `hwtrace stats`."
     );
-    dashboard::browse(trace, &args.trace.dir).context("the dashboard cannot be shown")?;
+    hwtrace_dashboard::browse(trace, &args.trace.dir).context("the dashboard cannot be shown")?;
     Ok(ExitCode::SUCCESS)
 }

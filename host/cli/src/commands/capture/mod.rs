@@ -21,7 +21,7 @@ use hwtrace_ctf::{Key, Metadata, limits};
 
 pub use self::args::Args;
 use self::progress::Progress;
-use crate::{console, dashboard, figures};
+use crate::{console, figures};
 
 pub fn run(args: Args) -> Result<ExitCode> {
     let mut options = options(&args)?;
@@ -46,7 +46,7 @@ pub fn run(args: Args) -> Result<ExitCode> {
     let mut progress = Progress::new(&about);
     if let Some(tap) = tap {
         // A terminal that fails us is no reason to end a capture.
-        if let Err(error) = dashboard::watch(&capture, tap, &about, &options.dir) {
+        if let Err(error) = hwtrace_dashboard::watch(&capture, tap, &about, &options) {
             console::warning(format_args!("the dashboard cannot be shown: {error}"));
         }
     }

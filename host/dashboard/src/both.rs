@@ -1,0 +1,59 @@
+//! Two observers as one.
+
+use hwtrace_analysis::{
+    Event, Loss, Mark, Observer, Sight, SightChange, Span, Stream, ThreadRun, Value,
+};
+use hwtrace_query::SubjectId;
+
+/// Tells the first, and then the second.
+pub struct Both<A, B>(pub A, pub B);
+
+impl<A: Observer, B: Observer> Observer for Both<A, B> {
+    fn pass(&mut self, time: i64) {
+        self.0.pass(time);
+        self.1.pass(time);
+    }
+
+    #[inline(always)]
+    fn event(&mut self, event: &Event) {
+        self.0.event(event);
+        self.1.event(event);
+    }
+
+    #[inline]
+    fn span(&mut self, span: &Span) {
+        self.0.span(span);
+        self.1.span(span);
+    }
+
+    #[inline]
+    fn state(&mut self, stream: &Stream, state: SubjectId, time: i64, value: Option<&Value>) {
+        self.0.state(stream, state, time, value);
+        self.1.state(stream, state, time, value);
+    }
+
+    fn thread(&mut self, run: &ThreadRun) {
+        self.0.thread(run);
+        self.1.thread(run);
+    }
+
+    fn stream(&mut self, stream: &Stream, time: i64, sight: Sight) {
+        self.0.stream(stream, time, sight);
+        self.1.stream(stream, time, sight);
+    }
+
+    fn sight(&mut self, change: &SightChange) {
+        self.0.sight(change);
+        self.1.sight(change);
+    }
+
+    fn loss(&mut self, stream: &Stream, loss: &Loss) {
+        self.0.loss(stream, loss);
+        self.1.loss(stream, loss);
+    }
+
+    fn mark(&mut self, mark: &Mark) {
+        self.0.mark(mark);
+        self.1.mark(mark);
+    }
+}

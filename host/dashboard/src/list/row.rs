@@ -1,0 +1,206 @@
+//! An event or a notice as a line of the list, which outlives its packet.
+
+use hwtrace_analysis::figures::{duration, printable};
+use hwtrace_analysis::{Event, Kept, MarkKind, Outcome, Span, Value};
+use hwtrace_query::{Subject, SubjectId};
+
+use super::text::{self, TEXT_BYTES};
+
+/// Where a row stands: its time, then its turn among those of that time.
+pub type Place = (i64, u64);
+
+/// The turns of events lie this far apart. Notices take those between.
+const EVENT_TURN: u64 = 1 << 20;
+
+#[derive(Clone, Debug)]
+pub struct Row {
+    pub place: Place,
+    /// The time to show and the count of its clock, if it has them.
+    pub stamp_ns: Option<i64>,
+    pub cycles: Option<u64>,
+    pub stream: String,
+    pub name: String,
+    /// Each field's `name=value`, with tabs between them; or a notice's words.
+    pub text: String,
+    pub sort: Sort,
+    /// What a later condition is tested on, unless that was not kept.
+    pub kept: Option<Vec<Kept>>,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Sort {
+    Event {
+        group: usize,
+        subject: SubjectId,
+        /// The span that it is a part of.
+        span: Option<SubjectId>,
+    },
+    Loss,
+    /// Events that are in the trace, and not in the dashboard.
+    Skip,
+    Time,
+    Trigger,
+    Reset,
+    /// A condition holds, and for no event.
+    Hit,
+    /// It says something of the list itself.
+    Remark,
+}
+
+impl Sort {
+    pub fn of_mark(kind: &MarkKind) -> Self {
+        match kind {
+            MarkKind::Reset => Self::Reset,
+            MarkKind::Trigger(_) => Self::Trigger,
+        }
+    }
+}
+
+impl Row {
+    pub fn notice(place: Place, stream: &str, sort: Sort, text: &str) -> Self {
+        let name = match sort {
+            Sort::Loss => "loss",
+            Sort::Skip => "not shown",
+            Sort::Time => "time",
+            Sort::Trigger => "trigger",
+            Sort::Reset => "reset",
+            Sort::Hit => "match",
+            Sort::Event { .. } | Sort::Remark => "",
+        };
+        Self {
+            place,
+            stamp_ns: None,
+            cycles: None,
+            stream: printable(stream),
+            name: name.into(),
+            text: text::cut_off(printable(text)),
+            sort,
+            kept: Some(Vec::new()),
+        }
+    }
+
+    pub fn of_event(event: &Event, place: Place, keeps_values: bool) -> Self {
+        let has_time = event.stream.frequency_hz.is_some();
+        let mut row = Self {
+            place,
+            stamp_ns: has_time.then_some(event.time),
+            cycles: has_time.then(|| event.raw.clock()),
+            stream: printable(&event.stream.full_name()),
+            name: printable(&event.about.name),
+            text: text::of_event(event),
+            sort: Sort::Event {
+                group: event.stream.group,
+                subject: event.subject,
+                span: event.about.part_of,
+            },
+            kept: keeps_values.then(Vec::new),
+        };
+        row.keep(|| Kept::of_event(event));
+        row.keep(|| Kept::of_begin(event));
+        row
+    }
+
+    /// Has the row of a span's end show its duration, and the fields that only its begin has.
+    pub fn end(&mut self, span: &Span, about: &Subject) {
+        let time = match span.outcome {
+            Outcome::Cancelled => return,
+            Outcome::Ended(it) => duration(it.nanoseconds()).replace(' ', ""),
+            _ => "unknown".into(),
+        };
+        let is_new = |(field, _): &&(usize, Value)| {
+            span.end.is_none_or(|end| end.value(*field).is_none())
+                && !about.fields[*field].is_context
+        };
+        let begun = span.begin.iter().flat_map(|it| &it.values).filter(is_new);
+        let own = Some(std::mem::take(&mut self.text)).filter(|text| !text.is_empty());
+        let fields = [format!("duration={time}")].into_iter().chain(own);
+        let fields: Vec<_> = fields.chain(values(about, begun)).collect();
+        self.text = text::cut_off(fields.join("\t"));
+        if span.outcome != Outcome::Unmatched {
+            self.keep(|| Some(Kept::of_span(span)));
+        }
+    }
+
+    fn keep(&mut self, kept: impl FnOnce() -> Option<Kept>) {
+        if let Some(all) = &mut self.kept {
+            all.extend(kept());
+            self.kept
+                .take_if(|all| all.iter().map(Kept::bytes).sum::<usize>() > TEXT_BYTES);
+        }
+    }
+
+    /// Each field's name and value.
+    pub fn fields(&self) -> impl Iterator<Item = (&str, &str)> {
+        let fields = self.text.split_terminator('\t');
+        fields.map(|field| field.split_once('=').unwrap_or(("", field)))
+    }
+
+    /// Whether it is an event of this type, or of this span.
+    pub fn is_of(&self, wanted: SubjectId) -> bool {
+        matches!(self.sort, Sort::Event { subject, span, .. } if subject == wanted || span == Some(wanted))
+    }
+}
+
+/// `name=value` for each of these fields of a span.
+pub fn values<'v>(
+    about: &Subject,
+    values: impl IntoIterator<Item = &'v (usize, Value)>,
+) -> Vec<String> {
+    let show = |(field, value): &(usize, Value)| {
+        let field = &about.fields[*field];
+        printable(&format!("{}={}", field.name, value.show(&field.ty)))
+    };
+    values.into_iter().map(show).collect()
+}
+
+/// Gives out places. Where rows come in the order of time, each gets the same place wherever
+/// reading began.
+pub struct Places {
+    is_ordered: bool,
+    last: Place,
+    /// By stream, the time of its last event.
+    latest: Vec<i64>,
+}
+
+impl Places {
+    pub fn new(is_ordered: bool) -> Self {
+        Self {
+            is_ordered,
+            last: (i64::MIN, 0),
+            latest: Vec::new(),
+        }
+    }
+
+    #[inline]
+    pub fn of_event(&mut self, time: i64) -> Place {
+        self.next(time, |turn| (turn / EVENT_TURN + 1) * EVENT_TURN)
+    }
+
+    pub fn of_notice(&mut self, time: Option<i64>) -> Place {
+        match time.unwrap_or(self.last.0) {
+            // After a seek, a loss that began earlier is told again.
+            time if self.is_ordered && time < self.last.0 => (time, 0),
+            time => self.next(time, |turn| turn + 1),
+        }
+    }
+
+    #[inline]
+    fn next(&mut self, time: i64, step: impl Fn(u64) -> u64) -> Place {
+        self.last.1 = match self.is_ordered {
+            true if time == self.last.0 => step(self.last.1),
+            true => step(0),
+            false => self.last.1 + 1,
+        };
+        self.last.0 = time;
+        self.last
+    }
+
+    /// Whether an event is earlier than the last of its stream.
+    #[inline]
+    pub fn steps_back(&mut self, event: &Event) -> bool {
+        if self.latest.len() <= event.stream.id {
+            self.latest.resize(event.stream.id + 1, i64::MIN);
+        }
+        std::mem::replace(&mut self.latest[event.stream.id], event.time) > event.time
+    }
+}

@@ -1,0 +1,5 @@
+//! The dashboard and `view`, in a real terminal.
+
+mod figures;
+mod session;
+mod terminal;
