@@ -224,7 +224,9 @@ impl Live {
         };
         let is_merged = |class: &Class| match &class.role {
             Role::Span(part) if part.rule.is_split || class.cpu.is_some() => true,
-            _ => is_ordered,
+            Role::Span(part) if self.ordered.contains(&part.rule.subject) => true,
+            Role::Control { .. } | Role::Trigger { .. } if !self.ordered.is_empty() => true,
+            _ => is_ordered || self.ordered.contains(&class.subject),
         };
         let is_status = |it: &Class| matches!(it.role, Role::Control { .. } | Role::Trigger { .. });
         let mut needed = classes.iter().filter(is_needed);
