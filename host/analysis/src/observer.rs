@@ -4,7 +4,6 @@ use std::borrow::Cow;
 
 use hwtrace_ctf as ctf;
 use hwtrace_query::{Subject, SubjectId};
-use smallvec::SmallVec;
 
 use crate::catalog::{Class, DURATION};
 use crate::stream::{Stream, StreamId};
@@ -191,7 +190,7 @@ impl Span<'_> {
 }
 
 /// The event at one end of a span.
-#[derive(Clone, Debug)]
+#[derive(Clone, Debug, Default)]
 pub struct Side {
     /// Numbers all such events, in the order in which they were read.
     pub id: u64,
@@ -200,11 +199,13 @@ pub struct Side {
     /// The same by the device's count.
     pub cycle: u64,
     /// Each with its position among the span's fields.
-    pub values: SmallVec<[(usize, Value); 2]>,
+    pub values: Vec<(usize, Value)>,
     /// Where it lies.
     pub stream: StreamId,
     /// As [`Event::serial`].
     pub serial: u64,
+    /// Roughly the memory of its values.
+    pub(crate) bytes: usize,
 }
 
 impl Side {
@@ -262,10 +263,12 @@ impl Duration {
     /// Rounded to the nearest.
     #[inline]
     pub fn nanoseconds(self) -> u64 {
-        match self.frequency_hz {
-            ctf::Clock::DEFAULT_HZ => self.cycles,
-            hz => (self.cycles as f64 * 1e9 / hz as f64 + 0.5) as u64,
-        }
+        (self.unrounded_ns() + 0.5) as u64
+    }
+
+    #[inline]
+    pub(crate) fn unrounded_ns(self) -> f64 {
+        self.cycles as f64 * (1e9 / self.frequency_hz as f64)
     }
 }
 

@@ -55,7 +55,7 @@ pub(crate) fn cycles_between(earlier: i64, later: i64, frequency_hz: u64) -> u64
     let nanoseconds = later.saturating_sub(earlier).max(0);
     match frequency_hz {
         Clock::DEFAULT_HZ => nanoseconds.cast_unsigned(),
-        hz => (nanoseconds as f64 * hz as f64 / 1e9 + 0.5) as u64,
+        hz => (nanoseconds as f64 * (hz as f64 * 1e-9) + 0.5) as u64,
     }
 }
 

@@ -96,7 +96,17 @@ impl Value {
         }
     }
 
+    /// Becomes a copy of `other`. Most fields are unsigned, and those need only their number copied.
+    #[inline(always)]
+    pub(crate) fn assign(&mut self, other: &Self) {
+        match (self, other) {
+            (Self::Unsigned(own), Self::Unsigned(other)) => *own = *other,
+            (own, other) => *own = other.clone(),
+        }
+    }
+
     /// Roughly the memory that it holds beside itself.
+    #[inline]
     pub(crate) fn heap_bytes(&self) -> usize {
         match self {
             Self::Wide(number) => size_of::<BigInt>() + number.bits() as usize / 8,
@@ -124,6 +134,15 @@ impl Value {
 impl Ord for Value {
     #[inline]
     fn cmp(&self, other: &Self) -> Ordering {
+        match (self, other) {
+            (Self::Unsigned(a), Self::Unsigned(b)) => a.cmp(b),
+            _ => self.cmp_rarer(other),
+        }
+    }
+}
+
+impl Value {
+    fn cmp_rarer(&self, other: &Self) -> Ordering {
         if let Some((a, b)) = self.integer().zip(other.integer()) {
             return a.cmp(&b);
         }

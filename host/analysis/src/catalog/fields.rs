@@ -19,6 +19,8 @@ pub struct Layout {
     /// The size of a payload that is read without the decoder, and the places of its integers.
     fixed_bits: u64,
     places: Vec<Place>,
+    /// Whether that payload is little-endian, and lies within 8 bytes wherever it begins.
+    is_one_word: bool,
     /// The scopes that need the decoder.
     scopes: Vec<(Scope, Vec<Path>)>,
 }
@@ -29,6 +31,7 @@ struct Place {
     field: usize,
     offset: u64,
     bits: u32,
+    mask: u64,
     signed: bool,
     order: ByteOrder,
 }
@@ -97,7 +100,18 @@ impl Layout {
                 None => layout.scopes.push((scope, paths)),
             }
         }
+        let is_little = layout
+            .places
+            .iter()
+            .all(|place| place.order == ByteOrder::Little);
+        layout.is_one_word = is_little && layout.fixed_bits <= 57;
         layout
+    }
+
+    /// Whether all its values are integers of up to 64 bits.
+    #[inline(always)]
+    pub fn is_fixed(&self) -> bool {
+        self.scopes.is_empty()
     }
 
     /// Puts the event's values into a `row` that has room for them. Lists are left out unless
@@ -110,14 +124,27 @@ impl Layout {
         with_lists: bool,
     ) -> Result<(), DecodeError> {
         let (packet, start) = (event.packet(), event.bits().end - self.fixed_bits);
+        // Most payloads fit a word, and one load then serves all their fields.
+        let word = packet
+            .get(start as usize / 8..)
+            .and_then(<[u8]>::first_chunk);
+        let word = word
+            .filter(|_| self.is_one_word)
+            .map(|word| u64::from_le_bytes(*word) >> (start % 8));
         for place in &self.places {
-            let raw = bits::read(packet, start + place.offset, place.bits, place.order);
-            row[place.field] = match (raw.unwrap_or(0), place.signed) {
-                (raw, true) => Value::Signed(bits::sign_extend(raw, place.bits)),
-                (raw, false) => Value::Unsigned(raw),
+            let raw = match word {
+                Some(word) => word >> place.offset & place.mask,
+                None => {
+                    bits::read(packet, start + place.offset, place.bits, place.order).unwrap_or(0)
+                }
             };
+            match &mut row[place.field] {
+                Value::Unsigned(number) => *number = raw,
+                other if place.signed => *other = Value::Signed(bits::sign_extend(raw, place.bits)),
+                other => *other = Value::Unsigned(raw),
+            }
         }
-        match self.scopes.is_empty() {
+        match self.is_fixed() {
             true => Ok(()),
             false => self.decode(event, row, with_lists),
         }
@@ -156,7 +183,15 @@ impl Layout {
     }
 
     /// Gives `each` every element of every list, with the list's position in the row.
-    pub fn each(&self, event: &ctf::Event, mut each: impl FnMut(usize, &Value)) {
+    #[inline(always)]
+    pub fn each(&self, event: &ctf::Event, each: impl FnMut(usize, &Value)) {
+        if !self.is_fixed() {
+            self.each_decoded(event, each);
+        }
+    }
+
+    #[inline(never)]
+    fn each_decoded(&self, event: &ctf::Event, mut each: impl FnMut(usize, &Value)) {
         for (scope, paths) in &self.scopes {
             if paths.iter().any(|path| path.shape == Shape::List) {
                 // Reading the row has shown that it decodes.
@@ -245,6 +280,7 @@ fn places(root: &ctf::Struct, paths: &[Path], order: ByteOrder) -> Option<(u64, 
             field: path.field,
             offset,
             bits: integer.bits,
+            mask: bits::mask(integer.bits),
             signed: integer.signed,
             order: integer.byte_order.unwrap_or(order),
         })
@@ -283,9 +319,10 @@ fn visit<'p>(
 fn value(leaf: &ctf::Value) -> Value {
     match (leaf, leaf.integer()) {
         (&ctf::Value::Signed(number), _) => Value::Signed(number),
-        (_, Some(number)) => {
-            u64::try_from(number).map_or(Value::Signed(number as i64), Value::Unsigned)
+        (ctf::Value::Enum(number, labelled), _) if labelled.integer.signed => {
+            Value::Signed(*number as i64)
         }
+        (_, Some(number)) => Value::Unsigned(number as u64),
         (&ctf::Value::Float(number), _) => Value::Float(number),
         _ => leaf
             .text()

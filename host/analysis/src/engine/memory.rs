@@ -10,7 +10,7 @@ use super::sight::Phase;
 use super::spans::{Out, Reach, Spans, TableId};
 use super::threads::Processors;
 use crate::catalog::{Class, Context, Edge, Part, Role, StreamFacts};
-use crate::observer::{Meaning, Observer, Side};
+use crate::observer::{Meaning, Observer};
 use crate::stream::Stream;
 use crate::value::Value;
 
@@ -77,7 +77,7 @@ impl Memory {
     }
 
     /// A thread may move between processors, and those may each have a stream.
-    #[inline]
+    #[inline(always)]
     fn table(&mut self, class: &Class, part: &Part, shared: &mut Shared<impl Observer>) -> TableId {
         *self.tables.entry(part.rule.subject).or_insert_with(|| {
             let moves = class.cpu.is_some() && part.rule.context != Context::Processor;
@@ -184,19 +184,28 @@ impl Memory {
         };
         let id = *shared.sides;
         *shared.sides += 1;
-        let value = |&(here, there): &(usize, usize)| (there, row[here].clone());
-        let side = Side {
-            id,
-            time,
-            cycle: raw.clock(),
-            values: part.fields.iter().map(value).collect(),
-            stream: stream.id,
-            serial,
-        };
+        let table = self.table(class, part, shared);
+        let mut side = shared.spans.blank(table, part.edge);
+        (side.id, side.time, side.cycle) = (id, time, raw.clock());
+        (side.stream, side.serial) = (stream.id, serial);
+        if side.values.len() != part.fields.len() {
+            side.values = vec![(0, Value::Absent); part.fields.len()];
+        }
+        side.bytes = size_of_val(&side.values[..]);
+        for ((field, value), &(here, there)) in side.values.iter_mut().zip(&part.fields) {
+            *field = there;
+            value.assign(&row[here]);
+        }
+        if !class.layout.is_fixed() {
+            side.bytes += side
+                .values
+                .iter()
+                .map(|(_, value)| value.heap_bytes())
+                .sum::<usize>();
+        }
         let count = part
             .count
             .and_then(|(field, bits)| Some((number(row, Some(field))?, bits)));
-        let table = self.table(class, part, shared);
         shared
             .spans
             .event(table, part, (key, side, count), &mut shared.out);

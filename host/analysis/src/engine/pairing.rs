@@ -4,6 +4,9 @@
 //! all later ones and do no harm. Where they end in order, they take the next ends, so nothing is
 //! paired until the chip has said how many are open.
 
+// A begin is boxed, so that it moves as a pointer and its memory serves a later one.
+#![allow(clippy::vec_box)]
+
 use std::collections::VecDeque;
 use std::collections::hash_map::Entry;
 use std::hash::BuildHasher;
@@ -19,6 +22,9 @@ use crate::observer::{Cut, Side};
 /// The size of the filter that remembers the keys of forgotten spans: 16 MiB once it is all in use.
 const FILTER_WORDS: usize = 1 << 21;
 
+/// Up to this many keys keep their queue while it is empty, since they are likely to come again.
+const IDLE_QUEUES: usize = 256;
+
 /// What a span's ends agree in: their tags, and perhaps their thread or processor.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Hash)]
 pub struct Key {
@@ -33,9 +39,9 @@ pub type Reading = Option<(u64, u32)>;
 /// What an end has closed.
 pub enum Closed {
     /// The span with this begin.
-    Span(Side),
+    Span(Box<Side>),
     /// That one, or another.
-    Either(Side),
+    Either(Box<Side>),
     /// One whose begin was not seen.
     Unseen,
     /// None, for none was open.
@@ -64,7 +70,7 @@ pub struct Pairing {
 #[derive(Clone)]
 struct Queue {
     /// The oldest first.
-    begins: VecDeque<Side>,
+    begins: VecDeque<Box<Side>>,
     tally: Tally,
 }
 
@@ -76,10 +82,9 @@ struct Tally {
     next_end: Option<u64>,
 }
 
+#[inline]
 fn size(begin: &Side) -> usize {
-    let values = begin.values.iter().map(|(_, value)| value.heap_bytes());
-    let spilled = usize::from(begin.values.spilled()) * size_of_val(&begin.values[..]);
-    size_of::<Side>() + 2 * size_of::<(Key, Queue)>() + spilled + values.sum::<usize>()
+    size_of::<Side>() + 2 * size_of::<(Key, Queue)>() + begin.bytes
 }
 
 impl Pairing {
@@ -109,13 +114,16 @@ impl Pairing {
 
     /// The begins of the open spans, in no order.
     pub fn open(&self) -> impl Iterator<Item = &Side> {
-        self.queues.values().flat_map(|queue| &queue.begins)
+        self.queues
+            .values()
+            .flat_map(|queue| &queue.begins)
+            .map(Box::as_ref)
     }
 
     /// Gives up all that it knows, and gives the begins of the open spans, the oldest first.
-    pub fn interrupt(&mut self) -> Vec<Side> {
+    pub fn interrupt(&mut self) -> Vec<Box<Side>> {
         let queues = std::mem::take(&mut self.queues).into_values();
-        let mut open: Vec<Side> = queues.flat_map(|queue| queue.begins).collect();
+        let mut open: Vec<Box<Side>> = queues.flat_map(|queue| queue.begins).collect();
         open.sort_unstable_by_key(|begin| begin.id);
         (self.tally, self.open, self.bytes) = (Tally::default(), 0, 0);
         self.blurred.clear();
@@ -124,15 +132,31 @@ impl Pairing {
 
     /// Opens a span. If the chip's count shows that others are no longer open, `stale` gets those.
     #[inline]
-    pub fn begin(&mut self, key: Key, begin: Side, count: Reading, stale: impl FnMut(Side, Cut)) {
-        if let Some(count) = count.filter(|_| !self.distrusts_count) {
-            self.reconcile(key, count, stale);
+    pub fn begin(
+        &mut self,
+        key: Key,
+        begin: Box<Side>,
+        count: Reading,
+        stale: impl FnMut(&Side, Cut),
+    ) {
+        let (bytes, count) = (size(&begin), count.filter(|_| !self.distrusts_count));
+        let is_counted_here = self.rule.counts_each_tag && self.rule.count == Count::Open;
+        let queue = self.queue(key);
+        let open = queue
+            .tally
+            .unseen
+            .map(|unseen| unseen + queue.begins.len() as u64);
+        match count.filter(|&(count, _)| !is_counted_here || open != Some(count)) {
+            None => queue.begins.push_back(begin),
+            Some(count) => {
+                self.reconcile(key, count, stale);
+                self.queue(key).begins.push_back(begin);
+            }
         }
-        (self.open, self.bytes) = (self.open + 1, self.bytes + size(&begin));
-        self.queue(key).begins.push_back(begin);
+        (self.open, self.bytes) = (self.open + 1, self.bytes + bytes);
     }
 
-    #[inline]
+    #[inline(always)]
     fn queue(&mut self, key: Key) -> &mut Queue {
         self.queues.entry(key).or_insert_with(|| Queue {
             begins: VecDeque::with_capacity(1),
@@ -152,12 +176,11 @@ impl Pairing {
     }
 
     /// Learns from a begin's count how many unseen spans are open.
-    #[inline]
     fn reconcile(
         &mut self,
         key: Key,
         (count, width): (u64, u32),
-        mut stale: impl FnMut(Side, Cut),
+        mut stale: impl FnMut(&Side, Cut),
     ) {
         let (is_serial, all_ones) = (self.rule.count == Count::Serial, bits::mask(width));
         let (tally, seen) = self.tally(key);
@@ -184,7 +207,7 @@ impl Pairing {
         }
         begins
             .drain(..)
-            .for_each(|begin| stale(begin, Cut::Ambiguous));
+            .for_each(|begin| stale(&begin, Cut::Ambiguous));
         self.tally(key).0.unseen = unseen;
         self.distrusts_count = is_serial;
     }
@@ -198,9 +221,10 @@ impl Pairing {
     }
 
     /// Closes a span.
-    #[inline]
+    #[inline(always)]
     pub fn end(&mut self, key: Key, end: &Side, count: Reading) -> Closed {
         let (is_forgotten, rule) = (self.is_forgotten(key), &*self.rule);
+        let keeps_queue = rule.counts_each_tag || self.queues.len() <= IDLE_QUEUES;
         let mut entry = match self.queues.entry(key) {
             Entry::Occupied(entry) => entry,
             Entry::Vacant(entry) => entry.insert_entry(Queue {
@@ -249,7 +273,7 @@ impl Pairing {
         if matches!(closed, Closed::Unseen) {
             tally.unseen = tally.unseen.map(|unseen| unseen.saturating_sub(1));
         }
-        if begins.is_empty() && !rule.counts_each_tag {
+        if !keeps_queue && begins.is_empty() {
             entry.remove();
         }
         match &closed {
@@ -264,7 +288,7 @@ impl Pairing {
     }
 
     /// Forgets the older half of the open spans, and gives their begins.
-    pub fn forget_older_half(&mut self) -> Vec<Side> {
+    pub fn forget_older_half(&mut self) -> Vec<Box<Side>> {
         let mut ids: Vec<u64> = self.open().map(|begin| begin.id).collect();
         let Some(middle) = ids.len().checked_sub(1).map(|last| last / 2) else {
             return Vec::new();
@@ -320,7 +344,7 @@ impl Pairing {
 /// In hardware an end closes a span from an earlier cycle rather than one that begins in its own.
 /// The begins before this range are surely from an earlier cycle, and those in it may be.
 #[inline]
-fn doubtful(begins: &VecDeque<Side>, end: &Side, rule: &SpanRule) -> Range<usize> {
+fn doubtful(begins: &VecDeque<Box<Side>>, end: &Side, rule: &SpanRule) -> Range<usize> {
     let earlier_by = |error_ns: i64| {
         begins.partition_point(|begin| begin.time.saturating_add(error_ns) < end.time)
     };

@@ -61,7 +61,7 @@ impl Samples {
     pub fn enter(&mut self, state: SubjectId, value: &Value) -> bool {
         match self.states.get_mut(&state) {
             Some(known) if known == value => return false,
-            Some(known) => known.clone_from(value),
+            Some(known) => known.assign(value),
             None => _ = self.states.insert(state, value.clone()),
         }
         true

@@ -1,5 +1,7 @@
 //! Brings the events of each span to their pairing, and tells what becomes of them.
 
+#![allow(clippy::vec_box, reason = "the boxes go back into a pairing")]
+
 use std::borrow::Cow;
 use std::collections::VecDeque;
 use std::sync::Arc;
@@ -13,8 +15,11 @@ use crate::catalog::{Context, Edge, Order, Part, SpanRule};
 use crate::observer::{Cut, Duration, Observer, Outcome, Side, Span};
 use crate::stream::{Stream, StreamId};
 
-/// The memory for all open spans together: some 250,000 of them. Past it the oldest are forgotten.
+/// The memory for all open spans together: some 200,000 of them. Past it the oldest are forgotten.
 const OPEN_BYTES: usize = 64 << 20;
+
+/// A table keeps so many begins and ends to use again.
+const SPARES: usize = 32;
 
 /// The position of a table in [`Spans`].
 pub type TableId = usize;
@@ -56,13 +61,15 @@ struct Table {
     lacks_begins: bool,
     /// Ends from another stream wait here until no begin can come that happened before them.
     waiting: VecDeque<End>,
+    /// Begins and ends that are over, and whose memory is used again.
+    spares: [Vec<Box<Side>>; 2],
 }
 
 /// An event that ends or cancels a span.
 #[derive(Clone)]
 struct End {
     key: Key,
-    side: Side,
+    side: Box<Side>,
     count: Reading,
     is_cancel: bool,
 }
@@ -101,6 +108,7 @@ impl Spans {
                 has_loss: false,
                 lacks_begins: false,
                 waiting: VecDeque::new(),
+                spares: Default::default(),
             });
             self.tables.len() - 1
         })
@@ -115,12 +123,19 @@ impl Spans {
         self.bytes += table.pairing.bytes;
     }
 
-    #[inline]
+    /// Room for a table's next event at this edge. It may hold an earlier one's values.
+    #[inline(always)]
+    pub fn blank(&mut self, id: TableId, edge: Edge) -> Box<Side> {
+        let spares = &mut self.tables[id].spares[usize::from(edge != Edge::Begin)];
+        spares.pop().unwrap_or_default()
+    }
+
+    #[inline(always)]
     pub fn event(
         &mut self,
         id: TableId,
         part: &Part,
-        (key, side, count): (Key, Side, Reading),
+        (key, side, count): (Key, Box<Side>, Reading),
         out: &mut Out<impl Observer>,
     ) {
         let time = side.time;
@@ -141,7 +156,7 @@ impl Spans {
             self.tables[id].waiting.push_back(end);
             self.due = self.first_due();
         } else {
-            self.change(id, |table| table.end(&end, out));
+            self.change(id, |table| table.end(end, out));
         }
     }
 
@@ -222,11 +237,11 @@ impl Spans {
 
 impl Table {
     #[inline(always)]
-    fn begin(&mut self, key: Key, side: Side, count: Reading, out: &mut Out<impl Observer>) {
+    fn begin(&mut self, key: Key, side: Box<Side>, count: Reading, out: &mut Out<impl Observer>) {
         let (subject, time) = (self.pairing.rule.subject, side.time);
         match (self.blind, self.has_loss) {
             (0, _) => {
-                let stale = |begin: Side, cut| out.cut(subject, &begin, time, cut);
+                let stale = |begin: &Side, cut| out.cut(subject, begin, time, cut);
                 self.pairing.begin(key, side, count, stale);
             }
             (_, true) => out.cut(subject, &side, time, Cut::Loss),
@@ -235,7 +250,7 @@ impl Table {
     }
 
     #[inline(always)]
-    fn end(&mut self, end: &End, out: &mut Out<impl Observer>) {
+    fn end(&mut self, end: End, out: &mut Out<impl Observer>) {
         let closed = match self.blind {
             0 => self.pairing.end(end.key, &end.side, end.count),
             _ => Closed::Unseen,
@@ -244,7 +259,7 @@ impl Table {
         self.has_loss |= end.is_cancel && matches!(closed, Closed::Either(_));
         let (rule, stream) = (&self.pairing.rule, &out.streams[end.side.stream]);
         let (begin, outcome) = match &closed {
-            Closed::Span(begin) => (Some(begin), outcome(begin, &end.side, stream, rule)),
+            Closed::Span(begin) => (Some(&**begin), outcome(begin, &end.side, stream, rule)),
             Closed::Either(begin) => {
                 out.cut(rule.subject, begin, end.side.time, Cut::Ambiguous);
                 (None, Outcome::BeginUnknown)
@@ -265,6 +280,15 @@ impl Table {
                 outcome
             },
         });
+        let [begins, ends] = &mut self.spares;
+        if let Closed::Span(begin) = closed
+            && begins.len() < SPARES
+        {
+            begins.push(begin);
+        }
+        if ends.len() < SPARES {
+            ends.push(end.side);
+        }
     }
 
     /// The latest stamp that the begin of the first waiting end can have.
@@ -278,7 +302,7 @@ impl Table {
         while self.due().is_some_and(|due| due < time)
             && let Some(end) = self.waiting.pop_front()
         {
-            self.end(&end, out);
+            self.end(end, out);
         }
     }
 
@@ -328,7 +352,7 @@ impl Table {
     fn flush_early(&mut self, out: &mut Out<impl Observer>) {
         let lacks_begins = std::mem::replace(&mut self.lacks_begins, true);
         while let Some(end) = self.waiting.pop_front() {
-            self.end(&end, out);
+            self.end(end, out);
         }
         self.lacks_begins = lacks_begins;
     }

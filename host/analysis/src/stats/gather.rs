@@ -325,9 +325,7 @@ impl Observer for Stats {
         let is_observed = has_ended && self.coverage.is_observed(span.subject);
         let (slowest, mut grown) = (self.options.slowest, 0);
         let mut add = |tally: &mut Tally| {
-            tally.count += u64::from(has_ended);
-            tally.observed += u64::from(is_observed);
-            grown += usize::from(tally.latencies.get_or_insert_default().add(span, slowest));
+            grown += usize::from(tally.add_span(span, (has_ended, is_observed), slowest));
         };
         let subject = entry(&mut self.subjects, span.subject);
         add(&mut subject.tally);

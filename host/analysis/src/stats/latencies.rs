@@ -114,7 +114,7 @@ impl Latencies {
                     self.error_ns.0.min(duration.error_ns.0),
                     self.error_ns.1.max(duration.error_ns.1),
                 );
-                self.sum_ns += duration.cycles as f64 * 1e9 / duration.frequency_hz as f64;
+                self.sum_ns += duration.unrounded_ns();
                 return self.histogram.add(nanoseconds as f64);
             }
             (Outcome::Cut(Cut::End), Some(begin)) => {

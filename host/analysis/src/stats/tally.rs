@@ -2,7 +2,7 @@
 
 use super::latencies::Latencies;
 use crate::coverage::Length;
-use crate::observer::{Amount, Event, Increase, Meaning, Traffic};
+use crate::observer::{Amount, Event, Increase, Meaning, Span, Traffic};
 use crate::value::Value;
 
 /// The figures of some events of one type, or of some spans of one name.
@@ -42,21 +42,20 @@ pub struct Handshake {
 /// The numbers that a field has had, or all of a list's elements.
 #[derive(Clone, Copy, Debug)]
 pub struct Range {
-    integers: (i128, i128),
-    integer_sum: i128,
+    /// The least and the greatest unsigned number, and their sum. Most fields have only these.
+    unsigned: (u64, u64, u128),
+    signed: (i64, i64, i128),
     /// Of the finite ones.
-    floats: (f64, f64),
-    float_sum: f64,
+    floats: (f64, f64, f64),
     count: u64,
 }
 
 impl Default for Range {
     fn default() -> Self {
         Self {
-            integers: (i128::MAX, i128::MIN),
-            integer_sum: 0,
-            floats: (f64::INFINITY, f64::NEG_INFINITY),
-            float_sum: 0.0,
+            unsigned: (u64::MAX, 0, 0),
+            signed: (i64::MAX, i64::MIN, 0),
+            floats: (f64::INFINITY, f64::NEG_INFINITY, 0.0),
             count: 0,
         }
     }
@@ -65,29 +64,46 @@ impl Default for Range {
 impl Range {
     #[inline(always)]
     fn add(&mut self, value: &Value) {
-        match (value.integer(), value) {
-            (Some(number), _) => {
-                self.integers = (self.integers.0.min(number), self.integers.1.max(number));
-                self.integer_sum = self.integer_sum.wrapping_add(number);
+        let &Value::Unsigned(number) = value else {
+            return self.add_rarer(value);
+        };
+        let (least, most, sum) = self.unsigned;
+        self.unsigned = (
+            least.min(number),
+            most.max(number),
+            sum + u128::from(number),
+        );
+        self.count += 1;
+    }
+
+    fn add_rarer(&mut self, value: &Value) {
+        match (value, self.signed, self.floats) {
+            (&Value::Signed(number), (least, most, sum), _) => {
+                self.signed = (
+                    least.min(number),
+                    most.max(number),
+                    sum + i128::from(number),
+                );
             }
-            (_, &Value::Float(number)) if number.is_finite() => {
-                self.floats = (self.floats.0.min(number), self.floats.1.max(number));
-                self.float_sum += number;
+            (&Value::Float(number), _, (least, most, sum)) if number.is_finite() => {
+                self.floats = (least.min(number), most.max(number), sum + number);
             }
             _ => return,
         }
         self.count += 1;
     }
 
-    /// The least, the mean and the greatest, if it has had a number.
+    /// The least, the mean and the greatest, if it has had a number. A field has only one type.
     pub fn figures(&self) -> Option<(Value, f64, Value)> {
-        let integer =
-            |it: i128| u64::try_from(it).map_or(Value::Signed(it as i64), Value::Unsigned);
-        let (least, most) = match self.integers {
-            (least, most) if least <= most => (integer(least), integer(most)),
-            _ => (Value::Float(self.floats.0), Value::Float(self.floats.1)),
+        let (least, sum, most) = match (self.unsigned, self.signed, self.floats) {
+            ((least, most, sum), ..) if least <= most => {
+                (Value::Unsigned(least), sum as f64, Value::Unsigned(most))
+            }
+            (_, (least, most, sum), _) if least <= most => {
+                (Value::Signed(least), sum as f64, Value::Signed(most))
+            }
+            (.., (least, most, sum)) => (Value::Float(least), sum, Value::Float(most)),
         };
-        let sum = self.integer_sum as f64 + self.float_sum;
         (self.count > 0).then(|| (least, sum / self.count as f64, most))
     }
 }
@@ -142,6 +158,19 @@ impl Tally {
             Meaning::Handshake(traffic) => self.handshake.add(traffic, event),
             _ => {}
         }
+    }
+
+    /// Keeps up to `slowest` examples, and tells whether its histogram has grown.
+    #[inline(always)]
+    pub(super) fn add_span(
+        &mut self,
+        span: &Span,
+        (has_ended, is_observed): (bool, bool),
+        slowest: usize,
+    ) -> bool {
+        self.count += u64::from(has_ended);
+        self.observed += u64::from(is_observed);
+        self.latencies.get_or_insert_default().add(span, slowest)
     }
 
     fn add_increase(&mut self, Increase { since, amount }: Increase, event: &Event) {

@@ -10,7 +10,7 @@ use super::line::{Lines, PacketText};
 use super::stamp::Stamper;
 use super::turn::Turns;
 use crate::decode::Found;
-use crate::trace::{Block, Note};
+use crate::trace::{Block, Note, Ready};
 use crate::{Item, Reader};
 
 /// A batch is full at this many events, notes, or bytes of events.
@@ -107,7 +107,7 @@ impl<'r> Source<'r> {
                 batch
                     .notes
                     .extend(track.note.take().map(|note| (batch.events.len(), note)));
-            } else if let Some((block, packet, &found)) = track.event() {
+            } else if let Some((block, packet, &Ready { found, time, .. })) = track.event() {
                 let serials = (self.serial, track.packet_serial);
                 let latest = self.latest[index].filter(|latest| latest.serials == serials);
                 let packet = latest.map(|latest| latest.index).unwrap_or_else(|| {
@@ -125,7 +125,7 @@ impl<'r> Source<'r> {
                 let stamp = if self.counts_cycles {
                     found.clock.cast_signed()
                 } else {
-                    track.time
+                    time
                 };
                 if block.has_time() {
                     self.previous = Some(stamp);

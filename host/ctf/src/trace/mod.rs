@@ -42,7 +42,7 @@ pub use stream::Stream;
 pub use tear::Repair;
 
 pub(crate) use block::Block;
-pub(crate) use track::Note;
+pub(crate) use track::{Note, Ready};
 
 use folder::{Loaded, Loader};
 use packets::Packets;

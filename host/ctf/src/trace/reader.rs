@@ -96,28 +96,34 @@ impl Reader {
     /// # Errors
     /// A file cannot be read on. All its events before that place have been given, and further
     /// calls go on with the other files.
-    #[inline]
+    #[inline(always)]
     pub fn read(&mut self) -> Result<Option<Item<'_>>, TraceError> {
         let Some(index) = self.advance() else {
             return self.unread_error().map_or(Ok(None), Err);
         };
-        if let Some(note) = self.tracks[index].note.take() {
-            return note.map(|notice| Some(Item::Notice(notice)));
+        if self.tracks[index].note.is_some() {
+            return self.take_note(index);
         }
         Ok(self.record(index).map(Item::Event))
     }
 
+    #[cold]
+    fn take_note(&mut self, index: usize) -> Result<Option<Item<'static>>, TraceError> {
+        let note = self.tracks[index].note.take();
+        note.map(|note| note.map(Item::Notice)).transpose()
+    }
+
     /// The event that a track has come to.
-    #[inline]
+    #[inline(always)]
     pub(crate) fn record(&self, index: usize) -> Option<Record<'_>> {
         let track = &self.tracks[index];
-        track.event().map(|(block, packet, &found)| Record {
+        track.event().map(|(block, packet, event)| Record {
             stream: &track.packets.stream,
-            time: block.file.time.map(|_| track.time),
-            serial: track.decoded - 1,
+            time: block.file.time.map(|_| event.time),
+            serial: event.serial,
             event: Event {
                 content: block.content(packet),
-                found,
+                found: event.found,
             },
         })
     }

@@ -38,6 +38,15 @@ impl Selection {
     };
 }
 
+/// An event that is selected.
+#[derive(Clone, Copy)]
+pub(crate) struct Ready {
+    pub found: Found,
+    pub time: i64,
+    /// As [`Record::serial`](super::Record::serial).
+    pub serial: u64,
+}
+
 /// Where a track stands among the edges of its [`Coverage`].
 #[derive(Clone, Copy, PartialEq, Eq)]
 enum Sight {
@@ -54,10 +63,10 @@ pub(crate) struct Track {
     pub(super) totals: Totals,
     /// What [`Track::advance`] came to, unless that was an event.
     pub note: Option<Note>,
-    /// The time of the last event.
-    pub time: i64,
+    /// The time of the last event that was sifted.
+    time: i64,
     /// How many events there have been, even outside the selection.
-    pub decoded: u64,
+    decoded: u64,
     /// The block and the index of the packet that is being read.
     block: Option<Arc<Block>>,
     packet: usize,
@@ -65,8 +74,11 @@ pub(crate) struct Track {
     pub block_serial: u64,
     pub packet_serial: u64,
     progress: Progress,
-    /// Events of that packet, of which `taken` have been.
+    /// Events of that packet, of which `sifted` have been looked at.
     found: Vec<Found>,
+    sifted: usize,
+    /// Those that are selected, of which `taken` have been given.
+    ready: Vec<Ready>,
     taken: usize,
     /// These come before the events in `found`, and `failure` comes after.
     notes: VecDeque<(i64, Note)>,
@@ -81,7 +93,7 @@ pub(crate) struct Track {
     /// When the last packet ended.
     packet_end: Option<i64>,
     /// What the selection has said of each class of event, in the metadata of `block`.
-    wanted: Vec<Option<bool>>,
+    wanted: Vec<bool>,
 }
 
 impl Track {
@@ -98,6 +110,8 @@ impl Track {
             packet_serial: 0,
             progress: Progress::default(),
             found: Vec::new(),
+            sifted: 0,
+            ready: Vec::new(),
             taken: 0,
             notes: VecDeque::new(),
             failure: None,
@@ -123,8 +137,8 @@ impl Track {
         let time_base = file.time?;
         let begin = (file.first.timestamp_begin).and_then(|begin| time_base.nanoseconds(begin.raw));
         begin.or_else(|| {
-            while self.advance(&Selection::ALL).is_some() && self.note.is_some() {}
-            (self.totals.events > 0).then_some(self.time)
+            while self.advance(&Selection::ALL).is_some() && self.note.take().is_some() {}
+            Some(self.event()?.2.time)
         })
     }
 
@@ -146,18 +160,29 @@ impl Track {
     }
 
     /// The block, the packet and the event that [`Track::advance`] came to.
-    #[inline]
-    pub fn event(&self) -> Option<(&Arc<Block>, usize, &Found)> {
-        Some((
-            self.block.as_ref()?,
-            self.packet,
-            self.found.get(self.taken.checked_sub(1)?)?,
-        ))
+    #[inline(always)]
+    pub fn event(&self) -> Option<(&Arc<Block>, usize, &Ready)> {
+        let event = self.ready.get(self.taken.wrapping_sub(1))?;
+        Some((self.block.as_ref()?, self.packet, event))
     }
 
     /// Moves to the next event or note, and returns its time.
     #[inline(always)]
     pub(super) fn advance(&mut self, selection: &Selection) -> Option<i64> {
+        match self.ready.get(self.taken) {
+            Some(event) => {
+                self.taken += 1;
+                Some(event.time)
+            }
+            None => self.advance_further(selection),
+        }
+    }
+
+    /// The same once no event is ready.
+    #[inline(never)]
+    fn advance_further(&mut self, selection: &Selection) -> Option<i64> {
+        self.ready.clear();
+        self.taken = 0;
         loop {
             if !self.notes.is_empty() {
                 match self.take_note(selection) {
@@ -165,29 +190,72 @@ impl Track {
                     None => continue,
                 }
             }
-            let Some(&Found { class, clock, .. }) = self.found.get(self.taken) else {
+            if self.sifted == self.found.len() {
                 self.find_more(selection)?;
                 continue;
-            };
-            let time = match self.time_base.nanoseconds(clock) {
-                Some(time) if time >= self.time => time,
-                odd => {
-                    self.meet_odd_time(odd);
-                    continue;
-                }
-            };
-            (self.time, self.taken, self.decoded) = (time, self.taken + 1, self.decoded + 1);
-            // Time may step back into the selection, so a later event does not end the stream.
-            if time > selection.end {
-                continue;
             }
-            (self.totals.events, self.is_past_end) = (self.totals.events + 1, false);
-            if time >= selection.begin
-                && (selection.classes.as_ref()).is_none_or(|filter| self.wants(class, &**filter))
-            {
-                return Some(time);
+            self.sift(selection);
+            if let Some(first) = self.ready.first() {
+                self.taken = 1;
+                return Some(first.time);
             }
         }
+    }
+
+    /// Makes ready the selected events of the next run: events whose time does not step back, and that
+    /// lie on one side of each end of the selection. So only its first and last need a close look.
+    fn sift(&mut self, selection: &Selection) {
+        let (rest, time_base) = (&self.found[self.sifted..], self.time_base);
+        let first = match time_base.nanoseconds(rest[0].clock) {
+            Some(time) if time >= self.time => time,
+            odd => return self.meet_odd_time(odd),
+        };
+        let side = |time| (time < selection.begin, time > selection.end);
+        let rising = rest
+            .windows(2)
+            .take_while(|it| it[0].clock <= it[1].clock)
+            .count()
+            + 1;
+        let is_alike = |it: &Found| time_base.nanoseconds(it.clock).map(side) == Some(side(first));
+        let run = match is_alike(&rest[rising - 1]) {
+            true => &rest[..rising],
+            false => &rest[..rest[..rising].partition_point(is_alike)],
+        };
+        let time = |found: &Found| time_base.nanoseconds(found.clock).unwrap_or(first);
+        let serials = self.decoded..;
+        self.time = time(&run[run.len() - 1]);
+        (self.sifted, self.decoded) = (self.sifted + run.len(), self.decoded + run.len() as u64);
+        // Time may step back into the selection, so a later event does not end the stream.
+        if first > selection.end {
+            return;
+        }
+        (self.totals.events, self.is_past_end) = (self.totals.events + run.len() as u64, false);
+        let Some(block) = self.block.as_ref().filter(|_| first >= selection.begin) else {
+            return;
+        };
+        let ready = |(found, serial): (&Found, u64)| Ready {
+            found: *found,
+            time: time(found),
+            serial,
+        };
+        if selection.classes.is_none() {
+            return self.ready.extend(run.iter().zip(serials).map(ready));
+        }
+        let classes = &block.content(self.packet).class().events;
+        if self.wanted.len() != classes.len() {
+            let wants = |class| selection.classes.as_ref().is_none_or(|wants| wants(class));
+            self.wanted = classes.iter().map(wants).collect();
+        }
+        // A branch for each event would be mispredicted, so each is written and some are kept.
+        let (mut kept, mut count) = ([0; EVENTS_AHEAD], 0);
+        for (index, found) in run.iter().enumerate() {
+            kept[count] = index;
+            count += usize::from(self.wanted[found.class]);
+        }
+        let kept = kept[..count]
+            .iter()
+            .map(|&index| (&run[index], serials.start + index as u64));
+        self.ready.extend(kept.map(ready));
     }
 
     fn take_note(&mut self, selection: &Selection) -> Option<i64> {
@@ -201,15 +269,6 @@ impl Track {
         (!is_outside).then_some(time)
     }
 
-    fn wants(&mut self, class: usize, filter: &ClassFilter) -> bool {
-        let Some(block) = &self.block else {
-            return false;
-        };
-        let classes = &block.content(self.packet).class().events;
-        self.wanted.resize(classes.len(), None);
-        *self.wanted[class].get_or_insert_with(|| filter(&classes[class]))
-    }
-
     /// Deals with an event whose time is out of range, or before the last.
     #[cold]
     fn meet_odd_time(&mut self, time: Option<i64>) {
@@ -218,9 +277,10 @@ impl Track {
             self.totals.steps_back += 1;
             self.time = time;
         } else {
-            let error = Cause::TimeOutOfRange.at(self.found[self.taken].start);
+            let error = Cause::TimeOutOfRange.at(self.found[self.sifted].start);
             self.failure = (self.block.as_ref()).map(|block| block.locate(self.packet, error));
             self.found.clear();
+            self.sifted = 0;
         }
     }
 
@@ -253,7 +313,7 @@ impl Track {
     fn find_more(&mut self, selection: &Selection) -> Option<()> {
         let packet_goes_on = self.found.len() == EVENTS_AHEAD;
         self.found.clear();
-        self.taken = 0;
+        self.sifted = 0;
         if let Some(error) = self.failure.take() {
             (self.failed, self.block) = (Some(error.path().to_owned()), None);
             self.cover(Coverage::Breaks, None, selection);
