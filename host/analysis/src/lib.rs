@@ -17,7 +17,7 @@
 //! | `coverage` | for how long each subject was observed |
 //! | `watch` | finds where a condition holds: [`Watch`] |
 //! | `stats`, `histogram` | counts, rates, shares and latencies: [`Stats`] |
-//! | `verdict` | whether requirements are met: [`Judge`] |
+//! | `verdict` | whether requirements are met: [`judge()`] |
 //! | `diff` | compares two traces: [`Figures`] |
 //! | [`notes`] | what the copy of an excerpt says of itself |
 //! | [`figures`] | numbers and names as people read them |
@@ -57,5 +57,5 @@ pub use stored::{
 };
 pub use stream::{Stream, StreamId, counts_losses, declared_name};
 pub use value::Value;
-pub use verdict::{Doubt, Judge, Measured, Verdict};
+pub use verdict::{Doubt, Measured, Verdict, judge};
 pub use watch::{Hit, Kept, Watch};

@@ -214,7 +214,7 @@ impl Live {
 
     fn treatment(&mut self, metadata: &Arc<Metadata>, index: usize) -> Treatment {
         let is_ordered = self.analysis.is_merged;
-        let classes = &self.analysis.catalog.classes(metadata)[index].events;
+        let classes = &self.analysis.catalog.classes(metadata)[index];
         let is_needed = |class: &&Class| match (&self.focus, &class.role) {
             (Some(focus), Role::Span(part)) if focus.contains(&part.rule.subject) => true,
             // These tell when the others were recorded.
@@ -228,12 +228,12 @@ impl Live {
             Role::Control { .. } | Role::Trigger { .. } if !self.ordered.is_empty() => true,
             _ => is_ordered || self.ordered.contains(&class.subject),
         };
-        let is_status = |it: &Class| matches!(it.role, Role::Control { .. } | Role::Trigger { .. });
-        let mut needed = classes.iter().filter(is_needed);
+
+        let mut needed = classes.events.iter().filter(is_needed);
         match () {
             () if needed.clone().any(is_merged) => Treatment::Merged,
             () if self.focus.is_none() || needed.next().is_some() => Treatment::Direct,
-            () if classes.iter().any(is_status) => Treatment::Background,
+            () if classes.has_status => Treatment::Background,
             () => Treatment::Ignored,
         }
     }

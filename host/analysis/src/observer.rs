@@ -18,6 +18,12 @@ pub trait Observer {
         true
     }
 
+    /// Whether it needs these spans paired. If not, their events are plain ones. It must always give
+    /// the same answer.
+    fn reads_spans(&self, span: SubjectId) -> bool {
+        true
+    }
+
     /// Nothing more will happen before `time`. It is told now and then, and not for each event.
     fn pass(&mut self, time: i64) {}
 

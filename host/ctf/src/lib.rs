@@ -50,8 +50,8 @@ pub use model::{
 pub use schemes::{Key, KeyError, SchemeError, Unpacker};
 pub use text::{Printer, TimeStyle};
 pub use trace::{
-    Coverage, Item, Notice, NoticeKind, OpenOptions, Reader, Record, Repair, SaveOptions, Stream,
-    Totals, Trace, TraceError, TraceErrorKind, Verdict,
+    Coverage, Item, Items, Notice, NoticeKind, OpenOptions, Reader, Record, Repair, Run,
+    SaveOptions, Stream, Totals, Trace, TraceError, TraceErrorKind, Verdict,
 };
 pub use uuid::Uuid;
 

@@ -14,6 +14,8 @@ use super::fields::Layout;
 pub struct StreamClasses {
     pub metadata: Arc<Metadata>,
     pub facts: StreamFacts,
+    /// Whether it is the one in which our emitter reports on the others.
+    pub has_status: bool,
     /// In the order of the metadata.
     pub events: Vec<Class>,
 }
@@ -39,6 +41,8 @@ pub struct Class {
     pub layout: Layout,
     /// The length of its row.
     pub fields: usize,
+    /// Whether its row must hold lists, since its values are kept beyond the event.
+    pub keeps_lists: bool,
     pub role: Role,
     /// The fields that name the processor and the thread, if it has them.
     pub cpu: Option<usize>,

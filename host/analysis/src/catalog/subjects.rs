@@ -91,10 +91,14 @@ impl Catalog {
         let bind = |(index, stream): (usize, &hwtrace_ctf::StreamClass)| {
             let class =
                 |event| self.class(&declared, (index, event), parts.remove(&(index, event)));
+            let events: Vec<Class> = (0..stream.events.len()).map(class).collect();
+            let is_status =
+                |it: &Class| matches!(it.role, Role::Control { .. } | Role::Trigger { .. });
             Arc::new(StreamClasses {
+                has_status: events.iter().any(is_status),
                 metadata: Arc::clone(metadata),
                 facts: declared.stream(stream),
-                events: (0..stream.events.len()).map(class).collect(),
+                events,
             })
         };
         streams.map(bind).collect()
@@ -204,6 +208,7 @@ impl Catalog {
             layout,
             fields: self.subjects[subject].fields.len(),
             source: source.into(),
+            keeps_lists: part.is_some() || kind == Kind::State,
             cpu: row.context(CPU),
             thread: row.context("vtid").or(row.context("tid")),
             role: match part {

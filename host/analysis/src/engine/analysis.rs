@@ -7,11 +7,12 @@ use hwtrace_ctf::{self as ctf, DecodeError, Metadata};
 use hwtrace_query::SubjectId;
 
 use super::follower::Follower;
+use super::lane::{Lane, Rows};
 use super::memory::Shared;
 use super::sight::{Phase, Report};
 use super::spans::{Out, Spans};
 use crate::catalog::{Catalog, Role};
-use crate::observer::{Event, Loss, Mark, MarkKind, Meaning, Observer};
+use crate::observer::{Loss, Mark, MarkKind, Observer};
 use crate::stream::{Stream, StreamId};
 use crate::value::Value;
 
@@ -47,8 +48,7 @@ pub struct Analysis {
     runs: HashMap<String, String>,
     /// By recording: its streams, and the count of the last firing of its trigger.
     recordings: HashMap<usize, (Vec<StreamId>, Option<Value>)>,
-    /// By subject: the serial number of the class of its last event, and that event's values.
-    rows: Vec<(usize, Vec<Value>)>,
+    rows: Rows,
 }
 
 /// What an [`Analysis`] has learnt from events, without what the metadata says.
@@ -188,7 +188,6 @@ impl Analysis {
     }
 
     /// Takes an event of a stream that has begun.
-    #[inline(always)]
     pub fn event(
         &mut self,
         id: StreamId,
@@ -203,56 +202,45 @@ impl Analysis {
             let (follower, mut shared) = self.follower(id, observer);
             follower.wake(time, raw.class_index(), &mut shared);
         }
-        let Follower {
-            classes, memory, ..
-        } = &mut self.followers[id];
-        let class = &classes.events[raw.class_index()];
-        if self.rows.len() <= class.subject {
-            self.rows.resize_with(class.subject + 1, Default::default);
-        }
-        let (reader, row) = &mut self.rows[class.subject];
-        // Another class of the subject may have had other fields.
-        if std::mem::replace(reader, class.serial) != class.serial {
-            row.clear();
-            row.resize(class.fields, Value::Absent);
-        }
-        if !matches!(class.role, Role::Plain) || observer.reads_values(class.subject) {
-            let with_lists = matches!(class.role, Role::State { .. } | Role::Span(_));
-            class.layout.read(raw, row, with_lists)?;
-        }
-        let (streams, stream) = (&self.streams, &self.streams[id]);
-        let meaning = match class.role {
-            Role::Plain => Meaning::Plain,
-            _ => {
-                let mut shared = Shared {
-                    stream,
-                    spans: &mut self.spans,
-                    sides: &mut self.sides,
-                    out: Out { streams, observer },
-                };
-                memory.interpret(
-                    (class, &classes.facts),
-                    row,
-                    (time, serial, raw),
-                    &mut shared,
-                )
-            }
-        };
-        observer.event(&Event {
-            stream,
-            subject: class.subject,
-            about: &self.catalog.subjects()[class.subject],
-            time,
-            serial,
-            raw,
-            meaning,
-            values: row,
-            class,
-        });
-        if matches!(class.role, Role::Control { .. } | Role::Trigger { .. }) {
+        self.lane(id).event((time, serial), raw, observer)?;
+        if self.followers[id].classes.has_status {
             self.hear_status(id, time, raw.class_index(), observer);
         }
         Ok(())
+    }
+
+    #[inline(always)]
+    fn lane(&mut self, id: StreamId) -> Lane<'_> {
+        let (subjects, follower) = (self.catalog.subjects(), &mut self.followers[id]);
+        if self.rows.len() < subjects.len() {
+            self.rows.resize_with(subjects.len(), Default::default);
+        }
+        Lane {
+            stream: &self.streams[id],
+            streams: &self.streams,
+            subjects,
+            classes: &follower.classes,
+            memory: &mut follower.memory,
+            spans: &mut self.spans,
+            sides: &mut self.sides,
+            rows: &mut self.rows,
+        }
+    }
+
+    /// The lane for the rest of the packet of an event, unless each needs [`Analysis::pass`] and
+    /// [`Analysis::event`].
+    #[inline(always)]
+    pub fn clear_lane(&mut self, id: StreamId, raw: &ctf::Event) -> Option<Lane<'_>> {
+        let Follower {
+            classes,
+            visibility,
+            ..
+        } = &self.followers[id];
+        let is_clear = Arc::ptr_eq(&classes.metadata, raw.metadata())
+            && visibility.is_steady()
+            && !classes.has_status
+            && !self.spans.may_wait();
+        is_clear.then(|| self.lane(id))
     }
 
     /// Goes on with the metadata of another of the stream's files, or with more of it.

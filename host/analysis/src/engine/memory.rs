@@ -1,6 +1,5 @@
 //! What one stream's events so far have said, and so what its next one means.
 
-use foldhash::HashMap;
 use hwtrace_ctf as ctf;
 use hwtrace_query::SubjectId;
 
@@ -35,7 +34,7 @@ pub struct Memory {
     pub processors: Processors,
     samples: Samples,
     /// By the span.
-    tables: HashMap<SubjectId, TableId>,
+    tables: Vec<Option<TableId>>,
 }
 
 impl Memory {
@@ -79,7 +78,10 @@ impl Memory {
     /// A thread may move between processors, and those may each have a stream.
     #[inline(always)]
     fn table(&mut self, class: &Class, part: &Part, shared: &mut Shared<impl Observer>) -> TableId {
-        *self.tables.entry(part.rule.subject).or_insert_with(|| {
+        if self.tables.len() <= part.rule.subject {
+            self.tables.resize(part.rule.subject + 1, None);
+        }
+        *self.tables[part.rule.subject].get_or_insert_with(|| {
             let moves = class.cpu.is_some() && part.rule.context != Context::Processor;
             let reach = match part.rule.is_split || moves {
                 true => Reach::Recording(shared.stream.recording),
@@ -145,7 +147,7 @@ impl Memory {
                     self.processors
                         .switch(switch, row, place, shared.out.observer)
                 {
-                    for &table in self.tables.values() {
+                    for &table in self.tables.iter().flatten() {
                         shared
                             .spans
                             .name_thread(table, processor(stream, cpu), thread);
@@ -166,20 +168,20 @@ impl Memory {
         (time, serial, raw): (i64, u64, &ctf::Event),
         shared: &mut Shared<impl Observer>,
     ) -> Meaning {
-        let (stream, cpu) = (shared.stream, number(row, class.cpu));
+        let (stream, cpu) = (shared.stream, || number(row, class.cpu));
         let mix = |tags: u64, &tag: &usize| {
             let tag = number(row, Some(tag)).unwrap_or(0);
             tags.wrapping_mul(TAG_MIXER)
                 .rotate_left(32)
                 .wrapping_add(tag)
         };
-        let thread = || number(row, class.thread).or_else(|| self.processors.thread(cpu));
+        let thread = || number(row, class.thread).or_else(|| self.processors.thread(cpu()));
         let key = Key {
             tags: part.tags.iter().fold(0, mix),
             context: match part.rule.context {
                 Context::Any => 0,
-                Context::Processor => processor(stream, cpu),
-                Context::Thread => thread().unwrap_or_else(|| processor(stream, cpu)),
+                Context::Processor => processor(stream, cpu()),
+                Context::Thread => thread().unwrap_or_else(|| processor(stream, cpu())),
             },
         };
         let id = *shared.sides;
@@ -218,7 +220,11 @@ impl Memory {
 
 #[inline(always)]
 fn number(row: &[Value], field: Option<usize>) -> Option<u64> {
-    Some(row[field?].integer()? as u64)
+    match row[field?] {
+        Value::Unsigned(number) => Some(number),
+        Value::Signed(number) => Some(number.cast_unsigned()),
+        _ => None,
+    }
 }
 
 /// A context that stands for a processor. It counts down from the top, where no thread's id lies.

@@ -4,6 +4,7 @@
 //! |---|---|
 //! | `analysis` | takes every stream's events and gaps, and tells an observer: [`Analysis`] |
 //! | `follower` | one stream: acts on each change of what can be seen |
+//! | `lane` | the way of each event: its values, its meaning, and on to the observer |
 //! | `memory` | what one stream's events so far have said |
 //! | `sight` | how much of a stream and of each of its sources can be seen |
 //! | `samples` | a stream's counters, states and handshakes |
@@ -13,6 +14,7 @@
 
 mod analysis;
 mod follower;
+mod lane;
 mod memory;
 mod pairing;
 mod samples;

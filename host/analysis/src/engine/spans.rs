@@ -171,6 +171,12 @@ impl Spans {
         }
     }
 
+    /// Whether any span's ends wait for time to pass.
+    #[inline]
+    pub fn may_wait(&self) -> bool {
+        !self.split.is_empty()
+    }
+
     fn first_due(&self) -> Option<i64> {
         self.split
             .iter()

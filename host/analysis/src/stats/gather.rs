@@ -35,6 +35,7 @@ pub struct StatsOptions {
 #[derive(Clone, Debug, Default)]
 pub struct Stats {
     options: StatsOptions,
+    pub(super) share: Share,
     /// Which time was observed.
     pub coverage: Coverage,
     subjects: Vec<Entry>,
@@ -48,6 +49,15 @@ pub struct Stats {
     buckets: usize,
     now: i64,
     nothing: Tally,
+}
+
+/// What one observer gathers, where two share the work.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+pub(super) enum Share {
+    #[default]
+    All,
+    Events,
+    Spans,
 }
 
 #[derive(Clone, Debug, Default)]
@@ -242,6 +252,14 @@ impl Stats {
         std::mem::take(entry(&mut self.streams, stream))
     }
 
+    /// Takes the figures of these subjects from `other`.
+    pub(super) fn adopt(&mut self, mut other: Self, subjects: &[SubjectId]) {
+        for &subject in subjects {
+            *entry(&mut self.subjects, subject) =
+                std::mem::take(entry(&mut other.subjects, subject));
+        }
+    }
+
     fn group_room(&self) -> usize {
         GROUPS
             .min(GROUP_EXAMPLES / self.options.slowest.max(1))
@@ -291,12 +309,20 @@ fn entry<T: Default>(list: &mut Vec<T>, index: usize) -> &mut T {
 }
 
 impl Observer for Stats {
+    #[inline]
+    fn reads_spans(&self, _: SubjectId) -> bool {
+        self.share != Share::Events
+    }
+
     fn pass(&mut self, time: i64) {
         self.now = self.now.max(time);
     }
 
     #[inline(always)]
     fn event(&mut self, event: &Event) {
+        if self.share == Share::Spans {
+            return;
+        }
         self.now = self.now.max(event.time);
         let stream = entry(&mut self.streams, event.stream.id);
         stream.events += 1;

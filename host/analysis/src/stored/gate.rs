@@ -41,6 +41,11 @@ impl<O: Observer> Observer for Gate<'_, O> {
         self.latch.is_chosen == Some(true) && self.observer.reads_values(subject)
     }
 
+    #[inline]
+    fn reads_spans(&self, span: SubjectId) -> bool {
+        self.latch.takes.get(span) != Some(&false) && self.observer.reads_spans(span)
+    }
+
     fn pass(&mut self, time: i64) {
         if self.latch.open_since.is_some() {
             self.observer.pass(time);
@@ -53,12 +58,10 @@ impl<O: Observer> Observer for Gate<'_, O> {
         if latch.is_chosen != Some(true) || latch.takes.get(event.subject) == Some(&false) {
             return;
         }
-        let takes_span = |span| latch.takes.get(span) != Some(&false);
         // Without the rest of its span or its thread, it is a plain event.
         let is_alone = match event.meaning {
             Meaning::Begin(_) | Meaning::End(_) => {
-                !(event.about.part_of.is_some_and(takes_span)
-                    && latch.excerpt.has_span_of(event.stream.id, event.serial))
+                !latch.excerpt.has_span_of(event.stream.id, event.serial)
             }
             Meaning::Switch => !latch.takes_threads,
             _ => false,

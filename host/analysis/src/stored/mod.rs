@@ -8,6 +8,7 @@
 //! | `copied` | the events that a copy of those needs: [`Copied`] |
 //! | `pass` | one reading of an excerpt: [`Pass`] |
 //! | `checkpoint` | where another reading can go on: [`Checkpoint`] |
+//! | `parallel` | two readings at once |
 //! | `gate` | keeps from an observer what lies outside the excerpt |
 //! | `selection` | finds the excerpt that conditions ask for: [`Selection`] |
 
@@ -16,6 +17,7 @@ mod copied;
 mod excerpt;
 mod gate;
 mod origin;
+mod parallel;
 mod pass;
 mod selection;
 mod trace;
@@ -23,6 +25,7 @@ mod trace;
 pub use checkpoint::Checkpoint;
 pub use copied::Copied;
 pub use excerpt::{Excerpt, NameFilter};
+pub(crate) use parallel::both;
 pub use pass::{FieldError, Pass, Reading};
 pub use selection::{Around, Scout, Selection, SelectionError};
 pub use trace::StoredTrace;

@@ -4,7 +4,8 @@ use std::path::PathBuf;
 
 use foldhash::{HashMap, HashSet};
 use hwtrace_ctf::{
-    Coverage, DecodeError, Item, Notice, NoticeKind, Reader, Record, Totals, Trace, TraceError,
+    Coverage, DecodeError, Items, Notice, NoticeKind, Reader, Record, Run, Totals, Trace,
+    TraceError,
 };
 
 use super::checkpoint::Checkpoint;
@@ -23,6 +24,17 @@ pub struct FieldError {
     path: PathBuf,
     event: String,
     cause: DecodeError,
+}
+
+impl FieldError {
+    #[inline(always)]
+    fn new(record: &Record, cause: DecodeError) -> Self {
+        Self {
+            path: record.stream.path().to_owned(),
+            event: record.event.class().name.clone(),
+            cause,
+        }
+    }
 }
 
 /// What a whole pass has met.
@@ -162,12 +174,20 @@ impl Pass {
         self.feed.analysis.hide(|_| Some(now), gate);
     }
 
-    /// Reads up to so many events and notices, and tells whether there may be more.
-    pub fn read(&mut self, items: usize, observer: &mut impl Observer) -> Result<bool, FieldError> {
-        for _ in 0..items {
-            match self.reader.read() {
-                Ok(Some(Item::Event(ref record))) => self.feed.event(record, observer)?,
-                Ok(Some(Item::Notice(notice))) => self.feed.notice(&notice, observer),
+    /// Reads about so many events and notices, and tells whether there may be more.
+    pub fn read(
+        &mut self,
+        mut items: usize,
+        observer: &mut impl Observer,
+    ) -> Result<bool, FieldError> {
+        while items > 0 {
+            items -= 1;
+            match self.reader.read_run() {
+                Ok(Some(Items::Events(run))) => {
+                    items = items.saturating_sub(run.records().len() - 1);
+                    self.feed.run(run, observer)?;
+                }
+                Ok(Some(Items::Notice(notice))) => self.feed.notice(&notice, observer),
                 Ok(None) => return Ok(false),
                 Err(error) => {
                     let is_first = self.failed.insert(error.path().to_owned());
@@ -244,6 +264,37 @@ impl Feed {
     }
 
     #[inline(always)]
+    fn run(&mut self, run: Run, observer: &mut impl Observer) -> Result<(), FieldError> {
+        let (Some(first), Some(last)) = (run.records().next(), run.records().next_back()) else {
+            return Ok(());
+        };
+        let id = self.ids[first.stream.index()];
+        // As a rule nothing happens within a run but its events.
+        if let Some((begin, end)) = first.time.zip(last.time)
+            && (self.now..self.due).contains(&begin)
+            && end < self.due
+            && let Some(mut lane) = self.analysis.clear_lane(id, &first.event)
+        {
+            self.now = end;
+            let is_open = self.latch.open_since.is_some();
+            let gate = &mut Gate {
+                latch: &mut self.latch,
+                observer,
+            };
+            for record in run.records() {
+                gate.latch.is_chosen =
+                    Some(is_open && gate.latch.excerpt.has_event(id, record.serial));
+                let place = (record.time.unwrap_or(end), record.serial);
+                lane.event(place, &record.event, gate)
+                    .map_err(|cause| FieldError::new(&record, cause))?;
+            }
+            return Ok(());
+        }
+        run.records()
+            .try_for_each(|record| self.event(&record, observer))
+    }
+
+    #[inline(never)]
     fn event(&mut self, record: &Record, observer: &mut impl Observer) -> Result<(), FieldError> {
         let (id, time) = (
             self.ids[record.stream.index()],
@@ -263,11 +314,7 @@ impl Feed {
         let outcome = self
             .analysis
             .event(id, (time, record.serial), &record.event, gate);
-        outcome.map_err(|cause| FieldError {
-            path: record.stream.path().to_owned(),
-            event: record.event.class().name.clone(),
-            cause,
-        })
+        outcome.map_err(|cause| FieldError::new(record, cause))
     }
 
     fn notice(&mut self, notice: &Notice, observer: &mut impl Observer) {

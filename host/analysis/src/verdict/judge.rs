@@ -20,6 +20,8 @@ use crate::watch::{Logic, Truth, Watch};
 /// An [`Observer`] that rules on requirements. What it is told must be in the order of time.
 pub struct Judge {
     cases: Vec<Case>,
+    /// By subject: whether any case depends on it.
+    needs: Vec<bool>,
     coverage: Coverage,
 }
 
@@ -60,13 +62,25 @@ struct Share {
 impl Judge {
     /// `subjects` are those that the requirements were checked against.
     pub fn new(requirements: Vec<Requirement>, subjects: &[Subject]) -> Self {
+        let cases: Vec<_> = requirements
+            .into_iter()
+            .map(|it| Case::new(it, subjects))
+            .collect();
+        let mut needs = vec![false; subjects.len()];
+        cases
+            .iter()
+            .flat_map(|case| &case.subjects)
+            .for_each(|&subject| needs[subject] = true);
         Self {
-            cases: requirements
-                .into_iter()
-                .map(|it| Case::new(it, subjects))
-                .collect(),
+            cases,
+            needs,
             coverage: Coverage::default(),
         }
+    }
+
+    #[inline(always)]
+    fn needs(&self, subject: SubjectId) -> bool {
+        self.needs.get(subject) == Some(&true)
     }
 
     /// The events, states and spans that it needs to be told of.
@@ -89,6 +103,9 @@ impl Judge {
         for case in &mut self.cases {
             if let Evidence::Hits(watch, counts) = &mut case.evidence {
                 tell(watch);
+                if !watch.has_hits() {
+                    continue;
+                }
                 for hit in watch.take_hits() {
                     let [all, observed] = counts.entry(hit.subject).or_default();
                     *all += 1;
@@ -304,6 +321,16 @@ impl Figure {
 }
 
 impl Observer for Judge {
+    #[inline]
+    fn reads_values(&self, subject: SubjectId) -> bool {
+        self.needs(subject)
+    }
+
+    #[inline]
+    fn reads_spans(&self, span: SubjectId) -> bool {
+        self.needs(span)
+    }
+
     fn pass(&mut self, time: i64) {
         self.tell_watches(|watch| watch.pass(time));
     }
@@ -311,6 +338,9 @@ impl Observer for Judge {
     #[inline]
     fn event(&mut self, event: &Event) {
         self.tell_watches(|watch| watch.event(event));
+        if !self.needs(event.subject) {
+            return;
+        }
         for case in &mut self.cases {
             match &mut case.evidence {
                 Evidence::Throughput(tallies) => {

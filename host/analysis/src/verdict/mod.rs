@@ -5,13 +5,15 @@
 //!
 //! | Module | Its job |
 //! |---|---|
-//! | `judge` | the observer that gathers what requirements need: [`Judge`] |
+//! | `split` | has one or two judges read a trace: [`judge()`] |
+//! | `judge` | the observer that gathers what requirements need |
 //! | `figure` | minima, means, maxima and percentiles, by counting the values on each side of the limit |
 //! | `outcome` | from bounds to a [`Verdict`] |
 
 mod figure;
 mod judge;
 mod outcome;
+mod split;
 
-pub use judge::Judge;
 pub use outcome::{Doubt, Measured, Verdict};
+pub use split::judge;

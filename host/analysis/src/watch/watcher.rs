@@ -137,6 +137,11 @@ impl Watch {
         (0..self.roles.len()).filter(|&subject| self.roles[subject].is_some())
     }
 
+    #[inline]
+    pub(crate) fn has_hits(&self) -> bool {
+        !self.hits.is_empty()
+    }
+
     /// Takes the hits so far, the earliest first.
     #[inline]
     pub fn take_hits(&mut self) -> std::vec::Drain<'_, Hit> {
@@ -380,6 +385,11 @@ impl Observer for Watch {
     #[inline]
     fn reads_values(&self, subject: SubjectId) -> bool {
         self.roles(subject).is_some()
+    }
+
+    #[inline]
+    fn reads_spans(&self, span: SubjectId) -> bool {
+        self.roles(span).is_some()
     }
 
     fn pass(&mut self, time: i64) {

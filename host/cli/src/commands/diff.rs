@@ -81,10 +81,8 @@ pub fn run(args: Args) -> Result<ExitCode> {
 impl Args {
     fn measure(&self, dir: &Path, errors: &mut Vec<TraceError>) -> Result<Figures> {
         let trace = self.how.understand(self.how.options()?.open(dir)?, dir)?;
-        let mut stats = Stats::new(StatsOptions::default());
-        let reading = stored::with_progress(trace.trace(), |_| {
-            trace.read(&Excerpt::default(), &mut stats)
-        })?;
+        let gather = |_: &_| Stats::of(&trace, &Excerpt::default(), StatsOptions::default());
+        let (stats, reading) = stored::with_progress(trace.trace(), gather)?;
         errors.extend(reading.errors);
         let is_wanted =
             |name: &str| self.only.is_empty() || self.only.iter().any(|it| it.matches(name));

@@ -2,7 +2,7 @@
 
 use anyhow::Result;
 use hwtrace_analysis::figures::{count, duration, percent, plural, significant};
-use hwtrace_analysis::{Doubt, Excerpt, Judge, Measured, Reading, StoredTrace, Value, Verdict};
+use hwtrace_analysis::{Doubt, Measured, Reading, StoredTrace, Value, Verdict, judge};
 use hwtrace_query::Claim;
 use serde_json::json;
 
@@ -45,15 +45,15 @@ impl Args {
             .require
             .iter()
             .map(|claim| claim.check(trace.subjects()));
-        let mut judge = Judge::new(requirements.collect::<Result<_, _>>()?, trace.subjects());
+        let requirements = requirements.collect::<Result<_, _>>()?;
         let period = self.period.resolve(trace.trace())?;
         // Nothing would be counted there, and so a requirement could pass untested.
         if let Some(miss) = self.period.miss(&period, trace.trace()) {
             return Err(Usage(miss).into());
         }
-        let excerpt = Excerpt::of_period(period).of_subjects(trace, judge.subjects());
-        let reading = stored::with_progress(trace.trace(), |_| trace.read(&excerpt, &mut judge))?;
-        let verdicts = self.require.iter().zip(judge.verdicts(self.assume_no_loss));
+        let rule = |_: &_| judge(trace, &period, requirements, self.assume_no_loss);
+        let (verdicts, reading) = stored::with_progress(trace.trace(), rule)?;
+        let verdicts = self.require.iter().zip(verdicts);
         let rulings = verdicts.map(|(claim, verdict)| Ruling(claim.text().to_owned(), verdict));
         Ok((
             rulings.collect(),

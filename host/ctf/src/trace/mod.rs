@@ -4,7 +4,7 @@
 //! and `stream` says which files belong together. For each stream, `packets` reads a `block` of
 //! packets at a time, from a place that `seek` finds, and `piece` cuts up any that is too large.
 //! `check` gives the blocks to all cores. Or a `track` turns them into events and each `notice`,
-//! in the `time` of its clock, and the `reader` merges the tracks. `tear` tells a
+//! in the `time` of its clock, and the `reader` merges the tracks, a `run` at a time. `tear` tells a
 //! torn last write from other damage, and mends it. `save` writes a trace anew.
 //!
 //! A file is open only while a block is read, so any number of streams need one descriptor.
@@ -19,6 +19,7 @@ mod options;
 mod packets;
 mod piece;
 mod reader;
+mod run;
 mod save;
 mod seek;
 mod stream;
@@ -36,13 +37,15 @@ pub use check::Verdict;
 pub use error::{TraceError, TraceErrorKind};
 pub use notice::{Coverage, Notice, NoticeKind, Totals};
 pub use options::OpenOptions;
-pub use reader::{Item, Reader, Record};
+pub use reader::{Item, Reader};
+pub use run::{Items, Record, Run};
 pub use save::SaveOptions;
 pub use stream::Stream;
 pub use tear::Repair;
 
 pub(crate) use block::Block;
-pub(crate) use track::{Note, Ready};
+pub(crate) use run::Ready;
+pub(crate) use track::Note;
 
 use folder::{Loaded, Loader};
 use packets::Packets;

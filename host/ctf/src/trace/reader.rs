@@ -5,6 +5,7 @@ use std::collections::{BinaryHeap, HashMap, HashSet};
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
+use super::run::{Items, Record};
 use super::track::{Selection, Track};
 use super::{Notice, SaveOptions, Stream, Totals, Trace, TraceError, TraceErrorKind, Verdict};
 use crate::{Dialect, Event, EventClass};
@@ -16,20 +17,6 @@ pub enum Item<'a> {
     Event(Record<'a>),
     /// A loss, or something else that bears on the events around it.
     Notice(Notice),
-}
-
-/// An event of a trace. It borrows from the reader, so nothing is copied.
-#[derive(Clone, Debug)]
-#[non_exhaustive]
-pub struct Record<'a> {
-    /// Where it comes from.
-    pub stream: &'a Stream,
-    /// In nanoseconds from its clock's origin, usually the Unix epoch, if the stream has times.
-    pub time: Option<i64>,
-    /// Counts its stream's events from 0, selected or not, since the start or the last seek.
-    pub serial: u64,
-    /// Its class, its count of cycles and its fields.
-    pub event: Event<'a>,
 }
 
 /// The events of all a trace's streams, merged in the order of time, with their losses in line.
@@ -105,6 +92,30 @@ impl Reader {
             return self.take_note(index);
         }
         Ok(self.record(index).map(Item::Event))
+    }
+
+    /// As [`Reader::read`], but with as many events at once as come next from one packet. That saves
+    /// most of the cost of each.
+    ///
+    /// # Errors
+    /// As [`Reader::read`].
+    #[inline]
+    pub fn read_run(&mut self) -> Result<Option<Items<'_>>, TraceError> {
+        let Some(index) = self.advance() else {
+            return self.unread_error().map_or(Ok(None), Err);
+        };
+        let track = &mut self.tracks[index];
+        if track.note.is_some() {
+            return track
+                .note
+                .take()
+                .map(|note| note.map(Items::Notice))
+                .transpose();
+        }
+        let other = self.waiting.peek().map(|first| first.0);
+        Ok(track
+            .run(|time| other.is_none_or(|other| (time, index) < other))
+            .map(Items::Events))
     }
 
     #[cold]

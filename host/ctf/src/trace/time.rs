@@ -30,6 +30,18 @@ impl TimeBase {
         }
     }
 
+    /// The same for counts up to `cycles`, if nothing overflows for those.
+    #[inline]
+    pub fn up_to(self, cycles: u64) -> Option<QuickTimeBase> {
+        let fits = cycles.max(scale(cycles, self.frequency_hz)).cast_signed() >= 0;
+        self.nanoseconds(cycles).filter(|_| fits)?;
+        Some(QuickTimeBase {
+            origin_ns: self.origin_ns.try_into().ok()?,
+            frequency_hz: (self.frequency_hz != Clock::DEFAULT_HZ)
+                .then_some(self.frequency_hz as f64),
+        })
+    }
+
     /// `None` if the time lies more than 292 years from the origin.
     #[inline]
     pub fn nanoseconds(self, cycles: u64) -> Option<i64> {
@@ -50,6 +62,25 @@ impl TimeBase {
             }
         }
         low
+    }
+}
+
+/// A [`TimeBase`] for counts whose conversion is known not to overflow, which takes half the time.
+#[derive(Clone, Copy)]
+pub(super) struct QuickTimeBase {
+    origin_ns: i64,
+    /// Unless it is 1 GHz.
+    frequency_hz: Option<f64>,
+}
+
+impl QuickTimeBase {
+    #[inline(always)]
+    pub fn nanoseconds(self, cycles: u64) -> i64 {
+        let cycles = cycles.cast_signed();
+        let scaled = self
+            .frequency_hz
+            .map_or(cycles, |hz| (1e9 * cycles as f64 / hz) as i64);
+        self.origin_ns.wrapping_add(scaled)
     }
 }
 

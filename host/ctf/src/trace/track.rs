@@ -6,6 +6,7 @@ use std::sync::Arc;
 
 use super::block::{Arrival, Block};
 use super::packets::Packets;
+use super::run::{Ready, Run};
 use super::time::TimeBase;
 use super::{Coverage, Notice, NoticeKind, Totals, TraceError};
 use crate::decode::{Found, Progress};
@@ -36,15 +37,6 @@ impl Selection {
         classes: None,
         coverage: false,
     };
-}
-
-/// An event that is selected.
-#[derive(Clone, Copy)]
-pub(crate) struct Ready {
-    pub found: Found,
-    pub time: i64,
-    /// As [`Record::serial`](super::Record::serial).
-    pub serial: u64,
 }
 
 /// Where a track stands among the edges of its [`Coverage`].
@@ -166,6 +158,25 @@ impl Track {
         Some((self.block.as_ref()?, self.packet, event))
     }
 
+    /// That event, and those after it that are ready and whose time `is_next`. It moves to the last.
+    #[inline(always)]
+    pub(super) fn run(&mut self, is_next: impl Fn(i64) -> bool) -> Option<Run<'_>> {
+        let (block, first) = (self.block.as_ref()?, self.taken.checked_sub(1)?);
+        self.taken += match self.ready.last() {
+            Some(last) if is_next(last.time) => self.ready.len() - self.taken,
+            _ => self.ready[self.taken..]
+                .iter()
+                .take_while(|it| is_next(it.time))
+                .count(),
+        };
+        Some(Run {
+            stream: &self.packets.stream,
+            content: block.content(self.packet),
+            has_time: block.has_time(),
+            events: &self.ready[first..self.taken],
+        })
+    }
+
     /// Moves to the next event or note, and returns its time.
     #[inline(always)]
     pub(super) fn advance(&mut self, selection: &Selection) -> Option<i64> {
@@ -221,7 +232,12 @@ impl Track {
             true => &rest[..rising],
             false => &rest[..rest[..rising].partition_point(is_alike)],
         };
-        let time = |found: &Found| time_base.nanoseconds(found.clock).unwrap_or(first);
+        let last_clock = run[run.len() - 1].clock;
+        let quick = time_base.up_to(last_clock);
+        let time = |found: &Found| match quick {
+            Some(quick) => quick.nanoseconds(found.clock),
+            None => time_base.nanoseconds(found.clock).unwrap_or(first),
+        };
         let serials = self.decoded..;
         self.time = time(&run[run.len() - 1]);
         (self.sifted, self.decoded) = (self.sifted + run.len(), self.decoded + run.len() as u64);

@@ -42,12 +42,13 @@ pub fn run(args: Args) -> Result<ExitCode> {
     let trace = args.trace.open_stored()?;
     let by = splits(&args.by, trace.subjects())?;
     let excerpt = args.selection.excerpt(&trace)?;
-    let mut stats = Stats::new(StatsOptions {
+    let options = StatsOptions {
         by,
         slowest: args.slowest.unwrap_or(0) as usize,
         is_filtered: excerpt.is_filtered(),
-    });
-    let reading = stored::with_progress(trace.trace(), |_| trace.read(&excerpt, &mut stats))?;
+    };
+    let (stats, reading) =
+        stored::with_progress(trace.trace(), |_| Stats::of(&trace, &excerpt, options))?;
     let mut report = Report::new(&trace, &excerpt, &stats, reading);
     report.lists_slowest = args.slowest.is_some();
     if args.selection.is_given() {
