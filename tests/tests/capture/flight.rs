@@ -295,7 +295,7 @@ fn a_condition_that_the_metadata_rules_out_is_refused_with_what_there_is() {
         ("blob == 1", "several fields"),
         ("blob.size", "not compared"),
         ("sample.value == timeuot", "did you mean `timeout`?"),
-        ("sample.value < rest", "several values"),
+        ("sample.value < rest", "more than one value"),
         ("blob.data == 256", "0 to 255"),
         ("blob.size == 1 && sample", "A then B"),
         ("blob.size == 1 && blob.size == 2", "never holds"),

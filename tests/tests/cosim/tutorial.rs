@@ -1,24 +1,25 @@
-//! The tutorial, typed as it is written.
+//! The tutorial and the recipes, typed as they are written.
 
-use std::path::Path;
+use std::path::{Path, PathBuf};
 use std::process::Command;
 use std::{env, fs};
 
 use hwtrace_tests::{babeltrace, program};
+use tempfile::TempDir;
 
 const TUTORIAL: &str = include_str!("../../../docs/tutorial.md");
+const RECIPES: &str = include_str!("../../../docs/recipes.md");
 
-/// The fenced blocks in `language`.
-fn blocks(language: &str) -> impl Iterator<Item = &'static str> {
-    let fenced = TUTORIAL.split("```").skip(1).step_by(2);
+/// A page's fenced blocks in `language`.
+fn blocks(page: &'static str, language: &str) -> impl Iterator<Item = &'static str> {
+    let fenced = page.split("```").skip(1).step_by(2);
     fenced.filter_map(move |block| block.strip_prefix(language)?.strip_prefix('\n'))
 }
 
-fn example() -> &'static Path {
-    Path::new(concat!(
-        env!("CARGO_MANIFEST_DIR"),
-        "/../hdl/examples/stall"
-    ))
+fn example(name: &str) -> PathBuf {
+    Path::new(env!("CARGO_MANIFEST_DIR"))
+        .join("../hdl/examples")
+        .join(name)
 }
 
 /// Whether `text` is as `shown`, where a line of three dots stands for any lines.
@@ -34,15 +35,15 @@ fn lines(text: &str) -> Vec<&str> {
     text.lines().map(str::trim).collect()
 }
 
-#[test]
-fn the_commands_print_what_is_shown_and_the_fix_ends_the_stalls() {
+/// Types a page's commands in a copy of an example, and checks that each prints what is shown.
+fn follow(page: &'static str, name: &str) -> TempDir {
     let dir = tempfile::tempdir().unwrap();
-    for file in fs::read_dir(example()).unwrap().map(Result::unwrap) {
+    for file in fs::read_dir(example(name)).unwrap().map(Result::unwrap) {
         fs::copy(file.path(), dir.path().join(file.file_name())).unwrap();
     }
     let programs = program::path("hwtrace").with_file_name("");
     let path = format!("{}:{}", programs.display(), env::var("PATH").unwrap());
-    let sessions: String = blocks("console").map(|b| format!("\n{b}")).collect();
+    let sessions: String = blocks(page, "console").map(|b| format!("\n{b}")).collect();
     for step in sessions.split("\n$ ").skip(1) {
         let (command, shown) = step.split_once('\n').unwrap_or((step, ""));
         let mut shell = Command::new("bash");
@@ -56,7 +57,22 @@ fn the_commands_print_what_is_shown_and_the_fix_ends_the_stalls() {
             "{command} printed:\n{text}"
         );
     }
+    dir
+}
 
+#[test]
+fn the_recipes_print_what_is_shown() {
+    let dir = follow(RECIPES, "gateway");
+    assert!(
+        fs::read_to_string(dir.path().join("drops.vcd"))
+            .unwrap()
+            .contains("drop_valid")
+    );
+}
+
+#[test]
+fn the_commands_print_what_is_shown_and_the_fix_ends_the_stalls() {
+    let dir = follow(TUTORIAL, "stall");
     let stalls = |trace: &str| {
         let events = babeltrace::read(dir.path().join(trace)).events;
         let stalls = events.iter().filter(|event| event.name == "bus_stuck");
@@ -67,11 +83,11 @@ fn the_commands_print_what_is_shown_and_the_fix_ends_the_stalls() {
 
 #[test]
 fn the_listings_are_from_the_example() {
-    let files = fs::read_dir(example()).unwrap().map(Result::unwrap);
+    let files = fs::read_dir(example("stall")).unwrap().map(Result::unwrap);
     let texts: String = files
         .map(|file| fs::read_to_string(file.path()).unwrap())
         .collect();
-    for listing in blocks("toml").chain(blocks("verilog")) {
+    for listing in blocks(TUTORIAL, "toml").chain(blocks(TUTORIAL, "verilog")) {
         let shown = [&["..."], &lines(listing)[..], &["..."]].concat();
         assert!(matches(&shown, &lines(&texts)), "{listing}");
     }

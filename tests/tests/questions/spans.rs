@@ -147,7 +147,9 @@ fn a_cancelled_span_does_not_count_and_one_that_never_ends_is_shown() {
     );
     let text = asking.text("stats t", &[]);
     assert!(
-        text.contains("rd: 1 never ended. The oldest was open for 4.96 us, from cycle 40."),
+        text.contains(
+            "1 still open at the end, the oldest for 4.96 us from cycle 40. No other took so long."
+        ),
         "{text}"
     );
     assert_eq!(asking.verdict("max(rd) < 1us"), Some(false));

@@ -190,6 +190,10 @@ impl Case {
         };
         Verdict {
             is_met: is_met.ok_or_else(doubt),
+            was_observed: self
+                .subjects
+                .iter()
+                .any(|&it| coverage.observed(it, i64::MIN) > Length::default()),
             unended: match &self.evidence {
                 Evidence::Figure(figure) => figure.unended,
                 _ => 0,

@@ -19,6 +19,8 @@ pub struct Verdict {
     pub value: Option<Measured>,
     /// How many spans that never ended are in it, because they had outlasted the limit already.
     pub unended: u64,
+    /// Whether any of what it names was observed at all.
+    pub was_observed: bool,
 }
 
 /// The value of a measure.

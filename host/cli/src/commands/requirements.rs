@@ -93,7 +93,9 @@ impl Ruling {
         });
         let unended = (self.1.unended > 0)
             .then(|| format!("with {} that did not end", plural(self.1.unended, "span")));
-        doubt.map(String::from).or(unended)
+        let unobserved =
+            (!self.1.was_observed).then_some("no time was recorded in which it could have come");
+        doubt.or(unobserved).map(String::from).or(unended)
     }
 }
 

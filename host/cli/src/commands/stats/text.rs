@@ -295,14 +295,20 @@ fn notes(report: &Report, line: Line) -> Vec<String> {
         return Vec::new();
     };
     let open = latencies.longest_open.as_ref().map(|oldest| {
+        let [.., (_, longest)] = latencies.figures();
+        let is_hung = longest.is_some_and(|longest| oldest.duration_ns > longest);
+        let details = Some(details(report, line, oldest)).filter(|it| !it.is_empty());
         format!(
-            "{name}: {} never ended. The oldest was open for {}, from cycle {}{}.",
+            "{name}: {} still open at the end, the oldest for {} from cycle {}{}.{}",
             count(latencies.open),
             duration(oldest.duration_ns),
             oldest.cycle,
-            Some(details(report, line, oldest))
-                .filter(|it| !it.is_empty())
-                .map_or(String::new(), |it| format!(" ({it})")),
+            details.map_or(String::new(), |details| format!(" ({details})")),
+            if is_hung {
+                " No other took so long."
+            } else {
+                ""
+            },
         )
     });
     let counts = [
