@@ -147,7 +147,7 @@ fn time_in_which_a_source_was_off_or_a_history_was_overwritten_is_not_observed()
         ),
     ];
     let mut script = Script::new(
-        1000,
+        1_000_000,
         &[&[("tick", ""), ("tock", "")], &[("held", "")], &status],
     )
     .with_env(EMITTER)
@@ -171,17 +171,17 @@ fn time_in_which_a_source_was_off_or_a_history_was_overwritten_is_not_observed()
     ];
     let asking = ask(script.packet(2, 0..=10_000, &cues));
     let stats = asking.stats(&[]);
-    let seconds = ["tick", "tock", "held"].map(|name| {
+    let milliseconds = ["tick", "tock", "held"].map(|name| {
         named(&stats, "event_types", name)["observed_ns"]
             .as_u64()
             .unwrap()
-            / GHZ
+            / 1_000_000
     });
-    assert_eq!(seconds, [2, 10, 2]);
-    assert_eq!(asking.verdict("rate(tick) == 1"), Some(true));
-    assert_eq!(asking.count("silent(tick) > 2s"), 0);
-    assert_eq!(asking.triggers(&script, "silent(tick) > 2s"), 0);
-    assert_eq!(asking.triggers(&script, "silent(tock) > 2s"), 1);
+    assert_eq!(milliseconds, [2, 10, 2]);
+    assert_eq!(asking.verdict("rate(tick) == 1k"), Some(true));
+    assert_eq!(asking.count("silent(tick) > 2ms"), 0);
+    assert_eq!(asking.triggers(&script, "silent(tick) > 2ms"), 0);
+    assert_eq!(asking.triggers(&script, "silent(tock) > 2ms"), 1);
 }
 
 #[test]

@@ -1,5 +1,6 @@
 //! Takes every stream's events and gaps, and tells an observer what they mean.
 
+use std::collections::VecDeque;
 use std::sync::Arc;
 
 use foldhash::HashMap;
@@ -46,9 +47,18 @@ pub struct Analysis {
     pub is_merged: bool,
     /// The run that each device is in.
     runs: HashMap<String, String>,
-    /// By recording: its streams, and the count of the last firing of its trigger.
-    recordings: HashMap<usize, (Vec<StreamId>, Option<Value>)>,
+    recordings: HashMap<usize, Recording>,
     rows: Rows,
+}
+
+/// The streams that were recorded together.
+#[derive(Clone, Default)]
+struct Recording {
+    streams: Vec<StreamId>,
+    /// The count of the last firing of its trigger.
+    firing: Option<Value>,
+    /// The last switch of each source, in their order, for streams that are still to come.
+    switches: VecDeque<(i64, Report)>,
 }
 
 /// What an [`Analysis`] has learnt from events, without what the metadata says.
@@ -58,7 +68,7 @@ pub struct Knowledge {
     spans: Spans,
     sides: u64,
     runs: HashMap<String, String>,
-    recordings: HashMap<usize, (Vec<StreamId>, Option<Value>)>,
+    recordings: HashMap<usize, Recording>,
 }
 
 impl Knowledge {
@@ -107,14 +117,13 @@ impl Analysis {
         index: usize,
     ) -> StreamId {
         let id = self.streams.len();
-        self.recordings
-            .entry(stream.recording)
-            .or_default()
-            .0
-            .push(id);
+        let recording = self.recordings.entry(stream.recording).or_default();
+        recording.streams.push(id);
         self.streams.push(Stream { id, ..stream });
         let classes = Arc::clone(&self.catalog.classes(metadata)[index]);
-        self.followers.push(Follower::new(classes));
+        let mut follower = Follower::new(classes);
+        follower.visibility.reports.clone_from(&recording.switches);
+        self.followers.push(follower);
         id
     }
 
@@ -274,10 +283,11 @@ impl Analysis {
                 cause,
                 count,
             } if label(state) == "fired" => {
-                let (_, firing) = self
+                let firing = &mut self
                     .recordings
                     .entry(self.streams[id].recording)
-                    .or_default();
+                    .or_default()
+                    .firing;
                 // The state is said again beside each command.
                 if firing.replace(row[count].clone()).as_ref() != Some(&row[count]) {
                     observer.mark(&self.mark(id, time, MarkKind::Trigger(label(cause).into())));
@@ -301,7 +311,16 @@ impl Analysis {
     /// Passes a report on to the streams that were recorded with this one.
     fn report(&mut self, from: StreamId, time: i64, report: &Report, observer: &mut impl Observer) {
         let is_merged = self.is_merged;
-        let (others, _) = self.recordings[&self.streams[from].recording].clone();
+        let recording = self
+            .recordings
+            .entry(self.streams[from].recording)
+            .or_default();
+        if let Report::Switched { source, .. } = report {
+            let is_replaced = |(_, old): &(i64, Report)| matches!(old, Report::Switched { source: old, .. } if old == source);
+            recording.switches.retain(|old| !is_replaced(old));
+            recording.switches.push_back((time, report.clone()));
+        }
+        let others = recording.streams.clone();
         for id in others.into_iter().filter(|&id| id != from) {
             let (follower, mut shared) = self.follower(id, observer);
             follower
