@@ -76,8 +76,6 @@ pub struct Coverage {
     subjects: Vec<Tally>,
     /// By stream, what it lacks.
     streams: HashMap<StreamId, Lack>,
-    /// How many subjects are in a gap.
-    gaps: usize,
 }
 
 #[derive(Clone, Debug, Default)]
@@ -161,7 +159,6 @@ impl Coverage {
             self.subjects.resize_with(subject + 1, Tally::default);
         }
         let tally = &mut self.subjects[subject];
-        self.gaps -= usize::from(tally.is_in_gap());
         (tally.observed, tally.lost) = tally.lengths(time);
         tally.since = Some((
             tally.since.map_or(time, |(since, _)| since.max(time)),
@@ -174,7 +171,6 @@ impl Coverage {
             step(tally.seeing, Sight::Observed),
             step(tally.losing, Sight::Lost),
         );
-        self.gaps += usize::from(tally.is_in_gap());
         if let Err(place) = tally.streams.binary_search(&stream.id) {
             tally.streams.insert(place, stream.id);
         }
@@ -207,12 +203,6 @@ impl Coverage {
     /// Whether a subject has been seen, and is now lost or not recorded.
     pub(crate) fn is_in_gap(&self, subject: SubjectId) -> bool {
         self.subjects.get(subject).is_some_and(Tally::is_in_gap)
-    }
-
-    /// Whether that is so of any.
-    #[inline]
-    pub(crate) fn has_gap(&self) -> bool {
-        self.gaps > 0
     }
 
     /// For how long a subject has been observed, up to `now`.

@@ -121,3 +121,17 @@ fn a_loss_ends_every_wait() {
         );
     }
 }
+
+#[test]
+fn a_sequence_goes_on_after_the_last_packet_of_its_first_steps_stream() {
+    let mut script = Script::new(GHZ, &[&[("req", "")], &[("ack", "")]]);
+    script.packet(0, 0..=10, &[(10, "req", &[])]);
+    script.packet(1, 0..=500, &[(100, "ack", &[])]);
+    let asking = ask(&script);
+    let counts = [
+        "req then ack",
+        "req then no ack within 50ns",
+        "ack then no req within 50ns",
+    ];
+    assert_eq!(counts.map(|condition| asking.count(condition)), [1, 1, 0]);
+}

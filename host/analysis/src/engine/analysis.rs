@@ -297,7 +297,7 @@ impl Analysis {
             // It is armed again after a firing that was not seen, and so has been draining.
             Role::Trigger { count, .. } if row[count].integer() != Some(0) => {
                 let recording = self.recordings.entry(self.streams[id].recording);
-                let (_, firing) = recording.or_default();
+                let Recording { firing, .. } = recording.or_default();
                 if firing.replace(row[count].clone()).as_ref() == Some(&row[count]) {
                     return;
                 }

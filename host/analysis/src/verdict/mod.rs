@@ -7,9 +7,11 @@
 //! |---|---|
 //! | `split` | has one or two judges read a trace: [`judge()`] |
 //! | `judge` | the observer that gathers what requirements need |
+//! | `case` | one requirement's evidence, and its bounds |
 //! | `figure` | minima, means, maxima and percentiles, by counting the values on each side of the limit |
 //! | `outcome` | from bounds to a [`Verdict`] |
 
+mod case;
 mod figure;
 mod judge;
 mod outcome;

@@ -5,7 +5,8 @@ use std::cmp::Ordering;
 use hwtrace_ctf::bits;
 use hwtrace_query::{BigInt, Formula, Operand, Operator, Subject, SubjectId, Test, Time, Type};
 
-use crate::observer::Event;
+use crate::catalog::DURATION;
+use crate::observer::{Cut, Event, Outcome, Span};
 use crate::value::Value;
 
 /// In this order, so that "and" is the least of its parts, and "or" the greatest.
@@ -145,6 +146,30 @@ impl Check {
         let mut passes = false;
         event.elements(|field, value| passes |= field == self.field() && self.passes(value));
         passes.into()
+    }
+
+    /// A span that has not ended is known to last at least until it was cut.
+    #[inline]
+    pub fn of_span(&self, span: &Span) -> Truth {
+        match (self.field(), span.outcome, span.begin) {
+            (DURATION, Outcome::Ended(it), _) => {
+                self.of_duration(it.cycles, it.frequency_hz, false)
+            }
+            (DURATION, Outcome::Cut(Cut::End | Cut::Loss | Cut::NoRoom), Some(begin)) => {
+                let cycles = span.stream.cycles_between(begin.time, span.time);
+                self.of_duration(cycles, span.stream.hz(), true)
+            }
+            (DURATION, ..) => Truth::Unknown,
+            (field, ..) => {
+                let value = span
+                    .begin
+                    .into_iter()
+                    .chain(span.end)
+                    .find_map(|it| it.value(field));
+                let is_whole = span.begin.is_some() && span.end.is_some();
+                self.of_value(value.or(is_whole.then_some(&Value::Absent)))
+            }
+        }
     }
 
     #[inline]

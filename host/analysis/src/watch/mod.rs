@@ -3,6 +3,7 @@
 //! | Module | Its job |
 //! |---|---|
 //! | `formula` | tests of values, in a logic that has "unknown" |
+//! | `plan` | a condition, laid out by subject |
 //! | `watcher` | follows the events, states and time, and collects the hits: [`Watch`] |
 //! | `sequence` | the steps that `then` joins |
 //! | `timers` | the waits of `silent`, `open` and `within` |
@@ -12,6 +13,7 @@
 mod formula;
 mod hit;
 mod kept;
+mod plan;
 mod sequence;
 mod timers;
 mod watcher;

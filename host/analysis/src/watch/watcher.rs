@@ -1,17 +1,14 @@
 //! Follows the events, the states and the time, and collects the moments at which a condition holds.
 
-use std::collections::BTreeMap;
-
 use foldhash::HashMap;
-use hwtrace_query::{Condition, Kind, Occasion, Subject, SubjectId};
-use smallvec::SmallVec;
+use hwtrace_query::{Condition, Subject, SubjectId};
 
-use super::formula::{Check, Logic, Truth};
+use super::formula::{Check, Truth};
 use super::hit::Hit;
 use super::kept::Kept;
+use super::plan::{Candidate, Case, Plan, Roles};
 use super::sequence::Sequence;
-use super::timers::{Deadline, Wait};
-use crate::catalog::{DURATION, Role};
+use crate::catalog::Role;
 use crate::coverage::Coverage;
 use crate::observer::{Cut, Event, Meaning, Observer, Outcome, Side, Sight, SightChange, Span};
 use crate::stream::{Stream, StreamId};
@@ -23,6 +20,8 @@ pub struct Watch {
     /// By subject, unless the condition has nothing to do with it.
     roles: Vec<Option<Roles>>,
     sequence: Sequence,
+    /// The subjects that must be in sight to know that an absent step has not happened.
+    absent: Vec<SubjectId>,
     coverage: Coverage,
     states: HashMap<SubjectId, (StreamId, Value)>,
     /// Whether it tests a state's current value. That may yet change in the same cycle, so whatever
@@ -43,77 +42,15 @@ pub struct Watch {
     doubts: Option<u64>,
 }
 
-struct Case {
-    step: usize,
-    /// The subject whose fields its tests may read.
-    subject: SubjectId,
-    is_state: bool,
-    logic: Logic,
-    timer: Option<Timer>,
-}
-
-/// The waits of `silent` or `open`: one, or one for the [`Side::id`] of each open span.
-struct Timer {
-    wait: Wait,
-    /// The subjects whose silence it times.
-    silent: Vec<SubjectId>,
-    running: BTreeMap<u64, (Deadline, Candidate)>,
-}
-
-/// Positions in [`Watch::cases`], the latest step first so that nothing is two steps of one hit.
-#[derive(Default)]
-struct Roles {
-    tested: Vec<usize>,
-    timed: Vec<usize>,
-}
-
-/// Something that has happened, and may meet a case.
-struct Candidate {
-    case: usize,
-    /// For each of the case's checks, its truth unless it reads another state.
-    own: SmallVec<[Option<Truth>; 16]>,
-    hit: Hit,
-    frequency_hz: u64,
-}
-
 impl Watch {
     /// `subjects` are those that the condition was checked against.
     pub fn new(condition: &Condition, subjects: &[Subject]) -> Self {
-        let mut roles: Vec<Option<Roles>> = subjects.iter().map(|_| None).collect();
-        let (mut cases, mut is_patient) = (Vec::new(), false);
-        let steps = condition.steps.iter().enumerate().rev();
-        for (step, case) in steps.flat_map(|(step, it)| it.cases.iter().map(move |it| (step, it))) {
-            let (named, limit, silent) = match &case.occasion {
-                Occasion::Subject(subject) => (vec![*subject], None, Vec::new()),
-                Occasion::Open(span, limit) => (vec![*span], Some(*limit), Vec::new()),
-                Occasion::Silent(all, limit) => (all.clone(), Some(*limit), all.clone()),
-            };
-            for &subject in &named {
-                let roles = roles[subject].get_or_insert_default();
-                let list = if limit.is_some() {
-                    &mut roles.timed
-                } else {
-                    &mut roles.tested
-                };
-                list.push(cases.len());
-            }
-            let logic = Logic::new(&case.formula, subjects);
-            for state in logic.checks.iter().map(Check::subject) {
-                roles[state].get_or_insert_default();
-                is_patient |= limit.is_none() && state != named[0];
-            }
-            cases.push(Case {
-                step,
-                subject: named[0],
-                is_state: limit.is_none() && subjects[named[0]].kind == Kind::State,
-                logic,
-                timer: limit.map(|limit| Timer {
-                    wait: Wait::new(limit),
-                    silent,
-                    running: BTreeMap::new(),
-                }),
-            });
-        }
+        let Plan {
+            cases,
+            roles,
+            is_patient,
+            absent,
+        } = Plan::new(condition, subjects);
         Self {
             cases,
             roles,
@@ -121,6 +58,7 @@ impl Watch {
             coverage: Coverage::default(),
             states: HashMap::default(),
             is_patient,
+            absent,
             pending: Vec::new(),
             last_change: None,
             due: i64::MAX,
@@ -251,7 +189,7 @@ impl Watch {
                     && self.is_patient
                     && self.last_change.replace((step, hit.time)) == Some((step, hit.time)) => {}
             Truth::True => {
-                let sees_all = self.sequence.is_single() || !self.coverage.has_gap();
+                let sees_all = !self.absent.iter().any(|&it| self.coverage.is_in_gap(it));
                 self.hits
                     .extend(self.sequence.step(step, hit, frequency_hz, sees_all));
                 self.due = self.due.min(self.sequence.due().unwrap_or(i64::MAX));
@@ -446,25 +384,6 @@ impl Observer for Watch {
         if !(has_ended || self.takes_unended && self.sequence.is_single()) {
             return;
         }
-        let is_whole = span.begin.is_some() && span.end.is_some();
-        let own = |check: &Check| match (check.field(), span.outcome, span.begin) {
-            (DURATION, Outcome::Ended(it), _) => {
-                check.of_duration(it.cycles, it.frequency_hz, false)
-            }
-            (DURATION, Outcome::Cut(Cut::End | Cut::Loss | Cut::NoRoom), Some(begin)) => {
-                let cycles = span.stream.cycles_between(begin.time, span.time);
-                check.of_duration(cycles, span.stream.hz(), true)
-            }
-            (DURATION, ..) => Truth::Unknown,
-            (field, ..) => {
-                let value = span
-                    .begin
-                    .into_iter()
-                    .chain(span.end)
-                    .find_map(|it| it.value(field));
-                check.of_value(value.or(is_whole.then_some(&Value::Absent)))
-            }
-        };
         let place = |side: &Side| (side.stream, side.serial);
         let hit = Hit {
             events: [span.begin.map(place), span.end.map(place)],
@@ -474,7 +393,7 @@ impl Observer for Watch {
         let doubts = self
             .doubts
             .filter(|_| span.outcome == Outcome::BeganUnrecorded);
-        self.test(hit, span.stream.hz(), own);
+        self.test(hit, span.stream.hz(), |check| check.of_span(span));
         self.doubts = doubts.or(self.doubts);
     }
 
@@ -514,7 +433,10 @@ impl Observer for Watch {
         self.coverage.sight(change);
         if was_in_gap != self.coverage.is_in_gap(change.subject) {
             self.settle_pending();
-            self.sequence.restart();
+            // What a stream has shown stays true as it ends, while another may go on.
+            if was_in_gap || change.to == Sight::Lost || self.absent.contains(&change.subject) {
+                self.sequence.restart();
+            }
             self.each_timed(change.subject, |watch, case| {
                 watch.restart_silence(case, change.time, change.stream)
             });
