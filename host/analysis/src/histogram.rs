@@ -31,10 +31,21 @@ pub struct Bucket {
 
 impl Histogram {
     /// Counts a number, and tells whether that took another bucket.
-    #[inline]
+    #[inline(always)]
     pub fn add(&mut self, value: f64) -> bool {
-        let buckets = self.buckets.len();
         self.count += 1;
+        match (self.dropped_bits == 0)
+            .then(|| self.buckets.get_mut(&value.to_bits()))
+            .flatten()
+        {
+            Some(bucket) => bucket.count += 1,
+            None => return self.add_rarer(value),
+        }
+        false
+    }
+
+    fn add_rarer(&mut self, value: f64) -> bool {
+        let buckets = self.buckets.len();
         self.insert(Bucket {
             count: 1,
             least: value,

@@ -19,7 +19,6 @@
 //! | `absence` | whether a device was reset unseen while it was away |
 //! | `flight` | the flight recorder, which stores only what lies around a trigger |
 //! | `names` | whether the metadata has what the options name: [`Names`] |
-//! | [`sources`] | which events are counters, gauges, states and spans |
 //! | `store` | the output folder |
 //! | `tap` | copies of the packets, for the dashboard: [`Tap`] |
 //! | `trouble` | why nothing is being stored |
@@ -47,7 +46,6 @@ mod packet;
 mod reader;
 mod recast;
 mod recorder;
-pub mod sources;
 mod store;
 mod summary;
 mod tap;

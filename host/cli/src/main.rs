@@ -7,21 +7,17 @@
 //! | [`demo`] | the model device behind `--demo` |
 //! | [`exit`] | the exit statuses |
 //! | [`table`] | figures in columns |
-//! | [`histogram`] | percentiles in bounded memory |
 
 mod commands;
 mod console;
 mod demo;
 mod exit;
-mod histogram;
 mod table;
 
 use std::io::{self, ErrorKind};
 use std::process::ExitCode;
 
 use clap::Parser;
-use hwtrace_analysis::figures;
-use hwtrace_capture::sources;
 
 /// Stream events and counters out of running FPGAs and firmware.
 #[derive(Parser)]

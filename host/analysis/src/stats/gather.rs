@@ -1,8 +1,10 @@
 //! The observer that fills the tallies.
 
 use foldhash::HashMap;
-use hwtrace_query::{Field, SubjectId, Type};
+use hwtrace_query::{Field, SubjectId};
 
+use super::groups::{Groups, key};
+use super::shares::{Dwell, Shares};
 use super::tally::Tally;
 use crate::coverage::{Coverage, Length};
 use crate::observer::{
@@ -14,8 +16,8 @@ use crate::value::Value;
 /// The most groups, of all subjects together; and the most examples that they may keep.
 const GROUPS: usize = 10_000;
 const GROUP_EXAMPLES: usize = 100_000;
-/// The most values of one state, and the most threads, that are listed.
-const LISTED: usize = 10_000;
+/// The most threads that are listed.
+const THREADS: usize = 10_000;
 /// Past this many buckets in all histograms together, each becomes coarser.
 const BUCKETS: usize = 1 << 19;
 
@@ -35,7 +37,7 @@ pub struct StatsOptions {
 #[derive(Clone, Debug, Default)]
 pub struct Stats {
     options: StatsOptions,
-    pub(super) share: Share,
+    pub(super) task: Task,
     /// Which time was observed.
     pub coverage: Coverage,
     subjects: Vec<Entry>,
@@ -53,7 +55,7 @@ pub struct Stats {
 
 /// What one observer gathers, where two share the work.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
-pub(super) enum Share {
+pub(super) enum Task {
     #[default]
     All,
     Events,
@@ -66,28 +68,7 @@ struct Entry {
     /// The positions of the fields that it is split by.
     by: Vec<usize>,
     groups: Groups,
-    /// For how long a state has had each value, and those that there was no room to list.
-    dwell: HashMap<Value, Length>,
-    unlisted: Length,
-}
-
-/// A subject, split by a field.
-#[derive(Clone, Debug, Default)]
-pub struct Groups {
-    tallies: HashMap<(usize, Value), Tally>,
-    /// The events or spans whose key there was no room for.
-    pub left_out: u64,
-}
-
-/// How a state has spent its time.
-#[derive(Clone, Debug)]
-pub struct Shares {
-    /// Each label that it has had, or each value without one, with its part of the time.
-    pub listed: Vec<(String, f64)>,
-    /// The part of the values that there was no room to list.
-    pub unlisted: f64,
-    /// The time in which its value was known.
-    pub whole: Length,
+    dwell: Dwell,
 }
 
 /// What one thread did.
@@ -115,38 +96,6 @@ pub struct StreamTally {
     /// From its first change of sight to its last.
     pub period: Option<(i64, i64)>,
     is_observed: bool,
-}
-
-impl Groups {
-    /// Each with the position of its field and its key, in the order of the keys.
-    pub fn sorted(&self) -> Vec<(usize, &Value, &Tally)> {
-        let groups = self
-            .tallies
-            .iter()
-            .map(|((field, key), tally)| (*field, key, tally));
-        let mut groups: Vec<_> = groups.collect();
-        groups.sort_by_key(|&(field, key, _)| (key, field));
-        groups
-    }
-
-    /// The tally of a key, unless that is new and there is no `room`.
-    fn tally(&mut self, key: (usize, Value), count: &mut usize, room: usize) -> Option<&mut Tally> {
-        if *count >= room && !self.tallies.contains_key(&key) {
-            self.left_out += 1;
-            return None;
-        }
-        Some(self.tallies.entry(key).or_insert_with(|| {
-            *count += 1;
-            Tally::default()
-        }))
-    }
-}
-
-/// The first of the fields `by` that has a value.
-fn key(by: &[usize], value: impl Fn(usize) -> Value) -> Option<(usize, Value)> {
-    let mut keys = by.iter().map(|&field| (field, value(field)));
-    keys.find(|(_, key)| !matches!(key, Value::Absent))
-        .or(Some((*by.first()?, Value::Absent)))
 }
 
 impl Stats {
@@ -187,47 +136,18 @@ impl Stats {
 
     /// How a state with these `fields` has spent its time.
     pub fn shares(&self, state: SubjectId, fields: &[Field]) -> Shares {
-        let mut entry = Entry::default();
-        if let Some(Entry {
-            dwell, unlisted, ..
-        }) = self.subjects.get(state)
-        {
-            (entry.dwell, entry.unlisted) = (dwell.clone(), *unlisted);
-        }
+        let mut dwell = self
+            .subjects
+            .get(state)
+            .map(|it| it.dwell.clone())
+            .unwrap_or_default();
         for (_, (value, since, hz)) in self.states.iter().filter(|((_, it), _)| *it == state) {
-            entry.dwell(value.clone(), Length::between(*since, self.now, *hz));
+            dwell.add(value.clone(), Length::between(*since, self.now, *hz));
         }
-        let mut dwell: Vec<_> = entry.dwell.into_iter().collect();
-        dwell.sort();
-        let known = dwell
-            .iter()
-            .fold(entry.unlisted, |sum, (_, length)| sum + *length);
-        let whole = if self.options.is_filtered {
-            self.observed(state).max(known)
-        } else {
-            known
-        };
-        let ty = fields
-            .iter()
-            .rfind(|field| field.name == "value")
-            .map(|field| &field.ty);
-        // Several values may have one label.
-        let (mut lengths, mut places) = (Vec::<(String, Length)>::new(), HashMap::default());
-        for (value, length) in dwell.into_iter().filter(|(_, it)| *it > Length::default()) {
-            let name = value.show(ty.unwrap_or(&Type::Text));
-            let place = *places.entry(name.clone()).or_insert(lengths.len());
-            lengths.resize(lengths.len().max(place + 1), (name, Length::default()));
-            lengths[place].1 += length;
-        }
-        let share = |length: Length| length.share_of(whole).unwrap_or(0.0);
-        Shares {
-            listed: lengths
-                .into_iter()
-                .map(|(name, length)| (name, share(length)))
-                .collect(),
-            unlisted: share(entry.unlisted),
-            whole,
-        }
+        dwell.shares(
+            fields,
+            self.options.is_filtered.then(|| self.observed(state)),
+        )
     }
 
     /// The busiest first.
@@ -260,6 +180,24 @@ impl Stats {
         }
     }
 
+    #[inline(never)]
+    fn group_event(&mut self, event: Event, is_observed: bool) {
+        let (room, subject) = (self.group_room(), &mut self.subjects[event.subject]);
+        let key = key(&subject.by, |field| event.value(field).clone());
+        if let Some(tally) = key.and_then(|key| subject.groups.tally(key, &mut self.groups, room)) {
+            tally.add_event(&event, is_observed);
+        }
+    }
+
+    /// As [`Tally::add_span`].
+    #[inline(never)]
+    fn group_span(&mut self, span: &Span, counts: (bool, bool)) -> bool {
+        let (room, subject) = (self.group_room(), &mut self.subjects[span.subject]);
+        let key = key(&subject.by, |field| span.value(field).into_owned());
+        let tally = key.and_then(|key| subject.groups.tally(key, &mut self.groups, room));
+        tally.is_some_and(|tally| tally.add_span(span, counts, self.options.slowest))
+    }
+
     fn group_room(&self) -> usize {
         GROUPS
             .min(GROUP_EXAMPLES / self.options.slowest.max(1))
@@ -271,8 +209,7 @@ impl Stats {
     fn coarsen(&mut self) {
         loop {
             let entries = self.subjects.iter_mut();
-            let tallies =
-                entries.flat_map(|it| it.groups.tallies.values_mut().chain([&mut it.tally]));
+            let tallies = entries.flat_map(|it| it.groups.tallies_mut().chain([&mut it.tally]));
             let mut histograms: Vec<_> = tallies
                 .filter_map(|it| Some(&mut it.latencies.as_mut()?.histogram))
                 .collect();
@@ -289,17 +226,6 @@ impl Stats {
     }
 }
 
-impl Entry {
-    #[inline]
-    fn dwell(&mut self, value: Value, length: Length) {
-        if self.dwell.len() < LISTED || self.dwell.contains_key(&value) {
-            *self.dwell.entry(value).or_default() += length;
-        } else {
-            self.unlisted += length;
-        }
-    }
-}
-
 #[inline(always)]
 fn entry<T: Default>(list: &mut Vec<T>, index: usize) -> &mut T {
     if list.len() <= index {
@@ -311,7 +237,7 @@ fn entry<T: Default>(list: &mut Vec<T>, index: usize) -> &mut T {
 impl Observer for Stats {
     #[inline]
     fn reads_spans(&self, _: SubjectId) -> bool {
-        self.share != Share::Events
+        self.task != Task::Events
     }
 
     fn pass(&mut self, time: i64) {
@@ -320,7 +246,7 @@ impl Observer for Stats {
 
     #[inline(always)]
     fn event(&mut self, event: &Event) {
-        if self.share == Share::Spans {
+        if self.task == Task::Spans {
             return;
         }
         self.now = self.now.max(event.time);
@@ -331,39 +257,26 @@ impl Observer for Stats {
         let subject = entry(&mut self.subjects, event.subject);
         subject.tally.add_event(event, is_observed);
         if !subject.by.is_empty() {
-            let (key, room) = (
-                key(&subject.by, |field| event.value(field).clone()),
-                self.group_room(),
-            );
-            let groups = &mut self.subjects[event.subject].groups;
-            if let Some(tally) = key.and_then(|key| groups.tally(key, &mut self.groups, room)) {
-                tally.add_event(event, is_observed);
-            }
+            self.group_event(*event, is_observed);
         }
     }
 
-    #[inline]
+    #[inline(always)]
     fn span(&mut self, span: &Span) {
         let has_ended = matches!(
             span.outcome,
             Outcome::Ended(_) | Outcome::BeginUnknown | Outcome::BeganUnrecorded
         );
         let is_observed = has_ended && self.coverage.is_observed(span.subject);
-        let (slowest, mut grown) = (self.options.slowest, 0);
-        let mut add = |tally: &mut Tally| {
-            grown += usize::from(tally.add_span(span, (has_ended, is_observed), slowest));
-        };
         let subject = entry(&mut self.subjects, span.subject);
-        add(&mut subject.tally);
-        if !subject.by.is_empty() {
-            let (key, room) = (
-                key(&subject.by, |field| span.value(field).into_owned()),
-                self.group_room(),
+        let has_grown =
+            subject
+                .tally
+                .add_span(span, (has_ended, is_observed), self.options.slowest);
+        let grown = usize::from(has_grown)
+            + usize::from(
+                !subject.by.is_empty() && self.group_span(span, (has_ended, is_observed)),
             );
-            let groups = &mut self.subjects[span.subject].groups;
-            key.and_then(|key| groups.tally(key, &mut self.groups, room))
-                .map(&mut add);
-        }
         self.buckets += grown;
         if self.buckets > BUCKETS {
             self.coarsen();
@@ -379,7 +292,9 @@ impl Observer for Stats {
             None => self.states.remove(&(stream.id, state)),
         };
         if let Some((value, since, hz)) = last {
-            entry(&mut self.subjects, state).dwell(value, Length::between(since, time, hz));
+            entry(&mut self.subjects, state)
+                .dwell
+                .add(value, Length::between(since, time, hz));
         }
     }
 
@@ -388,7 +303,7 @@ impl Observer for Stats {
             Some(Cut::Ambiguous) => Length::default(),
             _ => Length::between(run.begin, run.end, run.stream.hz()),
         };
-        if self.threads.len() < LISTED && !self.threads.contains_key(run.thread) {
+        if self.threads.len() < THREADS && !self.threads.contains_key(run.thread) {
             self.threads
                 .insert(run.thread.clone(), ThreadTally::default());
         }

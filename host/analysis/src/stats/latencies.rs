@@ -97,7 +97,7 @@ impl Eq for Example {}
 
 impl Latencies {
     /// Keeps up to `slowest` examples, and tells whether the histogram has grown.
-    #[inline]
+    #[inline(always)]
     pub(super) fn add(&mut self, span: &Span, slowest: usize) -> bool {
         match (span.outcome, span.begin) {
             (Outcome::Ended(duration), Some(begin)) => {

@@ -5,13 +5,18 @@
 //! | `gather` | the observer that fills the tallies: [`Stats`] |
 //! | `split` | shares that work between two cores |
 //! | `tally` | the figures of one type of event or one span, or of a group of those |
-//! | `latencies` | those of a span |
+//! | `latencies`, `shares` | those of a span, and of a state |
+//! | `groups` | a subject, split by a field |
 
 mod gather;
+mod groups;
 mod latencies;
+mod shares;
 mod split;
 mod tally;
 
-pub use gather::{Groups, Shares, Stats, StatsOptions, StreamTally, ThreadTally};
+pub use gather::{Stats, StatsOptions, StreamTally, ThreadTally};
+pub use groups::Groups;
 pub use latencies::{Example, Latencies, PERCENTILES};
+pub use shares::Shares;
 pub use tally::{Handshake, Range, Tally};

@@ -2,7 +2,7 @@
 
 use hwtrace_query::{Kind, SubjectId};
 
-use super::gather::{Share, Stats, StatsOptions};
+use super::gather::{Stats, StatsOptions, Task};
 use crate::stored::{Excerpt, FieldError, Reading, StoredTrace, both};
 
 impl Stats {
@@ -12,9 +12,9 @@ impl Stats {
         excerpt: &Excerpt,
         options: StatsOptions,
     ) -> Result<(Self, Reading), FieldError> {
-        let gather = |excerpt: &Excerpt, share| {
+        let gather = |excerpt: &Excerpt, task| {
             let mut stats = Self::new(options.clone());
-            stats.share = share;
+            stats.task = task;
             trace
                 .read(excerpt, &mut stats)
                 .map(|reading| (stats, reading))
@@ -23,12 +23,12 @@ impl Stats {
         let is_span = |&id: &SubjectId| takes[id] && trace.subjects()[id].kind == Kind::Span;
         let spans: Vec<_> = (0..takes.len()).filter(is_span).collect();
         if spans.is_empty() {
-            return gather(excerpt, Share::All);
+            return gather(excerpt, Task::All);
         }
         let of_spans = excerpt.clone().of_subjects(trace, spans.iter().copied());
         let (events, latencies) = both(
-            || gather(excerpt, Share::Events),
-            || gather(&of_spans, Share::Spans),
+            || gather(excerpt, Task::Events),
+            || gather(&of_spans, Task::Spans),
         );
         let ((mut stats, reading), (latencies, _)) = (events?, latencies?);
         stats.adopt(latencies, &spans);

@@ -3,6 +3,7 @@
 use super::latencies::Latencies;
 use crate::coverage::Length;
 use crate::observer::{Amount, Event, Increase, Meaning, Span, Traffic};
+use crate::stream::Stream;
 use crate::value::Value;
 
 /// The figures of some events of one type, or of some spans of one name.
@@ -109,7 +110,7 @@ impl Range {
 }
 
 impl Handshake {
-    fn add(&mut self, traffic: Traffic, event: &Event) {
+    fn add(&mut self, traffic: Traffic, stream: &Stream, time: i64) {
         self.beats = self.beats.saturating_add(traffic.beats);
         self.stalls = self.stalls.saturating_add(traffic.stalls);
         self.longest_stall = self.longest_stall.max(traffic.longest_stall);
@@ -119,7 +120,7 @@ impl Handshake {
         }
         if let Some(since) = traffic.since {
             self.timed.0 = self.timed.0.saturating_add(traffic.beats);
-            self.timed.1 += Length::between(since, event.time, event.stream.hz());
+            self.timed.1 += Length::between(since, time, stream.hz());
         }
     }
 
@@ -154,8 +155,10 @@ impl Tally {
         }
         event.elements(|field, value| self.ranges[field].add(value));
         match event.meaning {
-            Meaning::Counter(Some(increase)) => self.add_increase(increase, event),
-            Meaning::Handshake(traffic) => self.handshake.add(traffic, event),
+            Meaning::Counter(Some(increase)) => {
+                self.add_increase(increase, event.stream, event.time)
+            }
+            Meaning::Handshake(traffic) => self.handshake.add(traffic, event.stream, event.time),
             _ => {}
         }
     }
@@ -173,10 +176,10 @@ impl Tally {
         self.latencies.get_or_insert_default().add(span, slowest)
     }
 
-    fn add_increase(&mut self, Increase { since, amount }: Increase, event: &Event) {
+    fn add_increase(&mut self, Increase { since, amount }: Increase, stream: &Stream, time: i64) {
         self.total.whole += amount.whole;
         self.total.float += amount.float;
-        let group = event.stream.group;
+        let group = stream.group;
         let index = self.gains.iter().position(|gain| gain.0 == group);
         let index = index.unwrap_or_else(|| {
             self.gains.push((group, 0.0, Length::default()));
@@ -184,7 +187,7 @@ impl Tally {
         });
         let (_, sum, length) = &mut self.gains[index];
         *sum += amount.rounded();
-        *length += Length::between(since, event.time, event.stream.hz());
+        *length += Length::between(since, time, stream.hz());
     }
 
     /// What a counter adds per second, in all its streams together.

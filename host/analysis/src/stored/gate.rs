@@ -35,6 +35,16 @@ impl Latch {
     }
 }
 
+impl<O: Observer> Gate<'_, O> {
+    #[inline(never)]
+    fn tell_as_plain(&mut self, event: Event) {
+        self.observer.event(&Event {
+            meaning: Meaning::Plain,
+            ..event
+        });
+    }
+}
+
 impl<O: Observer> Observer for Gate<'_, O> {
     #[inline]
     fn reads_values(&self, subject: SubjectId) -> bool {
@@ -67,10 +77,7 @@ impl<O: Observer> Observer for Gate<'_, O> {
             _ => false,
         };
         match is_alone {
-            true => self.observer.event(&Event {
-                meaning: Meaning::Plain,
-                ..*event
-            }),
+            true => self.tell_as_plain(*event),
             false => self.observer.event(event),
         }
     }

@@ -281,14 +281,19 @@ impl Feed {
                 latch: &mut self.latch,
                 observer,
             };
-            for record in run.records() {
-                gate.latch.is_chosen =
-                    Some(is_open && gate.latch.excerpt.has_event(id, record.serial));
-                let place = (record.time.unwrap_or(end), record.serial);
-                lane.event(place, &record.event, gate)
-                    .map_err(|cause| FieldError::new(&record, cause))?;
-            }
-            return Ok(());
+            return run.try_for_each(
+                #[inline(always)]
+                |record| {
+                    gate.latch.is_chosen =
+                        Some(is_open && gate.latch.excerpt.has_event(id, record.serial));
+                    let outcome = lane.event(
+                        (record.time.unwrap_or(end), record.serial),
+                        &record.event,
+                        gate,
+                    );
+                    outcome.map_err(|cause| FieldError::new(record, cause))
+                },
+            );
         }
         run.records()
             .try_for_each(|record| self.event(&record, observer))

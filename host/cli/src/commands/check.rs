@@ -10,8 +10,8 @@ use serde_json::json;
 
 use super::requirements::{self, Ruling};
 use super::stored;
-use crate::figures::plural;
 use crate::{console, exit};
+use hwtrace_analysis::figures::plural;
 
 #[derive(clap::Args)]
 pub struct Args {

@@ -9,7 +9,7 @@ use hwtrace_export::{self as export, Destination, Export, ExportError, Refusal};
 
 use super::{selection, stored};
 use crate::console;
-use crate::figures::plural;
+use hwtrace_analysis::figures::plural;
 
 #[derive(clap::Args)]
 pub struct Args {

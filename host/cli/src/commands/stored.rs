@@ -17,7 +17,7 @@ use serde_json::{Value, json};
 use super::key::KeyFile;
 use super::order;
 use crate::console;
-use crate::figures::plural;
+use hwtrace_analysis::figures::plural;
 
 /// Work that ends within this time shows no bar.
 const REDRAW: Duration = Duration::from_millis(250);

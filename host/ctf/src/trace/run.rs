@@ -47,6 +47,26 @@ pub(crate) struct Ready {
 }
 
 impl<'a> Run<'a> {
+    /// Gives `each` its events, until one fails. It is quicker than [`Run::records`].
+    ///
+    /// # Errors
+    /// That of `each`.
+    #[inline(always)]
+    pub fn try_for_each<E>(
+        self,
+        mut each: impl FnMut(&Record<'a>) -> Result<(), E>,
+    ) -> Result<(), E> {
+        let Some(mut record) = self.records().next() else {
+            return Ok(());
+        };
+        for event in self.events {
+            record.time = self.has_time.then_some(event.time);
+            (record.serial, record.event.found) = (event.serial, event.found);
+            each(&record)?;
+        }
+        Ok(())
+    }
+
     /// Its events.
     #[inline(always)]
     pub fn records(self) -> impl DoubleEndedIterator<Item = Record<'a>> + ExactSizeIterator {

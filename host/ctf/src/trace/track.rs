@@ -362,16 +362,18 @@ impl Track {
         let Some(block) = &self.block else {
             return Ok(());
         };
-        let (found, locate) = (&mut self.found, |error| block.locate(self.packet, error));
+        let locate = |error| block.locate(self.packet, error);
         let mut events = block
             .content(self.packet)
             .events(self.progress)
             .map_err(locate)?;
+        // As a local, its length stays in a register.
+        let mut found = std::mem::take(&mut self.found);
         let outcome = events.find(|event| {
             found.push(event);
             found.len() < EVENTS_AHEAD
         });
-        self.progress = events.progress;
+        (self.found, self.progress) = (found, events.progress);
         outcome.map_err(locate)
     }
 

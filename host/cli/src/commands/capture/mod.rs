@@ -21,7 +21,8 @@ use hwtrace_ctf::{Key, Metadata, limits};
 
 pub use self::args::Args;
 use self::progress::Progress;
-use crate::{console, figures};
+use crate::console;
+use hwtrace_analysis::figures;
 
 pub fn run(args: Args) -> Result<ExitCode> {
     let mut options = options(&args)?;

@@ -10,7 +10,7 @@ use hwtrace_capture::{Capture, Notice, Snapshot, Trouble};
 
 use super::report;
 use crate::console;
-use crate::figures::{bytes, clock, count};
+use hwtrace_analysis::figures::{bytes, clock, count};
 
 const POLL_INTERVAL: Duration = Duration::from_millis(100);
 

@@ -5,7 +5,7 @@ use std::path::Path;
 use anstyle::{AnsiColor, Style};
 use hwtrace_capture::{Counts, StreamSummary, Summary, Totals};
 
-use crate::figures::{bytes, count, known, plural};
+use hwtrace_analysis::figures::{bytes, count, known, plural};
 
 /// Past this many streams, the table leaves the rest to `capture.json`.
 const MOST_ROWS: usize = 20;

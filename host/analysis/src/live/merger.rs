@@ -1,17 +1,13 @@
-//! Feeds an analysis with packets as a capture brings them.
-//!
-//! Each stream's packets come in their order, but one stream may lag behind another. Most meaning
-//! lies within one stream, whose packets then go straight through. Streams that must be seen together
-//! are held back until each has caught up, or has had [`GRACE_NS`] to do so.
+//! Holds back the streams that must be seen together, and gives all on to the engine.
 
-use std::borrow::Cow;
 use std::collections::VecDeque;
-use std::ops::Range;
 use std::sync::Arc;
 
-use hwtrace_ctf::{Bookmark, Decoder, Envelope, Metadata};
+use hwtrace_ctf::{Decoder, Metadata};
 use hwtrace_query::{Subject, SubjectId};
 
+use super::feed::{Events, Feed, Item, Treatment};
+use super::packet::Packet;
 use crate::catalog::{Catalog, Class, Orders, Role};
 use crate::engine::{Analysis, Change};
 use crate::observer::{Loss, Missing, Observer};
@@ -23,29 +19,6 @@ pub const GRACE_NS: i64 = 2_000_000_000;
 
 /// No stream is waited for while this much is held back.
 const HELD_BYTES: usize = 32 << 20;
-
-/// Whatever owns the decoder of some packets.
-pub type SharedDecoder = Arc<dyn AsRef<Decoder> + Send + Sync>;
-
-/// A packet whose events are known to decode.
-pub struct Packet<'a> {
-    /// What reads it.
-    pub decoder: &'a SharedDecoder,
-    /// All of it.
-    pub bytes: &'a [u8],
-    /// Its header and context.
-    pub envelope: &'a Envelope,
-    /// When it begins and ends.
-    pub cycles: Range<u64>,
-    /// When it arrived, which is the time of events that have none.
-    pub arrival: i64,
-    /// The events that were discarded since the stream's last packet.
-    pub events_discarded: u64,
-    /// The packets that are missing since that one.
-    pub packets_lost: u64,
-    /// Whether packets came since that one which are not given.
-    pub follows_skip: bool,
-}
 
 /// The analysis of a running capture, one run at a time.
 pub struct Live {
@@ -62,70 +35,6 @@ pub struct Live {
     held_bytes: usize,
     /// No stream is waited for before this.
     patience: i64,
-}
-
-#[derive(Clone, Copy, PartialEq, Eq)]
-enum Treatment {
-    Merged,
-    Direct,
-    /// It only tells when the others were recorded.
-    Background,
-    Ignored,
-}
-
-struct Feed {
-    /// Its metadata, and the position of its class there.
-    class: (Arc<Metadata>, usize),
-    treatment: Treatment,
-    /// How many of its events have been given.
-    events: u64,
-    /// When its cycle 0 was, and how fast it counts.
-    clock: Option<(i64, u64)>,
-    /// The end of its last packet.
-    reached: Option<i64>,
-    /// Each with its time, or with that of its next event.
-    held: VecDeque<(i64, Item<'static>)>,
-}
-
-enum Item<'a> {
-    Change(Change),
-    Events(Box<Events<'a>>),
-}
-
-struct Events<'a> {
-    decoder: SharedDecoder,
-    bytes: Cow<'a, [u8]>,
-    envelope: Envelope,
-    begin_cycle: u64,
-    arrival: i64,
-    next: Option<Bookmark>,
-}
-
-impl Item<'_> {
-    /// Roughly its memory while it is held back.
-    fn bytes(&self) -> usize {
-        match self {
-            Self::Change(_) => size_of::<Events>(),
-            Self::Events(events) => size_of::<Events>() + events.bytes.len(),
-        }
-    }
-}
-
-impl Feed {
-    /// The time up to which all of it has been given.
-    fn told(&self) -> Option<i64> {
-        self.held.front().map(|(time, _)| *time).or(self.reached)
-    }
-
-    /// It rounds as a stored trace's reader does.
-    #[inline]
-    fn time(&self, cycle: u64, arrival: i64) -> i64 {
-        match self.clock {
-            Some((zero, 1_000_000_000)) => zero.saturating_add_unsigned(cycle),
-            Some((zero, hz)) => zero.saturating_add((1e9 * cycle as f64 / hz as f64) as i64),
-            None => arrival,
-        }
-    }
 }
 
 impl Live {
