@@ -51,7 +51,7 @@ fn a_span_may_have_ended_before_the_stream_of_its_ends_was_joined() {
 #[test]
 fn a_cancel_that_may_be_an_older_spans_leaves_a_latency_unknown() {
     let mut script = Script::new(GHZ, &[&[BEGIN, END, CANCEL]]).with_env(DECLARED);
-    let too_many = u32::MAX.into();
+    let too_many = u32::MAX;
     let cues = [
         (10, "rd_begin", &[too_many][..]),
         (20, "rd_cancel", &[]),
