@@ -103,28 +103,20 @@ impl Layout {
         mut each: impl FnMut(usize, Cell<'_>),
     ) -> Result<(), DecodeError> {
         let mut index = 0;
-        let mut give = |value: &Value, ty: &FieldType| {
-            let cell = match (Cell::new(value, ty), self.columns[index].kind) {
-                (cell, Kind::Wide(bits)) => cell.widened(bits),
-                (cell, _) => cell,
-            };
-            each(index, cell);
-            index += 1;
-            if has_labels(ty) {
-                each(index, label(value));
-                index += 1;
-            }
-        };
         for &(scope, is_flat) in &self.scopes {
             if is_flat {
                 event.leaves(scope, |leaf| {
                     if is_shown(scope, leaf.parents.first().unwrap_or(&leaf.field)) {
-                        give(&leaf.value, &leaf.field.ty);
+                        give(&leaf.value, &leaf.field.ty, &mut index, &mut each);
                     }
                 })?;
             } else if let Some(root) = event.value(scope)? {
+                let mut widen = |index: usize, cell: Cell| match self.columns[index].kind {
+                    Kind::Wide(bits) => each(index, cell.widened(bits)),
+                    _ => each(index, cell),
+                };
                 for member in root.members().iter().filter(|it| is_shown(scope, it.field)) {
-                    flatten(&member.value, &member.field.ty, &mut give);
+                    flatten(&member.value, &member.field.ty, &mut index, &mut widen);
                 }
             }
         }
@@ -189,14 +181,26 @@ fn declare(columns: &mut Vec<Column>, name: String, ty: &FieldType) {
     }
 }
 
-fn flatten(value: &Value, ty: &FieldType, give: &mut impl FnMut(&Value, &FieldType)) {
+/// Gives `each` the cells of a value that is no structure, and counts them in `index`.
+#[inline(always)]
+fn give(value: &Value, ty: &FieldType, index: &mut usize, each: &mut impl FnMut(usize, Cell)) {
+    each(*index, Cell::new(value, ty));
+    *index += 1;
+    if has_labels(ty) {
+        each(*index, label(value));
+        *index += 1;
+    }
+}
+
+/// The same for any value.
+fn flatten(value: &Value, ty: &FieldType, index: &mut usize, each: &mut impl FnMut(usize, Cell)) {
     match value {
         Value::Struct(members) => {
             for member in members {
-                flatten(&member.value, &member.field.ty, give);
+                flatten(&member.value, &member.field.ty, index, each);
             }
         }
-        _ => give(value, ty),
+        _ => give(value, ty, index, each),
     }
 }
 

@@ -58,6 +58,8 @@ pub struct Dump {
     text: Vec<u8>,
     /// The step of each part of that, and where it lies. The last reaches to the end.
     parts: Vec<(u64, Range<usize>)>,
+    /// Room for putting them in order.
+    sorted: Vec<u8>,
     /// The step of the last change that has been written.
     written: u64,
     signals: Vec<Signal>,
@@ -84,30 +86,30 @@ impl Dump {
 
     /// Writes the changes up to this step, in their order.
     pub fn write(&mut self, until: u64, out: &mut dyn Write) -> io::Result<()> {
-        let (text, mut parts) = (
-            std::mem::take(&mut self.text),
-            std::mem::take(&mut self.parts),
-        );
-        if let Some((_, last)) = parts.last_mut() {
-            last.end = text.len();
+        if let Some((_, last)) = self.parts.last_mut() {
+            last.end = self.text.len();
         }
-        parts.sort_by_key(|&(step, _)| step);
-        let mut ready = Vec::with_capacity(2 * text.len());
-        for (step, part) in parts.into_iter().filter(|(_, part)| !part.is_empty()) {
-            if step > until {
-                self.at(step);
-                self.text.extend_from_slice(&text[part]);
-                continue;
-            }
+        self.parts.sort_by_key(|&(step, _)| step);
+        let due = self.parts.partition_point(|&(step, _)| step <= until);
+        self.sorted.clear();
+        for (step, part) in self.parts.drain(..due).filter(|(_, it)| !it.is_empty()) {
             if step > self.written {
                 self.written = step;
-                ready.push(b'#');
-                json::integer(&mut ready, step);
-                ready.push(b'\n');
+                self.sorted.push(b'#');
+                json::integer(&mut self.sorted, step);
+                self.sorted.push(b'\n');
             }
-            ready.extend_from_slice(&text[part]);
+            self.sorted.extend_from_slice(&self.text[part]);
         }
-        out.write_all(&ready)
+        out.write_all(&self.sorted)?;
+        self.sorted.clear();
+        for (_, part) in &mut self.parts {
+            let start = self.sorted.len();
+            self.sorted.extend_from_slice(&self.text[part.clone()]);
+            *part = start..self.sorted.len();
+        }
+        std::mem::swap(&mut self.text, &mut self.sorted);
+        Ok(())
     }
 
     pub fn line(&mut self, line: impl std::fmt::Display) {

@@ -16,6 +16,8 @@ pub struct Probes {
     all: Vec<Probe>,
     /// Those whose last event's cycle may not be over.
     pulsing: Vec<ProbeId>,
+    /// That of the last event.
+    previous: ProbeId,
 }
 
 impl Probes {
@@ -35,6 +37,9 @@ impl Probes {
     /// Shows an event over these steps, and gives the signals of its values, to be set next.
     #[inline]
     pub fn pulse(&mut self, id: ProbeId, dump: &mut Dump, steps: Range<u64>) -> &[Signal] {
+        // Changes are quicker to sort if most are made in their order.
+        let previous = std::mem::replace(&mut self.previous, id);
+        self.all[previous].end_before(dump, steps.start);
         let probe = &mut self.all[id];
         probe.pulse(dump, steps);
         if !std::mem::replace(&mut probe.is_listed, true) {
