@@ -100,6 +100,8 @@ pub struct Lack {
     pub has_loss: bool,
     /// Whether they could lose events without showing it.
     pub is_uncounted: bool,
+    /// Whether their events have no times.
+    pub is_timeless: bool,
 }
 
 impl Default for Lack {
@@ -108,6 +110,7 @@ impl Default for Lack {
             events: Some(0),
             has_loss: false,
             is_uncounted: false,
+            is_timeless: false,
         }
     }
 }
@@ -123,6 +126,7 @@ impl Add for Lack {
                 .map(|(a, b)| a.saturating_add(b)),
             has_loss: self.has_loss || other.has_loss,
             is_uncounted: self.is_uncounted || other.is_uncounted,
+            is_timeless: self.is_timeless || other.is_timeless,
         }
     }
 }
@@ -146,6 +150,18 @@ impl Tally {
 }
 
 impl Coverage {
+    fn tally(&mut self, subject: SubjectId) -> &mut Tally {
+        if self.subjects.len() <= subject {
+            self.subjects.resize_with(subject + 1, Tally::default);
+        }
+        &mut self.subjects[subject]
+    }
+
+    /// As [`Observer::unseen`](crate::Observer::unseen).
+    pub(crate) fn unseen(&mut self, stream: &Stream, subject: SubjectId, time: i64) {
+        self.tally(subject).since.get_or_insert((time, stream.hz()));
+    }
+
     /// As [`Observer::sight`](crate::Observer::sight).
     pub fn sight(&mut self, change: &SightChange) {
         let SightChange {
@@ -154,11 +170,9 @@ impl Coverage {
             time,
             from,
             to,
+            ..
         } = *change;
-        if self.subjects.len() <= subject {
-            self.subjects.resize_with(subject + 1, Tally::default);
-        }
-        let tally = &mut self.subjects[subject];
+        let tally = self.tally(subject);
         (tally.observed, tally.lost) = tally.lengths(time);
         tally.since = Some((
             tally.since.map_or(time, |(since, _)| since.max(time)),
@@ -176,6 +190,7 @@ impl Coverage {
         }
         let lack = self.streams.entry(stream.id).or_default();
         lack.is_uncounted = !stream.counts_losses;
+        lack.is_timeless = stream.frequency_hz.is_none();
         // Only an excerpt that was filtered is lost with no loss to count.
         if to == Sight::Lost && !std::mem::replace(&mut lack.has_loss, true) {
             lack.events = None;
@@ -203,6 +218,16 @@ impl Coverage {
     /// Whether a subject has been seen, and is now lost or not recorded.
     pub(crate) fn is_in_gap(&self, subject: SubjectId) -> bool {
         self.subjects.get(subject).is_some_and(Tally::is_in_gap)
+    }
+
+    /// Since when a subject has been as much in sight as it is now.
+    pub(crate) fn since(&self, subject: SubjectId) -> Option<i64> {
+        Some(self.subjects.get(subject)?.since?.0)
+    }
+
+    /// Whether a subject's streams have sent nothing at all, while others have.
+    pub(crate) fn is_quiet(&self, subject: SubjectId) -> bool {
+        self.since(subject).is_none() && !self.streams.is_empty()
     }
 
     /// For how long a subject has been observed, up to `now`.

@@ -9,6 +9,9 @@ use crate::stats::{PERCENTILES, Stats};
 /// Figures that agree this closely are equal, whatever the tolerance.
 const ROUNDING: f64 = 1e-9;
 
+/// A span is taken to hang once it has been open for so many times as long as any other took.
+const HANG_FACTOR: f64 = 2.0;
+
 /// What a figure measures.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
 pub enum Unit {
@@ -31,8 +34,8 @@ pub struct Difference {
     pub old: Option<f64>,
     /// In the new one.
     pub new: Option<f64>,
-    /// Whether the change is within the tolerance, if that is known. It is not known to be so where
-    /// either trace lost events of it.
+    /// Whether the change is within the tolerance, if that is known. It is not where either trace
+    /// lost events of it.
     pub is_within: Option<bool>,
 }
 
@@ -45,20 +48,28 @@ impl Difference {
 }
 
 /// A figure of one trace.
-#[derive(Clone, Copy)]
 struct Figure {
     /// The least and the most that it can be. They differ only for a rounded percentile.
     bounds: Option<(f64, f64)>,
-    is_doubtful: bool,
+    /// The name of what it is of.
+    source: String,
 }
 
-/// The figures of one trace, by their unit and their measure.
-pub struct Figures(BTreeMap<(Unit, String), Figure>);
+/// The figures of one trace.
+#[derive(Default)]
+pub struct Figures {
+    /// By their unit and their measure.
+    figures: BTreeMap<(Unit, String), Figure>,
+    /// The sources that it does not wholly know.
+    doubtful: BTreeSet<String>,
+    /// The states whose value it knows at some time.
+    known: BTreeSet<String>,
+}
 
 impl Figures {
     /// Those of the `subjects` whose names are `wanted`. The rates of samples say nothing of a design, and are left out.
     pub fn new(stats: &Stats, subjects: &[Subject], wanted: impl Fn(&str) -> bool) -> Self {
-        let mut figures = Self(BTreeMap::new());
+        let mut figures = Self::default();
         let is_data = |it: &Subject| {
             it.part_of.is_none() && !it.name.starts_with("hwtrace_") && wanted(&it.name)
         };
@@ -81,15 +92,17 @@ impl Figures {
             .latencies
             .as_ref()
             .is_some_and(|it| it.forgotten + it.cut_short > 0);
-        let is_doubtful = stats.coverage.lack([id]).has_loss || is_unpaired;
+        let shares = stats.shares(id, fields).listed;
+        let is_unknown = *kind == Kind::State && shares.is_empty();
+        if stats.coverage.lack([id]).has_loss || is_unpaired || is_unknown {
+            self.doubtful.insert(name.clone());
+        }
+        self.known
+            .extend((!shares.is_empty()).then(|| name.clone()));
         let mut add = |unit, measure, bounds| {
-            self.0.insert(
-                (unit, measure),
-                Figure {
-                    bounds,
-                    is_doubtful,
-                },
-            )
+            let source = name.clone();
+            self.figures
+                .insert((unit, measure), Figure { bounds, source })
         };
         let exactly = |value: Option<f64>| value.map(|value| (value, value));
         let rate = match kind {
@@ -113,6 +126,15 @@ impl Figures {
                 );
             }
         }
+        if let Some(latencies) = &tally.latencies {
+            let [.., (_, slowest)] = latencies.figures();
+            let open = latencies
+                .longest_open
+                .as_ref()
+                .map(|it| it.duration_ns as f64);
+            let hang = open.filter(|&it| it > HANG_FACTOR * slowest.unwrap_or(0) as f64);
+            add(Unit::Nanoseconds, format!("open({name})"), exactly(hang));
+        }
         if *kind == Kind::Handshake {
             add(
                 Unit::Share,
@@ -120,7 +142,7 @@ impl Figures {
                 exactly(tally.handshake.stalled()),
             );
         }
-        for (value, share) in stats.shares(id, fields).listed {
+        for (value, share) in shares {
             add(
                 Unit::Share,
                 format!("share({name} == {value})"),
@@ -132,28 +154,30 @@ impl Figures {
     /// Each figure that either has. A change is within `tolerance` if it is at most that part of
     /// the old figure, up or down.
     pub fn compare(&self, new: &Self, tolerance: f64) -> Vec<Difference> {
-        let keys: BTreeSet<_> = self.0.keys().chain(new.0.keys()).collect();
-        let difference = |key: &(Unit, String)| {
-            let figures = [self, new].map(|figures| figures.0.get(key).copied());
-            let is_doubtful = figures.iter().flatten().any(|figure| figure.is_doubtful);
-            // A state that never had a value had it for no time.
-            let absent = (key.0 == Unit::Share).then_some((0.0, 0.0));
-            let [old, new] = figures.map(|figure| figure.map_or(absent, |it| it.bounds));
+        let both = self.figures.iter().chain(&new.figures);
+        let sources: BTreeMap<_, _> = both.map(|(key, it)| (key, &it.source)).collect();
+        let difference = |(key, source): (&(Unit, String), &String)| {
+            let is_doubtful = [self, new].iter().any(|it| it.doubtful.contains(source));
+            let [old, new] = [self, new].map(|trace| match trace.figures.get(key) {
+                Some(figure) => figure.bounds,
+                // A state that never had a value had it for no time.
+                None => trace.known.contains(source).then_some((0.0, 0.0)),
+            });
             let is_within = match (old, new) {
                 (None, None) => return None,
                 (Some(old), Some(new)) => is_within(old, new, tolerance + ROUNDING),
                 (Some((_, 0.0)), None) | (None, Some((_, 0.0))) => Some(true),
-                _ => (!is_doubtful).then_some(false),
+                _ => Some(false),
             };
             Some(Difference {
                 measure: key.1.clone(),
                 unit: key.0,
                 old: old.map(|(_, most)| most),
                 new: new.map(|(_, most)| most),
-                is_within: is_within.filter(|&is_within| !is_within || !is_doubtful),
+                is_within: is_within.filter(|_| !is_doubtful),
             })
         };
-        keys.into_iter().filter_map(difference).collect()
+        sources.into_iter().filter_map(difference).collect()
     }
 }
 

@@ -42,7 +42,7 @@ pub use catalog::{Catalog, DURATION, Order, Orders, cpu_field};
 pub use coverage::{Coverage, Lack, Length};
 pub use diff::{Difference, Figures, Unit};
 pub use histogram::{Bucket, Histogram};
-pub use live::{GRACE_NS, Live, Packet, SharedDecoder};
+pub use live::{Live, Packet, SharedDecoder};
 pub use observer::{
     Amount, Cut, Duration, Event, Increase, Loss, Mark, MarkKind, Meaning, Missing, Observer,
     Outcome, Side, Sight, SightChange, Span, Thread, ThreadRun, Traffic,
@@ -55,7 +55,7 @@ pub use stored::{
     Around, Checkpoint, Copied, Excerpt, FieldError, NameFilter, Pass, Reading, Scout, Selection,
     SelectionError, StoredTrace,
 };
-pub use stream::{Stream, StreamId, counts_losses, declared_name};
+pub use stream::{GRACE_NS, Stream, StreamId, counts_losses, declared_name};
 pub use value::Value;
 pub use verdict::{Doubt, Measured, Verdict, judge};
 pub use watch::{Hit, Kept, Watch};

@@ -2,10 +2,8 @@
 
 use hwtrace_ctf::{EnvValue, Metadata, Role, StreamClass};
 
+use crate::catalog::{FILTERED, JOINED};
 use crate::observer::{Mark, MarkKind};
-
-pub(crate) const FILTERED: &str = "hwtrace_filtered";
-pub(crate) const JOINED: &str = "hwtrace_joined";
 
 /// A number follows this, and the value is the time in nanoseconds, a space and the cause.
 const TRIGGER: &str = "hwtrace_host_trigger_";

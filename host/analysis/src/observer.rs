@@ -45,6 +45,9 @@ pub trait Observer {
     /// The same for one of a stream's subjects, which the host may also switch off.
     fn sight(&mut self, change: &SightChange) {}
 
+    /// A subject is in a stream that will be joined late, so it may be happening unseen until then.
+    fn unseen(&mut self, stream: &Stream, subject: SubjectId, time: i64) {}
+
     /// A stream lacks something. Its sight becomes [`Sight::Lost`] just after.
     fn loss(&mut self, stream: &Stream, loss: &Loss) {}
 
@@ -328,6 +331,8 @@ pub struct SightChange<'a> {
     pub from: Sight,
     /// After.
     pub to: Sight,
+    /// Whether that is because the stream has no further packet.
+    pub is_end: bool,
 }
 
 /// Something that a stream lacks.

@@ -2,6 +2,9 @@
 
 use hwtrace_ctf::{Clock, EnvValue, Metadata, Role, StreamClass};
 
+/// How long a stream is waited for. After that it is taken to have had nothing to say.
+pub const GRACE_NS: i64 = 2_000_000_000;
+
 /// Numbers an analysis's streams from 0, in the order in which they were added. For a stored trace
 /// it is [`hwtrace_ctf::Stream::index`].
 pub type StreamId = usize;
@@ -25,6 +28,10 @@ pub struct Stream {
     pub frequency_hz: Option<u64>,
     /// Whether its packets would show both kinds of loss.
     pub counts_losses: bool,
+    /// Whether it had sent packets before the first that is here.
+    pub is_joined: bool,
+    /// Whether it is our emitter's. An analysis finds that out for itself.
+    pub is_hardware: bool,
 }
 
 impl Stream {

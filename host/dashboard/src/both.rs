@@ -47,6 +47,11 @@ impl<A: Observer, B: Observer> Observer for Both<A, B> {
         self.1.sight(change);
     }
 
+    fn unseen(&mut self, stream: &Stream, subject: SubjectId, time: i64) {
+        self.0.unseen(stream, subject, time);
+        self.1.unseen(stream, subject, time);
+    }
+
     fn loss(&mut self, stream: &Stream, loss: &Loss) {
         self.0.loss(stream, loss);
         self.1.loss(stream, loss);

@@ -89,3 +89,24 @@ fn an_event_that_only_one_has_fails_and_a_loss_leaves_the_answer_unknown() {
     lossy.discard(0, 100_000..=100_500, 9);
     assert_eq!(diff(&ask(&script(10, 100)).and("new", &lossy), "").0, 3);
 }
+
+#[test]
+fn a_change_that_a_loss_could_explain_is_unknown() {
+    let mut lossy = script(100, 200);
+    lossy.discard(0, 100_000..=100_500, 9);
+    assert_eq!(diff(&ask(&script(10, 100)).and("new", &lossy), "").0, 3);
+}
+
+#[test]
+fn a_new_hang_fails_and_a_read_in_flight_does_not() {
+    for (end, expected) in [
+        (100_150, (0, json!([]))),
+        (100_500, (4, json!(["open(rd)"]))),
+    ] {
+        let mut new = script(100, 100);
+        new.packet(0, 100_000..=end, &[(100_000, "rd_begin", &[])]);
+        let asking = ask(&script(10, 100)).and("new", &new);
+        assert_eq!(diff(&asking, ""), expected);
+        asking.refuses("diff t new --only rd --only phsae", &[], &["phsae"]);
+    }
+}

@@ -116,3 +116,62 @@ fn a_history_is_overwritten_after_a_firing_that_was_not_seen() {
     let stats = ask(script.skip(1).packet(1, 210..=900, &cues)).stats(&[]);
     assert_eq!(named(&stats, "event_types", "held")["observed_ns"], 210);
 }
+
+#[test]
+fn a_counter_has_no_verdict_over_a_loss_that_its_total_did_not_bridge() {
+    let verdict = |fields, samples: [&[u32]; 3], is_sampled_after| {
+        let mut script = Script::new(GHZ, &[&[("bytes", fields)]]);
+        script.packet(
+            0,
+            0..=1000,
+            &[(0, "bytes", samples[0]), (1000, "bytes", samples[1])],
+        );
+        let after = [(9000, "bytes", samples[2])];
+        script
+            .skip(0)
+            .packet(0, 9000..=9001, &after[..usize::from(is_sampled_after)]);
+        ask(&script).verdict("rate(bytes) >= 1G")
+    };
+    let wide: [&[u32]; 3] = [&[0, 0], &[1000, 0], &[9000, 0]];
+    assert_eq!(verdict("u64 total;", wide, true), Some(true));
+    assert_eq!(verdict("u64 total;", wide, false), None);
+    assert_eq!(verdict("u32 total;", [&[0], &[1000], &[9000]], true), None);
+}
+
+#[test]
+fn one_lost_event_may_have_been_several_values_or_hits() {
+    let mut script = Script::new(GHZ, &[&[BEGIN, END, ("row", "u32 v[2];")]]);
+    script.packet(0, 0..=100, &[(1, "rd_begin", &[0]), (2, "row", &[1, 1])]);
+    let asking = ask(script.discard(0, 100..=200, 1));
+    assert_eq!(asking.verdict("p60(row) < 5"), None);
+    assert_eq!(asking.verdict("count(rd || rd_end) <= 1"), None);
+    assert_eq!(asking.verdict("count(rd || rd_end) <= 2"), Some(true));
+}
+
+#[test]
+fn what_is_not_a_number_is_on_neither_side_of_a_limit() {
+    let verdict = |values: [f32; 2], requirement| {
+        let float = "floating_point { exp_dig = 8; mant_dig = 24; align = 8; } v;";
+        let [a, b] = values.map(|it| [it.to_bits()]);
+        let mut script = Script::new(GHZ, &[&[("t", float)]]);
+        ask(script.packet(0, 0..=9, &[(1, "t", &a), (2, "t", &b)])).verdict(requirement)
+    };
+    assert_eq!(verdict([1.0, f32::NAN], "max(t) < 5"), None);
+    assert_eq!(verdict([9.0, f32::NAN], "max(t) < 5"), Some(false));
+    assert_eq!(
+        verdict([f32::NEG_INFINITY, f32::INFINITY], "mean(t) == 5"),
+        None
+    );
+}
+
+#[test]
+fn a_torn_packet_takes_no_time_from_those_before_it() {
+    let mut script = Script::new(GHZ, &[&[("a", "")]]);
+    script.packet(0, 0..=1000, &[(5, "a", &[])]);
+    let asking = ask(script.packet(0, 1000..=2000, &[(1500, "a", &[])]));
+    let path = asking.0.path().join("t/stream_0");
+    let bytes = std::fs::read(&path).unwrap();
+    std::fs::write(&path, &bytes[..bytes.len() - 9]).unwrap();
+    let stats = serde_json::from_slice(&asking.run("stats t --json", &[]).stdout).unwrap();
+    assert_eq!(named(&stats, "event_types", "a")["observed_ns"], 1000);
+}

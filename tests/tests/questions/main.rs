@@ -1,6 +1,7 @@
 //! What `stats`, `check --require`, `diff`, `--where`, `--around` and the host's triggers answer, on
 //! traces that are small enough to work the answers out by hand.
 
+mod absences;
 mod asking;
 mod conditions;
 mod diff;
@@ -8,6 +9,7 @@ mod doubts;
 mod kinds;
 mod limits;
 mod model;
+mod past;
 mod requirements;
 mod selecting;
 mod spans;

@@ -7,7 +7,9 @@ use hwtrace_ctf::{
 };
 use hwtrace_query::Kind;
 
-use crate::notes;
+/// The keys by which the copy of an excerpt says that it lacks some events, or its start.
+pub const FILTERED: &str = "hwtrace_filtered";
+pub const JOINED: &str = "hwtrace_joined";
 
 /// The endings of a span's events, and whether such a span is a call within one thread.
 const ENDINGS: [(&str, &str, bool); 4] = [
@@ -151,8 +153,8 @@ impl<'m> Declared<'m> {
             late_ns,
             own_hz,
             shares_stamps: late_ns.is_some() && !is_slower,
-            is_filtered: self.env.contains_key(notes::FILTERED),
-            is_joined: self.env.contains_key(notes::JOINED),
+            is_filtered: self.env.contains_key(FILTERED),
+            is_joined: self.env.contains_key(JOINED),
         }
     }
 

@@ -14,5 +14,5 @@ mod subjects;
 
 pub(crate) use class::{Class, Count, Edge, Part, Role, SpanRule, StreamClasses, Switch};
 pub use declared::Order;
-pub(crate) use declared::{Context, StreamFacts};
+pub(crate) use declared::{Context, FILTERED, JOINED, StreamFacts};
 pub use subjects::{Catalog, DURATION, Orders, cpu_field};

@@ -55,6 +55,8 @@ pub struct Analysis {
 #[derive(Clone, Default)]
 struct Recording {
     streams: Vec<StreamId>,
+    /// How many of those have been looked at for a late join.
+    announced: usize,
     /// The count of the last firing of its trigger.
     firing: Option<Value>,
     /// The last switch of each source, in their order, for streams that are still to come.
@@ -119,8 +121,13 @@ impl Analysis {
         let id = self.streams.len();
         let recording = self.recordings.entry(stream.recording).or_default();
         recording.streams.push(id);
-        self.streams.push(Stream { id, ..stream });
         let classes = Arc::clone(&self.catalog.classes(metadata)[index]);
+        let is_hardware = classes.facts.is_hardware;
+        self.streams.push(Stream {
+            id,
+            is_hardware,
+            ..stream
+        });
         let mut follower = Follower::new(classes);
         follower.visibility.reports.clone_from(&recording.switches);
         self.followers.push(follower);
@@ -143,6 +150,11 @@ impl Analysis {
         (&mut self.followers[id], shared)
     }
 
+    /// A stream that has not begun turns out to have sent packets before.
+    pub fn expect_join(&mut self, id: StreamId) {
+        self.streams[id].is_joined = true;
+    }
+
     /// All streams that share a span have been given up to `time`.
     #[inline(always)]
     pub fn pass(&mut self, time: i64, observer: &mut impl Observer) {
@@ -159,6 +171,7 @@ impl Analysis {
     ) {
         if let Change::Begin { .. } = change {
             self.begin_run(id, time, observer);
+            self.announce_joins(id, time, observer);
         }
         let (follower, mut shared) = self.follower(id, observer);
         follower.reach(time, &mut shared);
@@ -184,6 +197,23 @@ impl Analysis {
             .is_some_and(|last| last != *run)
         {
             observer.mark(&self.mark(id, time, MarkKind::Reset));
+        }
+    }
+
+    /// Tells of the streams that are recorded with one that begins, and are yet to be joined.
+    fn announce_joins(&mut self, id: StreamId, time: i64, observer: &mut impl Observer) {
+        let recording = self.recordings.entry(self.streams[id].recording);
+        let Recording {
+            streams, announced, ..
+        } = recording.or_default();
+        for &other in &streams[std::mem::replace(announced, streams.len())..] {
+            let (stream, follower) = (&self.streams[other], &self.followers[other]);
+            let is_to_come = matches!(follower.visibility.packets, Phase::Before { .. });
+            if stream.is_joined && is_to_come {
+                for subject in follower.classes.subjects() {
+                    observer.unseen(stream, subject, time);
+                }
+            }
         }
     }
 

@@ -136,7 +136,7 @@ impl Follower {
         {
             let phases = (before, self.visibility.of_source(&class.source));
             self.memory.turn(class, phases, time, shared);
-            tell_sight(class, (Sight::Unrecorded, phases.1.sight()), time, shared);
+            tell_sight(class, phases, time, shared);
         }
     }
 
@@ -185,7 +185,7 @@ impl Follower {
                 .stream(shared.stream, time, stream_to.sight());
         }
         for (class, (from, to)) in changes() {
-            tell_sight(class, (from.sight(), to.sight()), time, shared);
+            tell_sight(class, (from, to), time, shared);
         }
     }
 
@@ -202,7 +202,7 @@ impl Follower {
             shared.out.observer.stream(stream, time, phase.sight());
         }
         for (class, phase) in self.all_classes().zip(phases) {
-            tell_sight(class, (Sight::Unrecorded, phase.sight()), time, shared);
+            tell_sight(class, (Phase::Unrecorded, phase), time, shared);
             if let Some(value) = self.memory.state(class.subject) {
                 shared
                     .out
@@ -222,7 +222,7 @@ impl Follower {
             if self.memory.state(class.subject).is_some() {
                 shared.out.observer.state(stream, class.subject, time, None);
             }
-            tell_sight(class, (phase.sight(), Sight::Unrecorded), time, shared);
+            tell_sight(class, (phase, Phase::Unrecorded), time, shared);
         }
         if phase.sight() != Sight::Unrecorded {
             shared.out.observer.stream(stream, time, Sight::Unrecorded);
@@ -243,10 +243,11 @@ fn all_classes<'a>(
 /// Tells of a class, and of its span. A span is seen where its ends are, and lost where either is.
 fn tell_sight(
     class: &Class,
-    sights: (Sight, Sight),
+    phases: (Phase, Phase),
     time: i64,
     shared: &mut Shared<impl Observer>,
 ) {
+    let sights = (phases.0.sight(), phases.1.sight());
     let mut tell = |subject, (from, to)| {
         if from != to {
             shared.out.observer.sight(&SightChange {
@@ -255,6 +256,7 @@ fn tell_sight(
                 time,
                 from,
                 to,
+                is_end: phases.1 == Phase::After,
             });
         }
     };

@@ -11,11 +11,8 @@ use super::packet::Packet;
 use crate::catalog::{Catalog, Class, Orders, Role};
 use crate::engine::{Analysis, Change};
 use crate::observer::{Loss, Missing, Observer};
-use crate::stream::{Stream, StreamId};
+use crate::stream::{GRACE_NS, Stream, StreamId};
 use crate::watch::Watch;
-
-/// How long a stream is waited for. After that it is taken to have had nothing to say.
-pub const GRACE_NS: i64 = 2_000_000_000;
 
 /// No stream is waited for while this much is held back.
 const HELD_BYTES: usize = 32 << 20;
@@ -161,6 +158,9 @@ impl Live {
         let begin = if may_be_gap { end } else { begin };
         let since = last.map_or(begin, |last| last.min(begin));
         self.began = self.began.min(begin);
+        if last.is_none() && !is_start {
+            self.analysis.expect_join(id);
+        }
         let loss = |missing, until| {
             let between = Some((since, until));
             Change::Loss(Loss { missing, between })

@@ -14,5 +14,5 @@ mod feed;
 mod merger;
 mod packet;
 
-pub use merger::{GRACE_NS, Live};
+pub use merger::Live;
 pub use packet::{Packet, SharedDecoder};

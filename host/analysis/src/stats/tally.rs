@@ -46,7 +46,7 @@ pub struct Range {
     /// The least and the greatest unsigned number, and their sum. Most fields have only these.
     unsigned: (u64, u64, u128),
     signed: (i64, i64, i128),
-    /// Of the finite ones.
+    /// Of those that are a number.
     floats: (f64, f64, f64),
     count: u64,
 }
@@ -86,7 +86,7 @@ impl Range {
                     sum + i128::from(number),
                 );
             }
-            (&Value::Float(number), _, (least, most, sum)) if number.is_finite() => {
+            (&Value::Float(number), _, (least, most, sum)) if !number.is_nan() => {
                 self.floats = (least.min(number), most.max(number), sum + number);
             }
             _ => return,

@@ -9,10 +9,6 @@ use hwtrace_query::{Kind, Subject, SubjectId};
 use super::trace::StoredTrace;
 use crate::stream::StreamId;
 
-/// Reading begins this long before the first time that is taken, to learn the states and the open
-/// spans. By default our emitter repeats a state each second.
-const LEAD_IN_NS: i64 = 2_000_000_000;
-
 /// A page of an [`EventSet`] has this many words.
 const PAGE_WORDS: usize = 64;
 
@@ -156,17 +152,17 @@ impl Excerpt {
             .is_none_or(|sets| sets[1].has(stream, serial))
     }
 
-    /// Where reading begins.
+    /// Where reading begins. A state may last, and a span stay open, for any time. So that is the
+    /// trace's start, unless all that is taken means the same whatever came before.
     pub fn lead_in(&self, trace: &StoredTrace) -> i64 {
         self.lead_in.unwrap_or_else(|| {
-            let takes = self.takes(trace.subjects());
-            match trace
-                .spans_lost_by_gaps()
-                .into_iter()
-                .any(|span| takes[span])
+            let mut subjects = trace.subjects().iter().zip(self.takes(trace.subjects()));
+            let has_past = |it: &Subject| !matches!(it.kind, Kind::Plain | Kind::Gauge);
+            match subjects.any(|(it, is_taken)| is_taken && has_past(it))
+                || trace.background().next().is_some()
             {
                 true => i64::MIN,
-                false => self.period().start().saturating_sub(LEAD_IN_NS),
+                false => self.period().start().saturating_sub(1),
             }
         })
     }

@@ -135,6 +135,10 @@ impl<O: Observer> Observer for Gate<'_, O> {
         }
     }
 
+    fn unseen(&mut self, stream: &Stream, subject: SubjectId, time: i64) {
+        self.observer.unseen(stream, subject, time);
+    }
+
     fn loss(&mut self, stream: &Stream, loss: &Loss) {
         if self.latch.open_since.is_some() {
             self.observer.loss(stream, loss);

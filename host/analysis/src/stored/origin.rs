@@ -61,6 +61,8 @@ impl Namer {
             recording: *self.recordings.entry(recording).or_insert(next),
             frequency_hz: stream.frequency_hz(),
             counts_losses: counts_losses(stream.class()),
+            is_joined: stream.is_joined(),
+            is_hardware: false,
         };
         let next = self.groups.len();
         named.group = *self.groups.entry(named.full_name()).or_insert(next);

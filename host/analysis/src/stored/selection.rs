@@ -220,7 +220,13 @@ impl Around {
         period: &RangeInclusive<i64>,
     ) -> Result<Vec<RangeInclusive<i64>>, SelectionError> {
         let mut watch = Watch::new(&self.query.check(trace.subjects())?, trace.subjects());
-        let excerpt = Excerpt::of_period(period.clone()).of_subjects(trace, watch.subjects());
+        // A sequence or a wait may have begun before the period.
+        let from = if watch.is_simple() {
+            *period.start()
+        } else {
+            i64::MIN
+        };
+        let excerpt = Excerpt::of_period(from..=*period.end()).of_subjects(trace, watch.subjects());
         let mut frequencies = vec![Clock::DEFAULT_HZ; trace.subjects().len()];
         for stream in trace.streams() {
             trace
@@ -230,6 +236,9 @@ impl Around {
         }
         let mut windows: Vec<RangeInclusive<i64>> = Vec::new();
         let mut add = |hit: Hit| {
+            if !period.contains(&hit.time) {
+                return Ok(());
+            }
             // Times are rounded down to nanoseconds, so a whole number of cycles may be one more.
             let reach = |time: Time| {
                 let hz = frequencies[hit.subject];

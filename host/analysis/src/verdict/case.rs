@@ -9,10 +9,10 @@ use super::figure::Values;
 use super::outcome::{
     Bounds, Doubt, Measured, UNBOUNDED, Verdict, decide, order_of_ratio, order_of_value,
 };
+use super::throughput::Throughput;
 use crate::catalog::DURATION;
 use crate::coverage::{Coverage, Length};
 use crate::observer::{Cut, Duration, Outcome, Span};
-use crate::stats::Tally;
 use crate::stream::StreamId;
 use crate::value::Value;
 use crate::watch::{Logic, Watch};
@@ -22,12 +22,14 @@ pub struct Case {
     /// The events, states and spans that it depends on.
     pub subjects: Vec<SubjectId>,
     pub evidence: Evidence,
+    /// How many hits or values one lost event can have had, if that has a bound.
+    per_event: Option<u64>,
 }
 
 pub enum Evidence {
     /// By the subject of the hit: how many there were, and how many of those in observed time.
     Hits(Box<Watch>, HashMap<SubjectId, [u64; 2]>),
-    Throughput(HashMap<SubjectId, Tally>),
+    Throughput(Throughput),
     Figure(Box<Figure>),
     Share(Share),
 }
@@ -41,6 +43,8 @@ pub struct Figure {
     pub unended: u64,
     /// Whether a span that is lost from sight may yet be cancelled, and then not count.
     pub may_be_cancelled: bool,
+    /// Whether it is a minimum, which no long span changes.
+    is_least: bool,
 }
 
 pub struct Share {
@@ -61,10 +65,10 @@ impl Case {
                     Evidence::Hits(watch.into(), HashMap::default()),
                 )
             }
-            Measure::Throughput(subjects) => {
-                let tallies = subjects.iter().map(|&subject| (subject, Tally::default()));
-                (subjects.clone(), Evidence::Throughput(tallies.collect()))
-            }
+            Measure::Throughput(subjects) => (
+                subjects.clone(),
+                Evidence::Throughput(Throughput::new(subjects)),
+            ),
             Measure::Figure(figure, fields) => {
                 let cancels = |event: &Subject| {
                     let is_part = fields.iter().any(|&(span, _)| event.part_of == Some(span));
@@ -79,6 +83,7 @@ impl Case {
                     unknown: 0,
                     unended: 0,
                     may_be_cancelled: all.iter().any(cancels),
+                    is_least: *figure == hwtrace_query::Figure::Min,
                 };
                 (
                     fields.iter().map(|(subject, _)| *subject).collect(),
@@ -95,10 +100,26 @@ impl Case {
                 (vec![*state], Evidence::Share(share))
             }
         };
+        let per_event = match &evidence {
+            // Hits may depend on one another or on a state, and a span's end may be two.
+            Evidence::Hits(watch, _) => {
+                let is_part =
+                    |&it: &SubjectId| all[it].part_of.is_some_and(|it| subjects.contains(&it));
+                let is_twice = subjects.iter().any(is_part);
+                watch.is_simple().then_some(1 + u64::from(is_twice))
+            }
+            Evidence::Figure(figure) => {
+                let is_list =
+                    |&(subject, field): &(SubjectId, usize)| all[subject].fields[field].is_list;
+                (!figure.fields.iter().any(is_list)).then_some(1)
+            }
+            _ => Some(1),
+        };
         Self {
             requirement,
             subjects,
             evidence,
+            per_event,
         }
     }
 
@@ -107,6 +128,8 @@ impl Case {
         let is_uncounted = lack.is_uncounted && !assumes_no_loss;
         let ruling = |missing| {
             let (value, bounds) = self.measure(coverage, missing);
+            let needs_times = matches!(&self.evidence, Evidence::Hits(it, _) if it.is_timed());
+            let value = value.filter(|_| !(needs_times && lack.is_timeless));
             (
                 value
                     .as_ref()
@@ -120,20 +143,30 @@ impl Case {
             _ if lack.has_loss => Doubt::Loss,
             Evidence::Figure(figure) if figure.unknown > 0 => Doubt::Unpaired,
             _ if value.is_none() => Doubt::NoValue,
+            Evidence::Figure(figure) if !matches!(figure.ty, Type::Duration) => Doubt::NotANumber,
             Evidence::Figure(_) => Doubt::ClockError,
             _ => Doubt::Unpaired,
         };
         Verdict {
             is_met: is_met.ok_or_else(doubt),
-            was_observed: self
-                .subjects
-                .iter()
-                .any(|&it| coverage.observed(it, i64::MIN) > Length::default()),
+            was_observed: lack.is_timeless
+                || self
+                    .subjects
+                    .iter()
+                    .any(|&it| coverage.observed(it, i64::MIN) > Length::default()),
             unended: match &self.evidence {
                 Evidence::Figure(figure) => figure.unended,
                 _ => 0,
             },
             value,
+        }
+    }
+
+    /// How many hits or values so many events can have had.
+    fn most_in(&self, events: Option<u64>) -> Option<u64> {
+        match events? {
+            0 => Some(0),
+            events => Some(events.saturating_mul(self.per_event?)),
         }
     }
 
@@ -150,9 +183,8 @@ impl Case {
         };
         match &self.evidence {
             Evidence::Hits(watch, counts) => {
-                // A lost event is one hit at most, unless hits depend on one another or on a state.
-                let missing = missing.filter(|&events| events == 0 || watch.is_simple());
-                let more = missing
+                let more = self
+                    .most_in(missing)
                     .zip(watch.doubts())
                     .map(|(a, b)| a.saturating_add(b));
                 let count: u64 = counts.values().map(|[all, _]| all).sum();
@@ -170,7 +202,8 @@ impl Case {
                         counts.get(&subject).copied().unwrap_or_default(),
                         lengths(subject),
                     );
-                    rate = [rate, seen.rate(observed as f64)]
+                    let quiet = coverage.is_quiet(subject).then_some(0.0);
+                    rate = [rate, seen.rate(observed as f64), quiet]
                         .into_iter()
                         .flatten()
                         .reduce(|a, b| a + b);
@@ -186,21 +219,16 @@ impl Case {
                     between(least.min(seen), most.max(seen)),
                 )
             }
-            Evidence::Throughput(tallies) => {
-                let rates = tallies
-                    .values()
-                    .filter_map(|it| it.total_per_second().or(it.handshake.per_second()));
-                let rate = rates.reduce(|a, b| a + b);
-                // A counter's total goes on counting through a loss, and a handshake's beats do not.
-                let is_whole = missing == Some(0)
-                    || tallies.values().all(|it| it.total_per_second().is_some());
+            Evidence::Throughput(throughput) => {
+                let rate = throughput.per_second();
+                let is_whole = missing == Some(0) || throughput.bridges_losses();
                 let bounds = rate
                     .filter(|_| is_whole)
                     .map_or(UNBOUNDED, |rate| between(rate, rate));
                 (rate.map(Measured::Rate), bounds)
             }
             Evidence::Figure(figure) => {
-                let missing = missing.map(|events| events.saturating_add(figure.unknown));
+                let missing = self.most_in(missing.map(|it| it.saturating_add(figure.unknown)));
                 (
                     figure.values.value(&figure.ty),
                     figure.values.bounds(missing),
@@ -229,7 +257,12 @@ impl Case {
 
 impl Figure {
     #[inline]
-    pub fn span(&mut self, span: &Span) {
+    pub fn span(&mut self, span: &Span, coverage: &Coverage) {
+        let since = |time| Duration {
+            cycles: span.stream.cycles_between(time, span.time),
+            frequency_hz: span.stream.hz(),
+            error_ns: (0, 0),
+        };
         for &(_, field) in self
             .fields
             .iter()
@@ -239,14 +272,17 @@ impl Figure {
                 (DURATION, Outcome::Ended(duration), _) => self.values.add_duration(duration),
                 (_, Outcome::Cut(Cut::Loss | Cut::NoRoom), _) if self.may_be_cancelled => {}
                 (DURATION, Outcome::Cut(Cut::End | Cut::Loss | Cut::NoRoom), Some(begin)) => {
-                    let so_far = Duration {
-                        cycles: span.stream.cycles_between(begin.time, span.time),
-                        frequency_hz: span.stream.hz(),
-                        error_ns: (0, 0),
-                    };
-                    self.unended += u64::from(self.values.add_unended(so_far));
+                    if self.values.is_past(since(begin.time)) {
+                        self.values.add_duration(since(begin.time));
+                        self.unended += 1;
+                    }
                 }
-                (_, Outcome::Ended(_), _) => match &*span.value(field) {
+                // It is no part of the recording, unless it has outlasted the limit within it.
+                (DURATION, Outcome::BeganUnrecorded, _) => {
+                    let seen = since(coverage.since(span.subject).unwrap_or(span.time));
+                    self.unknown += u64::from(!self.is_least && self.values.is_past(seen));
+                }
+                (_, Outcome::Ended(_) | Outcome::BeganUnrecorded, _) => match &*span.value(field) {
                     Value::List(elements) => {
                         elements.iter().for_each(|it| self.values.add_value(it))
                     }

@@ -18,6 +18,9 @@ use crate::watch::order_of_cycles;
 /// More values than any trace has.
 const COUNTLESS: u64 = 1 << 60;
 
+/// A float holds every integer up to this.
+const EXACT_FLOATS: f64 = (1_u64 << f64::MANTISSA_DIGITS) as f64;
+
 /// The values so far, by how they compare with the limit: less, equal, greater.
 pub struct Values {
     figure: Figure,
@@ -29,6 +32,8 @@ pub struct Values {
     /// The least and the greatest of a field.
     extremes: Option<(Value, Value)>,
     integer_sum: BigInt,
+    /// How many were floats that are not a number.
+    pub not_numbers: u64,
     float_sum: f64,
     /// By a clock's frequency: how many durations there were on it, and their cycles.
     cycle_sums: HashMap<u64, (u64, u128)>,
@@ -50,6 +55,7 @@ impl Values {
             high: [0; 3],
             extremes: None,
             integer_sum: BigInt::ZERO,
+            not_numbers: 0,
             float_sum: 0.0,
             cycle_sums: HashMap::default(),
             error_sums_ns: (0.0, 0.0),
@@ -66,7 +72,7 @@ impl Values {
     #[inline]
     pub fn add_value(&mut self, value: &Value) {
         let Some((order, rounded)) = order_of_value(value, &self.limit).zip(value.float()) else {
-            return;
+            return self.not_numbers += u64::from(matches!(value, Value::Float(_)));
         };
         self.count(rounded, order, (order, order));
         match (self.figure, value) {
@@ -120,15 +126,10 @@ impl Values {
         }
     }
 
-    /// Adds a span that has not ended after so long, if it has reached the limit already.
-    pub fn add_unended(&mut self, so_far: Duration) -> bool {
-        let is_past = self
-            .compare(so_far)
-            .is_some_and(|(_, (low, _))| low.is_ge());
-        if is_past {
-            self.add_duration(so_far);
-        }
-        is_past
+    /// Whether a span that has lasted at least so long has reached the limit.
+    pub fn is_past(&self, so_far: Duration) -> bool {
+        self.compare(so_far)
+            .is_some_and(|(_, (low, _))| low.is_ge())
     }
 
     fn total(&self) -> u64 {
@@ -146,9 +147,9 @@ impl Values {
 
     /// Where the figure lies if up to so many values are `missing`, or any number.
     pub fn bounds(&self, missing: Option<u64>) -> Bounds {
-        let missing = missing.unwrap_or(COUNTLESS).min(COUNTLESS);
+        let missing = missing.unwrap_or(COUNTLESS).min(COUNTLESS) + self.not_numbers;
         if self.figure == Figure::Mean {
-            return if missing == 0 {
+            return if missing == 0 && !self.float_sum.is_nan() {
                 self.bounds_of_mean()
             } else {
                 UNBOUNDED
@@ -228,6 +229,7 @@ impl Values {
             (Type::Duration, ..) => return Some(Measured::Duration(rounded)),
             (_, Figure::Min, Some((least, _))) => least,
             (_, Figure::Max, Some((_, greatest))) => greatest,
+            _ if rounded.abs() > EXACT_FLOATS => Value::Float(rounded),
             (Type::Integer { bits: ..=64, .. }, Figure::Percentile(_), _) if rounded < 0.0 => {
                 Value::Signed(rounded as i64)
             }

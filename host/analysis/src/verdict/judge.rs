@@ -98,11 +98,7 @@ impl Observer for Judge {
         }
         for case in &mut self.cases {
             match &mut case.evidence {
-                Evidence::Throughput(tallies) => {
-                    tallies
-                        .entry(event.subject)
-                        .and_modify(|tally| tally.add_event(event, true));
-                }
+                Evidence::Throughput(throughput) => throughput.event(event),
                 Evidence::Figure(figure) => {
                     let Figure { fields, values, .. } = &mut **figure;
                     for &(_, field) in fields
@@ -129,7 +125,7 @@ impl Observer for Judge {
         self.tell_watches(|watch| watch.span(span));
         for case in &mut self.cases {
             if let Evidence::Figure(figure) = &mut case.evidence {
-                figure.span(span);
+                figure.span(span, &self.coverage);
             }
         }
     }
@@ -163,6 +159,15 @@ impl Observer for Judge {
     fn sight(&mut self, change: &SightChange) {
         self.tell_watches(|watch| watch.sight(change));
         self.coverage.sight(change);
+        for case in &mut self.cases {
+            if let Evidence::Throughput(throughput) = &mut case.evidence {
+                throughput.sight(change);
+            }
+        }
+    }
+
+    fn unseen(&mut self, stream: &Stream, subject: SubjectId, time: i64) {
+        self.tell_watches(|watch| watch.unseen(stream, subject, time));
     }
 
     fn loss(&mut self, stream: &Stream, loss: &Loss) {

@@ -16,6 +16,7 @@ mod figure;
 mod judge;
 mod outcome;
 mod split;
+mod throughput;
 
 pub use outcome::{Doubt, Measured, Verdict};
 pub use split::judge;

@@ -49,6 +49,8 @@ pub enum Doubt {
     Unpaired,
     /// It lies within the error of stamps from another clock.
     ClockError,
+    /// Some values are floats that are not a number.
+    NotANumber,
     /// There is nothing to measure.
     NoValue,
 }

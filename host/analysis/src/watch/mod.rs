@@ -14,6 +14,7 @@ mod formula;
 mod hit;
 mod kept;
 mod plan;
+mod quiet;
 mod sequence;
 mod timers;
 mod watcher;

@@ -13,7 +13,8 @@ pub struct Plan {
     pub cases: Vec<Case>,
     /// By subject, unless the condition has nothing to do with it.
     pub roles: Vec<Option<Roles>>,
-    /// Whether an event's case tests another subject, which is a state.
+    /// Whether the order of a cycle's events could matter: there are several steps, or an event's
+    /// case tests another subject, which is a state.
     pub is_patient: bool,
     /// The subjects of the step that must not happen, if there is one.
     pub absent: Vec<SubjectId>,
@@ -51,12 +52,22 @@ pub struct Candidate {
     pub own: SmallVec<[Option<Truth>; 16]>,
     pub hit: Hit,
     pub frequency_hz: u64,
+    /// Where it stands among those of its cycle, if those have no order of their own.
+    pub rank: Option<usize>,
+}
+
+impl Case {
+    /// Whether it holds because something has not happened.
+    pub fn is_silence(&self) -> bool {
+        self.timer.as_ref().is_some_and(|it| !it.silent.is_empty())
+    }
 }
 
 impl Plan {
     pub fn new(condition: &Condition, subjects: &[Subject]) -> Self {
         let mut roles: Vec<Option<Roles>> = subjects.iter().map(|_| None).collect();
-        let (mut cases, mut is_patient, mut absent) = (Vec::new(), false, Vec::new());
+        let (mut cases, mut absent) = (Vec::new(), Vec::new());
+        let mut is_patient = condition.steps.len() > 1;
         let steps = condition.steps.iter().enumerate().rev();
         for (step, case) in steps.flat_map(|(step, it)| it.cases.iter().map(move |it| (step, it))) {
             let (named, limit, silent) = match &case.occasion {

@@ -39,6 +39,11 @@ impl Sequence {
         self.steps.len() == 1
     }
 
+    /// Whether any step has a limit.
+    pub fn is_timed(&self) -> bool {
+        self.steps.iter().any(|(limit, _)| limit.is_some())
+    }
+
     /// A step has happened, and this gives it back if it completes the condition. An absence can be
     /// waited for only if `sees_all`.
     #[inline]

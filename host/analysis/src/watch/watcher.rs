@@ -7,8 +7,9 @@ use super::formula::{Check, Truth};
 use super::hit::Hit;
 use super::kept::Kept;
 use super::plan::{Candidate, Case, Plan, Roles};
+use super::quiet::Quiet;
 use super::sequence::Sequence;
-use crate::catalog::Role;
+use crate::catalog::{DURATION, Role};
 use crate::coverage::Coverage;
 use crate::observer::{Cut, Event, Meaning, Observer, Outcome, Side, Sight, SightChange, Span};
 use crate::stream::{Stream, StreamId};
@@ -23,9 +24,11 @@ pub struct Watch {
     /// The subjects that must be in sight to know that an absent step has not happened.
     absent: Vec<SubjectId>,
     coverage: Coverage,
+    quiet: Quiet,
+    /// What each state was last said to be, though events may have been lost since.
+    stated: HashMap<(StreamId, SubjectId), Value>,
     states: HashMap<SubjectId, (StreamId, Value)>,
-    /// Whether it tests a state's current value. That may yet change in the same cycle, so whatever
-    /// happens is `pending` until time moves on.
+    /// Whether the rest of a cycle could matter, so that all is `pending` until time moves on.
     is_patient: bool,
     pending: Vec<Candidate>,
     /// The step and the time at which a state's change last counted.
@@ -34,7 +37,8 @@ pub struct Watch {
     due: i64,
     /// The begin of the span that was last given up.
     last_cut: Option<u64>,
-    has_begun: bool,
+    /// When the first stream came into sight.
+    began: Option<i64>,
     /// Whether spans count that were cancelled, or that lack an end.
     pub(crate) takes_unended: bool,
     hits: Vec<Hit>,
@@ -56,6 +60,8 @@ impl Watch {
             roles,
             sequence: Sequence::new(condition),
             coverage: Coverage::default(),
+            quiet: Quiet::default(),
+            stated: HashMap::default(),
             states: HashMap::default(),
             is_patient,
             absent,
@@ -63,7 +69,7 @@ impl Watch {
             last_change: None,
             due: i64::MAX,
             last_cut: None,
-            has_begun: false,
+            began: None,
             takes_unended: false,
             hits: Vec::new(),
             doubts: Some(0),
@@ -96,6 +102,11 @@ impl Watch {
         self.sequence.is_single()
             && !self.is_patient
             && self.cases.iter().all(|case| case.timer.is_none())
+    }
+
+    /// Whether it depends on how much time passes.
+    pub(crate) fn is_timed(&self) -> bool {
+        self.sequence.is_timed() || self.cases.iter().any(|case| case.timer.is_some())
     }
 
     /// Whether a [simple](Self::is_simple) condition is known to hold for something that is past.
@@ -133,29 +144,36 @@ impl Watch {
     /// Settles what is pending, and ends the waits that have run out before `now`, in their order.
     fn expire(&mut self, now: i64) {
         self.settle_pending();
+        let horizon = self.quiet.horizon(now);
         loop {
             let timers = self.cases.iter().enumerate().filter_map(|(index, case)| {
                 let (_, (deadline, _)) = case.timer.as_ref()?.running.first_key_value()?;
-                Some((deadline.last, Some(index)))
+                let until = if case.is_silence() { horizon } else { now };
+                Some((deadline.last >= until, deadline.last, Some(index)))
             });
-            let first = timers
-                .chain(self.sequence.due().map(|last| (last, None)))
-                .min();
-            match first {
-                Some((last, Some(case))) if last < now => {
+            let absence = self
+                .sequence
+                .due()
+                .map(|last| (last >= horizon, last, None));
+            let waits = timers.chain(absence);
+            match waits.clone().min() {
+                Some((false, _, Some(case))) => {
                     let timer = self.cases[case].timer.as_mut();
                     if let Some((_, (_, candidate))) = timer.and_then(|it| it.running.pop_first()) {
                         self.settle(&candidate);
                     }
                 }
-                Some((last, None)) if last < now => self.hits.extend(self.sequence.expire()),
-                _ => return self.due = first.map_or(i64::MAX, |(last, _)| last),
+                Some((false, _, None)) => self.hits.extend(self.sequence.expire()),
+                _ => return self.due = waits.map(|(_, last, _)| last).min().unwrap_or(i64::MAX),
             }
         }
     }
 
     fn settle_pending(&mut self) {
         let mut pending = std::mem::take(&mut self.pending);
+        if pending.iter().all(|it| it.rank.is_some()) {
+            pending.sort_by_key(|it| it.rank);
+        }
         pending
             .drain(..)
             .for_each(|candidate| self.settle(&candidate));
@@ -217,13 +235,14 @@ impl Watch {
             own: logic.checks.iter().map(own).collect(),
             hit,
             frequency_hz,
+            rank: None,
         }
     }
 
     /// Tests the cases of the subject that has happened. `own` tests its fields.
     #[inline(always)]
-    fn test(&mut self, hit: Hit, frequency_hz: u64, own: impl Fn(&Check) -> Truth) {
-        let mut index = 0;
+    fn test(&mut self, hit: Hit, stream: &Stream, own: impl Fn(&Check) -> Truth) {
+        let (mut index, first) = (0, self.pending.len());
         while let Some(&case) = self.roles(hit.subject).and_then(|it| it.tested.get(index)) {
             let truth =
                 self.cases[case]
@@ -233,13 +252,20 @@ impl Watch {
                         false => Truth::Unknown,
                     });
             if !self.is_patient {
-                self.conclude(case, truth, hit, frequency_hz);
+                self.conclude(case, truth, hit, stream.hz());
             } else if truth != Truth::False {
                 self.pending
-                    .push(self.candidate(case, hit, frequency_hz, &own));
+                    .push(self.candidate(case, hit, stream.hz(), &own));
                 self.due = self.due.min(hit.time);
             }
             index += 1;
+        }
+        // A chip's events of one cycle are simultaneous, so they count in the order of their steps.
+        if self.is_patient && stream.is_hardware {
+            let rank = self.pending.last().map(|it| self.cases[it.case].step);
+            self.pending[first..]
+                .iter_mut()
+                .for_each(|it| it.rank = rank);
         }
     }
 
@@ -255,7 +281,8 @@ impl Watch {
         let mut candidate = self.candidate(case, hit, frequency_hz, own);
         if let Some(timer) = &mut self.cases[case].timer {
             let deadline = timer.wait.from(time, frequency_hz);
-            (candidate.hit.time, self.due) = (deadline.time, self.due.min(deadline.last));
+            candidate.hit.time = deadline.time.max(self.began.unwrap_or(i64::MIN));
+            self.due = self.due.min(deadline.last);
             timer.running.insert(key, (deadline, candidate));
         }
     }
@@ -289,11 +316,39 @@ impl Watch {
         }
     }
 
-    fn is_open_timer(&self, case: usize) -> bool {
-        self.cases[case]
-            .timer
-            .as_ref()
-            .is_some_and(|timer| timer.silent.is_empty())
+    /// Whether a state's event only says, after a loss, what was known before it.
+    fn is_restated(&mut self, event: &Event) -> bool {
+        let Role::State { value } = event.class.role else {
+            return false;
+        };
+        let (key, value) = ((event.stream.id, event.subject), event.value(value));
+        self.stated.insert(key, value.clone()).as_ref() == Some(value) && !self.takes_unended
+    }
+
+    /// Whether a span that began unseen has been seen for long enough to decide a test of its duration.
+    fn has_outlasted(&self, span: &Span) -> bool {
+        let since = self.coverage.since(span.subject).unwrap_or(span.time);
+        let cycles = span.stream.cycles_between(since, span.time);
+        let checks = self.cases.iter().flat_map(|case| &case.logic.checks);
+        checks
+            .filter(|it| (it.subject(), it.field()) == (span.subject, DURATION))
+            .any(|it| it.of_duration(cycles, span.stream.hz(), true) != Truth::Unknown)
+    }
+
+    /// Acts on a subject's going out of sight, or coming into it.
+    fn turn(&mut self, change: &SightChange) {
+        let was_in_gap = self.coverage.is_in_gap(change.subject);
+        self.coverage.sight(change);
+        if was_in_gap != self.coverage.is_in_gap(change.subject) {
+            // What a stream has shown stays true as it ends, while another may go on.
+            if was_in_gap || change.to == Sight::Lost || self.absent.contains(&change.subject) {
+                self.settle_pending();
+                self.sequence.restart();
+            }
+            self.each_timed(change.subject, |watch, case| {
+                watch.restart_silence(case, change.time, change.stream)
+            });
+        }
     }
 
     /// Starts the waits of `open` for the span that an event begins.
@@ -310,7 +365,7 @@ impl Watch {
             Some(event.value(*here))
         };
         self.each_timed(part.rule.subject, |watch, case| {
-            if watch.is_open_timer(case) && watch.last_cut != Some(id) {
+            if !watch.cases[case].is_silence() && watch.last_cut != Some(id) {
                 watch.advance(event.time);
                 let start = (event.time, event.stream.hz());
                 watch.start(case, id, start, |check| check.of_value(value(check)));
@@ -346,12 +401,12 @@ impl Observer for Watch {
         self.each_timed(event.subject, |watch, case| {
             watch.restart_silence(case, event.time, event.stream)
         });
-        if event.meaning != (Meaning::State { is_change: false }) {
+        if event.meaning != (Meaning::State { is_change: false }) && !self.is_restated(event) {
             let hit = Hit {
                 events: [Some((event.stream.id, event.serial)), None],
                 ..Hit::at(event.time, event.subject)
             };
-            self.test(hit, event.stream.hz(), |check| check.of_event(event));
+            self.test(hit, event.stream, |check| check.of_event(event));
         }
     }
 
@@ -367,8 +422,16 @@ impl Observer for Watch {
         );
         self.last_cut = span.begin.map(|begin| begin.id);
         self.each_timed(span.subject, |watch, case| {
-            match (watch.is_open_timer(case), span.begin) {
+            match (!watch.cases[case].is_silence(), span.begin) {
                 (true, Some(begin)) => {
+                    // Its wait could not start as it began, if that was before the chosen time.
+                    if Some(begin.time) < watch.began {
+                        let start = (begin.time, span.stream.hz());
+                        watch.start(case, begin.id, start, |it| {
+                            it.of_value(begin.value(it.field()))
+                        });
+                        watch.advance(span.time);
+                    }
                     let timer = watch.cases[case].timer.as_mut();
                     let was_running = timer.and_then(|it| it.running.remove(&begin.id)).is_some();
                     if was_running
@@ -389,11 +452,11 @@ impl Observer for Watch {
             events: [span.begin.map(place), span.end.map(place)],
             ..Hit::at(span.time, span.subject)
         };
-        // What began before the recording is not part of it, so it leaves no doubt.
+        // What began before the recording is not part of it, unless it has lasted long within it.
         let doubts = self
             .doubts
-            .filter(|_| span.outcome == Outcome::BeganUnrecorded);
-        self.test(hit, span.stream.hz(), |check| check.of_span(span));
+            .filter(|_| span.outcome == Outcome::BeganUnrecorded && !self.has_outlasted(span));
+        self.test(hit, span.stream, |check| check.of_span(span));
         self.doubts = doubts.or(self.doubts);
     }
 
@@ -417,29 +480,46 @@ impl Observer for Watch {
         }
     }
 
-    fn stream(&mut self, stream: &Stream, time: i64, _: Sight) {
+    fn stream(&mut self, stream: &Stream, time: i64, sight: Sight) {
         // An event is missed from the first packet on, even if its own stream never sends one.
-        if !std::mem::replace(&mut self.has_begun, true) {
+        if self.began.is_none() {
+            self.began = Some(time);
             (0..self.cases.len()).for_each(|case| self.restart_silence(case, time, stream));
+        }
+        self.advance(time);
+        for (stream, subject, time) in self.quiet.stream(stream, sight) {
+            self.turn(&SightChange {
+                stream: &stream,
+                subject,
+                time,
+                from: Sight::Observed,
+                to: Sight::Unrecorded,
+                is_end: true,
+            });
         }
     }
 
     fn sight(&mut self, change: &SightChange) {
-        if self.roles(change.subject).is_none() {
+        let Some(roles) = self.roles(change.subject) else {
             return;
-        }
+        };
+        let is_awaited = self.absent.contains(&change.subject)
+            || roles
+                .timed
+                .iter()
+                .any(|&case| self.cases[case].is_silence());
         self.advance(change.time);
-        let was_in_gap = self.coverage.is_in_gap(change.subject);
-        self.coverage.sight(change);
-        if was_in_gap != self.coverage.is_in_gap(change.subject) {
-            self.settle_pending();
-            // What a stream has shown stays true as it ends, while another may go on.
-            if was_in_gap || change.to == Sight::Lost || self.absent.contains(&change.subject) {
-                self.sequence.restart();
-            }
-            self.each_timed(change.subject, |watch, case| {
-                watch.restart_silence(case, change.time, change.stream)
-            });
+        if change.to == Sight::Unrecorded {
+            self.stated.remove(&(change.stream.id, change.subject));
+        }
+        if !(is_awaited && self.quiet.keeps(change)) {
+            self.turn(change);
+        }
+    }
+
+    fn unseen(&mut self, stream: &Stream, subject: SubjectId, time: i64) {
+        if self.roles(subject).is_some() {
+            self.coverage.unseen(stream, subject, time);
         }
     }
 }

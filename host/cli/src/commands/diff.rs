@@ -6,7 +6,7 @@ use std::process::ExitCode;
 
 use anyhow::Result;
 use hwtrace_analysis::figures::{duration, percent, plural, significant};
-use hwtrace_analysis::{Difference, Excerpt, Figures, Stats, StatsOptions, Unit};
+use hwtrace_analysis::{Difference, Excerpt, Figures, Stats, StatsOptions, StoredTrace, Unit};
 use hwtrace_ctf::TraceError;
 use serde_json::json;
 
@@ -56,9 +56,16 @@ fn tolerance(text: &str) -> Result<f64, &'static str> {
 }
 
 pub fn run(args: Args) -> Result<ExitCode> {
+    let (old, new) = (args.open(&args.old)?, args.open(&args.new)?);
+    let subjects = || old.subjects().iter().chain(new.subjects());
+    let is_idle = |glob: &&glob::Pattern| !subjects().any(|it| glob.matches(&it.name));
+    if let Some(glob) = args.only.iter().find(is_idle) {
+        let cause = format!("neither trace has a source like {:?}", glob.as_str());
+        return Err(exit::Usage(cause).into());
+    }
     let mut errors = Vec::new();
-    let old = args.measure(&args.old, &mut errors)?;
-    let differences = old.compare(&args.measure(&args.new, &mut errors)?, args.tolerance);
+    let old = args.measure(&old, &mut errors)?;
+    let differences = old.compare(&args.measure(&new, &mut errors)?, args.tolerance);
     if differences.is_empty() {
         let cause = "the traces have no rate, latency or share to compare";
         return Err(exit::Usage(cause.into()).into());
@@ -79,9 +86,12 @@ pub fn run(args: Args) -> Result<ExitCode> {
 }
 
 impl Args {
-    fn measure(&self, dir: &Path, errors: &mut Vec<TraceError>) -> Result<Figures> {
-        let trace = self.how.understand(self.how.options()?.open(dir)?, dir)?;
-        let gather = |_: &_| Stats::of(&trace, &Excerpt::default(), StatsOptions::default());
+    fn open(&self, dir: &Path) -> Result<StoredTrace> {
+        self.how.understand(self.how.options()?.open(dir)?, dir)
+    }
+
+    fn measure(&self, trace: &StoredTrace, errors: &mut Vec<TraceError>) -> Result<Figures> {
+        let gather = |_: &_| Stats::of(trace, &Excerpt::default(), StatsOptions::default());
         let (stats, reading) = stored::with_progress(trace.trace(), gather)?;
         errors.extend(reading.errors);
         let is_wanted =
@@ -112,7 +122,7 @@ impl Args {
             let verdict = match difference.is_within {
                 Some(true) => "",
                 Some(false) => "past the tolerance",
-                None => "unknown: events were lost, or spans could not be paired",
+                None => "unknown: events were lost, or its spans or state are not known",
             };
             table.row(&difference.measure, [old, new, change, verdict.into()]);
         }

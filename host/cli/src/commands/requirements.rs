@@ -89,6 +89,7 @@ impl Ruling {
                 "spans or states that are not known could decide it; see `hwtrace stats`"
             }
             Doubt::ClockError => "it lies within the error of stamps from another clock",
+            Doubt::NotANumber => "values that are not a number could decide it",
             Doubt::NoValue => "there was nothing to measure",
         });
         let unended = (self.1.unended > 0)

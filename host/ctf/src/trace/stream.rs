@@ -25,6 +25,11 @@ impl Stream {
         self.index
     }
 
+    /// Whether its first packet's sequence count shows that others came before.
+    pub fn is_joined(&self) -> bool {
+        (self.files[0].first.packet_seq_num).is_some_and(|count| count.raw > 0)
+    }
+
     /// Its first file.
     pub fn path(&self) -> &Path {
         &self.files[0].path

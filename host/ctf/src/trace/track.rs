@@ -84,6 +84,8 @@ pub(crate) struct Track {
     time_base: TimeBase,
     /// When the last packet ended.
     packet_end: Option<i64>,
+    /// The same for the last one that was read to its end.
+    whole_until: Option<i64>,
     /// What the selection has said of each class of event, in the metadata of `block`.
     wanted: Vec<bool>,
 }
@@ -113,6 +115,7 @@ impl Track {
             sight: Sight::Before,
             time_base: TimeBase::NONE,
             packet_end: None,
+            whole_until: None,
             wanted: Vec::new(),
         }
     }
@@ -332,7 +335,7 @@ impl Track {
         self.sifted = 0;
         if let Some(error) = self.failure.take() {
             (self.failed, self.block) = (Some(error.path().to_owned()), None);
-            self.cover(Coverage::Breaks, None, selection);
+            self.cover(Coverage::Breaks, self.whole_until, selection);
             self.notes.push_back((self.time, Err(error)));
             return Some(());
         }
@@ -379,6 +382,7 @@ impl Track {
 
     /// Begins the next packet, if there is one.
     fn next_packet(&mut self, selection: &Selection) -> Result<bool, TraceError> {
+        self.whole_until = self.packet_end;
         self.packet += 1;
         self.packet_serial += 1;
         if self

@@ -296,6 +296,10 @@ impl<S: Sink> Observer for Lister<S> {
         self.tell(|watch| watch.sight(change));
     }
 
+    fn unseen(&mut self, stream: &Stream, subject: SubjectId, time: i64) {
+        self.tell(|watch| watch.unseen(stream, subject, time));
+    }
+
     fn loss(&mut self, stream: &Stream, loss: &Loss) {
         let (time, text) = (loss.between.map(|it| it.0), log::missing(loss.missing));
         self.notice(time, &stream.full_name(), Sort::Loss, &text, 0);
