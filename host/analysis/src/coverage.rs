@@ -150,18 +150,6 @@ impl Tally {
 }
 
 impl Coverage {
-    fn tally(&mut self, subject: SubjectId) -> &mut Tally {
-        if self.subjects.len() <= subject {
-            self.subjects.resize_with(subject + 1, Tally::default);
-        }
-        &mut self.subjects[subject]
-    }
-
-    /// As [`Observer::unseen`](crate::Observer::unseen).
-    pub(crate) fn unseen(&mut self, stream: &Stream, subject: SubjectId, time: i64) {
-        self.tally(subject).since.get_or_insert((time, stream.hz()));
-    }
-
     /// As [`Observer::sight`](crate::Observer::sight).
     pub fn sight(&mut self, change: &SightChange) {
         let SightChange {
@@ -172,7 +160,10 @@ impl Coverage {
             to,
             ..
         } = *change;
-        let tally = self.tally(subject);
+        if self.subjects.len() <= subject {
+            self.subjects.resize_with(subject + 1, Tally::default);
+        }
+        let tally = &mut self.subjects[subject];
         (tally.observed, tally.lost) = tally.lengths(time);
         tally.since = Some((
             tally.since.map_or(time, |(since, _)| since.max(time)),
@@ -195,6 +186,11 @@ impl Coverage {
         if to == Sight::Lost && !std::mem::replace(&mut lack.has_loss, true) {
             lack.events = None;
         }
+    }
+
+    /// As [`Observer::stream`](crate::Observer::stream).
+    pub(crate) fn stream(&mut self, stream: &Stream) {
+        self.streams.entry(stream.id).or_default();
     }
 
     /// As [`Observer::loss`](crate::Observer::loss).

@@ -28,7 +28,7 @@ pub struct Stream {
     pub frequency_hz: Option<u64>,
     /// Whether its packets would show both kinds of loss.
     pub counts_losses: bool,
-    /// Whether it had sent packets before the first that is here.
+    /// Whether it is known beforehand that its first packets are missing.
     pub is_joined: bool,
     /// Whether it is our emitter's. An analysis finds that out for itself.
     pub is_hardware: bool,

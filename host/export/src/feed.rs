@@ -1,11 +1,8 @@
 //! Observes the analysis, and passes on what it tells to a format.
 
-use std::collections::BTreeMap;
-
-use foldhash::HashMap;
 use hwtrace_analysis::{
-    Cut, Event, Excerpt, Loss, Mark, Missing, Observer, Outcome, Pass, Side, Sight, SightChange,
-    Span, StoredTrace, Stream, StreamId, ThreadRun, Value,
+    Event, Excerpt, Loss, Mark, Missing, Observer, Pass, Sight, SightChange, Span, StoredTrace,
+    Stream, StreamId, ThreadRun, Value,
 };
 use hwtrace_ctf::{Totals, TraceError};
 use hwtrace_query::SubjectId;
@@ -35,9 +32,6 @@ pub fn run(trace: &StoredTrace, excerpt: &Excerpt, sink: impl Sink) -> Result<Re
         sink,
         failure: None,
         state: None,
-        open: BTreeMap::new(),
-        window: 0,
-        last_ends: HashMap::default(),
         told: vec![Vec::new(); trace.streams().len()],
         events: 0,
         discarded: 0,
@@ -48,7 +42,7 @@ pub fn run(trace: &StoredTrace, excerpt: &Excerpt, sink: impl Sink) -> Result<Re
         feed.failure.take().map_or(Ok(()), Err)?;
     }
     let reading = pass.finish(&mut feed);
-    feed.release_open(usize::MAX);
+    feed.tell(|_| Ok(()));
     feed.failure.map_or(Ok(()), Err)?;
     // The reader has also counted what it passed over.
     let mut totals: Totals = reading.totals.into_iter().sum();
@@ -70,27 +64,11 @@ struct Feed<'a, S> {
     failure: Option<ExportError>,
     /// A state's new value, which waits for the event that may have brought it.
     state: Option<(StreamId, SubjectId, i64, Value)>,
-    /// By the id of their begins, the spans that were open as a window closed. A later window may
-    /// tell more of them.
-    open: BTreeMap<u64, OpenSpan>,
-    /// The last window that has closed on one.
-    window: usize,
-    /// The id of each span's last end in each stream, if there are several windows. An end that
-    /// waits for another clock is told as one closes, and again if the next has opened by then.
-    last_ends: HashMap<(StreamId, SubjectId), u64>,
     /// By stream: the losses that reach into a further window, which will tell them again.
     told: Vec<Vec<Loss>>,
     events: u64,
     discarded: u64,
     lost: u64,
-}
-
-struct OpenSpan {
-    subject: SubjectId,
-    begin: Side,
-    /// When it was last seen open, and in which window.
-    time: i64,
-    window: usize,
 }
 
 impl<S: Sink> Feed<'_, S> {
@@ -119,46 +97,6 @@ impl<S: Sink> Feed<'_, S> {
             (self.sink).state(&self.streams[stream], state, time, Some(&value));
         }
     }
-
-    /// Tells of the spans that were last seen open before this window.
-    fn release_open(&mut self, window: usize) {
-        let over = self.open.extract_if(.., |_, span| span.window < window);
-        for (_, span) in over.collect::<Vec<_>>() {
-            let span = Span {
-                stream: &self.streams[span.begin.stream],
-                subject: span.subject,
-                time: span.time,
-                begin: Some(&span.begin),
-                end: None,
-                outcome: Outcome::Cut(Cut::End),
-            };
-            self.tell(|sink| sink.span(&span));
-        }
-    }
-
-    #[cold]
-    fn hold_open(&mut self, span: &Span, begin: &Side) {
-        let windows = self.excerpt.windows();
-        let window = windows.partition_point(|window| *window.end() < span.time);
-        if window > self.window {
-            self.release_open(self.window);
-            self.window = window;
-        }
-        let open = OpenSpan {
-            subject: span.subject,
-            begin: begin.clone(),
-            time: span.time,
-            window,
-        };
-        self.open.insert(begin.id, open);
-    }
-
-    /// Whether a window ends at this time, and another follows.
-    fn is_pause(&self, time: i64) -> bool {
-        let windows = self.excerpt.windows();
-        let window = windows.binary_search_by_key(&time, |window| *window.end());
-        window.is_ok_and(|window| window + 1 < windows.len())
-    }
 }
 
 impl<S: Sink> Observer for Feed<'_, S> {
@@ -179,19 +117,6 @@ impl<S: Sink> Observer for Feed<'_, S> {
 
     #[inline]
     fn span(&mut self, span: &Span) {
-        if let Some(begin) = span.begin {
-            if span.outcome == Outcome::Cut(Cut::End) && self.is_pause(span.time) {
-                return self.hold_open(span, begin);
-            }
-            self.open.remove(&begin.id);
-        }
-        if let Some(end) = span.end.filter(|_| self.excerpt.windows().len() > 1) {
-            let last = self.last_ends.get(&(end.stream, span.subject));
-            if last >= Some(&end.id) {
-                return;
-            }
-            self.last_ends.insert((end.stream, span.subject), end.id);
-        }
         self.tell(|sink| sink.span(span));
     }
 

@@ -55,8 +55,7 @@ pub struct Analysis {
 #[derive(Clone, Default)]
 struct Recording {
     streams: Vec<StreamId>,
-    /// How many of those have been looked at for a late join.
-    announced: usize,
+    has_begun: bool,
     /// The count of the last firing of its trigger.
     firing: Option<Value>,
     /// The last switch of each source, in their order, for streams that are still to come.
@@ -150,11 +149,6 @@ impl Analysis {
         (&mut self.followers[id], shared)
     }
 
-    /// A stream that has not begun turns out to have sent packets before.
-    pub fn expect_join(&mut self, id: StreamId) {
-        self.streams[id].is_joined = true;
-    }
-
     /// All streams that share a span have been given up to `time`.
     #[inline(always)]
     pub fn pass(&mut self, time: i64, observer: &mut impl Observer) {
@@ -200,20 +194,24 @@ impl Analysis {
         }
     }
 
-    /// Tells of the streams that are recorded with one that begins, and are yet to be joined.
+    /// As the first stream of a recording begins, tells of those that are yet to be joined.
     fn announce_joins(&mut self, id: StreamId, time: i64, observer: &mut impl Observer) {
-        let recording = self.recordings.entry(self.streams[id].recording);
-        let Recording {
-            streams, announced, ..
-        } = recording.or_default();
-        for &other in &streams[std::mem::replace(announced, streams.len())..] {
-            let (stream, follower) = (&self.streams[other], &self.followers[other]);
-            let is_to_come = matches!(follower.visibility.packets, Phase::Before { .. });
-            if stream.is_joined && is_to_come {
-                for subject in follower.classes.subjects() {
-                    observer.unseen(stream, subject, time);
-                }
-            }
+        let recording = self
+            .recordings
+            .entry(self.streams[id].recording)
+            .or_default();
+        if !std::mem::replace(&mut recording.has_begun, true) {
+            let streams = recording.streams.clone().into_iter();
+            streams
+                .filter(|&it| self.streams[it].is_joined)
+                .for_each(|it| self.announce_join(it, time, observer));
+        }
+    }
+
+    /// Tells that a stream has been sending since `time`, though none of that has come.
+    pub fn announce_join(&self, id: StreamId, time: i64, observer: &mut impl Observer) {
+        for subject in self.subjects_of(id) {
+            observer.unseen(&self.streams[id], subject, time);
         }
     }
 
@@ -375,6 +373,11 @@ impl Analysis {
     pub fn hide(&mut self, end: impl Fn(StreamId) -> Option<i64>, observer: &mut impl Observer) {
         let streams = &self.streams;
         self.spans.tell_cut(&end, &mut Out { streams, observer });
+        self.pause(end, observer);
+    }
+
+    /// The same for one that is to see more later. Open spans are told once they are over.
+    pub fn pause(&mut self, end: impl Fn(StreamId) -> Option<i64>, observer: &mut impl Observer) {
         for (id, time) in (0..self.streams.len()).filter_map(|id| Some((id, end(id)?))) {
             let (follower, mut shared) = self.follower(id, observer);
             follower.hide(time, &mut shared);

@@ -59,13 +59,10 @@ impl Memory {
                     .spans
                     .turn(table, part.edge, phases, time, &mut shared.out);
             }
-            Role::State { .. } if is_interrupted => {
-                if self.samples.states.remove(&class.subject).is_some() {
-                    shared
-                        .out
-                        .observer
-                        .state(shared.stream, class.subject, time, None);
-                }
+            Role::State { .. } if is_interrupted && self.state(class.subject).is_some() => {
+                self.samples.states.remove(&class.subject);
+                let observer = &mut shared.out.observer;
+                observer.state(shared.stream, class.subject, time, None);
             }
             Role::Counter { bits, .. } if is_interrupted => {
                 self.samples.interrupt(class.subject, Some(*bits))

@@ -328,11 +328,11 @@ impl Table {
         self.has_loss |= to == Phase::Lost;
         let is_nested = self.pairing.rule.order == Order::Nested;
         match (from, to) {
-            (Phase::Before { is_start: true }, Phase::Observed) => {
-                if is_begin && std::mem::take(&mut self.is_fresh) {
-                    self.pairing.start();
-                }
+            (Phase::Before { is_start: true }, Phase::Observed) if is_begin && self.is_fresh => {
+                self.is_fresh = false;
+                self.pairing.start();
             }
+            (Phase::Before { is_start: true }, Phase::Observed) => {}
             (_, Phase::Lost) => self.interrupt(Cut::Loss, time, out),
             (_, Phase::Unrecorded) | (Phase::Before { .. }, _) => {
                 self.interrupt(Cut::End, time, out)

@@ -159,7 +159,7 @@ impl Live {
         let since = last.map_or(begin, |last| last.min(begin));
         self.began = self.began.min(begin);
         if last.is_none() && !is_start {
-            self.analysis.expect_join(id);
+            self.analysis.announce_join(id, self.began, observer);
         }
         let loss = |missing, until| {
             let between = Some((since, until));

@@ -4,7 +4,9 @@ use foldhash::HashSet;
 use hwtrace_query::SubjectId;
 
 use super::excerpt::Excerpt;
-use crate::observer::{Event, Loss, Mark, Meaning, Observer, Sight, SightChange, Span, ThreadRun};
+use crate::observer::{
+    Cut, Event, Loss, Mark, Meaning, Observer, Outcome, Sight, SightChange, Span, ThreadRun,
+};
 use crate::stream::{Stream, StreamId};
 use crate::value::Value;
 
@@ -17,6 +19,8 @@ pub struct Latch {
     pub takes_threads: bool,
     /// When the window began that reading is in, if it is in one.
     pub open_since: Option<i64>,
+    /// When the last window ended, if another follows it.
+    pub paused_at: Option<i64>,
     /// Whether the condition chose the event that is being read, if one is.
     pub is_chosen: Option<bool>,
     /// The states whose current value the condition did not choose.
@@ -42,6 +46,21 @@ impl<O: Observer> Gate<'_, O> {
             meaning: Meaning::Plain,
             ..event
         });
+    }
+
+    /// Tells as much of a span as there was by `end`.
+    #[inline(never)]
+    fn tell_until(&mut self, span: &Span, end: i64) {
+        if span.time <= end {
+            self.observer.span(span);
+        } else if span.begin.is_some_and(|begin| begin.time <= end) {
+            self.observer.span(&Span {
+                time: end,
+                end: None,
+                outcome: Outcome::Cut(Cut::End),
+                ..*span
+            });
+        }
     }
 }
 
@@ -84,11 +103,16 @@ impl<O: Observer> Observer for Gate<'_, O> {
 
     #[inline(always)]
     fn span(&mut self, span: &Span) {
-        let side = span.begin.or(span.end);
-        if self.latch.shows(span.subject)
-            && side.is_some_and(|it| self.latch.excerpt.has_span_of(it.stream, it.serial))
+        let (latch, side) = (&*self.latch, span.begin.or(span.end));
+        if latch.takes.get(span.subject) == Some(&false)
+            || !side.is_some_and(|it| latch.excerpt.has_span_of(it.stream, it.serial))
         {
-            self.observer.span(span);
+            return;
+        }
+        match (latch.open_since, latch.paused_at) {
+            (Some(_), _) => self.observer.span(span),
+            (None, Some(end)) => self.tell_until(span, end),
+            (None, None) => {}
         }
     }
 

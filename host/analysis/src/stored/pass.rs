@@ -50,7 +50,8 @@ pub struct Reading {
 ///
 /// Outside the excerpt's windows, the observer sees every stream as unrecorded. As a window opens, it
 /// is told the current states and losses. As one closes, all that is going on is cut. A span that
-/// ends in a window is told with its real begin, though that may lie before the window.
+/// ends in a window is told with its real begin, though that may lie before the window. Any other
+/// is told once, as cut by the last window that it was open in.
 pub struct Pass {
     reader: Reader,
     feed: Feed,
@@ -118,6 +119,7 @@ impl Pass {
                 takes_threads: switches.into_iter().all(is_taken),
                 takes,
                 open_since: None,
+                paused_at: None,
                 is_chosen: None,
                 hidden_states: HashSet::default(),
             },
@@ -394,8 +396,14 @@ impl Feed {
                 self.analysis.show(next, gate);
             } else {
                 gate.pass(next - 1);
-                self.analysis.hide(|_| Some(next - 1), gate);
-                (gate.latch.open_since, self.window) = (None, self.window + 1);
+                self.window += 1;
+                gate.latch.paused_at =
+                    (self.window < gate.latch.excerpt.windows.len()).then_some(next - 1);
+                match gate.latch.paused_at {
+                    Some(end) => self.analysis.pause(|_| Some(end), gate),
+                    None => self.analysis.hide(|_| Some(next - 1), gate),
+                }
+                gate.latch.open_since = None;
             }
         }
     }

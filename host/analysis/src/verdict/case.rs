@@ -271,11 +271,11 @@ impl Figure {
             match (field, span.outcome, span.begin) {
                 (DURATION, Outcome::Ended(duration), _) => self.values.add_duration(duration),
                 (_, Outcome::Cut(Cut::Loss | Cut::NoRoom), _) if self.may_be_cancelled => {}
-                (DURATION, Outcome::Cut(Cut::End | Cut::Loss | Cut::NoRoom), Some(begin)) => {
-                    if self.values.is_past(since(begin.time)) {
-                        self.values.add_duration(since(begin.time));
-                        self.unended += 1;
-                    }
+                (DURATION, Outcome::Cut(Cut::End | Cut::Loss | Cut::NoRoom), Some(begin))
+                    if self.values.is_past(since(begin.time)) =>
+                {
+                    self.values.add_duration(since(begin.time));
+                    self.unended += 1;
                 }
                 // It is no part of the recording, unless it has outlasted the limit within it.
                 (DURATION, Outcome::BeganUnrecorded, _) => {

@@ -107,9 +107,9 @@ impl Observer for Judge {
                     {
                         match event.about.fields[field].is_list {
                             true => event.elements(|list, value| {
-                                (list == field)
-                                    .then(|| values.add_value(value))
-                                    .unwrap_or(())
+                                if list == field {
+                                    values.add_value(value);
+                                }
                             }),
                             false => values.add_value(event.value(field)),
                         }
@@ -154,6 +154,7 @@ impl Observer for Judge {
 
     fn stream(&mut self, stream: &Stream, time: i64, sight: Sight) {
         self.tell_watches(|watch| watch.stream(stream, time, sight));
+        self.coverage.stream(stream);
     }
 
     fn sight(&mut self, change: &SightChange) {

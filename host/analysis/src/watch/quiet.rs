@@ -43,6 +43,11 @@ impl Quiet {
         self.ended.extract_if(.., is_its).collect()
     }
 
+    /// Whether it keeps any end.
+    pub fn is_waiting(&self) -> bool {
+        !self.ended.is_empty()
+    }
+
     /// The time until which it is known by `now` what has not happened.
     pub fn horizon(&self, now: i64) -> i64 {
         let believed = |&(.., end): &(_, _, i64)| end.max(now.saturating_sub(GRACE_NS)).min(now);

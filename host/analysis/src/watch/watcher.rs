@@ -486,7 +486,9 @@ impl Observer for Watch {
             self.began = Some(time);
             (0..self.cases.len()).for_each(|case| self.restart_silence(case, time, stream));
         }
-        self.advance(time);
+        if self.quiet.is_waiting() {
+            self.advance(time);
+        }
         for (stream, subject, time) in self.quiet.stream(stream, sight) {
             self.turn(&SightChange {
                 stream: &stream,
@@ -518,8 +520,17 @@ impl Observer for Watch {
     }
 
     fn unseen(&mut self, stream: &Stream, subject: SubjectId, time: i64) {
+        // It has been out of sight all along, though that shows only now.
+        let change = SightChange {
+            stream,
+            subject,
+            time,
+            from: Sight::Unrecorded,
+            to: Sight::Unrecorded,
+            is_end: false,
+        };
         if self.roles(subject).is_some() {
-            self.coverage.unseen(stream, subject, time);
+            self.turn(&change);
         }
     }
 }
