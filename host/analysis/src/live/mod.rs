@@ -2,7 +2,8 @@
 //!
 //! Each stream's packets come in their order, but one stream may lag behind another. Most meaning
 //! lies within one stream, whose packets then go straight through. Streams that must be seen together
-//! are held back until each has caught up, or has had [`GRACE_NS`] to do so.
+//! are held back until each has caught up, or has had
+//! [`GRACE_NS`](crate::GRACE_NS) to do so.
 //!
 //! | Module | Its job |
 //! |---|---|

@@ -84,10 +84,10 @@ impl Retention {
         };
         (options.triggers, options.stops) = (self.trigger.clone(), self.stop_on.clone());
         options.orders_of_spans = self.order.orders();
-        if let Some(layout) = &options.layout {
-            if let Some(misfit) = options.names().misfits(layout).first() {
-                refuse(misfit);
-            }
+        if let Some(layout) = &options.layout
+            && let Some(misfit) = options.names().misfits(layout).first()
+        {
+            refuse(misfit);
         }
     }
 }
