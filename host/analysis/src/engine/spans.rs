@@ -15,8 +15,8 @@ use crate::catalog::{Context, Edge, Order, Part, SpanRule};
 use crate::observer::{Cut, Duration, Observer, Outcome, Side, Span};
 use crate::stream::{Stream, StreamId};
 
-/// The memory for all open spans together: some 200,000 of them. Past it the oldest are forgotten.
-const OPEN_BYTES: usize = 64 << 20;
+/// The memory for all open spans together: some 125,000 of them. Past it the oldest are forgotten.
+const OPEN_BYTES: usize = 40 << 20;
 
 /// A table keeps so many begins and ends to use again.
 const SPARES: usize = 32;
