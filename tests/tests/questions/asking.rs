@@ -70,7 +70,7 @@ impl Asking {
     pub fn require(&self, requirement: &str, more: &[&str]) -> Value {
         let output = self.run("check t --json --require", &[&[requirement], more].concat());
         let errors = String::from_utf8_lossy(&output.stderr);
-        let report: Value = serde_json::from_slice(&output.stdout).expect(&errors);
+        let report = json(&output);
         let entry = report["requirements"][0].clone();
         let status = entry["verdict"]
             .as_bool()
@@ -116,9 +116,7 @@ impl Asking {
             .arg(condition)
             .output()
             .unwrap();
-        let summary: Value =
-            serde_json::from_slice(&output.stdout).expect(&String::from_utf8_lossy(&output.stderr));
-        number(&summary["flight_recorder"]["triggers"])
+        number(&json(&output)["flight_recorder"]["triggers"])
     }
 
     /// Checks that the command is refused as wrong usage, with these `phrases`.
@@ -132,6 +130,13 @@ impl Asking {
             "{errors}"
         );
     }
+}
+
+/// What a command printed, whatever its exit status.
+#[track_caller]
+pub fn json(output: &Output) -> Value {
+    let errors = String::from_utf8_lossy(&output.stderr);
+    serde_json::from_slice(&output.stdout).expect(&errors)
 }
 
 #[track_caller]

@@ -2,9 +2,8 @@
 
 use fastrand::Rng;
 use hwtrace_tests::script::{Cue, Script};
-use serde_json::Value;
 
-use crate::asking::ask;
+use crate::asking::{ask, json};
 
 const PACKETS: u64 = 12;
 const PACKET_CYCLES: u64 = 100;
@@ -135,8 +134,7 @@ fn every_verdict_is_the_truth_or_unknown_and_without_loss_none_is_unknown() {
             .flat_map(|(text, _)| ["--require", text])
             .collect();
         let output = asking.run("check t --json", &flags);
-        let report: Value =
-            serde_json::from_slice(&output.stdout).expect(&String::from_utf8_lossy(&output.stderr));
+        let report = json(&output);
         let has_loss = report["events_discarded"] != 0 || report["packets_lost"] != 0;
         for ((text, truth), entry) in claims
             .iter()
