@@ -93,10 +93,7 @@ fn wrong_usage_records_nothing() {
             "--uart /absent --metadata m --stop-on smaple",
             "did you mean `sample`?",
         ),
-        (
-            "--file link --trigger silent(sample)>5",
-            "no time with a unit",
-        ),
+        ("--file link --trigger silent(sample)>5", "`5` has no unit"),
         ("--file link --rotate 10M", "a size or a time"),
         ("--file link --rotate 0", "above zero"),
         ("--file link --rotate 1GiB --keep 1GiB", "two pieces"),
