@@ -9,7 +9,7 @@ use std::time::{Duration, Instant};
 
 use hwtrace_tests::producer::{Packet, Producer};
 use hwtrace_tests::{babeltrace, program};
-use rustix::process::{Pid, Signal, kill_process};
+use rustix::process::{Pid, Signal, WaitOptions, kill_process, waitpid};
 use serde_json::Value;
 use tempfile::TempDir;
 
@@ -90,8 +90,13 @@ impl Running {
         self.child.wait().unwrap()
     }
 
+    /// A stop takes effect only once each thread has run, so this waits for that.
     pub fn signal(&self, signal: Signal) {
-        kill_process(Pid::from_child(&self.child), signal).unwrap();
+        let pid = Pid::from_child(&self.child);
+        kill_process(pid, signal).unwrap();
+        if signal == Signal::STOP {
+            waitpid(Some(pid), WaitOptions::UNTRACED).unwrap();
+        }
     }
 
     pub fn interrupt(&mut self) -> ExitStatus {
