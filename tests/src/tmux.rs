@@ -72,5 +72,7 @@ impl Tmux {
 impl Drop for Tmux {
     fn drop(&mut self) {
         self.command(&["kill-server"]);
+        // The next terminal in this folder must not reach the server that is still ending.
+        let _ = std::fs::remove_file(self.0.join("socket"));
     }
 }
