@@ -2,6 +2,7 @@
 
 use std::collections::HashSet;
 
+use hwtrace_dashboard::Filter;
 use hwtrace_query::{
     Claim, Condition, Field, Kind, Label, Measure, Occasion, Query, QueryError, Subject, Time,
     Type, find_field, find_span,
@@ -24,6 +25,12 @@ pub fn query(input: &[u8]) {
             }
             Some(Measure::Figure(_, fields)) => assert!(!fields.is_empty()),
             _ => {}
+        }
+        if let Some(filter) = accepted(Filter::new(text, &subjects)) {
+            assert!(!filter.text().contains(char::is_control));
+            for (query, condition) in filter.conditions() {
+                check_condition(condition, query.text(), &subjects);
+            }
         }
         if let Some(time) = accepted(text.parse::<Time>()) {
             assert_eq!(time.to_string().parse(), Ok(time));

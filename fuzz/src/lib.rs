@@ -6,7 +6,7 @@
 //! | [`ctf2`] | the fragments that follow a preamble |
 //! | [`decoder`] | a `metadata` file, a line of `%%`, and a stream file |
 //! | [`framer`] | the same with a link's bytes, or those alone |
-//! | [`query`] | a condition, a requirement, a time or a name on each line |
+//! | [`query`] | a condition, a requirement, a dashboard's filter, a time or a name on each line |
 //!
 //! `inputs/` holds each target's starting points, and every input that once failed. The crate's
 //! test runs them all.

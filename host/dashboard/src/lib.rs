@@ -12,7 +12,7 @@
 //! | `live`, `stored` | feed the analysis, and provide the `model` |
 //! | `statistics` | the analysis's counts, rates, shares and latencies |
 //! | `plots` | values over time |
-//! | `list` | events as rows of text, and which of them pass the filter |
+//! | `list` | events as rows of text, and which of them pass the [`Filter`] |
 //! | `both` | lets several of those observe one analysis |
 //! | `log` | losses, triggers, resets and reconnects |
 //! | `model` | what the views need to know |
@@ -42,6 +42,7 @@ mod terminal;
 mod views;
 
 pub use dashboard::Dashboard;
+pub use list::filter::Filter;
 pub use live::LiveModel;
 pub use model::Model;
 pub use run::{browse, watch};

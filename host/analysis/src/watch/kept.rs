@@ -13,7 +13,7 @@ use crate::value::Value;
 pub struct Kept {
     pub(super) subject: SubjectId,
     /// Each with the position of its field. A list has one for each element.
-    values: SmallVec<[(usize, Value); 1]>,
+    values: SmallVec<[(usize, Value); 2]>,
     /// Whether a field that has no value here is absent, and not unknown.
     is_whole: bool,
     /// A span's cycles, their frequency, and whether it may have lasted longer.
@@ -52,7 +52,7 @@ impl Kept {
     /// One that is over. Where both ends have a field, it has its begin's value.
     pub fn of_span(span: &Span) -> Self {
         let sides = span.begin.into_iter().chain(span.end);
-        let mut values: SmallVec<[(usize, Value); 1]> =
+        let mut values: SmallVec<[(usize, Value); 2]> =
             sides.flat_map(|it| it.values.iter().cloned()).collect();
         values.sort_by_key(|(field, _)| *field);
         values.dedup_by_key(|(field, _)| *field);

@@ -85,10 +85,12 @@ impl Filter {
         }
     }
 
+    /// As it was typed.
     pub fn text(&self) -> &str {
         &self.text
     }
 
+    /// In the order of their bits in a row's hits.
     pub fn conditions(&self) -> &[(Query, Condition)] {
         &self.conditions
     }
@@ -128,6 +130,7 @@ impl Filter {
         })
     }
 
+    /// Whether a row is listed, given the conditions that hold for it.
     pub fn passes(&self, row: &Row, hits: Hits) -> bool {
         let mut texts = None;
         let mut passes = |test: &Test<usize>| match test {

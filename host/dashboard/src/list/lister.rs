@@ -14,7 +14,7 @@ use hwtrace_analysis::{
 use hwtrace_query::{Subject, SubjectId};
 
 use super::filter::{Filter, Hits};
-use super::row::{self, Place, Places, Row, Sort};
+use super::row::{self, Names, Place, Places, Row, Sort};
 use crate::log;
 
 /// No more rows wait than this.
@@ -47,6 +47,7 @@ pub struct Lister<S> {
     /// One for each of the filter's conditions, with its text.
     pub watches: Vec<(Watch, String)>,
     places: Places,
+    names: Names,
     queue: VecDeque<Slot>,
     /// The span that the next event ends.
     ended: Option<(SubjectId, Option<Side>, Side, Outcome)>,
@@ -68,6 +69,7 @@ impl<S: Sink> Lister<S> {
             subjects: Arc::clone(&subjects),
             watches: Vec::new(),
             places: Places::new(!S::IS_LIVE),
+            names: Names::default(),
             queue: VecDeque::new(),
             ended: None,
         };
@@ -158,6 +160,7 @@ impl<S: Sink> Lister<S> {
         let kept = row.kept.as_ref().filter(|_| self.is_simple())?;
         let hits = kept
             .iter()
+            .flatten()
             .map(|it| self.holding(it.subject(), || Some(it.clone())));
         Some(hits.fold(0, |all, hits| all | hits))
     }
@@ -233,7 +236,7 @@ impl<S: Sink> Observer for Lister<S> {
             want => want == Want::Always,
         };
         if is_wanted {
-            let mut row = Row::of_event(event, place, S::IS_LIVE);
+            let mut row = Row::of_event(event, place, &mut self.names, S::IS_LIVE);
             if let Some((subject, begin, end, outcome)) = ended {
                 let span = Span {
                     stream: event.stream,

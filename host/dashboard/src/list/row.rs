@@ -1,5 +1,7 @@
 //! An event or a notice as a line of the list, which outlives its packet.
 
+use std::sync::Arc;
+
 use hwtrace_analysis::figures::{duration, printable};
 use hwtrace_analysis::{Event, Kept, MarkKind, Outcome, Span, Value};
 use hwtrace_query::{Subject, SubjectId};
@@ -18,13 +20,13 @@ pub struct Row {
     /// The time to show and the count of its clock, if it has them.
     pub stamp_ns: Option<i64>,
     pub cycles: Option<u64>,
-    pub stream: String,
-    pub name: String,
+    pub stream: Arc<str>,
+    pub name: Arc<str>,
     /// Each field's `name=value`, with tabs between them; or a notice's words.
     pub text: String,
     pub sort: Sort,
-    /// What a later condition is tested on, unless that was not kept.
-    pub kept: Option<Vec<Kept>>,
+    /// What a later condition is tested on, unless that was not kept: its event, and its span.
+    pub kept: Option<[Option<Kept>; 2]>,
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -71,32 +73,33 @@ impl Row {
             place,
             stamp_ns: None,
             cycles: None,
-            stream: printable(stream),
+            stream: printable(stream).into(),
             name: name.into(),
             text: text::cut_off(printable(text)),
             sort,
-            kept: Some(Vec::new()),
+            kept: Some([None, None]),
         }
     }
 
-    pub fn of_event(event: &Event, place: Place, keeps_values: bool) -> Self {
+    pub fn of_event(event: &Event, place: Place, names: &mut Names, keeps_values: bool) -> Self {
+        let [stream, name] = names.of(event);
         let has_time = event.stream.frequency_hz.is_some();
         let mut row = Self {
             place,
             stamp_ns: has_time.then_some(event.time),
             cycles: has_time.then(|| event.raw.clock()),
-            stream: printable(&event.stream.full_name()),
-            name: printable(&event.about.name),
+            stream,
+            name,
             text: text::of_event(event),
             sort: Sort::Event {
                 group: event.stream.group,
                 subject: event.subject,
                 span: event.about.part_of,
             },
-            kept: keeps_values.then(Vec::new),
+            kept: keeps_values.then_some([None, None]),
         };
-        row.keep(|| Kept::of_event(event));
-        row.keep(|| Kept::of_begin(event));
+        row.keep(0, || Kept::of_event(event));
+        row.keep(1, || Kept::of_begin(event));
         row
     }
 
@@ -117,15 +120,16 @@ impl Row {
         let fields: Vec<_> = fields.chain(values(about, begun)).collect();
         self.text = text::cut_off(fields.join("\t"));
         if span.outcome != Outcome::Unmatched {
-            self.keep(|| Some(Kept::of_span(span)));
+            self.keep(1, || Some(Kept::of_span(span)));
         }
     }
 
-    fn keep(&mut self, kept: impl FnOnce() -> Option<Kept>) {
+    fn keep(&mut self, index: usize, kept: impl FnOnce() -> Option<Kept>) {
         if let Some(all) = &mut self.kept {
-            all.extend(kept());
-            self.kept
-                .take_if(|all| all.iter().map(Kept::bytes).sum::<usize>() > TEXT_BYTES);
+            all[index] = kept();
+            if all.iter().flatten().map(Kept::bytes).sum::<usize>() > TEXT_BYTES {
+                self.kept = None;
+            }
         }
     }
 
@@ -138,6 +142,24 @@ impl Row {
     /// Whether it is an event of this type, or of this span.
     pub fn is_of(&self, wanted: SubjectId) -> bool {
         matches!(self.sort, Sort::Event { subject, span, .. } if subject == wanted || span == Some(wanted))
+    }
+}
+
+/// The names that rows share: by group those of streams, and by subject those of events.
+#[derive(Default)]
+pub struct Names([Vec<Option<Arc<str>>>; 2]);
+
+impl Names {
+    fn of(&mut self, event: &Event) -> [Arc<str>; 2] {
+        let mut name = |list: usize, index: usize, name: &dyn Fn() -> String| {
+            let names = &mut self.0[list];
+            names.resize(names.len().max(index + 1), None);
+            Arc::clone(names[index].get_or_insert_with(|| printable(&name()).into()))
+        };
+        [
+            name(0, event.stream.group, &|| event.stream.full_name()),
+            name(1, event.subject, &|| event.about.name.clone()),
+        ]
     }
 }
 

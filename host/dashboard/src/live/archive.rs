@@ -91,14 +91,21 @@ impl Archive {
             let pin = pins.entry(time);
             let pin = pin.or_insert_with(|| self.pins.remove(&time).unwrap_or_default());
             if !pin.is_settled {
-                pin.rows.extend(self.all.around(time, PINNED_ROWS).cloned());
+                pin.rows
+                    .extend(self.all.around(time, PINNED_ROWS, &pin.covered).cloned());
                 pin.rows.sort_by_key(|row| row.place);
                 pin.rows.dedup_by_key(|row| row.place);
                 let at = pin.rows.partition_point(|row| row.place.0 < time);
                 pin.rows.truncate(at + PINNED_ROWS);
                 pin.rows.drain(..at.saturating_sub(PINNED_ROWS));
                 pin.rows.shrink_to_fit();
-                let (past, lacking) = (self.all.past(time), self.all.lacking(time));
+                let is_full = pin.rows.len() - at.min(PINNED_ROWS) == PINNED_ROWS;
+                let last = pin
+                    .rows
+                    .last()
+                    .filter(|_| is_full)
+                    .map_or(i64::MAX, |it| it.place.0);
+                let (past, lacking) = (self.all.past(last), self.all.lacking(time));
                 pin.covered.extend(past.difference(&lacking));
                 pin.is_whole = lacking.is_subset(&pin.covered);
                 pin.is_settled = now.saturating_sub(time) > GRACE_NS;

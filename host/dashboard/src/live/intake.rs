@@ -89,7 +89,7 @@ impl Sink for Keeper {
 
     /// The list shows the device's own times.
     fn take(&mut self, mut row: Row, hits: Hits) {
-        let own = self.zeros.iter().find(|(name, _)| *name == row.stream);
+        let own = self.zeros.iter().find(|(name, _)| **name == *row.stream);
         let zero = own.or(self.zeros.first()).map_or(0, |(_, zero)| *zero);
         row.stamp_ns = row.stamp_ns.map(|time| time.saturating_sub(zero));
         self.hits_left = self.hits_left.saturating_sub((hits != 0).into());

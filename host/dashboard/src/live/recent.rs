@@ -96,9 +96,19 @@ impl Recent {
             .collect()
     }
 
-    /// Of each type, up to so many rows on either side of a time.
-    pub fn around(&self, time: i64, most: usize) -> impl Iterator<Item = &Arc<Row>> {
-        self.shelves.values().flat_map(move |Shelf { rows, .. }| {
+    /// Up to so many rows on either side of a time, of each type but those of the `skipped` groups.
+    pub fn around(
+        &self,
+        time: i64,
+        most: usize,
+        skipped: &BTreeSet<usize>,
+    ) -> impl Iterator<Item = &Arc<Row>> {
+        let is_taken = |origin: &Origin| origin.is_none_or(|(group, _)| !skipped.contains(&group));
+        let shelves = self
+            .shelves
+            .iter()
+            .filter(move |(origin, _)| is_taken(origin));
+        shelves.flat_map(move |(_, Shelf { rows, .. })| {
             let at = rows.partition_point(|row| row.place.0 < time);
             rows.range(at.saturating_sub(most)..rows.len().min(at + most))
         })

@@ -32,9 +32,34 @@ pub struct Bin {
     pub last_lane: u8,
 }
 
+/// A sample that holds for a while.
+#[derive(Clone, Copy, Debug)]
+pub struct Level {
+    pub time: i64,
+    pub value: f64,
+    /// As [`Bin::exact`].
+    pub exact: u64,
+    pub lane: Option<u8>,
+}
+
+impl Level {
+    #[inline(always)]
+    pub fn over(self, time: Window) -> Bin {
+        Bin {
+            least_at: self.time,
+            most_at: self.time,
+            exact: self.exact,
+            lanes: self.lane.map_or(0, |lane| 1 << lane),
+            last_lane: self.lane.unwrap_or(0),
+            ..Bin::new(time, self.value)
+        }
+    }
+}
+
 impl Bin {
+    #[inline(always)]
     pub fn new(time: Window, value: f64) -> Self {
-        let covered_ns = width(&time).max(1) as f64;
+        let covered_ns = time.end().saturating_sub(*time.start()).max(1) as f64;
         Self {
             begin: *time.start(),
             end: *time.end(),
@@ -51,24 +76,6 @@ impl Bin {
         }
     }
 
-    /// The same value over another time.
-    #[inline]
-    pub fn over(self, time: Window) -> Self {
-        let covered_ns = width(&time).max(1) as f64;
-        Self {
-            begin: *time.start(),
-            end: *time.end(),
-            area: self.last * covered_ns,
-            covered_ns,
-            ..self
-        }
-    }
-
-    /// The same, of an integer with these bits.
-    pub fn exactly(self, exact: u64) -> Self {
-        Self { exact, ..self }
-    }
-
     /// The same, of a value that ranged further.
     pub fn ranging(self, least: f64, most: f64) -> Self {
         Self {
@@ -78,20 +85,11 @@ impl Bin {
         }
     }
 
-    /// The same, of a state.
-    pub fn in_lane(self, lane: usize) -> Self {
-        Self {
-            lanes: 1 << lane,
-            last_lane: lane as u8,
-            ..self
-        }
-    }
-
     pub fn mean(&self) -> f64 {
         self.area / self.covered_ns
     }
 
-    #[inline]
+    #[inline(always)]
     fn absorb(&mut self, later: &Self) {
         self.end = self.end.max(later.end);
         if later.least < self.least {
@@ -152,7 +150,7 @@ impl Series {
     }
 
     /// Adds a bin. One that steps back in time is put at the end.
-    #[inline]
+    #[inline(always)]
     pub fn push(&mut self, mut bin: Bin) {
         if self.peak.is_none_or(|(most, _)| bin.most > most) {
             self.peak = Some((bin.most, bin.most_at));

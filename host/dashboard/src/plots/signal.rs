@@ -4,7 +4,7 @@ use hwtrace_analysis::figures::printable;
 use hwtrace_analysis::{Event, Meaning, Value};
 use hwtrace_query::{Field, Kind, Subject, SubjectId, Type};
 
-use super::series::{Bin, Series, Window};
+use super::series::{Bin, Level, Series, Window};
 
 /// Only so many of a plain event's first fields are plotted.
 const FIELDS: usize = 8;
@@ -40,8 +40,8 @@ pub struct Signal {
     /// Its labels or, where its values are no amounts, the first few of those.
     pub lanes: Vec<String>,
     series: Series,
-    /// The last sample, as an instant, unless there was a gap since.
-    held: Option<Bin>,
+    /// The last sample, unless there was a gap since.
+    held: Option<Level>,
     /// Since when it has been observed, if it is now.
     seen_since: Option<i64>,
     /// The first observed time that a gap has ended since the last sample.
@@ -133,7 +133,7 @@ impl Signal {
     }
 
     /// Takes an event of its subject. A state goes by [`Signal::enter`].
-    #[inline]
+    #[inline(always)]
     pub fn sample(&mut self, event: &Event) {
         let (time, value) = (event.time, event.value(self.field));
         match (self.shape, event.meaning) {
@@ -166,19 +166,22 @@ impl Signal {
     #[inline]
     fn add_level(&mut self, event: &Event) {
         let (time, before) = (event.time, self.held.take());
-        let Some(mut bin) = self.level(time, event.value(self.field)) else {
+        let Some(level) = self.level(time, event.value(self.field)) else {
             return;
         };
-        self.held = self.seen_since.map(|_| bin);
-        let before = before.filter(|before| before.begin <= time);
+        self.held = self.seen_since.map(|_| level);
+        let before = before.filter(|before| before.time <= time);
         if let Shape::Gauge(ends) = self.shape {
-            let [least, most] = ends.map(|at| finite(event.value(at)).unwrap_or(bin.last));
-            let since = before.map_or(time, |before| before.begin);
-            bin = bin.over(since..=time).ranging(least, most);
-        } else if let Some(before) = before {
-            self.series.push(before.over(before.begin..=time));
+            let [least, most] = ends.map(|at| finite(event.value(at)).unwrap_or(level.value));
+            let since = before.map_or(time, |before| before.time);
+            return self
+                .series
+                .push(level.over(since..=time).ranging(least, most));
         }
-        self.series.push(bin);
+        if let Some(before) = before {
+            self.series.push(before.over(before.time..=time));
+        }
+        self.series.push(level.over(time..=time));
     }
 
     /// A state has another value from now on, or an unknown one.
@@ -196,22 +199,25 @@ impl Signal {
         bins.chain(self.held_until(now)).collect()
     }
 
-    #[inline]
+    #[inline(always)]
     fn held_until(&self, time: i64) -> Option<Bin> {
         let held = self.held.filter(|_| self.shape == Shape::State)?;
-        Some(held.over(held.begin..=time.max(held.begin)))
+        Some(held.over(held.time..=time.max(held.time)))
     }
 
-    #[inline]
-    fn level(&mut self, time: i64, value: &Value) -> Option<Bin> {
+    #[inline(always)]
+    fn level(&mut self, time: i64, value: &Value) -> Option<Level> {
         let lane = match &self.ty {
             Type::Float { .. } => None,
             Type::Integer { bits: ..=64, .. } if self.lanes.is_empty() => None,
-            _ => Some(self.lane(value)),
+            _ => Some(self.lane(value) as u8),
         };
-        let number = finite(value).or(lane.map(|_| 0.0))?;
-        let bin = Bin::new(time..=time, number).exactly(value.integer().unwrap_or(0) as u64);
-        Some(lane.map_or(bin, |lane| bin.in_lane(lane)))
+        Some(Level {
+            time,
+            value: finite(value).or(lane.map(|_| 0.0))?,
+            exact: value.integer().unwrap_or(0) as u64,
+            lane,
+        })
     }
 
     /// Values that have no lane of their own share one more.
@@ -244,5 +250,39 @@ fn is_amount(field: &Field) -> bool {
         _ if field.is_list => false,
         Type::Integer { radix, labels, .. } => *radix == 10 || !labels.is_empty(),
         ty => matches!(ty, Type::Float { .. }),
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn a_counter_that_bridges_a_gap_is_drawn_only_where_it_was_observed() {
+        let total = Field {
+            name: "total".into(),
+            ty: Type::Float { bits: 64 },
+            is_list: false,
+            is_context: false,
+        };
+        let counter = Subject {
+            name: "bytes".into(),
+            kind: Kind::Counter,
+            fields: vec![total],
+            part_of: None,
+            is_begin: false,
+        };
+        let mut signal = Signal::new(0, (0, &counter), 0, 0).unwrap();
+        signal.see(0, true);
+        signal.add_rate(Some((0, 10.0)), 10);
+        signal.see(15, false);
+        assert!(!signal.is_current());
+        signal.see(45, true);
+        signal.add_rate(Some((10, 80.0)), 50);
+        assert!(signal.is_current());
+
+        let bins = signal.bins(&(0..=50), 50).into_iter();
+        let drawn: Vec<_> = bins.map(|it| (it.begin..=it.end, it.mean())).collect();
+        assert_eq!(drawn, [(0..=10, 1e9), (10..=15, 2e9), (45..=50, 2e9)]);
     }
 }

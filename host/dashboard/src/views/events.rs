@@ -30,7 +30,7 @@ pub fn draw(model: &dyn Model, state: &mut State, area: Rect, buffer: &mut Buffe
         let pane;
         [list, pane] = Layout::vertical([Fill(1), Length(height)]).areas(area);
         let inner = panel(
-            rows[selected].name.as_str().bold(),
+            rows[selected].name.as_ref().bold(),
             Line::default(),
             pane,
             buffer,

@@ -144,8 +144,16 @@ pub fn axis(lens: &Lens, marks: &Marks, gutter: Rect, row: Rect, buffer: &mut Bu
         Some(_) => Line::from(format!("cursor {middle}").yellow()),
         None => middle.dim().into(),
     });
-    let [start, end] = [start, end].map(|label| parts::spaced(label.dim().into()));
-    if 2 * start.width().max(end.width()) + middle.width() <= frame.width.into() {
+    // Where room is short, the cursor's label has the hour and the minute for all three.
+    let seconds = [start, end].map(|label| &label[label.rfind(':').unwrap_or(0)..]);
+    let is_one_minute = start.strip_suffix(seconds[0]) == end.strip_suffix(seconds[1]);
+    let choices = [[start, end]]
+        .into_iter()
+        .chain(is_one_minute.then_some(seconds));
+    let fitting = choices
+        .map(|labels| labels.map(|label| parts::spaced(label.dim().into())))
+        .find(|[a, b]| 2 * a.width().max(b.width()) + middle.width() <= frame.width.into());
+    if let Some([start, end]) = fitting {
         parts::ends(start, end, frame, buffer);
     }
     middle.centered().render(frame, buffer);

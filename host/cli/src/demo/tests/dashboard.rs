@@ -147,7 +147,7 @@ fn step(user: &mut User<StoredModel>, key: KeyCode) -> Line {
     let duration = row.fields().find(|(name, _)| *name == "duration");
     (
         row.place.0,
-        row.name.clone(),
+        row.name.to_string(),
         duration.map(|(_, it)| it.into()),
     )
 }
@@ -347,7 +347,7 @@ fn a_rare_event_outlasts_a_flood_and_the_list_says_from_where_it_is_whole() {
     let count = |name: &str| {
         rows[whole.unwrap()..]
             .iter()
-            .filter(|row| row.name == name)
+            .filter(|row| *row.name == *name)
             .count()
     };
     assert!(count("current_loop_end") > 1000);
