@@ -209,8 +209,9 @@ pub struct Events<'a> {
 impl Decoder {
     /// The events in `packet`, whose envelope is `envelope`.
     ///
-    /// Narrow timestamps are widened from `clock_at_start`: the packet's `timestamp_begin`, or the
-    /// clock at the stream's last event.
+    /// Narrow timestamps are widened from `clock_at_start`: the packet's `timestamp_begin`, or
+    /// else the end of the packet before, or else the clock at the stream's last event. An event
+    /// with no timestamp has that time.
     #[inline]
     pub fn events<'a>(
         &'a self,

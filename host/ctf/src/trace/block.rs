@@ -46,6 +46,16 @@ pub(super) struct Arrival {
 }
 
 impl Arrival {
+    /// The clock at the packet's start, from that at the stream's last event and the end of the
+    /// packet before. As in Babeltrace, a packet that tells no beginning begins at that end.
+    #[inline]
+    pub fn start_clock(&self, clock: u64, last_end: Option<u64>) -> u64 {
+        match self.begin {
+            Some(begin) => begin.widen(clock),
+            None => clock.max(last_end.unwrap_or(0)),
+        }
+    }
+
     pub fn totals(&self) -> Totals {
         Totals {
             packets: 1,

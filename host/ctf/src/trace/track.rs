@@ -66,6 +66,8 @@ pub(crate) struct Track {
     pub block_serial: u64,
     pub packet_serial: u64,
     progress: Progress,
+    /// The clock at that packet's end, if it tells.
+    end_clock: Option<u64>,
     /// Events of that packet, of which `sifted` have been looked at.
     found: Vec<Found>,
     sifted: usize,
@@ -103,6 +105,7 @@ impl Track {
             block_serial: 0,
             packet_serial: 0,
             progress: Progress::default(),
+            end_clock: None,
             found: Vec::new(),
             sifted: 0,
             ready: Vec::new(),
@@ -399,14 +402,15 @@ impl Track {
         let packet = &block.packets[self.packet];
         self.progress.offset = packet.extent.start;
         let (arrival, dialect) = (packet.arrival, block.file.metadata().dialect);
-        let begin = arrival.and_then(|arrival| arrival.begin);
-        let begin = begin.map(|begin| begin.widen(self.progress.clock));
-        self.progress.clock = begin.unwrap_or(self.progress.clock);
+        if let Some(arrival) = arrival {
+            self.progress.clock = arrival.start_clock(self.progress.clock, self.end_clock);
+        }
         let clock_at_start = self.progress.clock;
         let outcome = self.find_events();
         if let Some(arrival) = arrival {
-            let end = arrival.end.map(|end| end.widen(clock_at_start));
-            self.arrive(arrival, [begin, end], dialect, selection);
+            let begin = arrival.begin.and(Some(clock_at_start));
+            self.end_clock = arrival.end.map(|end| end.widen(clock_at_start));
+            self.arrive(arrival, [begin, self.end_clock], dialect, selection);
         }
         outcome.map(|()| true)
     }

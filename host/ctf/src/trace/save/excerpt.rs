@@ -229,8 +229,8 @@ impl<'a, 't> Excerpt<'a, 't> {
     }
 
     fn arrive(&mut self, arrival: Arrival, time_base: TimeBase, dialect: Dialect) {
-        let begin = arrival.begin.map(|begin| begin.widen(self.clock));
-        self.clock = begin.unwrap_or(self.clock);
+        self.clock = arrival.start_clock(self.clock, self.since);
+        let begin = arrival.begin.and(Some(self.clock));
         let end = arrival.end.map(|end| end.widen(self.clock));
         let skipped = std::mem::take(&mut self.skipped);
         let draft = Draft {
