@@ -29,6 +29,9 @@ pub(super) struct Lowering<'a> {
     open: Vec<OpenStruct<'a>>,
     /// The identifiers of the members and options that lead to the type being lowered.
     trail: Vec<&'a str>,
+    /// The body of each structure in which a member keeps its underscore, since the model does not
+    /// tell how a name was spelled. Holding the structure keeps its address its own.
+    spellings: HashMap<*const Struct, (Arc<Struct>, &'a Members<'a>)>,
     budget: Budget,
 }
 
@@ -54,6 +57,7 @@ impl<'a> Lowering<'a> {
             roots: Default::default(),
             open: Vec::new(),
             trail: Vec::new(),
+            spellings: HashMap::new(),
             budget: Budget::new(),
         }
     }
@@ -121,6 +125,12 @@ impl<'a> Lowering<'a> {
         if let Some(equal) = earlier.iter().find(|earlier| **earlier == lowered) {
             return Ok(equal.clone());
         }
+        if let (Kind::Struct { members, .. }, FieldType::Struct(structure)) = (&ty.kind, &lowered)
+            && !members.keep_underscore().is_empty()
+        {
+            let spelling = (Arc::clone(structure), members);
+            self.spellings.insert(Arc::as_ptr(structure), spelling);
+        }
         earlier.truncate(REMEMBERED - 1);
         earlier.insert(0, lowered.clone());
         Ok(lowered)
@@ -135,9 +145,9 @@ impl<'a> Lowering<'a> {
             trail_length: self.trail.len(),
         });
         for (index, member) in members.list.iter().enumerate() {
-            let mut field = self.field(member)?;
+            let mut field = self.field(members, member)?;
             if field.name.is_empty() && member.bit_field.is_none() {
-                let sequence = unescape(members.list[index + 1].identifier);
+                let sequence = members.name_of(members.list[index + 1].identifier);
                 field.name = members.unused_name(format!("_{sequence}_length"));
                 self.pay(member.at, |budget| budget.spend(2 * field.name.len()))?;
             }
@@ -160,8 +170,8 @@ impl<'a> Lowering<'a> {
         Ok(Struct::aligned(fields, alignment).into())
     }
 
-    fn field(&mut self, member: &'a Member<'a>) -> Parsed<Field> {
-        let name = unescape(member.identifier);
+    fn field(&mut self, body: &Members, member: &'a Member<'a>) -> Parsed<Field> {
+        let name = body.name_of(member.identifier);
         self.pay(member.at, |budget| budget.spend_field(name))?;
         self.trail.push(member.identifier);
         let mut ty = self.lower(&member.ty)?;
@@ -260,7 +270,7 @@ impl<'a> Lowering<'a> {
             let ranges = labels.get(option.identifier).or_else(|| labels.get(plain?));
             let ranges = ranges.map_or_else(Vec::new, |ranges| ranges.to_vec());
             choices.push(Choice {
-                field: self.field(option)?,
+                field: self.field(options, option)?,
                 ranges,
             });
         }
@@ -322,31 +332,51 @@ impl<'a> Lowering<'a> {
     fn find_in_open(&self, level: usize, path: &[&str]) -> Option<(Location, FieldType)> {
         let open = &self.open[level];
         let first = open.fields.get(open.members.index_of(path.first()?)?)?;
-        descend(Origin::Enclosing(self.open.len() - 1 - level), first, path)
+        self.descend(Origin::Enclosing(self.open.len() - 1 - level), first, path)
     }
 
     fn find_in_earlier_scope(&self, scope: Scope, path: &[&str]) -> Option<(Location, FieldType)> {
         let root = self.roots[scope as usize]
             .as_ref()
             .filter(|_| scope < self.scope)?;
-        descend(
+        self.descend(
             Origin::Scope(scope),
-            root.field(unescape(path.first()?))?,
+            self.member(root, path.first()?)?,
             path,
         )
     }
-}
 
-/// Follows `path` on from `first`, the field that it begins with.
-fn descend(origin: Origin, first: &Field, path: &[&str]) -> Option<(Location, FieldType)> {
-    let field = path[1..]
-        .iter()
-        .try_fold(first, |field, name| match &field.ty {
-            FieldType::Struct(parent) => parent.field(unescape(name)),
-            _ => None,
-        })?;
-    let path = path.iter().map(|name| unescape(name).to_owned()).collect();
-    Some((Location { origin, path }, field.ty.clone()))
+    /// Follows `path` on from `first`, the field that it begins with.
+    fn descend(
+        &self,
+        origin: Origin,
+        first: &Field,
+        path: &[&str],
+    ) -> Option<(Location, FieldType)> {
+        let (mut field, mut names) = (first, vec![first.name.clone()]);
+        for identifier in &path[1..] {
+            let FieldType::Struct(parent) = &field.ty else {
+                return None;
+            };
+            field = self.member(parent, identifier)?;
+            names.push(field.name.clone());
+        }
+        Some((
+            Location {
+                origin,
+                path: names,
+            },
+            field.ty.clone(),
+        ))
+    }
+
+    /// The field that `identifier` names in a structure that has been lowered.
+    fn member<'s>(&self, parent: &'s Arc<Struct>, identifier: &str) -> Option<&'s Field> {
+        parent.field(match self.spellings.get(&Arc::as_ptr(parent)) {
+            Some((_, members)) => members.name_of(identifier),
+            None => unescape(identifier),
+        })
+    }
 }
 
 impl Reference<'_> {

@@ -1,5 +1,6 @@
 //! How TSDL spells names and text, and which names carry a meaning.
 
+use std::collections::HashSet;
 use std::fmt::Write;
 
 use crate::{FieldType, Role, Scope};
@@ -54,6 +55,21 @@ pub(super) fn unescape(identifier: &str) -> &str {
         .strip_prefix('_')
         .filter(|rest| !rest.is_empty())
         .unwrap_or(identifier)
+}
+
+/// Those among the identifiers of one body that keep their underscore, because another member has
+/// the name that they would get: `_a` beside `a`, and then `__a` beside both.
+pub(super) fn keep_underscore<'t>(identifiers: impl Iterator<Item = &'t str>) -> HashSet<&'t str> {
+    let (mut escaped, plain): (Vec<_>, Vec<_>) = identifiers.partition(|&it| unescape(it) != it);
+    let (plain, mut kept) = (HashSet::<&str>::from_iter(plain), HashSet::new());
+    escaped.sort_unstable_by_key(|identifier| identifier.len());
+    for identifier in escaped {
+        let name = unescape(identifier);
+        if plain.contains(name) || kept.contains(name) {
+            kept.insert(identifier);
+        }
+    }
+    kept
 }
 
 /// The identifier that readers show as `name`.

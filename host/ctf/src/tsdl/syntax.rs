@@ -1,12 +1,12 @@
 //! TSDL as it was written, with each alias replaced by a pointer to its type.
 
-use std::cell::RefCell;
-use std::collections::HashMap;
+use std::cell::{OnceCell, RefCell};
+use std::collections::{HashMap, HashSet};
 use std::rc::Rc;
 
 use super::attributes::Attributes;
 use super::bit_fields::BitField;
-use super::names::unescape;
+use super::names::{self, unescape};
 use crate::metadata_error::{Fault, Parsed};
 use crate::model::walk::{too_deep, too_many_fields};
 use crate::{FieldType, Integer, limits};
@@ -84,7 +84,9 @@ pub(super) struct Members<'t> {
     /// Where the body begins, which tells it from all others.
     pub at: usize,
     pub list: Vec<Member<'t>>,
-    by_name: HashMap<&'t str, usize>,
+    by_identifier: HashMap<&'t str, usize>,
+    /// Worked out once the body is whole.
+    keep_underscore: OnceCell<HashSet<usize>>,
 }
 
 impl<'t> Members<'t> {
@@ -92,13 +94,14 @@ impl<'t> Members<'t> {
         Self {
             at,
             list: Vec::new(),
-            by_name: HashMap::new(),
+            by_identifier: HashMap::new(),
+            keep_underscore: OnceCell::new(),
         }
     }
 
     pub fn push(&mut self, member: Member<'t>) -> Parsed<()> {
-        let name = unescape(member.identifier);
-        if !name.is_empty() && self.by_name.insert(name, self.list.len()).is_some() {
+        let (name, index) = (member.identifier, self.list.len());
+        if !name.is_empty() && self.by_identifier.insert(name, index).is_some() {
             return Err(Fault::new(
                 member.at,
                 format!("two fields are named `{name}`"),
@@ -123,9 +126,34 @@ impl<'t> Members<'t> {
         parts.try_for_each(|(part, name)| self.push(Member::new(member.at, name, part.ty.clone())))
     }
 
+    /// The positions of the members whose leading underscore is shown.
+    pub fn keep_underscore(&self) -> &HashSet<usize> {
+        self.keep_underscore.get_or_init(|| {
+            let kept = names::keep_underscore(self.by_identifier.keys().copied());
+            kept.into_iter()
+                .filter_map(|it| self.index_of(it))
+                .collect()
+        })
+    }
+
+    /// The name that readers show for a member's identifier.
+    pub fn name_of<'i>(&self, identifier: &'i str) -> &'i str {
+        let index = self.index_of(identifier);
+        match index.is_some_and(|index| self.keep_underscore().contains(&index)) {
+            true => identifier,
+            false => unescape(identifier),
+        }
+    }
+
     /// `name`, with as many underscores after it as tell it from every member's.
     pub fn unused_name(&self, mut name: String) -> String {
-        while self.by_name.contains_key(&*name) {
+        let is_taken = |name: &str| {
+            let shows = |identifier: &str| {
+                self.index_of(identifier).is_some() && self.name_of(identifier) == name
+            };
+            shows(name) || shows(&format!("_{name}"))
+        };
+        while is_taken(&name) {
             name.push('_');
         }
         name
@@ -133,8 +161,7 @@ impl<'t> Members<'t> {
 
     /// The position of the member that is spelled exactly so.
     pub fn index_of(&self, identifier: &str) -> Option<usize> {
-        let index = *self.by_name.get(unescape(identifier))?;
-        (self.list[index].identifier == identifier).then_some(index)
+        self.by_identifier.get(identifier).copied()
     }
 }
 
