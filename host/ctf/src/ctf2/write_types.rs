@@ -5,7 +5,7 @@ use std::ops::RangeInclusive;
 
 use super::check::{Address, address};
 use super::names::{self, word};
-use super::write::{Object, Value};
+use super::write_json::{Object, Value};
 use crate::{
     Array, Base, ByteOrder, Encoding, Field, FieldType, Float, Integer, Length, Location, Mapping,
     Metadata, Origin, Role, Struct, Variant,

@@ -3,9 +3,9 @@
 use std::ops::Range;
 use std::sync::Arc;
 
-use super::compile::StreamPlan;
 use super::cursor::{Cursor, Roles};
-use super::table::Progress;
+use super::plan::StreamPlan;
+use super::skim::{Found, Progress};
 use super::{Cause, DecodeError, Decoder, Envelope};
 use crate::{EventClass, Metadata, Role, StreamClass, bits};
 
@@ -33,16 +33,6 @@ pub struct Scan {
 pub struct Event<'a> {
     pub(crate) content: Content<'a>,
     pub(crate) found: Found,
-}
-
-/// What stepping over an event shows of it. Offsets are in bits.
-#[derive(Clone, Copy, Debug, Default)]
-pub(crate) struct Found {
-    pub class: usize,
-    pub clock: u64,
-    pub start: u64,
-    pub header_end: u64,
-    pub end: u64,
 }
 
 impl<'a> Event<'a> {

@@ -1,10 +1,11 @@
 //! Decodes packets that lie in memory.
 //!
-//! [`Decoder::new`] works once through the model: `link` ties each length and selector to its
-//! field, `compile` turns each scope into the flat operations of `ops`, and `rehearsal` works out
-//! for the `table` all that an event's id decides. Then a `cursor` runs over the bytes: `envelope`
-//! reads a packet's header and context, `events` finds its events, and `visit` reads their fields,
-//! as a `value` or as `leaves`, or to `copy` them.
+//! [`Decoder::new`] works once through the model to make a `plan`: `link` ties each length and
+//! selector to its field, `compile` turns each scope into the flat operations of `ops`, and
+//! `rehearsal` works out for the `table` all that an event's id decides. Then a `cursor` runs over
+//! the bytes: `envelope` reads a packet's header and context, `events` finds its events, with `skim`
+//! for those in the table, and `visit` reads each field's `value`, for a `tree` or as `leaves`, or
+//! to `copy` them.
 
 mod compile;
 mod copy;
@@ -15,8 +16,11 @@ mod events;
 mod leaves;
 mod link;
 mod ops;
+mod plan;
 mod rehearsal;
+mod skim;
 mod table;
+mod tree;
 mod value;
 mod visit;
 
@@ -29,9 +33,9 @@ pub use leaves::Leaf;
 pub use value::{Member, Value};
 
 pub(crate) use copy::BitWriter;
-pub(crate) use events::{Content, Extent, Found};
+pub(crate) use events::{Content, Extent};
 pub(crate) use link::NodeId;
-pub(crate) use table::Progress;
+pub(crate) use skim::{Found, Progress};
 pub(crate) use visit::{Compound, FieldReader, Visitor};
 
 use crate::{Metadata, ModelError};
@@ -58,7 +62,7 @@ use crate::{Metadata, ModelError};
 #[derive(Debug)]
 pub struct Decoder {
     metadata: Arc<Metadata>,
-    plan: compile::Plan,
+    plan: plan::Plan,
 }
 
 impl Decoder {

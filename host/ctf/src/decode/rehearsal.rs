@@ -1,17 +1,89 @@
-//! Works out an event's entry in the table.
+//! Works out a stream's table, an event at a time.
 
-use super::compile::StreamPlan;
 use super::ops::{self, Op, Read, Source};
-use super::table::{Entry, Key, Place};
-use crate::Role;
+use super::plan::StreamPlan;
+use super::table::{Entry, Key, Place, Table};
 use crate::bits::{self, ByteOrder};
+use crate::{Role, StreamClass};
 
 /// An event with more operations, or a variant with more ranges, is not worth working out.
 const MOST_STEPS: usize = 64;
+const MOST_IDS: u64 = 1 << 16;
+/// The largest alignment within an event that the rows provide for.
+const WORD_BITS: u32 = 64;
+
+/// A stream's table. It takes its entries out of `room`, and is empty if that is too small.
+pub(super) fn table(stream: &StreamClass, plan: &StreamPlan, room: &mut usize) -> Table {
+    let start_alignment = plan.event_alignment.max(8);
+    let bodies = plan.events.iter().map(|event| &event.body);
+    let realigns = bodies
+        .chain([&plan.event_header, &plan.event_context])
+        .any(|ops| aligns_beyond(ops, start_alignment));
+    let rows = if realigns && start_alignment < WORD_BITS {
+        WORD_BITS as usize / 8
+    } else {
+        1
+    };
+    let ids = stream
+        .events
+        .iter()
+        .filter(|event| event.id < MOST_IDS)
+        .map(|event| event.id + 1);
+    let ids = ids.max().unwrap_or(0) as usize;
+    let Some(left) = room.checked_sub(rows * ids) else {
+        return Table::default();
+    };
+    *room = left;
+
+    let mut entries = vec![Entry::default(); rows * ids];
+    let mut strides = vec![0; rows * ids];
+    let mut shared_key = None;
+    for row in (0..rows).step_by(start_alignment as usize / 8) {
+        for (class, event) in stream
+            .events
+            .iter()
+            .enumerate()
+            .filter(|(_, event)| event.id < MOST_IDS)
+        {
+            let rehearsal = Rehearsal::new(
+                event.id,
+                row as u64 * 8,
+                start_alignment.max(rows as u32 * 8),
+            );
+            if let Some((key, entry, stride)) = rehearsal.event(plan, class)
+                && *shared_key.get_or_insert(key) == key
+            {
+                let column = if key.id_bits == 0 {
+                    0
+                } else {
+                    event.id as usize
+                };
+                entries[row * ids + column] = entry;
+                strides[row * ids + column] = stride;
+            }
+        }
+    }
+    shared_key.map_or_else(Table::default, |key| Table {
+        key,
+        ids,
+        row_mask: rows - 1,
+        has_varying_bodies: entries.iter().any(|entry| entry.varies),
+        entries,
+        strides,
+    })
+}
+
+fn aligns_beyond(ops: &[Op], known: u32) -> bool {
+    ops.iter().any(|op| match op {
+        Op::Align(alignment) => *alignment > known,
+        Op::Switch(switch) => switch.arms.iter().any(|arm| aligns_beyond(arm, known)),
+        _ => false,
+    })
+}
 
 /// A run of an event's operations that knows nothing of the data but the id. It gives up, with
 /// `None`, where it would need more.
-pub(super) struct Rehearsal {
+struct Rehearsal {
     id: u64,
     start: u64,
     offset: u64,
@@ -25,7 +97,7 @@ pub(super) struct Rehearsal {
 }
 
 impl Rehearsal {
-    pub fn new(id: u64, start: u64, known_alignment: u32) -> Self {
+    fn new(id: u64, start: u64, known_alignment: u32) -> Self {
         Self {
             id,
             start,
@@ -40,7 +112,7 @@ impl Rehearsal {
     }
 
     /// The event's key, entry and stride in bytes, which is 0 if its body varies.
-    pub fn event(mut self, plan: &StreamPlan, class: usize) -> Option<(Key, Entry, u32)> {
+    fn event(mut self, plan: &StreamPlan, class: usize) -> Option<(Key, Entry, u32)> {
         self.run(&plan.event_header)?;
         let header_bits = (self.offset - self.start).try_into().ok()?;
         self.run(&plan.event_context)?;

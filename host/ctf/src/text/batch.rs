@@ -4,10 +4,9 @@ use std::cell::Cell;
 use std::collections::HashMap;
 use std::sync::Arc;
 
-use super::Printer;
 use super::fields::MOST_TEXT_BYTES;
 use super::line::{Lines, PacketText};
-use super::stamp::Stamper;
+use super::stamp::{StampFormat, Stamper};
 use super::turn::Turns;
 use crate::decode::Found;
 use crate::trace::{Block, Note, Ready};
@@ -167,7 +166,7 @@ pub(super) struct Formatter {
 }
 
 impl Formatter {
-    pub fn print(&mut self, printer: &Printer, batch: &mut Batch, turns: &Turns) {
+    pub fn print(&mut self, format: &StampFormat, batch: &mut Batch, turns: &Turns) {
         let turn = turns.of(batch.serial);
         let key = |(block, index): &(Arc<Block>, usize)| {
             std::ptr::from_ref(block.content(*index).class()).addr()
@@ -189,7 +188,7 @@ impl Formatter {
             }));
         }
 
-        let (text, mut stamper) = (&mut self.text, Stamper::new(printer, batch.previous));
+        let (text, mut stamper) = (&mut self.text, Stamper::new(format, batch.previous));
         let (mut done, line_start) = (0, Cell::new(None));
         let spill = |text: &mut Vec<u8>| {
             turn.write(text, None);

@@ -12,26 +12,15 @@ mod stamp;
 mod turn;
 
 use std::io::{self, Write};
-use std::sync::{Arc, Mutex};
+use std::sync::Mutex;
+
+pub use stamp::TimeStyle;
 
 use crate::workers::{self, lock};
 use crate::{Item, Notice, Reader, TraceError};
 use batch::{Batch, Filter, Source};
+use stamp::{StampFormat, Stamper};
 use turn::Turns;
-
-/// How an event's time is shown.
-#[derive(Clone)]
-#[non_exhaustive]
-pub enum TimeStyle {
-    /// The clock's count of cycles.
-    Cycles,
-    /// Seconds from the clock's origin.
-    Seconds,
-    /// The time of day in UTC.
-    Utc,
-    /// The time of day, given a zone's offset from UTC at each Unix time, both in seconds.
-    Zone(Arc<dyn Fn(i64) -> i32 + Send + Sync>),
-}
 
 /// Writes a line for each event, byte for byte as `babeltrace2` does.
 ///
@@ -49,8 +38,7 @@ pub enum TimeStyle {
 /// ```
 #[derive(Clone)]
 pub struct Printer {
-    style: TimeStyle,
-    has_deltas: bool,
+    stamps: StampFormat,
     /// The time or the cycles of the last event printed.
     previous: Option<i64>,
 }
@@ -59,25 +47,25 @@ impl Printer {
     /// A printer that shows after each time how far it lies from the one before.
     pub fn new(style: TimeStyle) -> Self {
         Self {
-            style,
-            has_deltas: true,
+            stamps: StampFormat {
+                style,
+                has_deltas: true,
+            },
             previous: None,
         }
     }
 
     /// The same, without those differences.
     #[must_use]
-    pub fn without_deltas(self) -> Self {
-        Self {
-            has_deltas: false,
-            ..self
-        }
+    pub fn without_deltas(mut self) -> Self {
+        self.stamps.has_deltas = false;
+        self
     }
 
     /// A time as the lines show it, but in seconds in place of cycles.
     pub fn time(&self, nanoseconds: i64) -> String {
         let mut text = Vec::new();
-        stamp::Stamper::new(self, None).time(&mut text, nanoseconds);
+        Stamper::new(&self.stamps, None).time(&mut text, nanoseconds);
         String::from_utf8_lossy(&text).into_owned()
     }
 
@@ -112,14 +100,14 @@ impl Printer {
         mut out: impl Write + Send,
         mut noted: impl FnMut(Result<Notice, TraceError>) + Send,
     ) -> io::Result<()> {
-        let counts_cycles = matches!(self.style, TimeStyle::Cycles);
+        let counts_cycles = matches!(self.stamps.style, TimeStyle::Cycles);
         let source = Mutex::new(Source::new(reader, filter, counts_cycles, self.previous));
         let turns = Turns::new(&mut out, &mut noted);
         // One more than there are cores, since one is often waiting for its turn.
         workers::run(workers::cores() + 1, || {
             let (mut batch, mut formatter) = (Batch::default(), batch::Formatter::default());
             while turns.are_open() && lock(&source).fill(&mut batch) {
-                formatter.print(self, &mut batch, &turns);
+                formatter.print(&self.stamps, &mut batch, &turns);
             }
         });
         self.previous = lock(&source).previous;

@@ -1,12 +1,34 @@
 //! The time that begins a line.
 
+use std::sync::Arc;
+
 use super::scalars::{self, Literal};
-use super::{Printer, TimeStyle};
+
+/// How an event's time is shown.
+#[derive(Clone)]
+#[non_exhaustive]
+pub enum TimeStyle {
+    /// The clock's count of cycles.
+    Cycles,
+    /// Seconds from the clock's origin.
+    Seconds,
+    /// The time of day in UTC.
+    Utc,
+    /// The time of day, given a zone's offset from UTC at each Unix time, both in seconds.
+    Zone(Arc<dyn Fn(i64) -> i32 + Send + Sync>),
+}
+
+/// What a line begins with.
+#[derive(Clone)]
+pub(super) struct StampFormat {
+    pub style: TimeStyle,
+    pub has_deltas: bool,
+}
 
 const BILLION: u64 = 1_000_000_000;
 
 pub(super) struct Stamper<'p> {
-    printer: &'p Printer,
+    format: &'p StampFormat,
     previous: Option<i64>,
     /// The last whole second that was shown, and its text up to the fraction.
     second: Option<u64>,
@@ -14,9 +36,9 @@ pub(super) struct Stamper<'p> {
 }
 
 impl<'p> Stamper<'p> {
-    pub fn new(printer: &'p Printer, previous: Option<i64>) -> Self {
+    pub fn new(format: &'p StampFormat, previous: Option<i64>) -> Self {
         Self {
-            printer,
+            format,
             previous,
             second: None,
             second_text: Literal::default(),
@@ -26,14 +48,14 @@ impl<'p> Stamper<'p> {
     /// `stamp` is the event's time or its cycles, as the style asks.
     #[inline]
     pub fn stamp(&mut self, text: &mut Vec<u8>, stamp: i64) {
-        let counts_cycles = matches!(self.printer.style, TimeStyle::Cycles);
+        let counts_cycles = matches!(self.format.style, TimeStyle::Cycles);
         text.push(b'[');
         if counts_cycles {
             scalars::padded(text, stamp.cast_unsigned(), 20);
         } else {
             self.time(text, stamp);
         }
-        if !self.printer.has_deltas {
+        if !self.format.has_deltas {
             return text.extend_from_slice(b"] ");
         }
         match self.previous.replace(stamp) {
@@ -81,7 +103,7 @@ impl<'p> Stamper<'p> {
                 second % 60
             )
         };
-        let text = match &self.printer.style {
+        let text = match &self.format.style {
             TimeStyle::Cycles | TimeStyle::Seconds => second.to_string(),
             TimeStyle::Utc => time_of_day(0),
             TimeStyle::Zone(offset) => time_of_day(offset(second.cast_signed())),

@@ -1,21 +1,18 @@
 //! A stream's file, and where its packets end.
 
 use std::fmt::Display;
-use std::fs::File;
-use std::io::{self, Read, Seek, SeekFrom};
-use std::path::{Path, PathBuf};
+use std::path::PathBuf;
 use std::sync::{Arc, OnceLock};
 
 use super::folder::Folder;
+use super::open_file::OpenFile;
 use super::time::TimeBase;
-use super::{TraceError, TraceErrorKind, seek, tear};
+use super::unwritten::unless_unwritten;
+use super::{TraceError, TraceErrorKind};
 use crate::decode::Extent;
-use crate::{Clock, Envelope, EnvelopeError, Metadata, Reading, SchemeError, bits, limits};
+use crate::{Clock, Envelope, Metadata, Reading, SchemeError, bits};
 
 pub(super) const TRAILER_BYTES: usize = 4;
-
-/// What is read at once to see a packet's envelope.
-const PEEK_BYTES: u64 = 1024;
 
 #[derive(Debug)]
 pub(crate) struct StreamFile {
@@ -25,7 +22,8 @@ pub(crate) struct StreamFile {
     pub folder: Arc<Folder>,
     /// The envelope of its first packet.
     pub first: Envelope,
-    last: OnceLock<Envelope>,
+    /// That of its last, once `seek` has looked for it.
+    pub(super) last: OnceLock<Envelope>,
     pub(super) time: Option<TimeBase>,
 }
 
@@ -37,7 +35,7 @@ impl StreamFile {
         assumed_hz: u64,
     ) -> Result<Self, TraceError> {
         let first = OpenFile::new(&path, bytes)?.envelope(folder, 0);
-        let first = first.map_err(|error| tear::unless_unwritten(error, bytes, folder, 0))?;
+        let first = first.map_err(|error| unless_unwritten(error, bytes, folder, 0))?;
         let metadata = folder.decoder.metadata();
         let assumed = Clock::new("", assumed_hz);
         let clock = metadata
@@ -60,12 +58,6 @@ impl StreamFile {
         self.folder.decoder.metadata()
     }
 
-    /// The envelope of its last whole packet, or else of its first. It costs a seek.
-    pub(super) fn last(&self) -> &Envelope {
-        self.last
-            .get_or_init(|| seek::packet_before(self, i64::MAX).unwrap_or(self.first))
-    }
-
     pub(super) fn open(&self) -> Result<OpenFile<'_>, TraceError> {
         OpenFile::new(&self.path, self.bytes)
     }
@@ -82,7 +74,16 @@ impl StreamFile {
 
     pub(super) fn unreadable(&self, offset: u64, cause: SchemeError) -> TraceError {
         let cause = format_args!("the packet cannot be read: {cause}");
-        self.diagnose(offset, self.damaged(offset, cause))
+        self.damaged_or_unwritten(offset, cause)
+    }
+
+    fn damaged_or_unwritten(&self, packet: u64, cause: impl Display) -> TraceError {
+        unless_unwritten(
+            self.damaged(packet, cause),
+            self.bytes,
+            &self.folder,
+            packet,
+        )
     }
 
     /// Checks that the packet at `offset` belongs here and is whole, and measures it.
@@ -128,10 +129,7 @@ impl StreamFile {
     pub(super) fn verify(&self, offset: u64, crc: u32, trailer: &[u8]) -> Result<(), TraceError> {
         match bits::read(trailer, 0, 32, self.metadata().byte_order) == Some(crc.into()) {
             true => Ok(()),
-            false => Err(self.diagnose(
-                offset,
-                self.damaged(offset, "the packet does not match its CRC"),
-            )),
+            false => Err(self.damaged_or_unwritten(offset, "the packet does not match its CRC")),
         }
     }
 }
@@ -145,78 +143,4 @@ pub(super) struct Frame {
     pub is_sized: bool,
     /// Whether a scheme says what its `checksum` means. Other tracers use that name freely.
     pub has_checksum: bool,
-}
-
-pub(super) struct OpenFile<'f> {
-    file: File,
-    path: &'f Path,
-    bytes: u64,
-    /// The bytes last looked at for an envelope, and their offset.
-    peeked: (Vec<u8>, u64),
-}
-
-impl<'f> OpenFile<'f> {
-    pub fn new(path: &'f Path, bytes: u64) -> Result<Self, TraceError> {
-        let file = File::open(path).map_err(|error| match error.kind() {
-            std::io::ErrorKind::NotFound => {
-                let cause = "it has been deleted, as `capture --keep` does to the oldest pieces";
-                TraceError::new(TraceErrorKind::Io, path, cause)
-            }
-            _ => TraceError::io(path)(error),
-        })?;
-        Ok(Self {
-            file,
-            path,
-            bytes,
-            peeked: Default::default(),
-        })
-    }
-
-    /// Has `buffer` hold the `count` bytes at `offset`, or as many as there are.
-    pub fn read(
-        &mut self,
-        offset: u64,
-        count: u64,
-        buffer: &mut Vec<u8>,
-    ) -> Result<(), TraceError> {
-        let count = count.min(self.bytes.saturating_sub(offset)) as usize;
-        let mut read = || -> io::Result<()> {
-            buffer.try_reserve_exact(count.saturating_sub(buffer.len()))?;
-            buffer.resize(count, 0);
-            self.file.seek(SeekFrom::Start(offset))?;
-            self.file.read_exact(buffer)
-        };
-        read().map_err(|error| TraceError::io(self.path)(error).at(offset))
-    }
-
-    /// Reads as much as the envelope at `offset` turns out to need.
-    pub fn envelope(&mut self, folder: &Folder, offset: u64) -> Result<Envelope, TraceError> {
-        let path = self.path;
-        let refuse = |cause: &dyn Display| {
-            Err(TraceError::new(TraceErrorKind::Damaged, path, cause).at(offset))
-        };
-        loop {
-            let (peeked, from) = &self.peeked;
-            let rest = offset
-                .checked_sub(*from)
-                .and_then(|skip| peeked.get(skip as usize..));
-            let rest = rest.unwrap_or_default();
-            let seen = rest.len() as u64;
-            match folder.decoder.envelope(rest) {
-                Ok(envelope) => return Ok(envelope),
-                Err(error @ EnvelopeError::NeedMore) if offset + seen >= self.bytes => {
-                    return Err(TraceError::torn(path, offset..self.bytes, error));
-                }
-                Err(EnvelopeError::NeedMore) if seen >= limits::PACKET_BYTES => {
-                    return refuse(&"the packet's context passes the limit of a packet's size");
-                }
-                Err(EnvelopeError::NeedMore) => {
-                    let mut buffer = std::mem::take(&mut self.peeked.0);
-                    self.read(offset, PEEK_BYTES.max(2 * seen), &mut buffer)?;
-                    self.peeked = (buffer, offset);
-                }
-                Err(error) => return refuse(&error),
-            }
-        }
-    }
 }

@@ -5,9 +5,10 @@
 //! packets at a time, from a place that `seek` finds, and `piece` cuts up any that is too large.
 //! `check` gives the blocks to all cores. Or a `track` turns them into events and each `notice`,
 //! in the `time` of its clock, and the `reader` merges the tracks, a `run` at a time. `tear` tells a
-//! torn last write from other damage, and mends it. `save` writes a trace anew.
+//! torn last write, or `unwritten` sectors, from other damage, and mends it. `save` writes a trace
+//! anew.
 //!
-//! A file is open only while a block is read, so any number of streams need one descriptor.
+//! An `open_file` lasts only while a block is read, so any number of streams need one descriptor.
 
 mod block;
 mod check;
@@ -15,6 +16,7 @@ mod error;
 mod file;
 mod folder;
 mod notice;
+mod open_file;
 mod options;
 mod packets;
 mod piece;
@@ -26,6 +28,7 @@ mod stream;
 mod tear;
 mod time;
 mod track;
+mod unwritten;
 
 use std::collections::HashMap;
 use std::ops::RangeInclusive;
@@ -84,6 +87,13 @@ pub struct Trace {
     /// Of the files whose first packet does not show what stream they belong to.
     errors: Arc<[TraceError]>,
     bytes_read: Arc<AtomicU64>,
+}
+
+impl OpenOptions {
+    /// As [`Trace::open`].
+    pub fn open(&self, path: impl AsRef<Path>) -> Result<Trace, TraceError> {
+        Trace::new(path.as_ref(), self.clone())
+    }
 }
 
 impl Trace {
@@ -161,11 +171,6 @@ impl Trace {
         folders.sort_unstable_by_key(|&(path, _)| path);
         let folders = folders.into_iter();
         folders.map(|(_, loaded)| loaded.folder.decoder.metadata())
-    }
-
-    /// A reader at the beginning.
-    pub fn reader(&self) -> Reader {
-        Reader::new(self.clone())
     }
 
     /// When the first packet or event begins, if any has a time. See [`Record::time`].

@@ -1,11 +1,8 @@
 //! What a trace's own files may not say.
 
-use std::path::Path;
-
-use super::{Trace, TraceError};
 use crate::{Clock, Key};
 
-/// How to open a [`Trace`].
+/// How to open a [`Trace`](super::Trace).
 ///
 /// ```
 /// let trace = hwtrace_ctf::OpenOptions::default()
@@ -39,10 +36,5 @@ impl OpenOptions {
     /// The key of encrypted packets.
     pub fn key(self, key: Option<Key>) -> Self {
         Self { key, ..self }
-    }
-
-    /// As [`Trace::open`].
-    pub fn open(&self, path: impl AsRef<Path>) -> Result<Trace, TraceError> {
-        Trace::new(path.as_ref(), self.clone())
     }
 }

@@ -4,7 +4,8 @@ use std::sync::Arc;
 use std::sync::atomic::{AtomicU64, Ordering};
 
 use super::block::{Arrival, Block, Packet};
-use super::file::{Frame, OpenFile, StreamFile};
+use super::file::{Frame, StreamFile};
+use super::open_file::OpenFile;
 use super::{Stream, TraceError, TraceErrorKind, piece, seek};
 use crate::{Envelope, Reading, limits};
 
@@ -82,7 +83,7 @@ impl Packets {
 
     /// Moves from the start to the packet where `time` begins, and returns the one before.
     pub fn seek(&mut self, time: i64) -> Option<Envelope> {
-        let place = seek::find(&self.stream, time);
+        let place = seek::find(&self.stream.files, time);
         (self.file, self.offset) = (place.file, place.offset);
         self.last = place.before.as_ref().map(Counters::of);
         self.may_repeat = self.offset == 0 && self.stream.instance_id().is_some();

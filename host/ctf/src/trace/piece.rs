@@ -5,7 +5,8 @@
 
 use super::TraceError;
 use super::block::{Block, Packet};
-use super::file::{Frame, OpenFile, TRAILER_BYTES};
+use super::file::{Frame, TRAILER_BYTES};
+use super::open_file::OpenFile;
 use crate::Cause;
 use crate::decode::{Extent, Progress};
 use crate::schemes::Digest;

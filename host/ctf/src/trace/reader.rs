@@ -58,8 +58,15 @@ impl std::fmt::Debug for Reader {
     }
 }
 
+impl Trace {
+    /// A reader at the beginning.
+    pub fn reader(&self) -> Reader {
+        Reader::new(self.clone())
+    }
+}
+
 impl Reader {
-    pub(super) fn new(trace: Trace) -> Self {
+    fn new(trace: Trace) -> Self {
         Self {
             tracks: trace.tracks().collect(),
             idle: (0..trace.streams.len()).collect(),

@@ -4,11 +4,12 @@
 //! this stream's packets begins there. Without a magic number, the headers are read one by one.
 
 use std::ops::Range;
+use std::sync::Arc;
 
 use memchr::memmem;
 
-use super::Stream;
-use super::file::{OpenFile, StreamFile};
+use super::file::StreamFile;
+use super::open_file::OpenFile;
 use crate::{Envelope, Role};
 
 /// How many packets in a row make a magic number more than a value in some event.
@@ -25,12 +26,19 @@ pub(super) struct Place {
     pub before: Option<Envelope>,
 }
 
-/// The last packet that begins before `time`, or else the first. Ends are not looked at, since real
-/// traces have events after their packet's end.
+impl StreamFile {
+    /// The envelope of its last whole packet, or else of its first. It costs a seek.
+    pub(super) fn last(&self) -> &Envelope {
+        self.last
+            .get_or_init(|| packet_before(self, i64::MAX).unwrap_or(self.first))
+    }
+}
+
+/// The last packet of a stream's `files` that begins before `time`, or else the first. Ends are not
+/// looked at, since real traces have events after their packet's end.
 ///
 /// An error stops the search early, and is left for the reading to meet.
-pub(super) fn find(stream: &Stream, time: i64) -> Place {
-    let files = &stream.files;
+pub(super) fn find(files: &[Arc<StreamFile>], time: i64) -> Place {
     let early = files.partition_point(|file| begins_before(file, &file.first, time));
     let Some(file) = early.checked_sub(1) else {
         return Place::default();

@@ -7,13 +7,9 @@ use std::fs::{File, OpenOptions};
 use std::io::{self, Seek, SeekFrom};
 use std::path::{Path, PathBuf};
 
-use super::file::{OpenFile, StreamFile};
-use super::folder::Folder;
+use super::file::StreamFile;
+use super::unwritten::unless_unwritten;
 use super::{TraceError, TraceErrorKind, seek};
-
-const SECTOR_BYTES: u64 = 512;
-/// What is read at once in search of the last byte that is not zero.
-const CHUNK_BYTES: u64 = 64 << 10;
 
 /// What [`TraceError::repair`] did.
 #[derive(Clone, Debug, PartialEq, Eq)]
@@ -42,52 +38,6 @@ impl StreamFile {
             self.damaged(packet, cause)
         })
     }
-}
-
-/// `error`, unless the packet at `packet` is wrong only for lying in sectors of zeros that go on to
-/// the end of a file of `bytes`.
-pub(super) fn unless_unwritten(
-    error: TraceError,
-    bytes: u64,
-    folder: &Folder,
-    packet: u64,
-) -> TraceError {
-    let path = error.path();
-    let tear = || {
-        let written = written_bytes(path, packet, bytes).ok()?;
-        let is_cut = match OpenFile::new(path, written).ok()?.envelope(folder, packet) {
-            Ok(envelope) => {
-                let trailer_end = envelope.packet_bits.filter(|_| folder.has_trailer);
-                let bits = trailer_end
-                    .or(envelope.content_bits)
-                    .or(envelope.packet_bits)?;
-                packet + bits.div_ceil(8) > written
-            }
-            Err(error) => error.kind() == TraceErrorKind::Torn,
-        };
-        let cause = format_args!("the file holds only zeros from byte {written} on");
-        (is_cut && written < bytes).then(|| TraceError::torn(path, packet..bytes, cause))
-    };
-    let tear = (error.kind() == TraceErrorKind::Damaged).then(tear);
-    tear.flatten().unwrap_or(error)
-}
-
-/// Where the last sector that is not all zeros ends, or else `from`.
-fn written_bytes(path: &Path, from: u64, bytes: u64) -> Result<u64, TraceError> {
-    let (mut open, mut chunk, mut end) = (OpenFile::new(path, bytes)?, Vec::new(), bytes);
-    let zeros = vec![0; CHUNK_BYTES as usize];
-    while end > from {
-        let start = end.saturating_sub(CHUNK_BYTES).max(from);
-        open.read(start, end - start, &mut chunk)?;
-        // Comparing slices is many times as fast as searching them.
-        if chunk != zeros[..chunk.len()]
-            && let Some(last) = chunk.iter().rposition(|&byte| byte != 0)
-        {
-            return Ok(bytes.min((start + last as u64 + 1).next_multiple_of(SECTOR_BYTES)));
-        }
-        end = start;
-    }
-    Ok(from)
 }
 
 impl TraceError {

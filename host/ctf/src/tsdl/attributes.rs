@@ -11,6 +11,12 @@ use crate::metadata_error::{Fault, Parsed};
 use crate::model::walk::{check_alignment, check_type};
 use crate::{Base, ByteOrder, Dialect, Encoding, FieldType, Float, Integer};
 
+/// `trace { … };` and its like.
+pub(super) struct Block<'t> {
+    pub keyword: &'t str,
+    pub attributes: Attributes<'t>,
+}
+
 pub(super) enum Value<'t> {
     Number(i128),
     Text(String),

@@ -2,9 +2,8 @@
 
 use std::collections::{HashMap, HashSet};
 
-use super::attributes::{Attributes, Value};
+use super::attributes::{Attributes, Block, Value};
 use super::lower_types::Lowering;
-use super::syntax::Block;
 use super::version;
 use crate::metadata_error::{Fault, Parsed};
 use crate::model::walk;

@@ -3,10 +3,10 @@
 use std::collections::HashMap;
 use std::rc::Rc;
 
-use super::attributes::{Attribute, Attributes, Value};
+use super::attributes::{Attribute, Attributes, Block, Value};
 use super::bit_fields::BitField;
 use super::lex::{Lexer, Token};
-use super::syntax::{Block, Count, Kind, Member, Members, Reference, Type};
+use super::syntax::{Count, Kind, Member, Members, Reference, Type};
 use crate::metadata_error::{Fault, Parsed};
 use crate::model::walk::{Budget, too_deep};
 use crate::{Dialect, Integer, limits};

@@ -4,18 +4,11 @@ use std::cell::{OnceCell, RefCell};
 use std::collections::{HashMap, HashSet};
 use std::rc::Rc;
 
-use super::attributes::Attributes;
 use super::bit_fields::BitField;
 use super::names::{self, unescape};
 use crate::metadata_error::{Fault, Parsed};
 use crate::model::walk::{too_deep, too_many_fields};
 use crate::{FieldType, Integer, limits};
-
-/// `trace { … };` and its like.
-pub(super) struct Block<'t> {
-    pub keyword: &'t str,
-    pub attributes: Attributes<'t>,
-}
 
 pub(super) struct Type<'t> {
     pub at: usize,
