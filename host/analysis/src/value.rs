@@ -16,9 +16,9 @@ pub enum Value {
     Absent,
     /// An unsigned integer of up to 64 bits, or a duration in nanoseconds.
     Unsigned(u64),
-    /// A signed integer.
+    /// A signed integer of up to 64 bits.
     Signed(i64),
-    /// An unsigned integer of over 64 bits.
+    /// An integer whose field has over 64 bits.
     Wide(Box<BigInt>),
     /// A floating-point number.
     Float(f64),
@@ -178,7 +178,11 @@ impl Hash for Value {
             Self::Absent => {}
             Self::Unsigned(number) => number.hash(state),
             Self::Signed(number) => number.cast_unsigned().hash(state),
-            Self::Wide(number) => number.iter_u64_digits().fold(0, |a, b| a ^ b).hash(state),
+            // A small one equals an `Unsigned` or a `Signed`, so it must hash as that does.
+            Self::Wide(number) => match number.to_i64() {
+                Some(small) => small.cast_unsigned().hash(state),
+                None => number.iter_u64_digits().fold(0, |a, b| a ^ b).hash(state),
+            },
             Self::Float(number) => number.to_bits().hash(state),
             Self::Text(text) => text.hash(state),
             Self::List(elements) => elements.hash(state),

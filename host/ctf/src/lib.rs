@@ -38,7 +38,7 @@ mod workers;
 pub use bits::ByteOrder;
 pub use decode::{
     Bookmark, Cause, Checksum, DecodeError, Decoder, Envelope, EnvelopeError, Event, Events, Leaf,
-    Member, Reading, Scan, Value,
+    Member, Reading, Scan, Value, WideInteger,
 };
 pub use metadata_error::{MetadataError, SourcePosition};
 pub use metadata_packet::{MetadataHeader, MetadataPacketError};

@@ -9,6 +9,9 @@ pub const NESTING: usize = 128;
 /// How many fields a trace may declare, counting those of an alias at each use.
 pub const FIELDS: usize = 2_000_000;
 
+/// The widest integer, in bits. The time to print one in decimal grows as the square of its width.
+pub const INTEGER_BITS: u32 = 1 << 16;
+
 /// The largest packet, in bytes.
 pub const PACKET_BYTES: u64 = 1 << 30;
 

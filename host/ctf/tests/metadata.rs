@@ -145,7 +145,8 @@ fn each_mistake_is_named() {
     for (fields, words) in [
         ("u8 x[later]; u8 later;", "comes before"),
         ("u8 x; u8 x;", "two fields"),
-        ("integer { size = 65; } x;", "1 to 64"),
+        ("integer { size = 0; } x;", "1 bit or more"),
+        ("integer { size = 65537; } x;", "limit of 65536"),
         ("integer { size = 8; align = 3; } x;", "power of two"),
         ("integer { signed = true; } x;", "`size` is missing"),
         ("integer { size = 8; map = clock.c.value; } x;", "no clock"),

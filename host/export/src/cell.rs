@@ -4,7 +4,7 @@ use std::borrow::Cow;
 
 use hwtrace_analysis::Value as Kept;
 use hwtrace_ctf::{Base, Field, FieldType, Integer, Value};
-use hwtrace_query::Type;
+use hwtrace_query::{BigInt, Type};
 
 /// What the cells of a column are.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
@@ -13,7 +13,7 @@ pub enum Kind {
         bits: u32,
         signed: bool,
     },
-    /// An unsigned integer of this many bits, which are over 64.
+    /// An integer of this many bits, which are over 64.
     Wide(u32),
     Boolean,
     Single,
@@ -31,8 +31,8 @@ pub enum Cell<'a> {
     /// An unsigned integer that people read in hexadecimal.
     Address(u64),
     Signed(i64),
-    /// Its width, and its words from the lowest.
-    Wide(u32, Box<[u32]>),
+    /// Its width and sign, and the words of its two's complement from the lowest.
+    Wide(WideForm, Box<[u32]>),
     Boolean(bool),
     Single(f32),
     Double(f64),
@@ -41,6 +41,13 @@ pub enum Cell<'a> {
     Nested(Nested<'a>),
     /// An array that the analysis has kept, and the type of its elements.
     List(&'a [Kept], &'a Type),
+}
+
+/// What the words of a wide integer do not tell.
+#[derive(Clone, Copy)]
+pub struct WideForm {
+    pub bits: u32,
+    pub is_negative: bool,
 }
 
 /// A structure, an array or a variant.
@@ -56,6 +63,7 @@ impl Kind {
     pub fn of(ty: &FieldType) -> Self {
         match (ty, ty.integer()) {
             (FieldType::Boolean(_), _) => Self::Boolean,
+            (FieldType::WideInteger(integer), _) => Self::Wide(integer.bits),
             (_, Some(&Integer { bits, signed, .. })) => Self::Integer { bits, signed },
             (FieldType::Float(float), _) if float.exponent_bits > 8 || float.mantissa_bits > 24 => {
                 Self::Double
@@ -94,6 +102,9 @@ impl<'a> Cell<'a> {
                 _ => Self::Unsigned(number),
             },
             Value::Signed(number) => Self::Signed(number),
+            Value::WideInteger(number) => {
+                Self::wide(number.bits(), number.is_negative(), number.words())
+            }
             Value::Enum(number, labelled) if labelled.integer.signed => Self::Signed(number as i64),
             Value::Enum(number, labelled) if labelled.integer.base == Base::Hexadecimal => {
                 Self::Address(number as u64)
@@ -123,8 +134,10 @@ impl<'a> Cell<'a> {
                     bits: bits @ 65.., ..
                 },
             ) => {
-                let (_, words) = value.big_integer().unwrap_or_default().to_u32_digits();
-                Self::Wide(bits, words.into())
+                let number = value.big_integer().unwrap_or_default();
+                let is_negative = number < BigInt::ZERO;
+                let complement = number & ((BigInt::from(1) << bits) - 1_u8);
+                Self::wide(bits, is_negative, complement.iter_u32_digits())
             }
             (&Kept::Unsigned(number), Type::Integer { radix: 16, .. }) => Self::Address(number),
             (&Kept::Unsigned(number), _) => Self::Unsigned(number),
@@ -149,7 +162,12 @@ impl<'a> Cell<'a> {
         };
         let words = array.elements().into_iter().flatten();
         let words = words.map(|word| word.integer().unwrap_or(0) as u32);
-        Self::Wide(bits, words.collect())
+        Self::wide(bits, false, words)
+    }
+
+    #[inline(never)]
+    fn wide(bits: u32, is_negative: bool, words: impl Iterator<Item = u32>) -> Self {
+        Self::Wide(WideForm { bits, is_negative }, words.collect())
     }
 
     pub fn text(text: &'a str) -> Self {

@@ -111,8 +111,12 @@ impl Layout {
                     }
                 })?;
             } else if let Some(root) = event.value(scope)? {
-                let mut widen = |index: usize, cell: Cell| match self.columns[index].kind {
-                    Kind::Wide(bits) => each(index, cell.widened(bits)),
+                let mut widen = |index: usize, cell: Cell| match self.columns[index] {
+                    Column {
+                        kind: Kind::Wide(bits),
+                        shape: Shape::One,
+                        ..
+                    } => each(index, cell.widened(bits)),
                     _ => each(index, cell),
                 };
                 for member in root.members().iter().filter(|it| is_shown(scope, it.field)) {

@@ -1,6 +1,6 @@
 //! Cells as JSON.
 
-use crate::cell::{Cell, Nested};
+use crate::cell::{Cell, Nested, WideForm};
 
 /// Appends a cell. Integers keep all their digits, and what JSON has no number for is a string.
 #[inline]
@@ -22,22 +22,41 @@ pub fn string(out: &mut Vec<u8>, text: &str) {
 }
 
 /// Appends a BLOB or a wide integer as `0x`, which keeps a spreadsheet from seeing a decimal number,
-/// and a digit for each 4 bits.
+/// and a digit for each 4 bits. A negative integer is `-` and its absolute value.
 pub fn hexadecimal(out: &mut Vec<u8>, cell: &Cell) {
     let digit = |nibble: u32| b"0123456789abcdef"[nibble as usize & 15];
-    out.extend_from_slice(b"0x");
     match cell {
         Cell::Blob(bytes) => {
+            out.extend_from_slice(b"0x");
             let nibbles = bytes.iter().flat_map(|&byte| [byte >> 4, byte]);
             out.extend(nibbles.map(u32::from).map(digit));
         }
-        Cell::Wide(bits, words) => {
+        &Cell::Wide(WideForm { bits, is_negative }, ref words) => {
+            out.extend(is_negative.then_some(b'-'));
+            out.extend_from_slice(b"0x");
+            let negated = is_negative.then(|| negate(words, bits));
+            let words = negated.as_deref().unwrap_or(words);
             let word = |index: u32| words.get(index as usize).copied().unwrap_or(0);
             let nibbles = (0..bits.div_ceil(4)).rev();
             out.extend(nibbles.map(|at| digit(word(at / 8) >> (at % 8 * 4))));
         }
         _ => {}
     }
+}
+
+/// The absolute value of a negative integer, from its two's complement in so many `bits`.
+fn negate(words: &[u32], bits: u32) -> Vec<u32> {
+    let mut carry = true;
+    let negate = |(&word, low): (&u32, u32)| {
+        let (sum, carries) = (!word).overflowing_add(carry.into());
+        carry = carries;
+        sum & hwtrace_ctf::bits::mask(bits - low) as u32
+    };
+    words
+        .iter()
+        .zip((0..bits).step_by(32))
+        .map(negate)
+        .collect()
 }
 
 const IN_MEMORY: &str = "writing to memory does not fail";

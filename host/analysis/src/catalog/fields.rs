@@ -244,8 +244,7 @@ fn leaf_type(ty: &FieldType) -> Option<Type> {
     Some(match (ty, ty.integer()) {
         (FieldType::Float(float), _) => Type::Float { bits: float.bits() },
         (FieldType::Array(array), _) if !array.is_text() => return None,
-        (_, None) => Type::Text,
-        (_, Some(integer)) => Type::Integer {
+        (FieldType::WideInteger(integer), _) | (_, Some(integer)) => Type::Integer {
             bits: integer.bits,
             signed: integer.signed,
             radix: match ty {
@@ -257,6 +256,7 @@ fn leaf_type(ty: &FieldType) -> Option<Type> {
                 _ => Vec::new(),
             },
         },
+        (_, None) => Type::Text,
     })
 }
 
@@ -324,10 +324,18 @@ fn value(leaf: &ctf::Value) -> Value {
         }
         (_, Some(number)) => Value::Unsigned(number as u64),
         (&ctf::Value::Float(number), _) => Value::Float(number),
+        (&ctf::Value::WideInteger(number), _) => wide_value(number),
         _ => leaf
             .text()
             .map_or(Value::Absent, |text| Value::Text(text.into())),
     }
+}
+
+fn wide_value(number: ctf::WideInteger) -> Value {
+    let sign = if number.is_negative() { u32::MAX } else { 0 };
+    let words = number.words().chain([sign]);
+    let bytes: Vec<u8> = words.flat_map(u32::to_le_bytes).collect();
+    Value::Wide(BigInt::from_signed_bytes_le(&bytes).into())
 }
 
 fn join_words(words: &[Value]) -> Value {

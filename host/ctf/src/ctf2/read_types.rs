@@ -197,7 +197,7 @@ impl TypeReader {
             ..Integer::unsigned(length.number()?)
         };
         let ty = match kind {
-            "signed-integer" | "unsigned-integer" => self.integer(integer, class)?,
+            "signed-integer" | "unsigned-integer" => return self.integer(integer, class).map(Some),
             "boolean" => FieldType::Boolean(integer),
             "bit-array" => BitMap::new(integer, Vec::new()).into(),
             "bit-map" => {
@@ -221,10 +221,11 @@ impl TypeReader {
         };
         Ok(
             match class.optional("mappings", |json| self.mappings(json, &possible))? {
-                Some(mappings) if !mappings.is_empty() => {
+                // The model has labels only for 64 bits.
+                Some(mappings) if !mappings.is_empty() && integer.bits <= 64 => {
                     Enumeration::new(integer, mappings).into()
                 }
-                _ => integer.into(),
+                _ => FieldType::of_integer(integer),
             },
         )
     }

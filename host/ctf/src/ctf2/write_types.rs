@@ -60,7 +60,7 @@ impl TypeWriter {
             role => role,
         };
         let class = match ty {
-            FieldType::Integer(integer) => self.integer(integer),
+            FieldType::Integer(integer) | FieldType::WideInteger(integer) => self.integer(integer),
             FieldType::Enum(labelled) => {
                 let class = self.integer(&labelled.integer);
                 class.with_some("mappings", mappings(&labelled.mappings))

@@ -92,6 +92,7 @@ impl<'a> FieldReader<'a> {
                 return Ok(());
             }
             FieldType::Float(float) => float.byte_order,
+            FieldType::WideInteger(integer) => integer.byte_order,
             _ => ty.integer().and_then(|integer| integer.byte_order),
         };
         self.value(node, ty, &mut ())?;
@@ -100,8 +101,11 @@ impl<'a> FieldReader<'a> {
         if (start | end | out.offset).is_multiple_of(8) {
             out.bytes(&bytes[(start / 8) as usize..(end / 8) as usize]);
         } else {
-            let (width, order) = ((end - start) as u32, order.unwrap_or(self.byte_order));
-            out.integer(width, order, bits::extract(bytes, start, width, order));
+            let order = order.unwrap_or(self.byte_order);
+            for offset in (start..end).step_by(64) {
+                let width = (end - offset).min(64) as u32;
+                out.integer(width, order, bits::extract(bytes, offset, width, order));
+            }
         }
         Ok(())
     }

@@ -5,7 +5,7 @@
 //! `rehearsal` works out for the `table` all that an event's id decides. Then a `cursor` runs over
 //! the bytes: `envelope` reads a packet's header and context, `events` finds its events, with `skim`
 //! for those in the table, and `visit` reads each field's `value`, for a `tree` or as `leaves`, or
-//! to `copy` them.
+//! to `copy` them. A `wide` integer stays in the packet until it is asked for.
 
 mod compile;
 mod copy;
@@ -23,6 +23,7 @@ mod table;
 mod tree;
 mod value;
 mod visit;
+mod wide;
 
 use std::sync::Arc;
 
@@ -31,6 +32,7 @@ pub use error::{Cause, DecodeError, EnvelopeError};
 pub use events::{Bookmark, Event, Events, Scan};
 pub use leaves::Leaf;
 pub use value::{Member, Value};
+pub use wide::WideInteger;
 
 pub(crate) use copy::BitWriter;
 pub(crate) use events::{Content, Extent};

@@ -3,6 +3,7 @@
 use std::borrow::Cow;
 use std::ops::Range;
 
+use super::WideInteger;
 use crate::{BitMap, ByteOrder, Encoding, Enumeration, Field, bits};
 
 /// The value of a field. Text and BLOBs are borrowed from the packet.
@@ -13,6 +14,8 @@ pub enum Value<'a> {
     Unsigned(u64),
     /// A signed integer.
     Signed(i64),
+    /// An integer whose field has over 64 bits.
+    WideInteger(WideInteger<'a>),
     /// An enumeration's value, and the type that has its [labels](Enumeration::labels).
     Enum(i128, &'a Enumeration),
     /// A boolean.
@@ -68,7 +71,7 @@ impl<'a> Value<'a> {
         member.map(|member| &member.value)
     }
 
-    /// The number in an integer, an enumeration, a boolean or a bit array.
+    /// The number in an integer of up to 64 bits, an enumeration, a boolean or a bit array.
     pub fn integer(&self) -> Option<i128> {
         match *self {
             Self::Unsigned(value) | Self::BitMap(value, _) => Some(value.into()),

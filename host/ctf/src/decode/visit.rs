@@ -4,7 +4,7 @@ use std::ops::Range;
 
 use super::cursor::{self, Cursor};
 use super::link::{Node, NodeId};
-use super::{Cause, Content, DecodeError, Found, Value};
+use super::{Cause, Content, DecodeError, Found, Value, WideInteger};
 use crate::{
     Array, ByteOrder, Encoding, Field, FieldType, Float, Integer, Length, Scope, Struct, Variant,
     bits, limits,
@@ -218,6 +218,7 @@ impl<'a> FieldReader<'a> {
         self.cursor.align(ty.alignment())?;
         let scalar = match ty {
             FieldType::Integer(_) => return self.value(node, ty, visitor),
+            FieldType::WideInteger(integer) => Value::WideInteger(self.wide_integer(integer)?),
             FieldType::Enum(labelled) => {
                 Value::Enum(self.integer(node, &labelled.integer)?, labelled)
             }
@@ -268,6 +269,15 @@ impl<'a> FieldReader<'a> {
             self.cursor.slots.set(self.nodes[node].slot, value as u64);
         }
         Ok(value)
+    }
+
+    fn wide_integer(&mut self, integer: &Integer) -> Result<WideInteger<'a>, Cause> {
+        let (start, order) = (
+            self.cursor.offset,
+            integer.byte_order.unwrap_or(self.byte_order),
+        );
+        self.cursor.skip(integer.bits.into())?;
+        Ok(WideInteger::new(self.cursor.bytes, start, integer, order))
     }
 
     fn float(&mut self, float: &Float) -> Result<f64, Cause> {

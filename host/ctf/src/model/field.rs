@@ -174,8 +174,11 @@ impl Scope {
 #[derive(Clone, Debug, PartialEq, Eq)]
 #[non_exhaustive]
 pub enum FieldType {
-    /// An integer.
+    /// An integer of up to 64 bits.
     Integer(Integer),
+    /// An integer of fixed length, with over 64 bits. It is plain data: it has no role, and is no
+    /// length or selector.
+    WideInteger(Integer),
     /// An integer with labels.
     Enum(Arc<Enumeration>),
     /// False if all the bits of this unsigned integer are 0, and else true.
@@ -195,6 +198,14 @@ pub enum FieldType {
 }
 
 impl FieldType {
+    /// An integer of any width.
+    pub(crate) fn of_integer(integer: Integer) -> Self {
+        match integer.bits {
+            ..=64 => Self::Integer(integer),
+            _ => Self::WideInteger(integer),
+        }
+    }
+
     /// An array of `length` elements.
     pub fn array(element: impl Into<Self>, length: u64) -> Self {
         Array::new(element, Length::Fixed(length)).into()
@@ -239,7 +250,8 @@ impl FieldType {
         fields.map(|field| (&field.ty, field.role)).chain(element)
     }
 
-    /// How the value is stored, if this is an integer, an enumeration, a boolean or a bit map.
+    /// How the value is stored, if this is an integer of up to 64 bits, an enumeration, a boolean
+    /// or a bit map.
     pub fn integer(&self) -> Option<&Integer> {
         match self {
             Self::Integer(integer) | Self::Boolean(integer) => Some(integer),
@@ -253,7 +265,9 @@ impl FieldType {
     #[inline]
     pub fn alignment(&self) -> u32 {
         match self {
-            Self::Integer(integer) | Self::Boolean(integer) => integer.alignment,
+            Self::Integer(integer) | Self::WideInteger(integer) | Self::Boolean(integer) => {
+                integer.alignment
+            }
             Self::BitMap(map) => map.integer.alignment,
             Self::Enum(enumeration) => enumeration.integer.alignment,
             Self::Float(float) => float.alignment,
@@ -271,6 +285,7 @@ impl FieldType {
                 let integer = self.integer().filter(|integer| !integer.variable_length)?;
                 Some(integer.bits.into())
             }
+            Self::WideInteger(integer) => Some(integer.bits.into()),
             Self::Float(float) => Some(float.bits().into()),
             Self::Struct(structure) => structure.fixed_bits(),
             Self::Array(array) => array.fixed_bits(),

@@ -8,7 +8,7 @@ use crate::ByteOrder;
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 #[non_exhaustive]
 pub struct Integer {
-    /// The width, from 1 to 64.
+    /// The width: from 1 to 64, or more in a [`WideInteger`](super::FieldType::WideInteger).
     pub bits: u32,
     /// In bits from the packet's start; a power of two.
     pub alignment: u32,

@@ -253,7 +253,9 @@ impl<'m> Walk<'m> {
 
     fn not_an_integer(&self, location: &Location) -> ModelError {
         let path = location.path.join(".");
-        self.error(format!("`{path}` is not an earlier integer"))
+        self.error(format!(
+            "`{path}` is not an earlier integer of at most 64 bits"
+        ))
     }
 
     /// The scope, level and structure where `location` leaves the members that are open, and the
@@ -326,13 +328,27 @@ impl<'m> Walk<'m> {
 
 /// Checks a type's own numbers.
 pub(crate) fn check_type(ty: &FieldType) -> Result<(), String> {
+    if ty.integer().is_some_and(|integer| integer.bits == 0) {
+        return Err("an integer must have 1 bit or more".into());
+    }
     if let Some(integer) = ty.integer()
-        && !(1..=64).contains(&integer.bits)
+        && integer.bits > 64
     {
         return Err(format!(
-            "an integer must have 1 to 64 bits, not {}",
+            "this integer must have 1 to 64 bits, not {}",
             integer.bits
         ));
+    }
+    if let FieldType::WideInteger(integer) = ty {
+        let (bits, most) = (integer.bits, limits::INTEGER_BITS);
+        if bits > most {
+            return Err(format!(
+                "an integer of {bits} bits passes the limit of {most}"
+            ));
+        }
+        if bits <= 64 || integer.variable_length {
+            return Err("a wide integer must have a fixed length of over 64 bits".into());
+        }
     }
     if let FieldType::Float(float) = ty
         && !((2..=11).contains(&float.exponent_bits) && (2..=53).contains(&float.mantissa_bits))

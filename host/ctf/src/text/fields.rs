@@ -4,7 +4,7 @@ use std::io::Write;
 
 use super::scalars;
 use crate::decode::{Compound, Visitor};
-use crate::{Base, Enumeration, Field, FieldType, Integer, Value, bits};
+use crate::{Base, ByteOrder, Enumeration, Field, FieldType, Integer, Value, WideInteger, bits};
 
 /// Text is written out, even in the middle of a line, once there is this much.
 pub(super) const MOST_TEXT_BYTES: usize = 2 << 20;
@@ -26,7 +26,7 @@ impl<'a> Visitor<'a> for Text<'_> {
             }
             (&Value::Float(value), _) => scalars::float(self.0, value),
             (Value::Text(text), _) => scalars::quoted(self.0, text),
-            _ => self.rarer_scalar(value),
+            _ => self.rarer_scalar(value, ty),
         }
     }
 
@@ -86,8 +86,11 @@ impl Text<'_> {
         }
     }
 
-    fn rarer_scalar(&mut self, value: Value) {
+    fn rarer_scalar(&mut self, value: Value, ty: &FieldType) {
         match value {
+            Value::WideInteger(number) if let FieldType::WideInteger(integer) = ty => {
+                self.wide_integer(number, integer.base);
+            }
             Value::Enum(value, enumeration) => self.enumeration(value, enumeration),
             Value::Boolean(value) => {
                 self.0
@@ -126,6 +129,34 @@ impl Text<'_> {
             Base::Octal => _ = write!(self.0, "0{:o}", digits(3)),
             Base::Binary => _ = write!(self.0, "0b{:01$b}", digits(1), integer.bits as usize),
         }
+    }
+
+    /// Spells it as [`Text::integer`] would.
+    fn wide_integer(&mut self, number: WideInteger, base: Base) {
+        let (prefix, digit_bits) = match base {
+            Base::Decimal => return self.0.extend_from_slice(number.to_string().as_bytes()),
+            Base::Hexadecimal => ("0x", 4),
+            Base::Octal => ("0", 3),
+            Base::Binary => ("0b", 1),
+        };
+        // An octal digit may span two words, or reach past the last.
+        let sign = if number.is_negative() { u32::MAX } else { 0 };
+        let words = number.words().chain([sign]);
+        let bytes: Vec<u8> = words.flat_map(u32::to_le_bytes).collect();
+        let digit = |index: u32| {
+            bits::extract(
+                &bytes,
+                (index * digit_bits).into(),
+                digit_bits,
+                ByteOrder::Little,
+            )
+        };
+        let mut digits = 0..number.bits().div_ceil(digit_bits);
+        let top = digits.rfind(|&index| base == Base::Binary || digit(index) != 0);
+        self.0.extend_from_slice(prefix.as_bytes());
+        let digits = (0..=top.unwrap_or(0)).rev().map(digit);
+        self.0
+            .extend(digits.map(|digit| b"0123456789ABCDEF"[digit as usize]));
     }
 
     fn enumeration(&mut self, value: i128, enumeration: &Enumeration) {

@@ -178,7 +178,11 @@ impl<'t> Attributes<'t> {
         })?;
         match FieldType::opaque(integer).filter(|_| dialect == Dialect::Proposal) {
             Some(wide) => self.scalar(wide, None),
-            None => self.scalar(integer.into(), clock),
+            None if integer.bits > 64 && clock.is_some() => Err(Fault::new(
+                self.at,
+                "an integer that is mapped to a clock must have at most 64 bits",
+            )),
+            None => self.scalar(FieldType::of_integer(integer), clock),
         }
     }
 

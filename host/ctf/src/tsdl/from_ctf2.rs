@@ -9,7 +9,7 @@ use crate::{Encoding, Enumeration, FieldType, Integer, Mapping, Variant, bits};
 pub(super) fn unsayable(ty: &FieldType) -> Option<&'static str> {
     let is_wide = |encoding: Encoding| encoding.unit_bytes() > 1;
     let (variable, reversed, wide_text) = match (ty, ty.integer()) {
-        (_, Some(integer)) => (
+        (FieldType::WideInteger(integer), _) | (_, Some(integer)) => (
             integer.variable_length,
             integer.reversed_bits,
             integer.encoding.is_some_and(is_wide),

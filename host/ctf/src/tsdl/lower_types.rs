@@ -200,6 +200,10 @@ impl<'a> Lowering<'a> {
             .or(early)
             .or(by_mapping);
         self.trail.pop();
+        if role.is_some() && matches!(ty, FieldType::WideInteger(_)) {
+            let cause = format!("`{name}` must have at most 64 bits");
+            return Err(Fault::new(member.at, cause));
+        }
         if role.is_some_and(Role::is_time) {
             self.use_clock(mapped)
                 .map_err(|cause| Fault::new(member.at, cause))?;
@@ -250,12 +254,16 @@ impl<'a> Lowering<'a> {
             let (location, ty) = self.resolve(reference)?;
             ty.integer().and(Some(Length::Field(location)))
         };
-        length.ok_or_else(|| reference.fault("is not an integer, so it cannot be a length"))
+        length.ok_or_else(|| {
+            reference.fault("is not an integer of at most 64 bits, so it cannot be a length")
+        })
     }
 
     fn variant(&mut self, options: &'a Members<'a>, tag: &Reference) -> Parsed<FieldType> {
         let (selector, FieldType::Enum(enumeration)) = self.resolve(tag)? else {
-            return Err(tag.fault("is not an enumeration, so it cannot be a variant's tag"));
+            return Err(tag.fault(
+                "is not an enumeration of at most 64 bits, so it cannot be a variant's tag",
+            ));
         };
         let mut labels = HashMap::new();
         for mapping in &enumeration.mappings {

@@ -136,8 +136,13 @@ pub(super) fn early_role(scope: Scope, name: &str, ty: &FieldType) -> Option<Rol
 /// The role that a field has by its name alone. `depth` is 1 for a member of the scope's root.
 pub(super) fn implied_role(scope: Scope, depth: usize, name: &str, ty: &FieldType) -> Option<Role> {
     let named_here = scope == Scope::EventHeader || scope < Scope::EventHeader && depth == 1;
+    // A size or an id that is too wide must be refused: as plain data it would change the layout.
+    let suits = |role: Role| match ty {
+        FieldType::WideInteger(_) => !matches!(role, Role::Uuid | Role::Checksum),
+        _ => role.suits(ty),
+    };
     let mut roles = scope.roles().iter().copied();
     roles.find(|role| {
-        named_here && *role != Role::PacketSeqNumBits && role.name() == name && role.suits(ty)
+        named_here && *role != Role::PacketSeqNumBits && role.name() == name && suits(*role)
     })
 }

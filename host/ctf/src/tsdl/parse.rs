@@ -411,9 +411,12 @@ impl<'t> Parser<'t> {
         if !self.lexer.eat(":")? {
             return Ok(None);
         }
-        let unit = ty
-            .integer()
-            .ok_or_else(|| Fault::new(at, "a bitfield's type must be an integer"))?;
+        let unit = ty.integer().ok_or_else(|| {
+            Fault::new(
+                at,
+                "a bitfield's type must be an integer of at most 64 bits",
+            )
+        })?;
         let least = u32::from(is_named);
         match u32::try_from(self.number()?) {
             Ok(width) if (least..=unit.bits).contains(&width) => Ok(Some(BitField { unit, width })),

@@ -202,6 +202,11 @@ impl<'t> Parser<'t> {
         } else {
             return self.tagged(at, "enum", name);
         };
+        // The model has labels only for 64 bits, but the number can still be read.
+        if let Kind::Scalar(wide @ FieldType::WideInteger(integer), _) = &container.kind {
+            self.mappings(integer.signed)?;
+            return self.define_tagged(at, "enum", name, Kind::Scalar(wide.clone(), None));
+        }
         let Kind::Scalar(FieldType::Integer(integer), clock) = container.kind else {
             return Err(Fault::new(
                 at,

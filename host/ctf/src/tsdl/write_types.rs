@@ -104,9 +104,9 @@ impl<'m> TypeWriter<'m> {
         let clock = self.clock.filter(|_| is_time);
         let shape = match ty {
             _ if let Some(labelled) = labelled.cloned() => self.enumeration(&labelled, clock)?,
-            FieldType::Integer(integer) | FieldType::Boolean(integer) => {
-                self.one_line(integer_text(integer, clock))
-            }
+            FieldType::Integer(integer)
+            | FieldType::WideInteger(integer)
+            | FieldType::Boolean(integer) => self.one_line(integer_text(integer, clock)),
             FieldType::BitMap(map) => {
                 self.one_line(integer_text(&map.integer.in_base(Base::Hexadecimal), None))
             }
