@@ -97,6 +97,7 @@ fn subjects() -> Vec<Subject> {
         )
     };
     let subject = |name: &str, kind, fields| Subject {
+        device: String::new(),
         name: name.into(),
         kind,
         fields,

@@ -6,6 +6,7 @@
 //! | [`ctf2`] | the fragments that follow a preamble |
 //! | [`decoder`] | a `metadata` file, a line of `%%`, and a stream file |
 //! | [`framer`] | the same with a link's bytes, or those alone |
+//! | [`replay`] | a raw recording's times, a line of `%%`, and its bytes |
 //! | [`query`] | a condition, a requirement, a dashboard's filter, a time or a name on each line |
 //!
 //! `inputs/` holds each target's starting points, and every input that once failed. The crate's
@@ -17,7 +18,7 @@ mod metadata;
 mod stream;
 
 pub use language::query;
-pub use link::framer;
+pub use link::{framer, replay};
 pub use metadata::{ctf2, tsdl};
 pub use stream::decoder;
 
@@ -32,7 +33,7 @@ fn split(input: &[u8]) -> Option<(&[u8], &[u8])> {
 mod tests {
     use std::fs;
 
-    fn replay(name: &str, target: fn(&[u8])) {
+    fn run(name: &str, target: fn(&[u8])) {
         let inputs: Vec<_> = fs::read_dir(format!("inputs/{name}")).unwrap().collect();
         assert!(!inputs.is_empty());
         for path in inputs.into_iter().map(|entry| entry.unwrap().path()) {
@@ -43,10 +44,11 @@ mod tests {
 
     #[test]
     fn every_kept_input_passes() {
-        replay("tsdl", super::tsdl);
-        replay("ctf2", super::ctf2);
-        replay("decoder", super::decoder);
-        replay("framer", super::framer);
-        replay("query", super::query);
+        run("tsdl", super::tsdl);
+        run("ctf2", super::ctf2);
+        run("decoder", super::decoder);
+        run("framer", super::framer);
+        run("replay", super::replay);
+        run("query", super::query);
     }
 }

@@ -10,6 +10,7 @@ use hwtrace_tests::babeltrace;
 const LIBRARIES: &[&str] = &[
     "hwtrace-analysis",
     "hwtrace-capture",
+    "hwtrace-link",
     "hwtrace-ctf",
     "hwtrace-dashboard",
     "hwtrace-export",

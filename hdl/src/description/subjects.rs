@@ -43,6 +43,7 @@ impl<'a> Subjects<'a> {
                     list[span].fields.extend(own.map(field));
                 }
                 list.push(Subject {
+                    device: String::new(),
                     name: event.name.clone(),
                     // Of the kinds of event, a condition tells only states apart.
                     kind: match source.kind {
@@ -69,6 +70,7 @@ fn span(name: &str, end: &Event) -> Subject {
         is_context: false,
     };
     Subject {
+        device: String::new(),
         name: name.into(),
         kind: Kind::Span,
         fields: end.fields.iter().map(field).chain([duration]).collect(),

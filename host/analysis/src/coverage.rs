@@ -3,10 +3,12 @@
 use std::ops::{Add, AddAssign};
 
 use foldhash::HashMap;
+use hwtrace_ctf::Dates;
 use hwtrace_query::SubjectId;
 
 use crate::observer::{Loss, Missing, Sight, SightChange};
-use crate::stream::{Stream, StreamId, cycles_between};
+use crate::stream::{Stream, StreamId};
+use crate::timebase::Timebase;
 
 /// A length of time that was counted in cycles. Lengths on one clock keep their exact ratio.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, PartialOrd, Ord)]
@@ -15,11 +17,13 @@ pub struct Length {
 }
 
 impl Length {
-    /// From one time to a later one, on a clock of this frequency.
+    /// From one time to a later one.
     #[inline]
-    pub fn between(earlier: i64, later: i64, frequency_hz: u64) -> Self {
-        let cycle = 1_000_000_000_000_000_000 / frequency_hz.max(1);
-        let cycles = cycles_between(earlier, later, frequency_hz);
+    pub fn between(earlier: i64, later: i64, timebase: Timebase) -> Self {
+        let (cycle, cycles) = (
+            1_000_000_000_000_000_000 / timebase.hz.max(1),
+            timebase.cycles_between(earlier, later),
+        );
         Self {
             attoseconds: u128::from(cycles) * u128::from(cycle),
         }
@@ -85,6 +89,7 @@ struct Tally {
     losing: u32,
     /// Since when that has been so, and on what clock.
     since: Option<(i64, u64)>,
+    dates: Option<Dates>,
     observed: Length,
     lost: Length,
     /// The streams that it has been in.
@@ -138,9 +143,16 @@ impl Tally {
 
     /// The time that it was observed, and the time that it was lost, up to `now`.
     fn lengths(&self, now: i64) -> (Length, Length) {
-        let length = self
-            .since
-            .map(|(since, hz)| Length::between(since, now, hz));
+        let length = self.since.map(|(since, hz)| {
+            Length::between(
+                since,
+                now,
+                Timebase {
+                    hz,
+                    dates: self.dates.as_ref(),
+                },
+            )
+        });
         match (self.seeing, self.losing, length.unwrap_or_default()) {
             (0, 0, _) => (self.observed, self.lost),
             (_, 0, length) => (self.observed + length, self.lost),
@@ -164,6 +176,7 @@ impl Coverage {
             self.subjects.resize_with(subject + 1, Tally::default);
         }
         let tally = &mut self.subjects[subject];
+        tally.dates.clone_from(&stream.dates);
         (tally.observed, tally.lost) = tally.lengths(time);
         tally.since = Some((
             tally.since.map_or(time, |(since, _)| since.max(time)),

@@ -79,14 +79,8 @@ impl Figures {
         figures
     }
 
-    fn add(
-        &mut self,
-        stats: &Stats,
-        id: SubjectId,
-        Subject {
-            name, kind, fields, ..
-        }: &Subject,
-    ) {
+    fn add(&mut self, stats: &Stats, id: SubjectId, subject: &Subject) {
+        let (name, Subject { kind, fields, .. }) = (&subject.full_name(), subject);
         let tally = stats.tally(id);
         let is_unpaired = tally
             .latencies

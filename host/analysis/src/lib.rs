@@ -14,6 +14,8 @@
 //! | `engine` | pairs spans, and follows states, counters, threads and gaps |
 //! | `observer` | what it tells: [`Observer`] |
 //! | `stream`, `value` | where an event comes from, and what its fields hold |
+//! | `timebase` | lengths by a device's clock, between dates |
+//! | `completeness` | whether anything is missing: [`Completeness`] |
 //! | `coverage` | for how long each subject was observed |
 //! | `watch` | finds where a condition holds: [`Watch`] |
 //! | `stats`, `histogram` | counts, rates, shares and latencies: [`Stats`] |
@@ -23,6 +25,7 @@
 //! | [`figures`] | numbers and names as people read them |
 
 mod catalog;
+mod completeness;
 mod coverage;
 mod diff;
 mod engine;
@@ -34,11 +37,13 @@ mod observer;
 mod stats;
 mod stored;
 mod stream;
+mod timebase;
 mod value;
 mod verdict;
 mod watch;
 
 pub use catalog::{Catalog, DURATION, Order, Orders, cpu_field};
+pub use completeness::{Completeness, Flaw};
 pub use coverage::{Coverage, Lack, Length};
 pub use diff::{Difference, Figures, Unit};
 pub use histogram::{Bucket, Histogram};
@@ -55,7 +60,8 @@ pub use stored::{
     Around, Checkpoint, Copied, Excerpt, FieldError, NameFilter, Pass, Reading, Scout, Selection,
     SelectionError, StoredTrace,
 };
-pub use stream::{GRACE_NS, Stream, StreamId, counts_losses, declared_name};
+pub use stream::{DEVICE_KEY, GRACE_NS, Stream, StreamId, counts_losses, declared_name};
+pub use timebase::Timebase;
 pub use value::Value;
 pub use verdict::{Doubt, Measured, Verdict, judge};
 pub use watch::{Hit, Kept, Watch};

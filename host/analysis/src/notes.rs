@@ -3,10 +3,14 @@
 use hwtrace_ctf::{EnvValue, Metadata, Role, StreamClass};
 
 use crate::catalog::{FILTERED, JOINED};
+use crate::completeness::{Completeness, Flaw};
 use crate::observer::{Mark, MarkKind};
 
 /// A number follows this, and the value is the time in nanoseconds, a space and the cause.
 const TRIGGER: &str = "hwtrace_host_trigger_";
+
+/// The value is a list in JSON, as in `capture.json`.
+const FLAWS: &str = "hwtrace_flaws";
 
 fn raise(metadata: &mut Metadata, key: &str) {
     if metadata.env(key).is_none() {
@@ -50,4 +54,23 @@ pub(crate) fn triggers(metadata: &Metadata) -> impl Iterator<Item = (i64, &str)>
         }
         _ => None,
     })
+}
+
+/// Its capture had these flaws, which its packets may not show.
+pub fn note_flaws(metadata: &mut Metadata, completeness: &Completeness) {
+    metadata.env.retain(|(key, _)| key != FLAWS);
+    let names = serde_json::json!(Vec::from_iter(completeness.flaws())).to_string();
+    metadata
+        .env
+        .extend((!completeness.is_complete()).then(|| (FLAWS.into(), EnvValue::Text(names))));
+}
+
+/// The flaws that it lists.
+pub(crate) fn flaws(metadata: &Metadata) -> Vec<Flaw> {
+    match metadata.env(FLAWS) {
+        Some(EnvValue::Text(names)) => {
+            serde_json::from_str(names).unwrap_or(vec![Flaw::UnknownAccount])
+        }
+        _ => Vec::new(),
+    }
 }

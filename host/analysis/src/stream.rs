@@ -1,6 +1,11 @@
 //! Where events come from.
 
-use hwtrace_ctf::{Clock, EnvValue, Metadata, Role, StreamClass};
+use hwtrace_ctf::{Clock, Dates, EnvValue, Metadata, Role, StreamClass};
+
+use crate::timebase::Timebase;
+
+/// The key by which a trace names its device, if that is one of several in a capture.
+pub const DEVICE_KEY: &str = "hwtrace_device";
 
 /// How long a stream is waited for. After that it is taken to have had nothing to say.
 pub const GRACE_NS: i64 = 2_000_000_000;
@@ -20,12 +25,16 @@ pub struct Stream {
     pub run: String,
     /// That folder without any `run-00000`, which tells devices apart.
     pub device: String,
+    /// The name that the capture gave its device, if there are several.
+    pub board: String,
     /// A number, from 0 in the order of the streams, that a device's stream keeps from run to run.
     pub group: usize,
     /// A number that it shares with the streams that were recorded with it, in one stretch.
     pub recording: usize,
     /// That of the clock which stamps its events, if they have times.
     pub frequency_hz: Option<u64>,
+    /// Those of that clock, unless its times are simply its cycles at that frequency.
+    pub dates: Option<Dates>,
     /// Whether its packets would show both kinds of loss.
     pub counts_losses: bool,
     /// Whether it is known beforehand that its first packets are missing.
@@ -49,20 +58,19 @@ impl Stream {
         self.frequency_hz.unwrap_or(Clock::DEFAULT_HZ)
     }
 
+    /// How its times relate to its cycles.
+    #[inline]
+    pub fn timebase(&self) -> Timebase<'_> {
+        Timebase {
+            hz: self.hz(),
+            dates: self.dates.as_ref(),
+        }
+    }
+
     /// The cycles from one time to a later one.
     #[inline]
     pub fn cycles_between(&self, earlier: i64, later: i64) -> u64 {
-        cycles_between(earlier, later, self.hz())
-    }
-}
-
-/// Times are rounded to nanoseconds, so this is exact for clocks of 1 GHz, and of up to 500 MHz.
-#[inline]
-pub(crate) fn cycles_between(earlier: i64, later: i64, frequency_hz: u64) -> u64 {
-    let nanoseconds = later.saturating_sub(earlier).max(0);
-    match frequency_hz {
-        Clock::DEFAULT_HZ => nanoseconds.cast_unsigned(),
-        hz => (nanoseconds as f64 * (hz as f64 * 1e-9) + 0.5) as u64,
+        self.timebase().cycles_between(earlier, later)
     }
 }
 

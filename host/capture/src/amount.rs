@@ -1,8 +1,8 @@
-//! How much of a capture something holds: a time, a size, or both.
+//! Times and sizes.
 
-use std::time::Duration;
+use std::time::{Duration, SystemTime, UNIX_EPOCH};
 
-/// Whichever of its limits is reached first.
+/// How much of a capture something holds: whichever of its limits is reached first.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
 pub struct Amount {
     /// On the device's clock, or on the host's for a stream that has none.
@@ -12,8 +12,25 @@ pub struct Amount {
 }
 
 /// A time of day, in nanoseconds since the epoch.
-pub(crate) type Moment = i128;
+pub(crate) type Moment = i64;
 
-pub(crate) fn nanoseconds(duration: Duration) -> i128 {
-    duration.as_nanos() as i128
+pub(crate) const MILLISECOND: i64 = 1_000_000;
+pub(crate) const SECOND: i64 = 1000 * MILLISECOND;
+
+pub(crate) fn nanoseconds(duration: Duration) -> i64 {
+    duration.as_nanos().try_into().unwrap_or(i64::MAX)
+}
+
+pub(crate) fn moment(time: SystemTime) -> Moment {
+    nanoseconds(time.duration_since(UNIX_EPOCH).unwrap_or_default())
+}
+
+pub(crate) fn system_time(moment: Moment) -> SystemTime {
+    UNIX_EPOCH + Duration::from_nanos(moment.max(0).cast_unsigned())
+}
+
+/// How long so many cycles last.
+#[inline]
+pub(crate) fn cycles_ns(cycles: u64, frequency_hz: u64) -> i64 {
+    (cycles as f64 * 1e9 / frequency_hz as f64) as i64
 }

@@ -1,67 +1,79 @@
-//! Internal to hwtrace: from a link's bytes to a trace folder. Its API may change in any release.
+//! Internal to hwtrace: from links' bytes to a trace folder. Its API may change in any release.
 //!
 //! ```text
-//! link -> reader -> framer -> ledger -> books -> [flight] -> store
-//!                   \________________ recorder ________________/
+//!            /-------------------------- one pipeline a device ---------------------------\
+//! link -> runner -> framer | bare -> [order] -> ledger -> clock -> [flight recorder] -> store
+//!                                                           |            ^
+//!                                                           +-> conditions, sync, tap: one a session
 //! ```
 //!
 //! | Module | Its job |
 //! |---|---|
-//! | [`link`] | where bytes come from |
-//! | `reader` | the thread that reads a link |
-//! | `layout` | a producer's metadata, checked for what a capture needs |
-//! | `bare` | wraps a stream of bare events into packets |
-//! | `framer` | finds each good `packet`, and the metadata sent in-band |
-//! | `recast` | what Babeltrace cannot read of the proposal before CTF 1.7 |
-//! | `ledger` | gaps, wraps, repeats and resets |
-//! | `books` | keeps the `summary`, and logs each `notice` |
-//! | [`control`] | commands to a generated emitter, and its answers |
-//! | `absence` | whether a device was reset unseen while it was away |
-//! | `flight` | the flight recorder, which stores only what lies around a trigger |
-//! | `names` | whether the metadata has what the options name: [`Names`] |
-//! | `store` | the output folder |
-//! | `tap` | copies of the packets, for the dashboard: [`Tap`] |
-//! | `trouble` | why nothing is being stored |
 //! | `options`, `amount` | what to record: [`Options`] |
-//! | `recorder` | all from the framer on, for bytes that are handed to it: [`Recorder`] |
-//! | `capture` | a recorder and a reader on their threads: [`Capture`] |
+//! | `input` | all that a pipeline is ever told: [`Input`] |
+//! | `layout` | a producer's metadata, checked for what a capture needs: [`Layout`] |
+//! | `framer` | finds each good `packet`, and the metadata that is sent in-band |
+//! | `bare` | does the same for a stream of bare events |
+//! | `order` | puts late datagrams back in order |
+//! | `ledger` | rules on gaps, wraps, repeats and resets |
+//! | `clock` | dates each run by the host's clock |
+//! | `flight` | stores only what lies around a trigger |
+//! | `store` | a device's folder |
+//! | [`control`] | commands to a generated emitter, and its answers |
+//! | `pipeline` | those stages for one device, and its account |
+//! | `conditions`, `names` | the triggers and stops, which see all devices |
+//! | `sync` | matches an event that all devices see at once |
+//! | `tap` | copies of the packets, for the dashboard: [`Tap`] |
+//! | `session` | holds the pipelines: [`Session`] |
+//! | `summary`, `notice`, `snapshot`, `trouble` | what a capture says of itself |
+//! | `raw` | a link's inputs in a file, to be replayed |
+//! | `dump` | a memory image as a link: [`DumpLink`] |
+//! | `runner` | a session and its links on their threads: [`Capture`] |
 //!
-//! Only the links and the store do I/O, and only `reader` and `capture` read a clock.
+//! Only `runner` reads a clock, so the same inputs always give the same trace.
 
-mod absence;
 mod amount;
 mod bare;
-mod books;
-mod capture;
+mod clock;
+mod conditions;
 pub mod control;
+mod dump;
 mod flight;
 mod framer;
+mod input;
 mod layout;
 mod ledger;
-pub mod link;
 mod names;
 mod notice;
 mod options;
+mod order;
 mod packet;
-mod reader;
-mod recast;
-mod recorder;
+mod pipeline;
+mod raw;
+mod runner;
+mod session;
+mod snapshot;
 mod store;
 mod summary;
+mod sync;
 mod tap;
 mod trouble;
 
 pub use amount::Amount;
-pub use capture::{Capture, CaptureError};
-pub use framer::Ending;
-pub use hwtrace_analysis::figures::printable;
+pub use dump::{DumpError, DumpLink};
+pub use input::{Ending, Input};
 pub use layout::{Layout, LayoutError};
 pub use names::Names;
-pub use notice::{Gap, Notice, Stamped};
-pub use options::Options;
+pub use notice::{Gap, Notice, Remedy, Stamped, TriggerTime};
+pub use options::{DeviceOptions, Options};
 pub use packet::Damage;
-pub use recorder::{Outcome, Recorder, Snapshot};
-pub use store::{StoreError, check_folder};
-pub use summary::{Counts, FlightSummary, Pieces, StreamId, StreamSummary, Summary, Totals};
+pub use raw::{Replay, ReplayError};
+pub use runner::{Capture, CaptureError, Source};
+pub use session::{Outcome, Session};
+pub use snapshot::Snapshot;
+pub use store::{Guard, StoreError, check_folder};
+pub use summary::{
+    Counts, DeviceSummary, FlightSummary, Pieces, StreamId, StreamSummary, Summary, Totals,
+};
 pub use tap::{Batch, Inlet, Tap, TappedPacket, TappedStream};
 pub use trouble::Trouble;

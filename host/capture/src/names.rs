@@ -1,30 +1,45 @@
-//! What a capture's options name, and the device's metadata must have.
+//! What a capture's options name, and the devices' metadata must have.
 
 use hwtrace_analysis::Catalog;
-use hwtrace_query::{Query, QueryError, find_span};
+use hwtrace_query::{Query, QueryError, find_event, find_span};
 
 use crate::layout::Layout;
 
-/// The conditions of a capture, and the spans whose order it sets.
+/// The conditions of a capture, the spans whose order it sets, and the event that syncs its devices.
 #[derive(Clone, Debug)]
 pub struct Names {
     pub(crate) queries: Vec<Query>,
     pub(crate) spans: Vec<String>,
+    pub(crate) sync: Option<String>,
 }
 
 impl Names {
-    /// Why each that does not fit `layout` can never hold.
-    pub fn misfits(&self, layout: &Layout) -> Vec<QueryError> {
-        let mut catalog = Catalog::default();
-        if !self.queries.is_empty() || !self.spans.is_empty() {
-            catalog.learn(layout.recast_decoder().metadata());
+    /// Why each can never hold that does not fit these devices, each of which has a name.
+    pub fn misfits<'a>(
+        &self,
+        devices: impl Iterator<Item = (&'a str, &'a Layout)>,
+    ) -> Vec<QueryError> {
+        if self.queries.is_empty() && self.spans.is_empty() && self.sync.is_none() {
+            return Vec::new();
+        }
+        let (mut catalog, mut misfits) = (Catalog::default(), Vec::new());
+        for (name, layout) in devices {
+            let known = catalog.subjects().len();
+            catalog.learn(layout.recast_decoder().metadata(), name);
+            let own = &catalog.subjects()[known..];
+            misfits.extend(self.sync.iter().filter_map(|it| find_event(it, own).err()));
         }
         let subjects = catalog.subjects();
-        let queries = self.queries.iter().map(|query| query.check(subjects).err());
-        let spans = self
-            .spans
-            .iter()
-            .map(|span| find_span(span, subjects).err());
-        queries.chain(spans).flatten().collect()
+        misfits.extend(
+            self.queries
+                .iter()
+                .filter_map(|it| it.check(subjects).err()),
+        );
+        misfits.extend(
+            self.spans
+                .iter()
+                .filter_map(|it| find_span(it, subjects).err()),
+        );
+        misfits
     }
 }

@@ -3,9 +3,11 @@
 use std::fmt::{self, Display};
 use std::time::SystemTime;
 
+use hwtrace_link::{LinkError, News};
 use serde::{Deserialize, Serialize, Serializer};
 
 use crate::summary::StreamId;
+use crate::trouble::Trouble;
 
 /// A notice, with the host's time.
 #[derive(Clone, Debug, PartialEq, Eq, Serialize)]
@@ -13,6 +15,9 @@ pub struct Stamped {
     /// When the bytes that showed it arrived.
     #[serde(serialize_with = "rfc3339")]
     pub time: SystemTime,
+    /// The device's name, if there are several.
+    #[serde(skip)]
+    pub device: String,
     /// What happened.
     #[serde(flatten)]
     pub notice: Notice,
@@ -75,14 +80,23 @@ pub enum Notice {
     Piece { path: String },
     /// A piece was deleted to make room.
     PieceDeleted { path: String },
-    /// A trigger opened a window, at so many nanoseconds since the epoch on the trace's clock.
-    Trigger { cause: String, nanoseconds: u64 },
+    /// A trigger opened a window.
+    Trigger {
+        cause: String,
+        #[serde(flatten)]
+        time: TriggerTime,
+    },
     /// Another trigger made that window longer.
-    TriggerAgain { cause: String, nanoseconds: u64 },
+    TriggerAgain {
+        cause: String,
+        #[serde(flatten)]
+        time: TriggerTime,
+    },
     /// A condition was met that ends the capture.
     Stopping {
         cause: String,
-        nanoseconds: Option<u64>,
+        #[serde(flatten)]
+        time: TriggerTime,
     },
     /// A memory image of so many bytes was searched, and this much of it was left out.
     Dump {
@@ -91,7 +105,43 @@ pub enum Notice {
         packets_corrupt: u64,
     },
     /// Something that the user may want to put right.
-    Warning { message: String },
+    Warning {
+        message: String,
+        #[serde(skip)]
+        remedy: Option<Remedy>,
+    },
+    /// Events with this id keep coming, and the metadata lacks it.
+    UndeclaredEvent { id: u64 },
+}
+
+/// What would put a warning right. Whoever shows the warning has the words for it.
+#[derive(Clone, Debug, PartialEq, Eq)]
+#[allow(missing_docs)]
+pub enum Remedy {
+    /// Whatever mends this.
+    Link(LinkError),
+    Trouble(Trouble),
+    GiveMetadata,
+    SizeHistory,
+    SetFrequency {
+        hz: u64,
+    },
+}
+
+/// When a trigger fired.
+#[derive(Clone, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
+pub struct TriggerTime {
+    /// Since the epoch, by the dates that the capture had then.
+    pub nanoseconds: Option<i64>,
+    /// The same by the device, which stays true as those dates are refined: its run,
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub run: Option<u64>,
+    /// the name of a clock,
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub clock: Option<String>,
+    /// and the count of that.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub cycle: Option<u64>,
 }
 
 /// A loss in one stream.
@@ -107,7 +157,60 @@ pub struct Gap {
     pub end_cycle: u64,
 }
 
+impl From<News> for Notice {
+    fn from(news: News) -> Self {
+        match news {
+            News::Overrun { count } => Self::Overrun { count },
+            News::Disconnected { cause } => Self::Disconnected { cause },
+            News::StillAway(error) => {
+                Self::advice(format!("still waiting: {error}"), Remedy::Link(error))
+            }
+            News::Reconnected { absence } => Self::Reconnected {
+                milliseconds: absence.as_millis() as u64,
+            },
+            News::Warning(message) => Self::warning(message),
+        }
+    }
+}
+
+impl Display for Stamped {
+    fn fmt(&self, f: &mut fmt::Formatter) -> fmt::Result {
+        match (&*self.device, &self.notice) {
+            // A stream's label has its device's name already.
+            ("", notice) | (_, notice @ (Notice::EventsDiscarded(_) | Notice::PacketsLost(_))) => {
+                notice.fmt(f)
+            }
+            (device, notice) => write!(f, "{device}: {notice}"),
+        }
+    }
+}
+
 impl Notice {
+    /// A warning with no remedy of its own.
+    pub fn warning(message: impl Into<String>) -> Self {
+        Self::Warning {
+            message: message.into(),
+            remedy: None,
+        }
+    }
+
+    pub(crate) fn advice(message: impl Into<String>, remedy: Remedy) -> Self {
+        Self::Warning {
+            message: message.into(),
+            remedy: Some(remedy),
+        }
+    }
+
+    /// When and why a trigger fired, if this tells of one.
+    pub fn trigger(&self) -> Option<(i64, &str)> {
+        match self {
+            Self::Trigger { cause, time }
+            | Self::TriggerAgain { cause, time }
+            | Self::Stopping { cause, time } => Some((time.nanoseconds?, cause)),
+            _ => None,
+        }
+    }
+
     /// Whether it is for the log alone, and no news to someone who is watching.
     pub fn is_routine(&self) -> bool {
         matches!(
@@ -198,7 +301,11 @@ impl Display for Notice {
             Self::TriggerAgain { cause, .. } => write!(f, "triggered again by {cause}"),
             Self::Stopping { cause, .. } => write!(f, "stopping on {cause}"),
             Self::Dump { bytes, .. } => write!(f, "searched an image of {bytes} bytes"),
-            Self::Warning { message } => f.write_str(message),
+            Self::Warning { message, .. } => f.write_str(message),
+            Self::UndeclaredEvent { id } => write!(
+                f,
+                "the device sends events with id {id} ({id:#x}), which its metadata lacks; they are not stored"
+            ),
         }
     }
 }

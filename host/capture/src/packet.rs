@@ -4,7 +4,13 @@ use std::borrow::Cow;
 
 use hwtrace_ctf::{DecodeError, Envelope, EnvelopeError, Scan, SchemeError};
 
-use crate::recast::EVENT_BYTES;
+use crate::amount::Moment;
+
+/// Sizes are stored in bits, in as few as 32 of them, and our envelope can be the longer.
+pub(crate) const MAX_PACKET_BYTES: usize = 500 << 20;
+
+/// An event's values are held in memory while it is recast, at many times its size.
+pub(crate) const EVENT_BYTES: u64 = 1 << 20;
 
 /// A whole data packet whose checksum is right and whose events decode. Its bytes are
 /// plain, whatever schemes they came in.
@@ -25,6 +31,12 @@ pub(crate) struct Facts {
     pub scan: Scan,
     /// A CRC of the whole packet, by which a repeat is known.
     pub fingerprint: u32,
+    /// When its last byte came.
+    pub arrival: Moment,
+    /// How many of the link's bytes before it may have been a packet, and were not readable.
+    pub noise_bytes: u64,
+    /// Whether events may be missing before it, though no count shows that.
+    pub follows_gap: bool,
 }
 
 impl Packet<'_> {
@@ -42,7 +54,7 @@ impl Packet<'_> {
 pub enum Damage {
     #[error(transparent)]
     Envelope(EnvelopeError),
-    #[error("its size passes the limit of {limit} bytes, which --max-packet raises")]
+    #[error("its size passes the limit of {limit} bytes")]
     TooLarge { limit: usize },
     #[error("its content leaves no room for the CRC")]
     NoRoomForTrailer,

@@ -1,5 +1,7 @@
 //! The account of a capture: `capture.json`, and what `--json` prints.
 
+use hwtrace_analysis::Completeness;
+use hwtrace_analysis::figures::printable;
 use serde::{Deserialize, Serialize};
 
 /// What arrived, and what did not. A count that nothing on the link reveals is `None`, never 0.
@@ -7,6 +9,9 @@ use serde::{Deserialize, Serialize};
 pub struct Summary {
     /// Of this summary's own format.
     pub version: u32,
+    /// Whether anything is missing.
+    #[serde(flatten)]
+    pub completeness: Completeness,
     /// The counts over all runs.
     #[serde(flatten)]
     pub totals: Totals,
@@ -21,6 +26,24 @@ pub struct Summary {
     pub stopped_on: Option<String>,
     /// Each stream of each run, in the order in which they first sent a packet.
     pub streams: Vec<StreamSummary>,
+    /// Present if there are several.
+    #[serde(skip_serializing_if = "Vec::is_empty")]
+    pub devices: Vec<DeviceSummary>,
+}
+
+/// One of several devices.
+#[derive(Clone, Debug, PartialEq, Eq, Serialize)]
+pub struct DeviceSummary {
+    /// As it was given, or else made from its address.
+    pub name: String,
+    /// Its folder within the capture's.
+    pub path: String,
+    /// Whether anything of it is missing.
+    #[serde(flatten)]
+    pub completeness: Completeness,
+    /// Its counts.
+    #[serde(flatten)]
+    pub totals: Totals,
 }
 
 /// The `part-` folders of a capture.
@@ -81,6 +104,9 @@ pub struct Counts {
 /// One stream in one run.
 #[derive(Clone, Debug, PartialEq, Eq, Serialize)]
 pub struct StreamSummary {
+    /// Its device's name, if there are several.
+    #[serde(skip_serializing_if = "String::is_empty")]
+    pub device: String,
     /// Which stream.
     #[serde(flatten)]
     pub id: StreamId,
@@ -105,6 +131,8 @@ impl Summary {
     pub(crate) fn new() -> Self {
         Self {
             version: 1,
+            completeness: Completeness::default(),
+            devices: Vec::new(),
             totals: Totals::default(),
             pieces: None,
             flight_recorder: None,
@@ -118,34 +146,56 @@ impl Summary {
         serde_json::to_string_pretty(self).expect("a summary is plain data") + "\n"
     }
 
-    /// Adds a packet's `counts` to the stream at `index`, and to the totals.
-    #[inline]
-    pub(crate) fn add(&mut self, index: usize, counts: Counts) {
-        self.streams[index].counts.add(counts);
-        self.totals.counts.add(counts);
+    /// Takes in that of a `device` which lies at `path`.
+    pub(crate) fn add(&mut self, (name, path): (&str, &str), device: Self) {
+        self.completeness.merge(&device.completeness);
+        self.totals.add(device.totals);
+        if let Some(more) = device.pieces {
+            let pieces = self.pieces.get_or_insert_default();
+            (pieces.written, pieces.deleted) =
+                (pieces.written + more.written, pieces.deleted + more.deleted);
+        }
+        if let Some(more) = device.flight_recorder {
+            // Each trigger opens a window on every device.
+            self.flight_recorder = Some(self.flight_recorder.map_or(more, |it| FlightSummary {
+                packets_seen: it.packets_seen + more.packets_seen,
+                events_seen: it.events_seen + more.events_seen,
+                triggers: it.triggers.max(more.triggers),
+                windows: it.windows.max(more.windows),
+            }));
+        }
+        self.stopped_on = self.stopped_on.take().or(device.stopped_on);
+        self.streams.extend(device.streams);
+        self.devices.push(DeviceSummary {
+            name: name.into(),
+            path: path.into(),
+            completeness: device.completeness,
+            totals: device.totals,
+        });
     }
 }
 
 impl Totals {
-    /// Whether events discarded, packets lost and packets corrupt are all known to be 0.
-    pub fn is_lossless(&self) -> bool {
-        let Counts {
-            events_discarded,
-            packets_lost,
-            ..
-        } = self.counts;
-        (events_discarded, packets_lost, self.packets_corrupt) == (Some(0), Some(0), 0)
+    pub(crate) fn add(&mut self, more: Self) {
+        self.counts.add(more.counts);
+        self.bytes += more.bytes;
+        self.packets_corrupt += more.packets_corrupt;
+        self.packets_duplicate += more.packets_duplicate;
+        self.bytes_skipped += more.bytes_skipped;
+        self.overruns += more.overruns;
+        self.runs += more.runs;
     }
 }
 
 impl Counts {
     /// A sum is unknown if any part of it is.
     #[inline]
-    fn add(&mut self, more: Self) {
+    pub(crate) fn add(&mut self, more: Self) {
         let sum = |a: Option<u64>, b: Option<u64>| Some(a?.saturating_add(b?));
-        *self = match self.packets {
-            0 => more,
-            _ => Self {
+        *self = match () {
+            () if *self == Self::default() => more,
+            () if more == Self::default() => *self,
+            () => Self {
                 packets: self.packets + more.packets,
                 events: self.events + more.events,
                 events_discarded: sum(self.events_discarded, more.events_discarded),
@@ -158,8 +208,16 @@ impl Counts {
 impl StreamSummary {
     /// What to call the stream in front of a person.
     pub fn label(&self) -> String {
+        match &*self.device {
+            "" => self.own_label(),
+            device => format!("{device}/{}", self.own_label()),
+        }
+    }
+
+    /// The same without its device's name.
+    pub fn own_label(&self) -> String {
         let name = match &self.name {
-            Some(name) => crate::printable(name),
+            Some(name) => printable(name),
             None => format!("stream {}", self.id.stream_id),
         };
         match self.id.stream_instance_id {

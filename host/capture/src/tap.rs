@@ -8,10 +8,10 @@ use std::sync::Arc;
 
 use crossbeam_channel::{Receiver, Sender, TrySendError, bounded};
 use hwtrace_analysis::{Packet, SharedDecoder};
-use hwtrace_ctf::{Decoder, Envelope};
+use hwtrace_ctf::{Dates, Decoder, Envelope};
 
+use crate::clock::Dated;
 use crate::layout::Layout;
-use crate::store::Dated;
 use crate::summary::{Counts, StreamSummary};
 
 /// The room in a batch. One leaves with each snapshot, so a tap carries up to 80 MB/s.
@@ -26,7 +26,7 @@ const WAITING_BATCHES: usize = 8;
 /// The watcher's end. Dropping it ends the copying.
 pub struct Tap(Receiver<Batch>);
 
-/// The recorder's end, for [`Options::tap`](crate::Options::tap).
+/// The recorder's end, for a [`Session`](crate::Session).
 #[derive(Clone, Debug)]
 pub struct Inlet(Sender<Batch>);
 
@@ -64,9 +64,10 @@ impl Batch {
             bytes: &self.bytes[packet.bytes.clone()],
             envelope: &packet.envelope,
             cycles: packet.cycles.clone(),
+            dates: packet.stream.dates.as_ref(),
             arrival: packet.end_ns,
             events_discarded: packet.counts.events_discarded.unwrap_or(0),
-            packets_lost: packet.counts.packets_lost.unwrap_or(0),
+            packets_lost: packet.gaps,
             follows_skip: packet.follows_skip,
         }
     }
@@ -98,21 +99,23 @@ pub struct TappedPacket {
     pub follows_skip: bool,
     /// Its events, and what was lost since that one.
     counts: Counts,
+    /// The lost packets, or the gaps of unknown size.
+    gaps: u64,
     cycles: Range<u64>,
     envelope: Envelope,
     bytes: Range<usize>,
 }
 
-/// One stream of one run. When its metadata grows, it is described anew.
+/// One stream of one run. When its metadata grows or its dates change, it is described anew.
 pub struct TappedStream {
     /// Its id and name.
     pub summary: StreamSummary,
     /// The position of its class in the metadata.
     pub class_index: usize,
-    /// That of its clock, if it has timestamps.
-    pub frequency_hz: Option<u64>,
-    /// When that clock was 0, in the stored trace's nanoseconds.
-    pub zero_ns: i64,
+    /// The position of its device in the capture.
+    pub device: usize,
+    /// Those of its clock, if it has timestamps.
+    pub dates: Option<Dates>,
     layout: Arc<Layout>,
     /// The same.
     decoder: SharedDecoder,
@@ -132,8 +135,8 @@ pub(crate) struct Copier {
     room_bytes: usize,
     /// Since the last [`Copier::hand_over`].
     offered_bytes: usize,
-    /// By slot: the stream, and whether its last packet was skipped.
-    streams: Vec<(Arc<TappedStream>, bool)>,
+    /// By device and slot: the stream, and whether its last packet was skipped.
+    streams: Vec<Vec<(Arc<TappedStream>, bool)>>,
 }
 
 impl Copier {
@@ -149,29 +152,33 @@ impl Copier {
 
     /// Copies a packet that adds `counts` to the stream of `summary`, if there is room.
     #[inline]
-    pub fn offer(&mut self, packet: Dated, counts: Counts, summary: &StreamSummary) {
+    pub fn offer(&mut self, device: usize, packet: Dated, counts: Counts, summary: &StreamSummary) {
         let (entry, layout) = (packet.entry, &packet.run.layout);
         let (bytes, envelope) = (&entry.packet.bytes, &entry.packet.facts.envelope);
+        self.streams
+            .resize_with(self.streams.len().max(device + 1), Vec::new);
+        let streams = &mut self.streams[device];
         if entry.previous.is_none() {
-            self.streams.truncate(entry.slot);
+            streams.truncate(entry.slot);
         }
-        let known = self.streams.get(entry.slot);
-        if known.is_none_or(|(stream, _)| !Arc::ptr_eq(&stream.layout, layout)) {
-            let clock = packet.run.clock(envelope.stream_index);
+        let is_current = |(it, _): &(Arc<TappedStream>, bool)| {
+            Arc::ptr_eq(&it.layout, layout) && it.dates.as_ref() == packet.dates
+        };
+        if !streams.get(entry.slot).is_some_and(is_current) {
             let stream = Arc::new(TappedStream {
                 summary: summary.clone(),
                 class_index: envelope.stream_index,
-                frequency_hz: clock.map(|clock| clock.frequency_hz),
-                zero_ns: clock.map_or(0, |clock| clamped(clock.nanoseconds(0))),
+                device,
+                dates: packet.dates.cloned(),
                 layout: Arc::clone(layout),
                 decoder: Arc::clone(layout) as SharedDecoder,
             });
-            match self.streams.get_mut(entry.slot) {
+            match streams.get_mut(entry.slot) {
                 Some((known, _)) => *known = stream,
-                None => self.streams.push((stream, false)),
+                None => streams.push((stream, false)),
             }
         }
-        let ((stream, was_skipped), batch) = (&mut self.streams[entry.slot], &mut self.batch);
+        let ((stream, was_skipped), batch) = (&mut streams[entry.slot], &mut self.batch);
         self.offered_bytes += bytes.len() + size_of::<TappedPacket>();
         if batch.size_bytes() >= self.room_bytes {
             batch.skipped_events += counts.events;
@@ -181,8 +188,9 @@ impl Copier {
         batch.packets.push(TappedPacket {
             stream: Arc::clone(stream),
             counts,
+            gaps: entry.packets_lost().unwrap_or(0),
             cycles: entry.place.begin..entry.place.end,
-            end_ns: clamped(packet.end()),
+            end_ns: packet.end(),
             follows_skip: mem::take(was_skipped),
             envelope: *envelope,
             bytes: batch.bytes.len()..batch.bytes.len() + bytes.len(),
@@ -204,8 +212,4 @@ impl Copier {
         }
         true
     }
-}
-
-fn clamped(nanoseconds: i128) -> i64 {
-    nanoseconds.try_into().unwrap_or(i64::MAX)
 }

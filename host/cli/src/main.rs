@@ -3,15 +3,19 @@
 //! | Module | Job |
 //! |---|---|
 //! | [`commands`] | one module for each subcommand: its flags, and what it does |
+//! | [`advice`] | the next step, for what the libraries report |
+//! | [`process`] | the settings of this process that only Unix has |
 //! | [`console`] | warnings and errors on standard error |
 //! | [`demo`] | the model device behind `--demo` |
 //! | [`exit`] | the exit statuses |
 //! | [`table`] | figures in columns |
 
+mod advice;
 mod commands;
 mod console;
 mod demo;
 mod exit;
+mod process;
 mod table;
 
 use std::io::{self, ErrorKind};
@@ -28,11 +32,13 @@ struct Cli {
 }
 
 fn main() -> ExitCode {
-    match Cli::parse().command.run() {
+    let (words, further_devices) = commands::split_devices(std::env::args_os());
+    match Cli::parse_from(words).command.run(further_devices) {
         Ok(status) => status,
         Err(error) if is_closed_pipe(&error) => ExitCode::SUCCESS,
         Err(error) => {
-            console::error(format_args!("{error:#}"));
+            let advice = advice::of_error(&error).map(|it| format!("\n{it}"));
+            console::error(format_args!("{error:#}{}", advice.unwrap_or_default()));
             exit::of_error(&error)
         }
     }

@@ -11,6 +11,8 @@
 //! | `proposal_packet` | the fixed header and the metadata packets from before CTF 1.7 |
 //! | `decode` | [`Decoder`]: the envelope, events and values of a packet in memory |
 //! | `schemes` | [`Unpacker`]: compressed, encrypted and hashed packets |
+//! | `dates` | [`Dates`]: when each count of a drifting clock was |
+//! | `shape` | [`Shaper`]: a stream's packets, as all stock readers need them |
 //! | `trace` | [`Trace`] and [`Reader`]: folders of traces, merged in time, with seeks and losses |
 //! | `text` | [`Printer`]: events as Babeltrace prints them |
 //! | `workers` | the threads that share the work of those two |
@@ -22,6 +24,7 @@
 
 pub mod bits;
 mod ctf2;
+mod dates;
 mod decode;
 pub mod limits;
 mod load;
@@ -30,12 +33,14 @@ mod metadata_packet;
 mod model;
 mod proposal_packet;
 mod schemes;
+mod shape;
 mod text;
 mod trace;
 mod tsdl;
 mod workers;
 
 pub use bits::ByteOrder;
+pub use dates::{Dates, Knot};
 pub use decode::{
     Bookmark, Cause, Checksum, DecodeError, Decoder, Envelope, EnvelopeError, Event, Events, Leaf,
     Member, Reading, Scan, Value, WideInteger,
@@ -48,10 +53,12 @@ pub use model::{
     Origin, Role, Scope, StreamClass, Struct, Variant,
 };
 pub use schemes::{Key, KeyError, SchemeError, Unpacker};
+pub use shape::{ANNEX_KEY, Amendment, Batch, Counters, Gap, Shaper, Slots, Tail};
 pub use text::{Printer, TimeStyle};
 pub use trace::{
-    Coverage, Item, Items, Notice, NoticeKind, OpenOptions, Reader, Record, Repair, Run,
-    SaveOptions, Stream, Totals, Trace, TraceError, TraceErrorKind, Verdict,
+    ClockRecord, Coverage, GAPS_KEY, Item, Items, Notice, NoticeKind, OpenOptions, Reader, Record,
+    Repair, Run, SaveOptions, Sidecar, Stream, SyncRecord, Totals, Trace, TraceError,
+    TraceErrorKind, Verdict,
 };
 pub use uuid::Uuid;
 

@@ -43,7 +43,7 @@ mod views;
 
 pub use dashboard::Dashboard;
 pub use list::filter::Filter;
-pub use live::LiveModel;
+pub use live::{Links, LiveModel};
 pub use model::Model;
 pub use run::{browse, watch};
 pub use state::Request;

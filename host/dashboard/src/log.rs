@@ -1,10 +1,10 @@
 //! Losses, triggers, resets and reconnects. A storm of losses is one entry, so that it hides nothing else.
 
-use std::time::{SystemTime, UNIX_EPOCH};
+use std::time::UNIX_EPOCH;
 
 use hwtrace_analysis::figures::{duration, plural, printable};
 use hwtrace_analysis::{Mark, MarkKind, Missing};
-use hwtrace_capture::Notice;
+use hwtrace_capture::{Notice, Stamped};
 
 /// Losses of one kind in one stream are added up while each follows within this time.
 const STORM_NS: u64 = 1_000_000_000;
@@ -65,7 +65,8 @@ impl Entry {
         }
     }
 
-    pub fn of_notice(time: SystemTime, notice: &Notice) -> Self {
+    pub fn of_notice(stamped: &Stamped) -> Self {
+        let Stamped { time, notice, .. } = stamped;
         let since = time.duration_since(UNIX_EPOCH);
         let time = since.map_or(0, |since| since.as_nanos() as i64);
         let (loss, count, words) = match notice {
@@ -73,13 +74,13 @@ impl Entry {
             Notice::PacketsLost(gap) => (Loss::PacketsLost, gap.count, &gap.label),
             Notice::PacketsCorrupt { count, cause } => (Loss::PacketsCorrupt, *count, cause),
             Notice::Reconnected { .. } => {
-                return Self::new(time, Health::Good, &notice.to_string());
+                return Self::new(time, Health::Good, &stamped.to_string());
             }
             _ => {
                 return Self::new(
                     time,
                     Health::Doubtful,
-                    &notice.to_string().replace('\n', ". "),
+                    &stamped.to_string().replace('\n', ". "),
                 );
             }
         };
@@ -134,19 +135,6 @@ pub fn marked(mark: &Mark) -> String {
     match &mark.kind {
         MarkKind::Reset => format!("{} begins", mark.run),
         MarkKind::Trigger(cause) => format!("by {cause}"),
-    }
-}
-
-/// When the host's trigger fired on the trace's clock, and why, if a notice tells of that.
-pub fn trigger(notice: &Notice) -> Option<(i64, &str)> {
-    match notice {
-        Notice::Trigger { cause, nanoseconds }
-        | Notice::TriggerAgain { cause, nanoseconds }
-        | Notice::Stopping {
-            cause,
-            nanoseconds: Some(nanoseconds),
-        } => Some(((*nanoseconds).try_into().ok()?, cause)),
-        _ => None,
     }
 }
 

@@ -5,12 +5,12 @@ use std::path::Path;
 use std::time::{Duration, Instant};
 
 use hwtrace_analysis::StoredTrace;
-use hwtrace_capture::link::About;
+
 use hwtrace_capture::{Capture, Options, Tap};
 use jiff::tz::TimeZone;
 
 use crate::dashboard::Dashboard;
-use crate::live::LiveModel;
+use crate::live::{Links, LiveModel};
 use crate::model::Model;
 use crate::state::Request;
 use crate::stored::StoredModel;
@@ -22,13 +22,13 @@ const FRAME_INTERVAL: Duration = Duration::from_millis(200);
 const BUSY_INTERVAL: Duration = Duration::from_millis(40);
 
 /// Shows a `capture` that was started with these `options`, until it ends.
-pub fn watch(capture: &Capture, tap: Tap, about: &About, options: &Options) -> io::Result<()> {
+pub fn watch(capture: &Capture, tap: Tap, links: &Links, options: &Options) -> io::Result<()> {
     // A short file is done before a screen could be read.
-    if !about.medium.is_live() && capture.ends_within(FRAME_INTERVAL) {
+    if !links.is_live() && capture.ends_within(FRAME_INTERVAL) {
         return Ok(());
     }
     terminal::with(|terminal| {
-        let model = LiveModel::new(about.clone(), options, TimeZone::system());
+        let model = LiveModel::new(links.clone(), options, TimeZone::system());
         let (mut dashboard, mut next_intake) = (Dashboard::new(model), Instant::now());
         while !capture.ends_within(Duration::ZERO) {
             if Instant::now() >= next_intake {

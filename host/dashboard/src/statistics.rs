@@ -95,7 +95,7 @@ impl Statistics {
     }
 
     pub fn name(&self, subject: SubjectId) -> String {
-        printable(&self.subjects[subject].name)
+        printable(&self.subjects[subject].full_name())
     }
 
     /// How many types of event there are, counting those of each stream.

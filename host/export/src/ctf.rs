@@ -4,7 +4,7 @@ use std::cell::{Cell, RefCell};
 use std::ops::RangeInclusive;
 use std::path::Path;
 
-use hwtrace_analysis::{Copied, Excerpt, Mark, StoredTrace, notes};
+use hwtrace_analysis::{Completeness, Copied, Excerpt, Mark, StoredTrace, notes};
 use hwtrace_ctf::{Dialect, EventClass, Metadata, SaveOptions, Stream};
 
 use crate::error::{ExportError, Result, Warning};
@@ -40,6 +40,7 @@ pub fn save(
         trace,
         begin: trace.trace().begin(),
         is_filtered: excerpt.is_filtered(),
+        noted: Completeness::noted_of(trace.trace(), trace.root(), excerpt.is_all_the_time()),
         copied: Copied::new(trace, excerpt),
         triggers: RefCell::new(triggers_by_recording(trace)),
         left_out: Cell::new(0),
@@ -74,6 +75,8 @@ struct Editor<'a> {
     trace: &'a StoredTrace,
     begin: Option<i64>,
     is_filtered: bool,
+    /// What the capture lacks, and its packets may not show.
+    noted: Completeness,
     copied: Option<Copied<'a>>,
     /// The host's triggers that no folder lists yet.
     triggers: RefCell<Vec<Vec<&'a Mark>>>,
@@ -96,6 +99,7 @@ impl Editor<'_> {
         if self.is_filtered {
             notes::note_filter(metadata);
         }
+        notes::note_flaws(metadata, &self.noted);
         let mut triggers = Vec::new();
         if let Some((stream, period)) = content {
             if self.begin.is_some_and(|begin| begin < *period.start()) {

@@ -25,8 +25,8 @@ pub type Implied<'a> = &'a dyn Fn(&Subject) -> Vec<usize>;
 /// An index of a vocabulary.
 pub struct Names<'v> {
     pub subjects: &'v [Subject],
-    by_name: HashMap<&'v str, Vec<SubjectId>>,
-    by_lowercase: HashMap<String, Vec<&'v str>>,
+    by_name: HashMap<String, Vec<SubjectId>>,
+    by_lowercase: HashMap<String, Vec<String>>,
     longest_bytes: usize,
 }
 
@@ -34,14 +34,17 @@ impl<'v> Names<'v> {
     pub fn new(subjects: &'v [Subject]) -> Self {
         let mut by_name: HashMap<_, Vec<_>> = HashMap::new();
         for (id, subject) in subjects.iter().enumerate() {
-            by_name.entry(subject.name.as_str()).or_default().push(id);
+            let qualified = (!subject.device.is_empty()).then(|| subject.full_name());
+            for name in qualified.into_iter().chain([subject.name.clone()]) {
+                by_name.entry(name).or_default().push(id);
+            }
         }
         let mut by_lowercase: HashMap<_, Vec<_>> = HashMap::new();
-        for &name in by_name.keys() {
+        for name in by_name.keys() {
             by_lowercase
                 .entry(name.to_lowercase())
                 .or_default()
-                .push(name);
+                .push(name.clone());
         }
         Self {
             subjects,
@@ -71,6 +74,22 @@ impl<'v> Names<'v> {
         }
     }
 
+    /// The names of the subjects that are `wanted`, with and without their devices'.
+    fn names(&self, wanted: impl Fn(&SubjectId) -> bool) -> impl Iterator<Item = &str> + Clone {
+        let named = self.by_name.iter().filter_map(|(name, ids)| {
+            Some((
+                *ids.iter().find(|id| wanted(id))?,
+                name.len(),
+                name.as_str(),
+            ))
+        });
+        BTreeSet::from_iter(named)
+            .into_iter()
+            .map(|(.., name)| name)
+            .collect::<Vec<_>>()
+            .into_iter()
+    }
+
     /// The events and spans of that name.
     pub fn subjects(&self, name: &Word) -> Result<Vec<SubjectId>> {
         match self.loosely(&name.text) {
@@ -82,8 +101,7 @@ impl<'v> Names<'v> {
     /// The spans of that name.
     pub fn spans(&self, name: &Word) -> Result<Vec<SubjectId>> {
         let is_span = |id: &SubjectId| self.subjects[*id].kind == Kind::Span;
-        let spans = (0..self.subjects.len()).filter(is_span);
-        let names = spans.clone().map(|id| self.subjects[id].name.as_str());
+        let names = self.names(is_span);
         let Some(found) = meant(&name.text, names.clone()) else {
             let cause = format!("there is no span `{}`", shorten(&name.text));
             return Err(UnknownName.at(&name.place, cause, suggest(&name.text, "spans", names)));
@@ -241,7 +259,7 @@ impl<'v> Names<'v> {
         path: &Word,
         fields: impl IntoIterator<Item = &'v str>,
     ) -> QueryError {
-        let subjects = self.subjects.iter().map(|subject| subject.name.as_str());
+        let (subjects, fields) = (self.names(|_| true), fields.into_iter().map(|it: &str| it));
         let whole = (
             path.text.as_str(),
             nearest(&path.text, subjects.clone().chain(fields)),

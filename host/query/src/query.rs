@@ -65,6 +65,12 @@ pub fn find_field(text: &str, subjects: &[Subject]) -> Result<Vec<(SubjectId, us
     })
 }
 
+/// The events and spans of that name.
+pub fn find_event(text: &str, subjects: &[Subject]) -> Result<Vec<SubjectId>> {
+    let names = Names::new(subjects);
+    find(text, |name| names.subjects(name))
+}
+
 /// The spans of that name.
 pub fn find_span(text: &str, subjects: &[Subject]) -> Result<Vec<SubjectId>> {
     let names = Names::new(subjects);

@@ -10,6 +10,8 @@ pub type SubjectId = usize;
 pub struct Subject {
     /// Any text.
     pub name: String,
+    /// The device that has it, if there are several. `left.req` then means only that one's.
+    pub device: String,
     /// What it is.
     pub kind: Kind,
     /// A span has those of both its ends, and `duration`. Several may share a name, where runs
@@ -19,6 +21,16 @@ pub struct Subject {
     pub part_of: Option<SubjectId>,
     /// Whether it is the begin of that.
     pub is_begin: bool,
+}
+
+impl Subject {
+    /// Its name, behind its device's if it has one.
+    pub fn full_name(&self) -> String {
+        match self.device.as_str() {
+            "" => self.name.clone(),
+            device => format!("{device}.{}", self.name),
+        }
+    }
 }
 
 /// What a [`Subject`] is.

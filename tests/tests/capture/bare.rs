@@ -5,7 +5,7 @@ use std::ops::Range;
 use std::time::{Duration, SystemTime};
 
 use fastrand::Rng;
-use hwtrace_capture::{Ending, Layout, Trouble};
+use hwtrace_capture::{Ending, Input, Layout, Trouble};
 use hwtrace_tests::babeltrace::{self, Reader};
 
 use crate::recording::{Recording, Stored};
@@ -217,10 +217,11 @@ fn damage_costs_a_few_events_and_seldom_forges_one() {
 #[test]
 fn a_live_link_is_stored_promptly_and_the_hosts_clock_counts_unseen_wraps() {
     let (first, second) = (workload(5, 0, 5, 1), workload(6, 60 * SECOND, 5, 1));
-    let mut recording = Recording::start_with(Some(&metadata(32)), |it| it.is_live = true);
+    let mut recording =
+        Recording::start_with(Some(&metadata(32)), |it| it.devices[0].is_timed = true);
     for (events, seconds, count) in [(&first, 1000, 5), (&second, 1061, 10)] {
         let arrival = SystemTime::UNIX_EPOCH + Duration::from_secs(seconds);
-        recording.recorder.receive(&send(events), arrival).unwrap();
+        recording.give(Input::Bytes(&send(events)), arrival);
         recording = recording.wait();
         assert_eq!(recording.totals().counts.events, count);
     }

@@ -225,11 +225,11 @@ fn a_flip_of_any_bit_of_repeated_metadata_costs_no_packet() {
         let mut repeat = announcement.clone();
         repeat[bit / 8] ^= 1 << (bit % 8);
         let recording = Recording::start(None).feed(&head).feed(&repeat);
-        let totals = recording
+        let stored = recording
             .feed(&STANDARD.encode(&packets[1]))
-            .finish(Ending::Link)
-            .totals;
+            .finish(Ending::Link);
+        let totals = stored.totals;
         assert_eq!((totals.counts.packets, totals.runs), (2, 1), "bit {bit}");
-        assert!(totals.is_lossless(), "bit {bit}");
+        assert!(stored.summary.completeness.is_complete(), "bit {bit}");
     }
 }

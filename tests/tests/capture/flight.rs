@@ -2,7 +2,7 @@
 
 use std::time::{Duration, SystemTime};
 
-use hwtrace_capture::{Amount, Ending, Options};
+use hwtrace_capture::{Amount, Ending, Input, Options};
 use hwtrace_tests::babeltrace;
 use hwtrace_tests::producer::Packet;
 
@@ -218,9 +218,9 @@ fn a_device_that_dies_is_silent_by_the_hosts_clock() {
         [3, 0].map(milliseconds),
     )
     .feed(&STANDARD.send(&numbered(0..20)));
-    recording.recorder.pass_time(later(6)).unwrap();
-    assert!(recording.recorder.snapshot().is_holding);
-    recording.recorder.pass_time(later(8)).unwrap();
+    recording.give(Input::Tick, later(6));
+    assert!(recording.session.snapshot().is_holding);
+    recording.give(Input::Tick, later(8));
     assert_eq!(windows(&recording.finish(Ending::Stopped)), [[16, 19]]);
 }
 
@@ -251,7 +251,7 @@ fn a_trigger_can_be_asked_for() {
     let packets = numbered(0..40);
     let mut recording = armed(&STANDARD.metadata(), "blob", [3, 2].map(milliseconds))
         .feed(&STANDARD.send(&packets[..20]));
-    recording.recorder.trigger("a test", later(0)).unwrap();
+    recording.give(Input::Trigger("a test".into()), later(0));
     let stored = recording
         .feed(&STANDARD.send(&packets[20..]))
         .finish(Ending::Link);
@@ -269,7 +269,7 @@ fn a_stop_keeps_all_before_it_and_nothing_beyond_however_the_bytes_come() {
     for size in [7, bytes.len()] {
         let recording = Recording::start_with(Some(&STANDARD.metadata()), stop);
         let recording = bytes.chunks(size).fold(recording, Recording::feed);
-        assert!(recording.recorder.is_done());
+        assert!(recording.session.is_done());
         let stored = recording.finish(Ending::Stopped);
         stored.holds(&[&packets[..13]]);
         assert_eq!(stored.summary.stopped_on.as_deref(), Some(condition));

@@ -172,7 +172,7 @@ fn a_packet_past_the_limit_is_refused_from_its_envelope_alone() {
     let bytes = STANDARD.encode(&with_blob(0, vec![0; 2000]));
     let start = |limit| {
         Recording::start_with(Some(&STANDARD.metadata()), |options| {
-            options.max_packet_bytes = limit
+            options.devices[0].max_packet_bytes = limit
         })
     };
     let refused = start(bytes.len() - 1).feed(&bytes[..100]);

@@ -1,11 +1,11 @@
-//! Feeding a recorder, and reading what it stored.
+//! Feeding a session, and reading what it stored.
 
 use std::fs;
 use std::path::PathBuf;
 use std::sync::Arc;
 use std::time::{Duration, SystemTime};
 
-use hwtrace_capture::{Ending, Layout, Options, Recorder, Summary, Totals, Trouble};
+use hwtrace_capture::{Ending, Input, Layout, Options, Session, Summary, Totals, Trouble};
 use hwtrace_tests::babeltrace::{self, Reading};
 use hwtrace_tests::producer::{Packet, Producer};
 use serde_json::Value;
@@ -16,8 +16,15 @@ pub const STANDARD: Producer = Producer::STANDARD;
 /// When all bytes arrive, in seconds since the epoch.
 pub const ARRIVAL: u64 = 1_800_000_000;
 
+/// So long after that.
+pub fn after(time: Duration) -> SystemTime {
+    SystemTime::UNIX_EPOCH + Duration::from_secs(ARRIVAL) + time
+}
+
 pub struct Recording {
-    pub recorder: Recorder,
+    pub session: Session,
+    /// The time of the last input.
+    now: SystemTime,
     scratch: TempDir,
 }
 
@@ -38,24 +45,35 @@ impl Recording {
     pub fn start_with(metadata: Option<&str>, adjust: impl FnOnce(&mut Options)) -> Self {
         let scratch = tempfile::tempdir().unwrap();
         let mut options = Options::new(scratch.path().join("trace"));
-        options.layout = metadata.map(|text| Arc::new(Layout::parse(text.as_bytes()).unwrap()));
+        options.devices[0].layout =
+            metadata.map(|text| Arc::new(Layout::parse(text.as_bytes()).unwrap()));
         adjust(&mut options);
         Self {
-            recorder: Recorder::create(&options).unwrap(),
+            session: Session::create(&options, None, None).unwrap(),
+            now: after(Duration::ZERO),
             scratch,
         }
     }
 
+    /// Gives the first link an input.
+    pub fn give(&mut self, input: Input<&[u8]>, time: SystemTime) {
+        self.give_to(0, input, time);
+    }
+
+    pub fn give_to(&mut self, link: usize, input: Input<&[u8]>, time: SystemTime) {
+        self.now = time;
+        self.session.take(link, &input, time).unwrap();
+    }
+
     pub fn feed(mut self, bytes: &[u8]) -> Self {
-        let arrival = SystemTime::UNIX_EPOCH + Duration::from_secs(ARRIVAL);
-        self.recorder.receive(bytes, arrival).unwrap();
+        self.give(Input::Bytes(bytes), self.now);
         self
     }
 
-    /// Lets enough time pass for the recorder to give up on what it waits for.
+    /// Lets enough time pass for the session to give up on what it waits for.
     pub fn wait(mut self) -> Self {
-        self.recorder.tick().unwrap();
-        self.recorder.tick().unwrap();
+        (0..2).for_each(|_| self.give(Input::Tick, self.now));
+        self.session.flush().unwrap();
         self
     }
 
@@ -64,15 +82,16 @@ impl Recording {
     }
 
     pub fn totals(&self) -> Totals {
-        self.recorder.snapshot().totals
+        self.session.snapshot().totals
     }
 
-    pub fn finish(self, ending: Ending) -> Stored {
-        let outcome = self.recorder.finish(ending).unwrap();
+    pub fn finish(mut self, ending: Ending) -> Stored {
+        self.give(Input::End(ending), self.now);
+        let outcome = self.session.finish().unwrap();
         Stored {
             totals: outcome.summary.totals,
             summary: outcome.summary,
-            trouble: outcome.last.trouble,
+            trouble: outcome.last.troubles.first().map(|it| it.1.clone()),
             refusal: outcome.refusal.map(|error| error.to_string()),
             dir: self.scratch.path().join("trace"),
             _scratch: self.scratch,

@@ -73,7 +73,7 @@ fn without_a_sequence_count_time_shows_the_reset_and_loss_is_unknown() {
         ),
         (None, None)
     );
-    assert!(!stored.totals.is_lossless());
+    assert!(!stored.summary.completeness.is_complete());
 }
 
 #[test]

@@ -209,7 +209,7 @@ fn timestamps_without_a_clock_count_the_frequency_given() {
         ..STANDARD
     };
     let recording = Recording::start_with(Some(&producer.metadata()), |options| {
-        options.assumed_hz = 1000
+        options.devices[0].frequency_hz = Some(1000)
     });
     let stored = recording
         .feed(&producer.send(&numbered([0])))

@@ -100,6 +100,8 @@ pub struct StreamFacts {
 /// One trace's metadata, with its `env` at hand.
 pub struct Declared<'m> {
     pub metadata: &'m Metadata,
+    /// The name of its device, if there are several.
+    pub device: &'m str,
     env: HashMap<&'m str, &'m EnvValue>,
     pub is_hardware: bool,
     /// Whether it declares every kind, so that nothing is guessed.
@@ -107,12 +109,13 @@ pub struct Declared<'m> {
 }
 
 impl<'m> Declared<'m> {
-    pub fn new(metadata: &'m Metadata) -> Self {
+    pub fn new(metadata: &'m Metadata, device: &'m str) -> Self {
         let env = metadata.env.iter().map(|(key, value)| (&**key, value));
         let env: HashMap<_, _> = env.collect();
         let is_hardware = env.contains_key("hwtrace_emitter");
         Self {
             metadata,
+            device,
             is_complete: is_hardware && env.keys().any(|key| key.starts_with("hwtrace_kind_")),
             is_hardware,
             env,

@@ -28,14 +28,15 @@ pub fn cpu_field(subject: &Subject) -> Option<usize> {
 pub type Orders = Vec<(String, Order)>;
 
 /// Every type of event and every span. Those of one name and kind are one subject, in whichever
-/// run or stream they lie. Subjects and their fields are only ever added, so positions stay valid.
+/// run or stream of a device they lie. Subjects and their fields are only ever added, so positions stay valid.
 #[derive(Clone, Debug, Default)]
 pub struct Catalog {
     subjects: Vec<Subject>,
-    ids: HashMap<(String, Kind, Option<SubjectId>), SubjectId>,
+    /// By device, name, kind and span.
+    ids: HashMap<(String, String, Kind, Option<SubjectId>), SubjectId>,
     field_positions: HashMap<(SubjectId, Field), usize>,
-    /// By the address of the metadata, which they keep alive.
-    classes: HashMap<usize, Vec<Arc<StreamClasses>>>,
+    /// By the address of the metadata, which they keep alive, and the device.
+    classes: HashMap<(usize, String), Vec<Arc<StreamClasses>>>,
     class_count: usize,
     orders: Orders,
 }
@@ -55,9 +56,9 @@ impl Catalog {
         &self.subjects
     }
 
-    /// Takes in all that `metadata` declares.
-    pub fn learn(&mut self, metadata: &Arc<Metadata>) {
-        self.classes(metadata);
+    /// Takes in all that a device's `metadata` declares. Only one of several devices has a name.
+    pub fn learn(&mut self, metadata: &Arc<Metadata>, device: &str) {
+        self.classes(metadata, device);
     }
 
     /// Lets go of all metadata, and keeps its subjects.
@@ -66,17 +67,21 @@ impl Catalog {
     }
 
     /// For each of the metadata's classes of stream.
-    pub(crate) fn classes(&mut self, metadata: &Arc<Metadata>) -> &[Arc<StreamClasses>] {
-        let address = Arc::as_ptr(metadata).addr();
-        if !self.classes.contains_key(&address) {
-            let classes = self.bind(metadata);
-            self.classes.insert(address, classes);
+    pub(crate) fn classes(
+        &mut self,
+        metadata: &Arc<Metadata>,
+        device: &str,
+    ) -> &[Arc<StreamClasses>] {
+        let key = (Arc::as_ptr(metadata).addr(), device.to_owned());
+        if !self.classes.contains_key(&key) {
+            let classes = self.bind(metadata, device);
+            self.classes.insert(key.clone(), classes);
         }
-        &self.classes[&address]
+        &self.classes[&key]
     }
 
-    fn bind(&mut self, metadata: &Arc<Metadata>) -> Vec<Arc<StreamClasses>> {
-        let declared = Declared::new(metadata);
+    fn bind(&mut self, metadata: &Arc<Metadata>, device: &str) -> Vec<Arc<StreamClasses>> {
+        let declared = Declared::new(metadata, device);
         let spans = declared.spans();
         let mut parts = HashMap::default();
         for span in &spans {
@@ -104,13 +109,19 @@ impl Catalog {
         streams.map(bind).collect()
     }
 
-    fn subject(&mut self, name: &str, kind: Kind, part_of: Option<SubjectId>) -> SubjectId {
+    fn subject(
+        &mut self,
+        (device, name): (&str, &str),
+        kind: Kind,
+        part_of: Option<SubjectId>,
+    ) -> SubjectId {
         *self
             .ids
-            .entry((name.to_owned(), kind, part_of))
+            .entry((device.to_owned(), name.to_owned(), kind, part_of))
             .or_insert_with(|| {
                 self.subjects.push(Subject {
                     name: name.to_owned(),
+                    device: device.to_owned(),
                     kind,
                     fields: Vec::new(),
                     part_of,
@@ -132,7 +143,7 @@ impl Catalog {
     }
 
     fn rule(&mut self, declared: &Declared, span: &DeclaredSpan) -> SpanRule {
-        let subject = self.subject(span.name, Kind::Span, None);
+        let subject = self.subject((declared.device, span.name), Kind::Span, None);
         let duration = Field {
             name: "duration".into(),
             ty: Type::Duration,
@@ -154,7 +165,11 @@ impl Catalog {
         let facts = |(stream, _): ClassIndex| declared.stream(&declared.metadata.streams[stream]);
         let late = |class| facts(class).late_ns.unwrap_or_default();
         let (begin_late, end_late) = (late(span.begin), late(span.ends[0]));
-        let chosen = self.orders.iter().rfind(|(name, _)| name == span.name);
+        let full_name = self.subjects[subject].full_name();
+        let chosen = self
+            .orders
+            .iter()
+            .rfind(|(name, _)| name == span.name || *name == full_name);
         SpanRule {
             subject,
             order: chosen.map_or(span.order, |&(_, order)| order),
@@ -178,7 +193,11 @@ impl Catalog {
         let kind = part
             .as_ref()
             .map_or_else(|| declared.kind(class), |_| Kind::Plain);
-        let subject = self.subject(&class.name, kind, part.as_ref().map(|it| it.1.subject));
+        let subject = self.subject(
+            (declared.device, &class.name),
+            kind,
+            part.as_ref().map(|it| it.1.subject),
+        );
         self.subjects[subject].is_begin |= part.as_ref().is_some_and(|it| it.2 == Edge::Begin);
         let count = part
             .as_ref()

@@ -4,7 +4,7 @@ use std::collections::VecDeque;
 use std::sync::Arc;
 
 use foldhash::HashMap;
-use hwtrace_ctf::{self as ctf, DecodeError, Metadata};
+use hwtrace_ctf::{self as ctf, Dates, DecodeError, Metadata};
 use hwtrace_query::SubjectId;
 
 use super::follower::Follower;
@@ -105,6 +105,11 @@ impl Analysis {
         &self.streams
     }
 
+    /// A stream's dates reach further as it goes on.
+    pub fn redate(&mut self, id: StreamId, dates: Option<&Dates>) {
+        self.streams[id].dates = dates.cloned();
+    }
+
     /// The events and spans that a stream can have.
     pub fn subjects_of(&self, stream: StreamId) -> Vec<SubjectId> {
         self.followers[stream].classes.subjects()
@@ -120,7 +125,7 @@ impl Analysis {
         let id = self.streams.len();
         let recording = self.recordings.entry(stream.recording).or_default();
         recording.streams.push(id);
-        let classes = Arc::clone(&self.catalog.classes(metadata)[index]);
+        let classes = Arc::clone(&self.catalog.classes(metadata, &stream.board)[index]);
         let is_hardware = classes.facts.is_hardware;
         self.streams.push(Stream {
             id,
@@ -284,7 +289,10 @@ impl Analysis {
     #[cold]
     fn rebind(&mut self, id: StreamId, time: i64, raw: &ctf::Event, observer: &mut impl Observer) {
         let index = raw.metadata().streams.element_offset(raw.stream_class());
-        let classes = Arc::clone(&self.catalog.classes(raw.metadata())[index.unwrap_or(0)]);
+        let classes = self
+            .catalog
+            .classes(raw.metadata(), &self.streams[id].board);
+        let classes = Arc::clone(&classes[index.unwrap_or(0)]);
         let (follower, mut shared) = self.follower(id, observer);
         follower.rebind(classes, time, &mut shared);
     }

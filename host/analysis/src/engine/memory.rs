@@ -100,8 +100,9 @@ impl Memory {
         let stream = shared.stream;
         let reset = || {
             let since_ns = raw.clock() as f64 * 1e9 / stream.hz() as f64;
+            let dated = stream.dates.as_ref().map(|dates| dates.date_of(0));
             self.is_from_reset
-                .then(|| time.saturating_sub(since_ns as i64))
+                .then(|| dated.unwrap_or(time.saturating_sub(since_ns as i64)))
         };
         match class.role {
             Role::Span(ref part) => self.span(class, part, row, (time, serial, raw), shared),

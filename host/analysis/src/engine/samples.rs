@@ -79,7 +79,10 @@ impl Samples {
         let since = since.unwrap_or(reset.filter(|_| facts.late_ns.is_none()));
         let cycles = |since| match (facts.late_ns, facts.own_hz) {
             (None, _) => Some(stream.cycles_between(since, time)),
-            (_, hz) => Some((time.abs_diff(since) as f64 * hz? as f64 / 1e9).round() as u64),
+            (_, hz) => Some(
+                (stream.cycles_between(since, time) as f64 * hz? as f64 / stream.hz() as f64)
+                    .round() as u64,
+            ),
         };
         let [beats, stalls, longest_stall] = counts.map(|it| it.integer().unwrap_or(0) as u64);
         Traffic {

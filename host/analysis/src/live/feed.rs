@@ -4,7 +4,7 @@ use std::borrow::Cow;
 use std::collections::VecDeque;
 use std::sync::Arc;
 
-use hwtrace_ctf::{Bookmark, Envelope, Metadata};
+use hwtrace_ctf::{Bookmark, Dates, Envelope, Metadata};
 
 use super::packet::SharedDecoder;
 use crate::engine::Change;
@@ -24,8 +24,10 @@ pub struct Feed {
     pub treatment: Treatment,
     /// How many of its events have been given.
     pub events: u64,
-    /// When its cycle 0 was, and how fast it counts.
-    pub clock: Option<(i64, u64)>,
+    /// The position of its device, and the number of its run.
+    pub run: (usize, u64),
+    /// Whether it has had its last packet.
+    pub is_over: bool,
     /// The end of its last packet.
     pub reached: Option<i64>,
     /// Each with its time, or with that of its next event.
@@ -42,6 +44,7 @@ pub struct Events<'a> {
     pub bytes: Cow<'a, [u8]>,
     pub envelope: Envelope,
     pub begin_cycle: u64,
+    pub dates: Option<Dates>,
     pub arrival: i64,
     pub next: Option<Bookmark>,
 }
@@ -59,16 +62,13 @@ impl Item<'_> {
 impl Feed {
     /// The time up to which all of it has been given.
     pub fn told(&self) -> Option<i64> {
-        self.held.front().map(|(time, _)| *time).or(self.reached)
+        let reached = self.reached.filter(|_| !self.is_over);
+        self.held.front().map(|(time, _)| *time).or(reached)
     }
+}
 
-    /// It rounds as a stored trace's reader does.
-    #[inline]
-    pub fn time(&self, cycle: u64, arrival: i64) -> i64 {
-        match self.clock {
-            Some((zero, 1_000_000_000)) => zero.saturating_add_unsigned(cycle),
-            Some((zero, hz)) => zero.saturating_add((1e9 * cycle as f64 / hz as f64) as i64),
-            None => arrival,
-        }
-    }
+/// An event with no timestamp has the time of its packet's `arrival`.
+#[inline]
+pub fn time_of(cycle: u64, dates: Option<&Dates>, arrival: i64) -> i64 {
+    dates.map_or(arrival, |dates| dates.date_of(cycle))
 }

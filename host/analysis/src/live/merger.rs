@@ -1,12 +1,12 @@
 //! Holds back the streams that must be seen together, and gives all on to the engine.
 
-use std::collections::VecDeque;
+use std::collections::{BTreeMap, VecDeque};
 use std::sync::Arc;
 
-use hwtrace_ctf::{Decoder, Metadata};
+use hwtrace_ctf::{Dates, Decoder, Metadata};
 use hwtrace_query::{Subject, SubjectId};
 
-use super::feed::{Events, Feed, Item, Treatment};
+use super::feed::{Events, Feed, Item, Treatment, time_of};
 use super::packet::Packet;
 use crate::catalog::{Catalog, Class, Orders, Role};
 use crate::engine::{Analysis, Change};
@@ -17,7 +17,10 @@ use crate::watch::Watch;
 /// No stream is waited for while this much is held back.
 const HELD_BYTES: usize = 32 << 20;
 
-/// The analysis of a running capture, one run at a time.
+/// Each stream that has ended slows the others a little. So many are kept.
+const ENDED_STREAMS: usize = 256;
+
+/// The analysis of a running capture, with all its devices.
 pub struct Live {
     analysis: Analysis,
     /// The only subjects that the observer needs.
@@ -25,9 +28,11 @@ pub struct Live {
     /// The subjects that it needs in one order of time for now, though it takes all.
     ordered: Vec<SubjectId>,
     feeds: Vec<Feed>,
-    /// The classes of stream that are to be merged, and have not sent a packet yet.
-    awaited: Vec<usize>,
-    /// When the run's first packet began.
+    /// Each device's latest metadata, by its name.
+    boards: BTreeMap<String, Arc<Metadata>>,
+    /// The devices' classes of stream that are to be merged, and have not sent a packet yet.
+    awaited: Vec<(String, usize)>,
+    /// When the first packet began since the latest run did.
     began: i64,
     held_bytes: usize,
     /// No stream is waited for before this.
@@ -42,6 +47,7 @@ impl Live {
             focus: None,
             ordered: Vec::new(),
             feeds: Vec::new(),
+            boards: BTreeMap::new(),
             awaited: Vec::new(),
             began: i64::MAX,
             held_bytes: 0,
@@ -54,9 +60,11 @@ impl Live {
         self.analysis.catalog.subjects()
     }
 
-    /// Takes in the subjects of `metadata`, before any stream of it has come.
-    pub fn learn(&mut self, metadata: &Arc<Metadata>) {
-        self.analysis.catalog.learn(metadata);
+    /// Takes in the subjects of a device's `metadata`, before any stream of it has come. Only one of
+    /// several devices has a name.
+    pub fn learn(&mut self, metadata: &Arc<Metadata>, board: &str) {
+        self.analysis.catalog.learn(metadata, board);
+        self.boards.insert(board.into(), Arc::clone(metadata));
     }
 
     /// Gives only the streams that `watch` needs, in one order of time if it needs that. It applies
@@ -72,7 +80,8 @@ impl Live {
         self.ordered = subjects;
         for id in 0..self.feeds.len() {
             let (metadata, index) = self.feeds[id].class.clone();
-            self.feeds[id].treatment = self.treatment(&metadata, index);
+            let board = self.streams()[id].board.clone();
+            self.feeds[id].treatment = self.treatment(&board, &metadata, index);
             while self.feeds[id].treatment != Treatment::Merged
                 && let Some((time, mut item)) = self.feeds[id].held.pop_front()
             {
@@ -82,7 +91,7 @@ impl Live {
         }
     }
 
-    /// The streams of this run.
+    /// All that were added since the last [`end_run`](Self::end_run).
     pub fn streams(&self) -> &[Stream] {
         self.analysis.streams()
     }
@@ -92,35 +101,60 @@ impl Live {
         self.analysis.subjects_of(stream)
     }
 
-    /// Adds a stream of the class at `index` in `metadata`, whose cycle 0 was at `zero`.
+    /// Adds a stream of the class at `index` in `metadata`. `run` has the position of its device, and
+    /// the number of its run.
     pub fn add_stream(
         &mut self,
         stream: Stream,
         (metadata, index): (&Arc<Metadata>, usize),
-        zero: i64,
+        dates: Option<&Dates>,
+        run: (usize, u64),
     ) -> StreamId {
-        if self.feeds.is_empty() {
-            let classes = 0..metadata.streams.len();
-            self.awaited = classes
-                .filter(|&it| self.treatment(metadata, it) == Treatment::Merged)
-                .collect();
+        let first_of_run = self.feeds.iter().position(|it| it.run == run);
+        if first_of_run.is_none() {
+            self.learn(metadata, &stream.board);
+            self.await_idle_devices();
         }
-        self.awaited.retain(|&awaited| awaited != index);
-        let treatment = self.treatment(metadata, index);
+        self.awaited
+            .retain(|(board, class)| (board, *class) != (&stream.board, index));
+        let stream = Stream {
+            recording: first_of_run.unwrap_or(self.feeds.len()),
+            frequency_hz: dates.map(Dates::frequency_hz),
+            dates: dates.cloned(),
+            ..stream
+        };
+        let treatment = self.treatment(&stream.board, metadata, index);
         self.feeds.push(Feed {
             class: (Arc::clone(metadata), index),
             treatment,
             events: 0,
-            clock: stream.frequency_hz.map(|hz| (zero, hz.max(1))),
+            run,
+            is_over: false,
             reached: None,
             held: VecDeque::new(),
         });
         self.analysis.add_stream(stream, metadata, index)
     }
 
-    fn treatment(&mut self, metadata: &Arc<Metadata>, index: usize) -> Treatment {
+    /// Waits for the first packets of the devices that have no stream going.
+    fn await_idle_devices(&mut self) {
+        for (board, metadata) in self.boards.clone() {
+            let mut streams = self.streams().iter();
+            if streams.any(|it| it.board == board && !self.feeds[it.id].is_over) {
+                continue;
+            }
+            for class in 0..metadata.streams.len() {
+                if self.treatment(&board, &metadata, class) == Treatment::Merged {
+                    self.awaited.push((board.clone(), class));
+                }
+            }
+        }
+        self.began = i64::MAX;
+    }
+
+    fn treatment(&mut self, board: &str, metadata: &Arc<Metadata>, index: usize) -> Treatment {
         let is_ordered = self.analysis.is_merged;
-        let classes = &self.analysis.catalog.classes(metadata)[index];
+        let classes = &self.analysis.catalog.classes(metadata, board)[index];
         let is_needed = |class: &&Class| match (&self.focus, &class.role) {
             (Some(focus), Role::Span(part)) if focus.contains(&part.rule.subject) => true,
             // These tell when the others were recorded.
@@ -146,9 +180,10 @@ impl Live {
 
     /// Takes a stream's next packet.
     pub fn packet(&mut self, id: StreamId, packet: &Packet, observer: &mut impl Observer) {
+        self.analysis.redate(id, packet.dates);
         let feed = &mut self.feeds[id];
-        let [begin, end] =
-            [packet.cycles.start, packet.cycles.end].map(|it| feed.time(it, packet.arrival));
+        let [begin, end] = [packet.cycles.start, packet.cycles.end]
+            .map(|it| time_of(it, packet.dates, packet.arrival));
         let last = feed.reached.replace(end);
         let envelope = packet.envelope;
         let is_start = envelope.packet_seq_num.is_none_or(|count| count.raw == 0);
@@ -184,6 +219,7 @@ impl Live {
                 bytes: packet.bytes.into(),
                 envelope: *packet.envelope,
                 begin_cycle: packet.cycles.start,
+                dates: packet.dates.cloned(),
                 arrival: packet.arrival,
                 next: None,
             };
@@ -244,7 +280,7 @@ impl Live {
         loop {
             packet.next = Some(events.bookmark());
             let event = events.next()?.ok()?;
-            let time = feed.time(event.clock(), packet.arrival);
+            let time = time_of(event.clock(), packet.dates.as_ref(), packet.arrival);
             if time > until {
                 return Some(time);
             }
@@ -262,7 +298,7 @@ impl Live {
         let feeds = self
             .feeds
             .iter()
-            .filter(|feed| treatments.contains(&feed.treatment));
+            .filter(|feed| treatments.contains(&feed.treatment) && !feed.is_over);
         let awaited = self.awaited.first().map(|_| self.began);
         let caught_up = feeds.filter_map(|feed| feed.reached).chain(awaited).min();
         Some(caught_up?.max(self.patience))
@@ -320,14 +356,32 @@ impl Live {
         }
     }
 
-    /// Ends all streams. The next that is added is number 0 again.
-    pub fn end_run(&mut self, observer: &mut impl Observer) {
-        for id in 0..self.feeds.len() {
-            if let Some(end) = self.feeds[id].reached {
+    /// Ends the streams of one device's run, while the other devices go on.
+    pub fn end_streams(
+        &mut self,
+        ids: impl IntoIterator<Item = StreamId>,
+        observer: &mut impl Observer,
+    ) {
+        for id in ids {
+            let feed = &mut self.feeds[id];
+            if let (false, Some(end)) = (std::mem::replace(&mut feed.is_over, true), feed.reached) {
                 self.take(id, end, Item::Change(Change::End), observer);
             }
         }
-        self.release(i64::MAX, observer);
+        let is_waited_for = |it: &Feed| it.treatment == Treatment::Merged && !it.is_over;
+        if !self.feeds.iter().any(is_waited_for) {
+            self.release(i64::MAX, observer);
+        }
+    }
+
+    /// Whether it is time for [`end_run`](Self::end_run): all streams have ended, or very many.
+    pub fn is_spent(&self) -> bool {
+        self.feeds.iter().filter(|it| it.is_over).count() >= self.feeds.len().min(ENDED_STREAMS)
+    }
+
+    /// Ends all streams. The next that is added is number 0 again.
+    pub fn end_run(&mut self, observer: &mut impl Observer) {
+        self.end_streams(0..self.feeds.len(), observer);
         self.analysis.forget_streams();
         (self.feeds, self.awaited) = Default::default();
         (self.began, self.patience) = (i64::MAX, i64::MIN);

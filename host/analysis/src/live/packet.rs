@@ -3,7 +3,7 @@
 use std::ops::Range;
 use std::sync::Arc;
 
-use hwtrace_ctf::{Decoder, Envelope};
+use hwtrace_ctf::{Dates, Decoder, Envelope};
 
 /// Whatever owns the decoder of some packets.
 pub type SharedDecoder = Arc<dyn AsRef<Decoder> + Send + Sync>;
@@ -18,6 +18,8 @@ pub struct Packet<'a> {
     pub envelope: &'a Envelope,
     /// When it begins and ends.
     pub cycles: Range<u64>,
+    /// Those of its stream's clock, as far as they are known by now.
+    pub dates: Option<&'a Dates>,
     /// When it arrived, which is the time of events that have none.
     pub arrival: i64,
     /// The events that were discarded since the stream's last packet.

@@ -11,6 +11,7 @@ use crate::observer::{
     Cut, Event, Loss, Missing, Observer, Outcome, Sight, SightChange, Span, Thread, ThreadRun,
 };
 use crate::stream::{Stream, StreamId};
+use crate::timebase::Timebase;
 use crate::value::Value;
 
 /// The most groups, of all subjects together; and the most examples that they may keep.
@@ -142,7 +143,10 @@ impl Stats {
             .map(|it| it.dwell.clone())
             .unwrap_or_default();
         for (_, (value, since, hz)) in self.states.iter().filter(|((_, it), _)| *it == state) {
-            dwell.add(value.clone(), Length::between(*since, self.now, *hz));
+            dwell.add(
+                value.clone(),
+                Length::between(*since, self.now, Timebase::steady(*hz)),
+            );
         }
         dwell.shares(
             fields,
@@ -291,17 +295,17 @@ impl Observer for Stats {
                 .insert((stream.id, state), (value.clone(), time, stream.hz())),
             None => self.states.remove(&(stream.id, state)),
         };
-        if let Some((value, since, hz)) = last {
+        if let Some((value, since, _)) = last {
             entry(&mut self.subjects, state)
                 .dwell
-                .add(value, Length::between(since, time, hz));
+                .add(value, Length::between(since, time, stream.timebase()));
         }
     }
 
     fn thread(&mut self, run: &ThreadRun) {
         let length = match run.cut {
             Some(Cut::Ambiguous) => Length::default(),
-            _ => Length::between(run.begin, run.end, run.stream.hz()),
+            _ => Length::between(run.begin, run.end, run.stream.timebase()),
         };
         if self.threads.len() < THREADS && !self.threads.contains_key(run.thread) {
             self.threads
@@ -317,7 +321,7 @@ impl Observer for Stats {
         let tally = entry(&mut self.streams, stream.id);
         let (first, last) = tally.period.unwrap_or((time, time));
         if std::mem::replace(&mut tally.is_observed, sight == Sight::Observed) {
-            tally.observed += Length::between(last, time, stream.hz());
+            tally.observed += Length::between(last, time, stream.timebase());
         }
         tally.period = Some((first, time));
     }

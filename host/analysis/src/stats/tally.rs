@@ -120,7 +120,7 @@ impl Handshake {
         }
         if let Some(since) = traffic.since {
             self.timed.0 = self.timed.0.saturating_add(traffic.beats);
-            self.timed.1 += Length::between(since, time, stream.hz());
+            self.timed.1 += Length::between(since, time, stream.timebase());
         }
     }
 
@@ -187,7 +187,7 @@ impl Tally {
         });
         let (_, sum, length) = &mut self.gains[index];
         *sum += amount.rounded();
-        *length += Length::between(since, time, stream.hz());
+        *length += Length::between(since, time, stream.timebase());
     }
 
     /// What a counter adds per second, in all its streams together.

@@ -80,6 +80,10 @@ impl Excerpt {
             .map_or(i64::MAX, |first| *first.start());
         begin..=self.windows.last().map_or(i64::MIN, |last| *last.end())
     }
+    /// Whether it takes all of a trace's time.
+    pub fn is_all_the_time(&self) -> bool {
+        self.windows() == [i64::MIN..=i64::MAX]
+    }
 
     /// Whether a condition leaves out some events of a type, and takes others.
     pub fn is_filtered(&self) -> bool {

@@ -3,7 +3,8 @@
 //! | Module | Its job |
 //! |---|---|
 //! | `trace` | a trace with its names: [`StoredTrace`] |
-//! | `origin` | what its streams are called, and where its capture's triggers fired |
+//! | `origin` | what its streams are called, and which capture they are of |
+//! | `triggers`, `completeness` | where that capture's triggers fired, and what it lacks |
 //! | `excerpt` | the times and events that are taken: [`Excerpt`] |
 //! | `copied` | the events that a copy of those needs: [`Copied`] |
 //! | `pass` | one reading of an excerpt: [`Pass`] |
@@ -13,6 +14,7 @@
 //! | `selection` | finds the excerpt that conditions ask for: [`Selection`] |
 
 mod checkpoint;
+mod completeness;
 mod copied;
 mod excerpt;
 mod gate;
@@ -21,6 +23,7 @@ mod parallel;
 mod pass;
 mod selection;
 mod trace;
+mod triggers;
 
 pub use checkpoint::Checkpoint;
 pub use copied::Copied;

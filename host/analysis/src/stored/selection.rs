@@ -12,7 +12,9 @@ use hwtrace_query::{Condition, Kind, Occasion, Query, QueryError, Time};
 use super::excerpt::{Excerpt, NameFilter};
 use super::pass::{FieldError, Pass};
 use super::trace::StoredTrace;
+use crate::stream::Stream;
 use crate::stream::StreamId;
+use crate::timebase::Timebase;
 use crate::watch::{Hit, Watch};
 
 /// So many items are read before the hits among them are taken.
@@ -227,34 +229,35 @@ impl Around {
             i64::MIN
         };
         let excerpt = Excerpt::of_period(from..=*period.end()).of_subjects(trace, watch.subjects());
-        let mut frequencies = vec![Clock::DEFAULT_HZ; trace.subjects().len()];
+        let mut streams = vec![Vec::new(); trace.subjects().len()];
         for stream in trace.streams() {
             trace
                 .subjects_of(stream.id)
                 .into_iter()
-                .for_each(|it| frequencies[it] = stream.hz());
+                .for_each(|it| streams[it].push(stream));
         }
         let mut windows: Vec<RangeInclusive<i64>> = Vec::new();
         let mut add = |hit: Hit| {
             if !period.contains(&hit.time) {
                 return Ok(());
             }
-            // Times are rounded down to nanoseconds, so a whole number of cycles may be one more.
-            let reach = |time: Time| {
-                let hz = frequencies[hit.subject];
-                let cycles = u128::from(time.cycles(hz).0);
-                let whole = (cycles * 1_000_000_000).div_ceil(hz.into());
-                time.nanoseconds(hz)
-                    .max(whole.try_into().unwrap_or(u64::MAX))
+            let own = hit
+                .events
+                .iter()
+                .flatten()
+                .map(|(id, _)| &trace.streams()[*id])
+                .next();
+            // A wait that runs out is of no event, but of the latest run that has begun.
+            let began = |it: &&Stream| {
+                it.dates
+                    .as_ref()
+                    .map(|it| it.knots()[0].1)
+                    .filter(|&it| it <= hit.time)
             };
-            let mut begin = hit
-                .time
-                .saturating_sub_unsigned(reach(self.before))
-                .max(*period.start());
-            let mut end = hit
-                .time
-                .saturating_add_unsigned(reach(self.after))
-                .min(*period.end());
+            let stream = own.or_else(|| streams[hit.subject].iter().copied().max_by_key(began));
+            let timebase = stream.map_or(Timebase::steady(Clock::DEFAULT_HZ), Stream::timebase);
+            let (begin, end) = timebase.around(hit.time, self.before, self.after);
+            let (mut begin, mut end) = (begin.max(*period.start()), end.min(*period.end()));
             while let Some(last) = windows.pop_if(|last| last.end().saturating_add(1) >= begin) {
                 (begin, end) = (begin.min(*last.start()), end.max(*last.end()));
             }

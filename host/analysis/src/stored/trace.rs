@@ -6,7 +6,8 @@ use std::sync::{Arc, OnceLock};
 use hwtrace_ctf::{self as ctf, Trace};
 use hwtrace_query::{Subject, SubjectId};
 
-use super::origin::{self, Namer};
+use super::origin::Namer;
+use super::triggers;
 use crate::catalog::{Catalog, Class, Count, Order, Orders, Role, StreamClasses};
 use crate::engine::Analysis;
 use crate::observer::Mark;
@@ -27,14 +28,15 @@ pub struct StoredTrace {
 impl StoredTrace {
     /// `root` is the folder that `trace` was opened by. It reads no events.
     pub fn new(trace: Trace, root: &Path, orders: Orders) -> Self {
-        let (mut namer, mut catalog) = (Namer::new(root), Catalog::new(orders));
-        let classes =
-            |it: &ctf::Stream| Arc::clone(&catalog.classes(it.metadata())[class_index(it)]);
+        let (mut namer, mut catalog) = (Namer::new(root, &trace), Catalog::new(orders));
+        let classes = |it: &ctf::Stream| {
+            Arc::clone(&catalog.classes(it.metadata(), namer.board(it.metadata()))[class_index(it)])
+        };
         let classes = trace.streams().iter().map(classes).collect();
         // A trace may declare events, and have no packet at all.
         trace
             .metadata()
-            .for_each(|metadata| catalog.learn(metadata));
+            .for_each(|metadata| catalog.learn(metadata, namer.board(metadata)));
         Self {
             streams: trace.streams().iter().map(|it| namer.name(it)).collect(),
             root: root.to_owned(),
@@ -113,7 +115,7 @@ impl StoredTrace {
     /// The host's triggers, the earliest first.
     pub fn triggers(&self) -> &[Mark] {
         self.triggers
-            .get_or_init(|| origin::triggers(&self.trace, &self.root, &self.streams))
+            .get_or_init(|| triggers::of(&self.trace, &self.root, &self.streams))
     }
 
     /// One that has all the streams, and has read nothing.

@@ -141,7 +141,7 @@ impl Observer for Judge {
                 continue;
             };
             if let Some((passes, since)) = share.current.remove(&stream.id) {
-                let length = Length::between(since, time, stream.hz());
+                let length = Length::between(since, time, stream.timebase());
                 share.known += length;
                 share.passing += if passes { length } else { Length::default() };
             }

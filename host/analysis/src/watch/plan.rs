@@ -2,6 +2,7 @@
 
 use std::collections::BTreeMap;
 
+use hwtrace_ctf::Dates;
 use hwtrace_query::{Condition, Kind, Occasion, Subject, SubjectId};
 use smallvec::SmallVec;
 
@@ -51,7 +52,9 @@ pub struct Candidate {
     /// For each of the case's checks, its truth unless it reads another state.
     pub own: SmallVec<[Option<Truth>; 16]>,
     pub hit: Hit,
+    /// Those of its stream.
     pub frequency_hz: u64,
+    pub dates: Option<Dates>,
     /// Where it stands among those of its cycle, if those have no order of their own.
     pub rank: Option<usize>,
 }

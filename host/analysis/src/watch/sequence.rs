@@ -9,6 +9,7 @@ use hwtrace_query::Condition;
 
 use super::hit::Hit;
 use super::timers::{Deadline, Wait};
+use crate::timebase::Timebase;
 
 /// So many waits for an absent step can run at once.
 const WAITS: usize = 1 << 18;
@@ -51,7 +52,7 @@ impl Sequence {
         &mut self,
         step: usize,
         hit: Hit,
-        frequency_hz: u64,
+        timebase: Timebase,
         sees_all: bool,
     ) -> Option<Hit> {
         let last = self.steps.len() - 1;
@@ -68,9 +69,7 @@ impl Sequence {
         let Some((limit, until)) = self.steps.get_mut(step + 1) else {
             return Some(hit);
         };
-        let deadline = limit
-            .as_mut()
-            .map(|limit| limit.from(hit.time, frequency_hz));
+        let deadline = limit.as_mut().map(|limit| limit.from(hit.time, timebase));
         match deadline.filter(|_| step + 1 == last && self.ends_absent) {
             Some(_) if !sees_all => {}
             Some(_) if self.waits.len() == WAITS => self.has_overflowed = true,

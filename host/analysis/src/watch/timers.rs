@@ -2,6 +2,8 @@
 
 use hwtrace_query::Time;
 
+use crate::timebase::Timebase;
+
 /// When a wait runs out.
 #[derive(Clone, Copy, Debug)]
 pub struct Deadline {
@@ -18,6 +20,8 @@ pub struct Wait {
     limit: Time,
     frequency_hz: u64,
     from_zero: Deadline,
+    /// Its whole cycles.
+    cycles: u64,
 }
 
 impl Wait {
@@ -25,14 +29,23 @@ impl Wait {
         Self {
             limit,
             frequency_hz: 0,
+            cycles: 0,
             from_zero: Deadline { last: 0, time: 0 },
         }
     }
 
     #[inline]
-    pub fn from(&mut self, start: i64, frequency_hz: u64) -> Deadline {
+    pub fn from(
+        &mut self,
+        start: i64,
+        Timebase {
+            hz: frequency_hz,
+            dates,
+        }: Timebase,
+    ) -> Deadline {
         if std::mem::replace(&mut self.frequency_hz, frequency_hz) != frequency_hz {
-            let half_cycles = 2 * u128::from(self.limit.cycles(frequency_hz).0) + 1;
+            self.cycles = self.limit.cycles(frequency_hz).0;
+            let half_cycles = 2 * u128::from(self.cycles) + 1;
             let last = half_cycles * 500_000_000 / u128::from(frequency_hz.max(1));
             self.from_zero = Deadline {
                 last: last.try_into().unwrap_or(i64::MAX),
@@ -42,6 +55,13 @@ impl Wait {
                     .try_into()
                     .unwrap_or(i64::MAX),
             };
+        }
+        if let Some(dates) = dates {
+            let cycle = (dates.cycle_near(start) + i128::from(self.cycles))
+                .clamp(0, (u64::MAX - 1).into()) as u64;
+            let time = dates.date_of(cycle).max(start);
+            let last = time.midpoint(dates.date_of(cycle + 1).max(time));
+            return Deadline { last, time };
         }
         Deadline {
             last: start.saturating_add(self.from_zero.last),

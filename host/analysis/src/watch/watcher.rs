@@ -13,6 +13,7 @@ use crate::catalog::{DURATION, Role};
 use crate::coverage::Coverage;
 use crate::observer::{Cut, Event, Meaning, Observer, Outcome, Side, Sight, SightChange, Span};
 use crate::stream::{Stream, StreamId};
+use crate::timebase::Timebase;
 use crate::value::Value;
 
 /// An [`Observer`] that finds where a condition holds. What it is told must be in the order of time.
@@ -186,11 +187,15 @@ impl Watch {
             let state = || self.states.get(&check.subject()).map(|(_, value)| value);
             candidate.own[index].unwrap_or_else(|| check.of_value(state()))
         });
-        self.conclude(candidate.case, truth, candidate.hit, candidate.frequency_hz);
+        let timebase = Timebase {
+            hz: candidate.frequency_hz,
+            dates: candidate.dates.as_ref(),
+        };
+        self.conclude(candidate.case, truth, candidate.hit, timebase);
     }
 
     #[inline]
-    fn conclude(&mut self, case: usize, truth: Truth, hit: Hit, frequency_hz: u64) {
+    fn conclude(&mut self, case: usize, truth: Truth, hit: Hit, timebase: Timebase) {
         let Case { step, is_state, .. } = self.cases[case];
         match truth {
             Truth::False => {}
@@ -209,7 +214,7 @@ impl Watch {
             Truth::True => {
                 let sees_all = !self.absent.iter().any(|&it| self.coverage.is_in_gap(it));
                 self.hits
-                    .extend(self.sequence.step(step, hit, frequency_hz, sees_all));
+                    .extend(self.sequence.step(step, hit, timebase, sees_all));
                 self.due = self.due.min(self.sequence.due().unwrap_or(i64::MAX));
             }
         }
@@ -219,7 +224,7 @@ impl Watch {
         &self,
         case: usize,
         hit: Hit,
-        frequency_hz: u64,
+        timebase: Timebase,
         own: impl Fn(&Check) -> Truth,
     ) -> Candidate {
         let Case {
@@ -234,7 +239,8 @@ impl Watch {
             case,
             own: logic.checks.iter().map(own).collect(),
             hit,
-            frequency_hz,
+            frequency_hz: timebase.hz,
+            dates: timebase.dates.cloned(),
             rank: None,
         }
     }
@@ -252,10 +258,10 @@ impl Watch {
                         false => Truth::Unknown,
                     });
             if !self.is_patient {
-                self.conclude(case, truth, hit, stream.hz());
+                self.conclude(case, truth, hit, stream.timebase());
             } else if truth != Truth::False {
                 self.pending
-                    .push(self.candidate(case, hit, stream.hz(), &own));
+                    .push(self.candidate(case, hit, stream.timebase(), &own));
                 self.due = self.due.min(hit.time);
             }
             index += 1;
@@ -274,13 +280,13 @@ impl Watch {
         &mut self,
         case: usize,
         key: u64,
-        (time, frequency_hz): (i64, u64),
+        (time, timebase): (i64, Timebase),
         own: impl Fn(&Check) -> Truth,
     ) {
         let hit = Hit::at(time, self.cases[case].subject);
-        let mut candidate = self.candidate(case, hit, frequency_hz, own);
+        let mut candidate = self.candidate(case, hit, timebase, own);
         if let Some(timer) = &mut self.cases[case].timer {
-            let deadline = timer.wait.from(time, frequency_hz);
+            let deadline = timer.wait.from(time, timebase);
             candidate.hit.time = deadline.time.max(self.began.unwrap_or(i64::MIN));
             self.due = self.due.min(deadline.last);
             timer.running.insert(key, (deadline, candidate));
@@ -302,7 +308,7 @@ impl Watch {
             .any(|&subject| self.coverage.is_in_gap(subject))
         {
             true => timer.running.clear(),
-            false => self.start(case, 0, (time, stream.hz()), |_| Truth::Unknown),
+            false => self.start(case, 0, (time, stream.timebase()), |_| Truth::Unknown),
         }
     }
 
@@ -367,7 +373,7 @@ impl Watch {
         self.each_timed(part.rule.subject, |watch, case| {
             if !watch.cases[case].is_silence() && watch.last_cut != Some(id) {
                 watch.advance(event.time);
-                let start = (event.time, event.stream.hz());
+                let start = (event.time, event.stream.timebase());
                 watch.start(case, id, start, |check| check.of_value(value(check)));
             }
         });
@@ -426,7 +432,7 @@ impl Observer for Watch {
                 (true, Some(begin)) => {
                     // Its wait could not start as it began, if that was before the chosen time.
                     if Some(begin.time) < watch.began {
-                        let start = (begin.time, span.stream.hz());
+                        let start = (begin.time, span.stream.timebase());
                         watch.start(case, begin.id, start, |it| {
                             it.of_value(begin.value(it.field()))
                         });

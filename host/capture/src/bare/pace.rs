@@ -1,7 +1,5 @@
 //! Which steps of a clock are believable. Bytes that are out of step show a random time.
 
-use std::time::Duration;
-
 use hwtrace_ctf::bits;
 
 const CENTURY_SECONDS: u64 = 100 * 365 * 24 * 3600;
@@ -13,7 +11,6 @@ pub struct Pace {
     pub mask: u64,
     /// No device has run for longer, and readers could not count it in nanoseconds.
     pub latest: u64,
-    frequency_hz: u64,
     near: u64,
     close: u64,
     /// An interrupt can come between reading the clock and sending, and so overtake an event.
@@ -28,7 +25,6 @@ impl Pace {
         Self {
             mask,
             latest: frequency_hz.saturating_mul(CENTURY_SECONDS),
-            frequency_hz,
             near,
             close: near / 16,
             early: near / 64,
@@ -55,19 +51,5 @@ impl Pace {
             back if back <= self.early => -i128::from(back),
             _ => self.forward(from, to).into(),
         }
-    }
-
-    /// The cycles that whole wraps add to a `step` which took `elapsed` by the host's clock. That
-    /// is too coarse for a clock that wraps within two seconds.
-    pub fn unseen_cycles(self, step: u64, elapsed: Duration) -> u64 {
-        let Some(range) = self
-            .mask
-            .checked_add(1)
-            .filter(|it| it / 2 >= self.frequency_hz)
-        else {
-            return 0;
-        };
-        let cycles = (elapsed.as_secs_f64() * self.frequency_hz as f64) as u64;
-        cycles.saturating_sub(step).saturating_add(range / 2) / range * range
     }
 }

@@ -1,12 +1,17 @@
-//! Gives a bare stream's events their full times, puts them in order, and makes packets of them.
+//! Puts a bare stream's events in order, and makes packets of them.
+//!
+//! A packet ends wherever the ledger may have to rule on what came between two events: at a gap, at a
+//! leap of the clock across zero, and at a pause of the link.
 
+use std::collections::VecDeque;
 use std::mem;
 use std::ops::Range;
 use std::sync::Arc;
-use std::time::SystemTime;
 
 use super::pace::Pace;
-use super::shape::Shape;
+use crate::amount::{MILLISECOND, Moment};
+use crate::layout::BareShape;
+use crate::packet::Packet;
 
 /// A packet is closed once its events pass this.
 const PACKET_BYTES: usize = 16 << 10;
@@ -14,12 +19,14 @@ const PACKET_BYTES: usize = 16 << 10;
 /// At most so many events stay behind then, in case one that they overtook is still to come.
 const OVERTAKING_EVENTS: usize = 64;
 
+const PAUSE_NS: i64 = 250 * MILLISECOND;
+
 /// An event as it was sent.
 #[derive(Clone, Copy)]
 pub struct Event {
     pub bits: u64,
     pub time: u64,
-    pub arrival: SystemTime,
+    pub arrival: Moment,
 }
 
 impl Event {
@@ -29,45 +36,47 @@ impl Event {
 }
 
 struct Pending {
-    time: u64,
-    bits: u64,
+    /// Its time goes on counting where the clock wraps.
+    event: Event,
     /// Its part of [`Packer::bytes`].
     range: Range<usize>,
 }
 
 pub struct Packer {
-    shape: Arc<Shape>,
+    shape: Arc<BareShape>,
     pace: Pace,
     /// Whether arrivals tell how much time has passed on the device.
-    is_live: bool,
+    is_timed: bool,
     pending: Vec<Pending>,
     bytes: Vec<u8>,
     /// The latest time so far, and when it arrived.
-    latest: Option<(u64, SystemTime)>,
+    latest: Option<(u64, Moment)>,
     /// Where the last packet ended.
     floor: u64,
-    packets: Vec<u8>,
+    /// Whether events may be missing before those that are pending.
+    follows_gap: bool,
+    pub closed: VecDeque<Packet<'static>>,
 }
 
 impl Packer {
-    pub fn new(shape: Arc<Shape>, pace: Pace, is_live: bool) -> Self {
+    pub fn new(shape: Arc<BareShape>, pace: Pace, is_timed: bool) -> Self {
         Self {
             shape,
             pace,
-            is_live,
+            is_timed,
             pending: Vec::new(),
             bytes: Vec::new(),
             latest: None,
             floor: 0,
-            packets: Vec::new(),
+            follows_gap: false,
+            closed: VecDeque::new(),
         }
     }
 
     pub fn add(&mut self, event: Event, bytes: &[u8]) {
         let time = self.full_time(event);
         self.pending.push(Pending {
-            time,
-            bits: event.bits,
+            event: Event { time, ..event },
             range: self.bytes.len()..self.bytes.len() + bytes.len(),
         });
         self.bytes.extend(bytes);
@@ -76,35 +85,35 @@ impl Packer {
         }
     }
 
-    /// The packets so far.
-    pub fn take(&mut self) -> Vec<u8> {
-        mem::take(&mut self.packets)
+    /// Events may be missing here.
+    pub fn mark_gap(&mut self) {
+        self.close(false);
+        self.follows_gap = self.latest.is_some();
     }
 
     /// Makes a packet of what is pending, but for the very latest if more is `expected`.
     pub fn close(&mut self, expected: bool) {
-        self.pending.sort_by_key(|event| event.time);
-        let latest = self.pending.last().map_or(0, |event| event.time);
-        let is_recent = |event: &&Pending| expected && latest - event.time < self.pace.early;
+        self.pending.sort_by_key(|it| it.event.time);
+        let latest = self.pending.last().map_or(0, |it| it.event.time);
+        let is_recent = |it: &&Pending| expected && latest - it.event.time < self.pace.early;
         let most = OVERTAKING_EVENTS.min(self.pending.len() / 2);
         let recent = self.pending.iter().rev().take(most).take_while(is_recent);
         let kept = self.pending.split_off(self.pending.len() - recent.count());
-        let (closed, bytes) = (
-            mem::replace(&mut self.pending, kept),
-            mem::take(&mut self.bytes),
-        );
+        let closed = mem::replace(&mut self.pending, kept);
+        let bytes = mem::take(&mut self.bytes);
         if let (Some(first), Some(last)) = (closed.first(), closed.last()) {
-            let events: Vec<_> = closed
-                .iter()
-                .map(|event| &bytes[event.range.clone()])
-                .collect();
-            let (spare, span) = (
-                last.bits.next_multiple_of(8) - last.bits,
-                [first.time, last.time],
-            );
-            self.shape
-                .write(&mut self.packets, &events.concat(), spare, span);
-            self.floor = last.time;
+            let events = closed.iter().map(|it| &bytes[it.range.clone()]);
+            let Event {
+                bits,
+                time,
+                arrival,
+            } = last.event;
+            let span = [first.event.time, time].map(|time| time & self.pace.mask);
+            let mut packet = (self.shape).packet(events, bits.next_multiple_of(8) - bits, span);
+            let facts = packet.facts.to_mut();
+            (facts.arrival, facts.follows_gap) = (arrival, mem::take(&mut self.follows_gap));
+            self.closed.push_back(packet);
+            self.floor = time;
         }
         for Pending { range, .. } in &mut self.pending {
             let start = self.bytes.len();
@@ -113,23 +122,18 @@ impl Packer {
         }
     }
 
-    /// Readers widen each time from the last, so any other kind of step begins a packet.
+    /// Counts on from the last event, and closes the packet where that may be wrong.
     fn full_time(&mut self, event: Event) -> u64 {
         let (latest, arrival) = self.latest.unwrap_or((event.time, event.arrival));
         let back = self.pace.forward(event.time, latest);
         if (1..=self.pace.early.min(latest - self.floor)).contains(&back) {
             return latest - back;
         }
-        let step = self.pace.forward(latest, event.time);
-        let elapsed = event
-            .arrival
-            .duration_since(arrival)
-            .ok()
-            .filter(|_| self.is_live);
-        let unseen = self.pace.unseen_cycles(step, elapsed.unwrap_or_default());
-        // A 64-bit time that steps back comes out as it was sent, and the ledger sees a reset.
-        let time = latest.wrapping_add(step).wrapping_add(unseen);
-        if unseen > 0 || time < latest {
+        // A 64-bit time that steps back comes out as it was sent.
+        let time = latest.wrapping_add(self.pace.forward(latest, event.time));
+        let crosses_zero = event.time < latest & self.pace.mask;
+        let has_paused = self.is_timed && event.arrival - arrival > PAUSE_NS;
+        if has_paused || time < latest || crosses_zero && !self.pace.is_close(latest, event.time) {
             self.close(false);
             self.floor = self.floor.min(time);
         }

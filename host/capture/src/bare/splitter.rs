@@ -3,15 +3,16 @@
 //! An event is believed once a *chain* of others follows it, each beginning where the last ends.
 //! A chain breaks at bytes that do not decode, or where the time leaps away and comes back. What
 //! lies just before a break is given up too, since bytes may be missing from it, and the search
-//! goes on one byte at a time.
+//! goes on one byte at a time. Two things end a chain and leave it whole: an event that the metadata
+//! lacks, whose time fits; and the zeros of memory that was never written.
 
-use std::collections::VecDeque;
+use std::collections::{BTreeMap, VecDeque};
 use std::sync::Arc;
-use std::time::SystemTime;
 
 use super::pace::Pace;
 use super::packer::{Event, Packer};
-use super::shape::{Reading, Shape};
+use crate::amount::Moment;
+use crate::layout::{BareShape, Reading};
 
 /// How many events must follow one.
 const CHAIN_EVENTS: usize = 12;
@@ -24,6 +25,12 @@ const STRAY_EVENTS: usize = 5;
 
 /// How many of those are feared at a chain's start when its times give no clue.
 const LEADING_STRAYS: usize = 2;
+
+/// So many zeros are unwritten memory and no events: if the bytes end with them, and even if not.
+const ZERO_BYTES: [usize; 2] = [16, 64 << 10];
+
+/// So many different ids are counted that the metadata lacks.
+const UNDECLARED_IDS: usize = 256;
 
 /// What to do about a chain that is short because the bytes end.
 #[derive(Clone, Copy, PartialEq, Eq)]
@@ -45,10 +52,10 @@ enum State {
 }
 
 pub struct Splitter {
-    shape: Arc<Shape>,
+    shape: Arc<BareShape>,
     pace: Pace,
     buffer: Vec<u8>,
-    arrival: SystemTime,
+    arrival: Moment,
     /// Where in `buffer` the chain begins and ends.
     start: usize,
     end: usize,
@@ -57,37 +64,60 @@ pub struct Splitter {
     /// Of the last event that was believed, and of the one before.
     time: Option<u64>,
     earlier_time: Option<u64>,
+    /// How many zeros the buffer ends with.
+    zeros: usize,
     pub skipped: u64,
+    /// How often each id has come that the metadata lacks.
+    pub undeclared: BTreeMap<u64, u64>,
 }
 
 impl Splitter {
-    pub fn new(shape: Arc<Shape>, pace: Pace) -> Self {
+    pub fn new(shape: Arc<BareShape>, pace: Pace) -> Self {
         Self {
             shape,
             pace,
             buffer: Vec::new(),
-            arrival: SystemTime::UNIX_EPOCH,
+            arrival: 0,
             start: 0,
             end: 0,
             chain: VecDeque::new(),
             state: State::Start,
             time: None,
             earlier_time: None,
+            zeros: 0,
             skipped: 0,
+            undeclared: BTreeMap::new(),
         }
     }
 
-    pub fn push(&mut self, bytes: &[u8], arrival: SystemTime) {
+    pub fn push(&mut self, bytes: &[u8], arrival: Moment) {
         self.buffer.drain(..self.start);
         (self.start, self.end) = (0, self.end - self.start);
         self.buffer.extend(bytes);
         self.arrival = arrival;
+        let zeros = bytes.iter().rev().take_while(|&&byte| byte == 0).count();
+        self.zeros = zeros + if zeros == bytes.len() { self.zeros } else { 0 };
     }
 
     /// Gives `packer` the events that can be believed by now.
     pub fn split(&mut self, patience: Patience, packer: &mut Packer) {
         while self.start < self.buffer.len() {
-            match self.shape.read(&self.buffer[self.end..]) {
+            let (rest, reading) = (
+                self.buffer.len() - self.end,
+                self.shape.read(&self.buffer[self.end..]),
+            );
+            let is_event = matches!(reading, Reading::Event { .. });
+            if (1..=self.zeros).contains(&rest) && (rest >= ZERO_BYTES[0] || !is_event) {
+                if patience != Patience::End && rest < ZERO_BYTES[1] {
+                    break;
+                }
+                self.buffer.truncate(self.end);
+                (self.skipped, self.zeros) = (self.skipped + rest as u64, 0);
+                self.split(Patience::End, packer);
+                packer.mark_gap();
+                continue;
+            }
+            match reading {
                 Reading::Event { time, .. } if time > self.pace.latest => self.break_chain(packer),
                 Reading::Event { bits, time } => {
                     if let Some(strays) = self.strays_before(time) {
@@ -103,11 +133,17 @@ impl Splitter {
                     };
                     self.end += event.bytes();
                     self.chain.push_back(event);
-                    if self.chain.len() > CHAIN_EVENTS && self.fall_into_step() {
+                    if self.chain.len() > CHAIN_EVENTS && self.fall_into_step(packer) {
                         self.believe(1, packer);
                     }
                 }
-                Reading::Bad => self.break_chain(packer),
+                Reading::Undeclared { id, bits, time } if self.leads_up_to(time) => {
+                    if self.fall_into_step(packer) {
+                        self.believe(self.chain.len(), packer);
+                        self.pass_undeclared(id, bits.div_ceil(8) as usize, time, packer);
+                    }
+                }
+                Reading::Bad | Reading::Undeclared { .. } => self.break_chain(packer),
                 Reading::Short if self.settle(patience, packer) => {}
                 Reading::Short => break,
             }
@@ -130,25 +166,48 @@ impl Splitter {
                 self.believe(self.smooth_events(), packer);
             }
             Patience::Idle if is_exact && is_likely => {
-                if !self.fall_into_step() {
+                if !self.fall_into_step(packer) {
                     return true;
                 }
                 self.believe(self.chain.len(), packer);
             }
             Patience::End if is_likely => {
-                if !self.fall_into_step() {
+                if !self.fall_into_step(packer) {
                     return true;
                 }
                 self.believe(self.chain.len(), packer);
-                self.skip(self.buffer.len() - self.start);
+                self.skip(self.buffer.len() - self.start, packer);
             }
             Patience::End => {
-                self.skip(1);
+                self.skip(1, packer);
                 return true;
             }
             _ => {}
         }
         false
+    }
+
+    /// Whether the clock runs smoothly from the last believed event, through the chain, to `time`.
+    fn leads_up_to(&self, time: u64) -> bool {
+        let times = self
+            .time
+            .into_iter()
+            .chain(self.chain.iter().map(|it| it.time));
+        let mut steps = times.clone().zip(times.skip(1).chain([time])).peekable();
+        let is_smooth = |(from, to)| match self.state {
+            State::InStep => self.pace.is_near(from, to),
+            _ => self.pace.is_close(from, to) && from != to,
+        };
+        self.pace.mask > 0 && steps.peek().is_some() && steps.all(is_smooth)
+    }
+
+    /// Nothing tells how long such an event is, so the search goes on after its header.
+    fn pass_undeclared(&mut self, id: u64, header_bytes: usize, time: u64, packer: &mut Packer) {
+        if self.undeclared.len() < UNDECLARED_IDS || self.undeclared.contains_key(&id) {
+            *self.undeclared.entry(id).or_default() += 1;
+        }
+        self.earlier_time = self.time.replace(time);
+        self.skip(header_bytes, packer);
     }
 
     /// The times of the last believed events, and then of the chain.
@@ -207,7 +266,7 @@ impl Splitter {
 
     /// Leaves out those of a new chain's first events that may be false. Gives `false`, and moves
     /// on, if all of it is: bytes out of step can show the same time in event after event.
-    fn fall_into_step(&mut self) -> bool {
+    fn fall_into_step(&mut self, packer: &mut Packer) -> bool {
         let pace = self.pace;
         let is_stuck = || self.chain.len() > 1 && self.steps().all(|(from, to)| from == to);
         let strays = match self.state {
@@ -227,7 +286,7 @@ impl Splitter {
                     .unwrap_or(0)
             }
             State::Searching if pace.mask > 0 && is_stuck() => {
-                self.skip(1);
+                self.skip(1, packer);
                 return false;
             }
             State::Searching => {
@@ -242,6 +301,9 @@ impl Splitter {
         let bytes: usize = self.chain.drain(..strays).map(|event| event.bytes()).sum();
         self.start += bytes;
         self.skipped += bytes as u64;
+        if bytes > 0 {
+            packer.mark_gap();
+        }
         self.state = State::InStep;
         true
     }
@@ -251,7 +313,7 @@ impl Splitter {
         if self.state == State::InStep {
             self.believe(self.smooth_events().saturating_sub(1), packer);
         }
-        self.skip(1);
+        self.skip(1, packer);
     }
 
     fn believe(&mut self, count: usize, packer: &mut Packer) {
@@ -263,7 +325,10 @@ impl Splitter {
     }
 
     /// Gives up the chain, and so many bytes from its start.
-    fn skip(&mut self, bytes: usize) {
+    fn skip(&mut self, bytes: usize, packer: &mut Packer) {
+        if bytes > 0 {
+            packer.mark_gap();
+        }
         self.chain.clear();
         self.start += bytes;
         self.skipped += bytes as u64;

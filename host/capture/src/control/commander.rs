@@ -11,8 +11,8 @@ use super::device::{Device, Report, Trigger, TriggerState};
 use super::flush::{Flush, Progress};
 use super::order::{Order, Period, Refusal};
 use crate::layout::Layout;
-use crate::notice::Notice;
-use crate::options::Options;
+use crate::notice::{Notice, Remedy};
+use crate::options::DeviceOptions;
 use crate::packet::Packet;
 
 /// Each repeat waits twice as long as the last, from the first of these up to the second.
@@ -27,7 +27,7 @@ const FIRING_NOTICE_INTERVAL: Duration = Duration::from_secs(1);
 const UNANSWERED: &str = "the device does not answer commands; still trying\n\
     Check the way to it, such as the wire to `uart_rx`.";
 const UNANNOUNCED: &str = "the device does not send its metadata when asked; still trying\n\
-    That takes `control = true` in its description. With `announce = false`, give --metadata.";
+    That takes `control = true` in its description.";
 
 const ASK_METADATA: Command = Command::to_all(Code::Announce, 0);
 
@@ -46,6 +46,8 @@ pub(crate) struct Commander {
     device: Option<Device>,
     is_away: bool,
 
+    /// Those that the capture was started with, until the first metadata has been checked for them.
+    first_orders: Vec<Order>,
     orders: VecDeque<Order>,
     /// The orders that are in force.
     settings: Vec<Order>,
@@ -54,6 +56,18 @@ pub(crate) struct Commander {
     attempt: Option<Attempt>,
     /// The first metadata showed that the capture was started with a wrong order.
     refusal: Option<Refusal>,
+
+    /// Whether a packet has come since the device was connected, and an answer.
+    has_heard: (bool, bool),
+    /// Whether another capture may have left settings that are yet to be undone.
+    needs_defaults: bool,
+    /// The commands that do so.
+    defaults: Vec<Command>,
+    /// The sources that this capture has ever had switched off.
+    asked_off: Vec<String>,
+    /// Whether the device has ever answered one of those.
+    has_switched: bool,
+    may_lack_a_source: bool,
 
     flushes_at_end: bool,
     flush: Option<Flush>,
@@ -68,9 +82,10 @@ struct Attempt {
 }
 
 impl Commander {
-    pub fn new(options: &Options) -> Self {
+    pub fn new(options: &DeviceOptions) -> Self {
         let mut commander = Self {
-            orders: options.orders.iter().cloned().collect(),
+            first_orders: options.orders.clone(),
+
             flushes_at_end: options.flush,
             ..Self::default()
         };
@@ -88,8 +103,18 @@ impl Commander {
         self.refusal.as_ref()
     }
 
-    pub fn order(&mut self, orders: impl Iterator<Item = Order>) {
-        self.orders.extend(orders);
+    /// Whether a source has been off that this capture did not switch off, or nothing can tell.
+    pub fn may_lack_a_source(&self) -> bool {
+        self.may_lack_a_source
+    }
+
+    pub fn order(&mut self, order: Order) {
+        if let Order::Switch { source, on: false } = &order
+            && !self.asked_off.contains(source)
+        {
+            self.asked_off.push(source.clone());
+        }
+        self.orders.push_back(order);
     }
 
     /// Sends the settings again, for a device that may have been reset.
@@ -103,7 +128,7 @@ impl Commander {
         match notice {
             Notice::Disconnected { .. } => self.is_away = true,
             Notice::Reconnected { .. } => {
-                self.is_away = false;
+                (self.is_away, self.has_heard) = (false, (false, false));
                 self.insist();
             }
             _ => {}
@@ -114,11 +139,11 @@ impl Commander {
         let is_first = self.layout.replace(Arc::clone(layout)).is_none();
         self.device = Device::of(layout.metadata());
         self.commands.clear();
-        self.attempt = None;
+        (self.attempt, self.has_heard) = (None, (false, false));
         self.insist();
         if is_first {
             let flush = self.flushes_at_end.then_some(&Order::Announce);
-            let mut orders = self.orders.iter().chain(flush);
+            let mut orders = self.first_orders.iter().chain(flush);
             self.refusal = orders.find_map(|order| self.commands_for(order).err());
         }
         if self.refusal.is_some() {
@@ -141,6 +166,10 @@ impl Commander {
         else {
             return;
         };
+        // A device that is heard from its reset on reports all that it has ever been told.
+        if !std::mem::replace(&mut self.has_heard.0, true) {
+            self.needs_defaults = envelope.packet_seq_num.is_some_and(|count| count.raw > 0);
+        }
         let last_end = std::mem::replace(&mut device.ends[envelope.stream_index], end.raw);
         if envelope.stream_index < device.histories.len() {
             return;
@@ -162,8 +191,21 @@ impl Commander {
             return;
         };
         match report {
-            Report::Obeyed(command) => {
+            Report::Obeyed(command, was_off) => {
                 device.obeyed(command);
+                let is_asked = |name: &str| {
+                    self.asked_off
+                        .iter()
+                        .any(|it| [name, Order::EVERY_SOURCE].contains(&&**it))
+                };
+                let is_off = device
+                    .sources
+                    .iter()
+                    .any(|it| !it.on && !is_asked(&it.name));
+                let is_first = !std::mem::replace(&mut self.has_heard.1, true);
+                self.may_lack_a_source |= is_off || is_first && was_off && !self.has_switched;
+                self.has_switched |= command.code == Code::Disable;
+                self.needs_defaults |= is_off && command.code == Code::Disable;
                 if self.attempt.is_some() && self.commands.front() == Some(&command) {
                     self.commands.pop_front();
                     self.attempt = None;
@@ -222,6 +264,12 @@ impl Commander {
             self.settings.retain(|earlier| !order.overrides(earlier));
             self.settings.extend(order.is_setting().then_some(order));
         }
+        if let Some(device) = self.device.as_ref().filter(|it| it.takes_orders())
+            && std::mem::take(&mut self.needs_defaults)
+        {
+            self.defaults = device.defaults(&self.settings);
+            self.commands.extend(&self.defaults);
+        }
     }
 
     fn send(&mut self, now: Duration, step: &mut Step) {
@@ -248,9 +296,10 @@ impl Commander {
         }
         if waited >= PATIENCE && !attempt.has_warned {
             attempt.has_warned = true;
-            step.warn(match device {
-                Some(_) => UNANSWERED,
-                None => UNANNOUNCED,
+            self.may_lack_a_source |= self.defaults.contains(command);
+            step.notices.push(match device {
+                Some(_) => Notice::warning(UNANSWERED),
+                None => Notice::advice(UNANNOUNCED, Remedy::GiveMetadata),
             });
         }
     }
@@ -277,8 +326,9 @@ impl Commander {
     /// Undoes the settings, so that the next capture lacks nothing that it did not ask to.
     fn leave(&mut self, step: &mut Step) {
         step.is_done = true;
-        let is_own = |command: &Command| *command != Flush::COMMAND;
-        if !self.orders.is_empty() || self.commands.iter().any(is_own) {
+        let is_own =
+            |command: &Command| *command != Flush::COMMAND && !self.defaults.contains(command);
+        if self.refusal.is_none() && !self.orders.is_empty() || self.commands.iter().any(is_own) {
             step.warn("the capture ended before the device had answered every command");
         }
         let Some(device) = self.device.as_ref().filter(|_| !self.is_away) else {
@@ -303,7 +353,6 @@ impl Commander {
 
 impl Step {
     fn warn(&mut self, message: impl Into<String>) {
-        let message = message.into();
-        self.notices.push(Notice::Warning { message });
+        self.notices.push(Notice::warning(message));
     }
 }

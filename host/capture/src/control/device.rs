@@ -2,11 +2,11 @@
 
 use std::collections::HashMap;
 
+use hwtrace_analysis::figures::printable;
 use hwtrace_ctf::{EnvValue, Event, Metadata, Scope, Value};
 
 use super::command::{Code, Command, EVERY_SOURCE, PERIOD_CYCLES};
 use super::order::{Order, Period, Refusal};
-use crate::printable;
 
 const VERSION_KEY: &str = "hwtrace_control_version";
 const VERSION: i64 = 1;
@@ -70,7 +70,8 @@ pub enum TriggerState {
 
 /// An event of the emitter's own stream.
 pub(super) enum Report {
-    Obeyed(Command),
+    /// With whether a source was off until then.
+    Obeyed(Command, bool),
     Trigger(Trigger),
 }
 
@@ -122,6 +123,59 @@ impl Device {
     /// Whether it has a control channel that this version can use.
     pub fn takes_orders(&self) -> bool {
         self.version == Some(VERSION)
+    }
+
+    /// It and some `others` as one device, in which its sources have its `name` before theirs.
+    pub(crate) fn joined(&self, name: &str, others: Option<Self>) -> Self {
+        let mut all = others.unwrap_or_else(|| Self {
+            sources: Vec::new(),
+            ..self.clone()
+        });
+        let dot = if name.is_empty() { "" } else { "." };
+        let named = |it: &Source| Source {
+            name: format!("{name}{dot}{}", it.name),
+            ..it.clone()
+        };
+        all.sources.extend(self.sources.iter().map(named));
+        all.has_trigger |= self.has_trigger;
+        (all.trigger, all.version) = (
+            all.trigger.or(self.trigger.clone()),
+            all.version.or(self.version),
+        );
+        all
+    }
+
+    /// The commands that undo whatever another capture has set, and leave these `settings` alone.
+    pub(super) fn defaults(&self, settings: &[Order]) -> Vec<Command> {
+        let mut commands = Vec::new();
+        for code in [Code::Enable, Code::Period] {
+            let is_alike =
+                |it: &&Order| matches!(it, Order::Switch { .. }) == (code == Code::Enable);
+            let is_set = |it: &Source| {
+                settings
+                    .iter()
+                    .filter(is_alike)
+                    .any(|order| order.applies_to(&it.name))
+            };
+            let sources = self.sources.iter().zip(1..=u16::MAX);
+            let sources = sources.filter(|(it, _)| code == Code::Enable || it.hz.is_some());
+            let unset = Vec::from_iter(
+                sources
+                    .clone()
+                    .filter(|(it, _)| !is_set(it))
+                    .map(|(_, id)| id),
+            );
+            let ids = match !unset.is_empty() && unset.len() == sources.count() {
+                true => vec![EVERY_SOURCE],
+                false => unset,
+            };
+            commands.extend(ids.into_iter().map(|source| Command {
+                code,
+                source,
+                value: 0,
+            }));
+        }
+        commands
     }
 
     /// The latest cycle that the emitter's own stream has shown.
@@ -223,11 +277,14 @@ impl Report {
         let fields = event.value(Scope::Payload).ok()??;
         let number = |name| fields.get(name)?.integer();
         match event.class().name.as_str() {
-            CONTROL_EVENT => Some(Self::Obeyed(Command {
-                code: Code::of(number("command")?)?,
-                source: number("source")?.try_into().ok()?,
-                value: number("value")?.try_into().ok()?,
-            })),
+            CONTROL_EVENT => Some(Self::Obeyed(
+                Command {
+                    code: Code::of(number("command")?)?,
+                    source: number("source")?.try_into().ok()?,
+                    value: number("value")?.try_into().ok()?,
+                },
+                number("all_on") == Some(0),
+            )),
             TRIGGER_EVENT => {
                 let Value::Enum(cause, causes) = fields.get("cause")? else {
                     return None;

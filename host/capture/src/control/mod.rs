@@ -16,7 +16,7 @@ mod order;
 
 use crossbeam_channel::Sender;
 
-pub(crate) use commander::Commander;
+pub(crate) use commander::{Commander, Step};
 pub use device::{Device, Source, Trigger, TriggerState};
 pub use order::{Order, Period, Refusal};
 

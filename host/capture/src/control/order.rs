@@ -2,12 +2,15 @@
 
 use std::time::Duration;
 
+use serde::{Deserialize, Serialize};
+
 use super::command::PERIOD_CYCLES;
 
 /// Something to have a device do. A `source` is a name, or [`Order::EVERY_SOURCE`].
 ///
 /// A switch and a period are settings: they are sent again after a reset, and undone as the capture ends.
-#[derive(Clone, Debug, PartialEq, Eq)]
+#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
+#[serde(rename_all = "snake_case")]
 #[allow(missing_docs)]
 pub enum Order {
     /// Turns a source on or off.
@@ -26,6 +29,23 @@ impl Order {
     /// Stands for every source that the order can apply to.
     pub const EVERY_SOURCE: &str = "*";
 
+    /// What it means for one of several devices, whose sources have its `name` and a dot before theirs.
+    pub(crate) fn for_device(&self, name: &str) -> Option<Self> {
+        let mut order = self.clone();
+        if let Self::Switch { source, .. } | Self::Period { source, .. } = &mut order
+            && !name.is_empty()
+            && source != Self::EVERY_SOURCE
+        {
+            *source = source.strip_prefix(name)?.strip_prefix('.')?.into();
+        }
+        Some(order)
+    }
+
+    /// Whether it is a setting of the source with this name.
+    pub(super) fn applies_to(&self, name: &str) -> bool {
+        matches!(self, Self::Switch { source, .. } | Self::Period { source, .. } if [name, Self::EVERY_SOURCE].contains(&&**source))
+    }
+
     pub(super) fn is_setting(&self) -> bool {
         matches!(self, Self::Switch { .. } | Self::Period { .. })
     }
@@ -43,7 +63,8 @@ impl Order {
 }
 
 /// The time between samples.
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
+#[serde(rename_all = "snake_case")]
 pub enum Period {
     /// As in the description.
     Described,

@@ -2,14 +2,14 @@
 
 use std::collections::VecDeque;
 use std::sync::Arc;
-use std::time::SystemTime;
 
 use hwtrace_analysis::GRACE_NS;
+use hwtrace_ctf::Dates;
 
 use crate::amount::{Amount, Moment, nanoseconds};
-use crate::ledger::{Entry, Place};
-use crate::packet::{Facts, Packet};
-use crate::store::{Dated, Run};
+use crate::clock::{Dated, Run};
+use crate::ledger::OwnedEntry;
+use crate::packet::Facts;
 
 /// The memory for a history that is given as a time alone.
 pub const DEFAULT_ROOM_BYTES: u64 = 64 << 20;
@@ -22,34 +22,21 @@ pub struct History {
     pub is_cramped: bool,
 }
 
-/// An [`Entry`] that owns its packet.
+/// A [`Dated`] packet that can be kept.
 pub struct Held {
-    packet: Packet<'static>,
-    slot: usize,
-    place: Place,
-    previous: Option<Place>,
+    entry: OwnedEntry,
     run: Arc<Run>,
-    arrival: SystemTime,
+    dates: Option<Dates>,
     end: Moment,
-    /// Its stream's position in the summary.
-    row: usize,
 }
 
 impl Held {
-    /// Lends the packet, with its stream's row, as it was given.
-    pub fn lend<T>(&self, borrow: impl FnOnce(Dated, usize) -> T) -> T {
-        let entry = Entry {
-            packet: &self.packet,
-            slot: self.slot,
-            place: self.place,
-            previous: self.previous,
-        };
-        let packet = Dated {
-            entry: &entry,
+    pub fn dated(&self) -> Dated<'_> {
+        Dated {
+            entry: self.entry.entry(),
             run: &self.run,
-            arrival: self.arrival,
-        };
-        borrow(packet, self.row)
+            dates: self.dates.as_ref(),
+        }
     }
 }
 
@@ -64,21 +51,17 @@ impl History {
     }
 
     /// Takes a packet, and lets go of those that no trigger can want any more.
-    pub fn hold(&mut self, packet: Dated, row: usize) {
-        let (entry, end) = (packet.entry, packet.end());
-        self.bytes += entry.packet.bytes.len() as u64;
+    pub fn hold(&mut self, packet: Dated) {
+        let end = packet.end();
+        self.bytes += packet.entry.packet.bytes.len() as u64;
         self.packets.push_back(Held {
-            packet: entry.packet.clone().into_owned(),
-            slot: entry.slot,
-            place: entry.place,
-            previous: entry.previous,
+            entry: packet.entry.keep(),
             run: Arc::clone(packet.run),
-            arrival: packet.arrival,
+            dates: packet.dates.cloned(),
             end,
-            row,
         });
         // A trigger can lie in the past, in a packet that is still on its way.
-        let start = self.start_for(end - Moment::from(GRACE_NS));
+        let start = self.start_for(end.saturating_sub(GRACE_NS));
         while let Some(oldest) = self.packets.front() {
             if oldest.end >= start {
                 if !self.is_over_size() {
@@ -86,7 +69,7 @@ impl History {
                 }
                 self.is_cramped |= self.length.bytes.is_none();
             }
-            self.bytes -= oldest.packet.bytes.len() as u64;
+            self.bytes -= oldest.entry.entry().packet.bytes.len() as u64;
             self.packets.pop_front();
         }
     }
@@ -101,7 +84,9 @@ impl History {
 
     fn start_for(&self, trigger: Moment) -> Moment {
         let time = self.length.time;
-        time.map_or(Moment::MIN, |time| trigger - nanoseconds(time))
+        time.map_or(Moment::MIN, |time| {
+            trigger.saturating_sub(nanoseconds(time))
+        })
     }
 
     fn is_over_size(&self) -> bool {

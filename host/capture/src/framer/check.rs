@@ -10,7 +10,7 @@ use super::magic;
 use crate::layout::Layout;
 use crate::packet::{Damage, Facts};
 
-pub const TRAILER_BYTES: usize = 4;
+const TRAILER_BYTES: usize = 4;
 
 /// A digest or a cipher goes over all that a header claims, where a CRC is had from those of the
 /// buffer's prefixes. So bytes with this many headers inside them are taken for no packet, and a
@@ -160,11 +160,13 @@ impl<'a> Candidate<'a> {
         let start = envelope.timestamp_begin.map_or(0, |begin| begin.raw);
         let scan = layout.decoder.scan(packet, envelope, start, &mut []);
         let scan = scan.map_err(Damage::Events)?;
+        layout.name_processor(packet, envelope);
         *self.facts = Facts {
             envelope: *envelope,
             content_bits: scan.end,
             scan,
             fingerprint,
+            ..Facts::default()
         };
         Ok(Verdict::Packet(length))
     }

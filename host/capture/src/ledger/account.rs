@@ -2,22 +2,14 @@
 
 use hwtrace_ctf::{Envelope, Reading, bits};
 
+use super::entry::Place;
+use super::memory::Memory;
 use super::times::Times;
 use crate::layout::Layout;
 use crate::packet::Packet;
 
 /// A wider count that shows the same value twice is stuck. It has not come round.
 const LAPPING_COUNT_BITS: u32 = 16;
-
-/// Where a packet stands in its stream: the values that are stored with it.
-#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
-pub struct Place {
-    pub begin: u64,
-    pub end: u64,
-    pub seq_num: u64,
-    /// The stream's discards so far, without those from before we joined it.
-    pub discarded: u64,
-}
 
 /// How a packet relates to the last one of its stream.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -31,19 +23,14 @@ pub enum Step {
     Rewritten,
 }
 
-/// A packet's length and CRC, by which a repeat is known.
-type Fingerprint = (usize, u32);
-
-/// What the ledger remembers of a stream's stored packets, and above all of the last.
-#[derive(Clone, Copy, Debug)]
+/// What the ledger knows of a stream's stored packets, and above all of the last.
+#[derive(Clone, Debug)]
 pub struct Account {
     pub place: Place,
     /// Its times before it was moved clear of its predecessor.
-    sent: Times,
+    pub sent: Times,
     sent_discarded: u64,
-    fingerprint: Fingerprint,
-    /// The count and the fingerprint of the first.
-    first: (u64, Fingerprint),
+    pub memory: Memory,
 }
 
 impl Account {
@@ -51,30 +38,29 @@ impl Account {
     /// stream has shown on the same clock.
     pub fn open(layout: &Layout, packet: &Packet, latest: u64) -> Self {
         let envelope = &packet.facts.envelope;
-        let (seq_num, sent_discarded) =
+        let (sequence, sent_discarded) =
             (raw(envelope.packet_seq_num), raw(envelope.events_discarded));
         let sent = Times::default().later(layout, packet, latest);
         Self {
             place: Place {
                 begin: sent.begin,
                 end: sent.end,
-                seq_num,
-                discarded: if seq_num == 0 { sent_discarded } else { 0 },
+                sequence,
+                discarded: if sequence == 0 { sent_discarded } else { 0 },
             },
             sent,
             sent_discarded,
-            fingerprint: fingerprint(packet),
-            first: (seq_num, fingerprint(packet)),
+            memory: Memory::new(packet, sequence),
         }
     }
 
     #[inline]
     pub fn step(&self, layout: &Layout, packet: &Packet) -> Step {
         let envelope = &packet.facts.envelope;
-        let identical = self.fingerprint == fingerprint(packet);
+        let identical = self.memory.is_last(packet);
         let count = envelope
             .packet_seq_num
-            .map(|count| (advance(count, self.place.seq_num), count.bits));
+            .map(|count| (advance(count, self.place.sequence), count.bits));
         let times = self.sent.next(layout, packet);
         let is_later = || {
             has_wide_time(envelope)
@@ -85,28 +71,45 @@ impl Account {
             Some((0, _)) if identical => Step::Same,
             Some((0, _)) if !is_later() => Step::Rewritten,
             Some((steps, width)) if steps > 1 << (width - 1) => Step::Back,
+            // Nothing repeats a bare stream's events but a device that begins again.
+            None if layout.bare.is_some() && identical && tells_packets_apart(envelope) => {
+                Step::Rewritten
+            }
             None if identical && tells_packets_apart(envelope) => Step::Same,
+            None if self.memory.is_first(packet) && tells_packets_apart(envelope) => {
+                match layout.bare {
+                    Some(_) => Step::Rewritten,
+                    None => Step::Back,
+                }
+            }
             _ if times.begin < self.sent.begin => Step::Back,
             None if self.sent.is_retraced_by(&times) => Step::Rewritten,
             _ => Step::Forward,
         }
     }
 
-    /// Whether `packet` is the stream's first stored packet again.
-    pub fn began_with(&self, packet: &Packet) -> bool {
-        self.first.1 == fingerprint(packet)
-    }
-
-    /// Takes a packet that steps forward, and gives the place of the one before it.
+    /// Takes a packet that steps forward, and gives the place of the one before it. The host's clock
+    /// may have shown that its own wrapped for so many `unseen` cycles.
     #[inline]
-    pub fn advance(&mut self, layout: &Layout, packet: &Packet, latest: u64) -> Place {
+    pub fn advance(
+        &mut self,
+        layout: &Layout,
+        packet: &Packet,
+        latest: u64,
+        unseen: Option<u64>,
+    ) -> Place {
         let (envelope, mut last) = (&packet.facts.envelope, self.place);
+        let uncounted = 1 + u64::from(packet.facts.follows_gap);
         let steps = envelope
             .packet_seq_num
-            .map_or(1, |count| self.steps_to(count));
-        let sent = match steps {
-            0 | 1 => self.sent.next(layout, packet),
-            _ => self.sent.later(layout, packet, latest),
+            .map_or(uncounted, |count| self.steps_to(count));
+        let sent = match (unseen, steps) {
+            (Some(cycles), _) => self
+                .sent
+                .next(layout, packet)
+                .shifted(cycles, layout, packet),
+            (None, 0 | 1) => self.sent.next(layout, packet),
+            (None, _) => self.sent.later(layout, packet, latest),
         };
         let discards = match envelope.events_discarded {
             // No 64-bit count wraps, so one that falls says nothing.
@@ -122,34 +125,26 @@ impl Account {
             last.end = sent.begin.max(floor);
         }
         let begin = sent.begin.max(last.end).min(ceiling);
-        *self = Self {
-            place: Place {
-                begin,
-                end: sent.end.max(begin),
-                seq_num: last.seq_num.wrapping_add(steps),
-                discarded: last.discarded.saturating_add(discards),
-            },
-            sent,
-            sent_discarded: raw(envelope.events_discarded),
-            fingerprint: fingerprint(packet),
-            first: self.first,
+        self.place = Place {
+            begin,
+            end: sent.end.max(begin),
+            sequence: last.sequence.wrapping_add(steps),
+            discarded: last.discarded.saturating_add(discards),
         };
+        (self.sent, self.sent_discarded) = (sent, raw(envelope.events_discarded));
+        self.memory.add(packet, self.place.sequence);
         last
     }
 
     /// How far the count has moved; 0 if it is stuck.
     #[inline]
     fn steps_to(&self, count: Reading) -> u64 {
-        let has_moved = self.place.seq_num != self.first.0;
-        match advance(count, self.place.seq_num) {
+        let has_moved = self.place.sequence != self.memory.first_sequence();
+        match advance(count, self.place.sequence) {
             0 if has_moved && count.bits <= LAPPING_COUNT_BITS => 1 << count.bits,
             steps => steps,
         }
     }
-}
-
-fn fingerprint(packet: &Packet) -> Fingerprint {
-    (packet.bytes.len(), packet.facts.fingerprint)
 }
 
 fn raw(reading: Option<Reading>) -> u64 {

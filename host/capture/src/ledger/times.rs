@@ -56,7 +56,12 @@ impl Times {
         };
         let range = 1 << width;
         let wraps = latest.saturating_sub(times.end).saturating_add(range / 2) / range;
-        let start = times.begin.saturating_add(wraps * range);
+        times.shifted(wraps * range, layout, packet)
+    }
+
+    /// The times of `packet`, which are these, if it began so many cycles later.
+    pub fn shifted(&self, cycles: u64, layout: &Layout, packet: &Packet) -> Self {
+        let start = self.begin.saturating_add(cycles);
         Self {
             begin: start,
             events: None,

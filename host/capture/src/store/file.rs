@@ -1,51 +1,32 @@
-//! Files that grow by whole packets or lines, and the ways in which writing fails.
+//! A file that grows by whole packets or lines.
 
 use std::fs::{self, File};
-use std::io::{self, Read, Seek, SeekFrom, Write};
-use std::path::{Path, PathBuf};
+use std::io::{Read, Seek, SeekFrom, Write};
+use std::mem;
+use std::path::Path;
+use std::sync::Arc;
 
-/// A failure to write to the output folder.
-#[derive(Debug, thiserror::Error)]
-#[allow(missing_docs)]
-pub enum StoreError {
-    #[error("{} is not empty, and a capture never overwrites; name a new folder with -o", .0.display())]
-    NotEmpty(PathBuf),
-    #[error("{} exists, and a capture never overwrites; choose another name", .0.display())]
-    Exists(PathBuf),
-    #[error("cannot write {}", path.display())]
-    Write { path: PathBuf, source: io::Error },
-}
+use hwtrace_ctf::{Amendment, Batch};
 
-/// Names the file in an I/O error.
-pub fn writing(path: &Path) -> impl FnOnce(io::Error) -> StoreError {
-    move |source| match source.kind() {
-        io::ErrorKind::AlreadyExists => StoreError::Exists(path.to_owned()),
-        _ => StoreError::Write {
-            path: path.to_owned(),
-            source,
-        },
-    }
-}
+use super::disk::Disk;
+use super::error::{StoreError, writing};
+use super::writer::{Append, LARGE_BYTES};
 
-/// A file that grows by whole units. It is open only while it is written, so that any number of
-/// streams need one descriptor.
 pub struct Appender {
-    path: PathBuf,
+    path: Arc<Path>,
+    /// What has been handed to the disk.
     length: u64,
-    /// What is yet to be written, and where each unit of it ends.
-    pending: Vec<u8>,
-    ends: Vec<usize>,
+    pending: Batch,
 }
 
 impl Appender {
     /// Creates the file, which must not exist.
-    pub fn create(path: PathBuf) -> Result<Self, StoreError> {
-        File::create_new(&path).map_err(writing(&path))?;
+    pub fn create(path: &Path) -> Result<Self, StoreError> {
+        File::create_new(path).map_err(writing(path))?;
         Ok(Self {
-            path,
+            path: path.into(),
             length: 0,
-            pending: Vec::new(),
-            ends: Vec::new(),
+            pending: Batch::default(),
         })
     }
 
@@ -53,85 +34,63 @@ impl Appender {
         &self.path
     }
 
-    /// Takes the unit that `write` appends, and gives its length.
-    #[inline]
-    pub fn push(&mut self, write: impl FnOnce(&mut Vec<u8>)) -> usize {
-        let start = self.pending.len();
-        write(&mut self.pending);
-        self.ends.push(self.pending.len());
-        self.pending.len() - start
+    /// Its size, with what is pending.
+    pub fn bytes(&self) -> u64 {
+        self.length + self.pending.bytes.len() as u64
     }
 
-    pub fn pending_bytes(&self) -> usize {
-        self.pending.len()
-    }
-
-    pub fn has_pending(&self) -> bool {
-        !self.pending.is_empty()
-    }
-
-    /// Writes all that is pending or, failing that, the whole units that fit: one cut packet would
-    /// make Babeltrace show no events at all.
-    pub fn flush(&mut self) -> Result<(), StoreError> {
-        if !self.has_pending() {
-            return Ok(());
+    /// Takes the unit that `write` appends.
+    pub fn push(&mut self, disk: &mut Disk, write: impl FnOnce(&mut Vec<u8>)) {
+        write(&mut self.pending.bytes);
+        self.pending.ends.push(self.pending.bytes.len());
+        if self.pending.bytes.len() >= LARGE_BYTES {
+            self.flush(disk);
         }
-        let opened = File::options().append(true).open(&self.path);
-        let mut file = opened.map_err(writing(&self.path))?;
-        let written = file.write_all(&self.pending);
-        match written {
-            Ok(()) => self.length += self.pending.len() as u64,
-            Err(_) => self.cut_back(&file),
+    }
+
+    /// Hands what is pending to the disk.
+    pub fn flush(&mut self, disk: &mut Disk) {
+        let batch = mem::take(&mut self.pending);
+        self.append(batch, disk);
+    }
+
+    /// The same for units that were gathered elsewhere.
+    pub fn append(&mut self, batch: Batch, disk: &mut Disk) {
+        let (path, offset) = (Arc::clone(&self.path), self.length);
+        self.length += batch.bytes.len() as u64;
+        if self.length > offset {
+            disk.append(Append {
+                path,
+                offset,
+                batch,
+            });
         }
-        self.pending.clear();
-        self.ends.clear();
-        written.map_err(writing(&self.path))
     }
 
-    #[cold]
-    fn cut_back(&mut self, file: &File) {
-        let reached = file.metadata().map_or(0, |metadata| metadata.len());
-        let ends = self.ends.iter().map(|end| self.length + *end as u64);
-        let whole = ends.take_while(|end| *end <= reached).last();
-        self.length = whole.unwrap_or(self.length);
-        let _ = file.set_len(self.length);
+    /// Gives it other contents, in one step.
+    pub fn replace(&mut self, text: &str, disk: &mut Disk) -> Result<(), StoreError> {
+        self.length = text.len() as u64;
+        disk.replace(&self.path, text)
     }
 
-    /// Gives up the memory that is kept for pending units, beyond about `bytes`.
-    pub fn shrink_to(&mut self, bytes: usize) {
-        self.pending.shrink_to(bytes);
-        self.ends.shrink_to(bytes / 64);
-    }
-
-    /// Changes the last unit, which has `length` bytes, wherever it is by now.
-    pub fn amend(
-        &mut self,
-        length: usize,
-        change: impl FnOnce(&mut [u8]),
-    ) -> Result<(), StoreError> {
-        if let Some(start) = self.pending.len().checked_sub(length) {
-            change(&mut self.pending[start..]);
-            return Ok(());
-        }
-        let start = SeekFrom::Start(self.length - length as u64);
-        let mut unit = vec![0; length];
+    /// Changes the last packet that has been handed to the disk.
+    pub fn amend(&mut self, amendment: &Amendment, disk: &mut Disk) -> Result<(), StoreError> {
+        disk.wait()?;
+        let mut packet = vec![0; amendment.bytes()];
+        let start = SeekFrom::Start(self.length - packet.len() as u64);
         let rewrite = |mut file: File| {
             file.seek(start)?;
-            file.read_exact(&mut unit)?;
-            change(&mut unit);
+            file.read_exact(&mut packet)?;
+            amendment.apply(&mut packet);
             file.seek(start)?;
-            file.write_all(&unit)
+            file.write_all(&packet)
         };
         let opened = File::options().read(true).write(true).open(&self.path);
         opened.and_then(rewrite).map_err(writing(&self.path))
     }
 
-    /// Deletes the file.
+    /// Deletes the file, to which nothing is being written.
     pub fn remove(self) {
         let _ = fs::remove_file(self.path);
-    }
-
-    pub fn is_empty(&self) -> bool {
-        self.length == 0 && !self.has_pending()
     }
 }

@@ -4,7 +4,9 @@ use std::collections::VecDeque;
 use std::fs;
 use std::path::{Path, PathBuf};
 
-use super::file::{StoreError, writing};
+use hwtrace_ctf::Sidecar;
+
+use super::error::{StoreError, writing};
 
 pub const METADATA_FILE: &str = "metadata";
 
@@ -32,6 +34,7 @@ pub struct Piece {
     pub stream_files: Vec<PathBuf>,
     pub packet_bytes: u64,
     pub metadata_bytes: u64,
+    pub sidecar_bytes: u64,
 }
 
 impl Piece {
@@ -48,18 +51,19 @@ impl Piece {
             stream_files: Vec::new(),
             packet_bytes: 0,
             metadata_bytes: 0,
+            sidecar_bytes: 0,
         })
     }
 
     pub fn bytes(&self) -> u64 {
-        self.packet_bytes + self.metadata_bytes
+        self.packet_bytes + self.metadata_bytes + self.sidecar_bytes
     }
 
     /// Deletes our own files, by name, and the folders if that leaves them empty. The metadata goes
     /// first, since without it no reader takes what is left for a trace.
     fn remove(self) {
-        let metadata = self.dir.join(METADATA_FILE);
-        for file in [metadata].iter().chain(&self.stream_files) {
+        let records = [METADATA_FILE, Sidecar::NAME].map(|name| self.dir.join(name));
+        for file in records.iter().chain(&self.stream_files) {
             let _ = fs::remove_file(file);
         }
         for dir in self.dir.ancestors().take(2) {
@@ -68,22 +72,15 @@ impl Piece {
     }
 }
 
-/// The finished pieces that `--keep` may yet delete, oldest first.
+/// The finished pieces that may yet be deleted, oldest first.
+#[derive(Default)]
 pub struct Shelf {
-    room_bytes: u64,
+    pub room_bytes: u64,
     pieces: VecDeque<Piece>,
     bytes: u64,
 }
 
 impl Shelf {
-    pub fn new(room_bytes: u64) -> Self {
-        Self {
-            room_bytes,
-            pieces: VecDeque::new(),
-            bytes: 0,
-        }
-    }
-
     pub fn add(&mut self, piece: Piece) {
         self.bytes += piece.bytes();
         self.pieces.push_back(piece);

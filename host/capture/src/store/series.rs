@@ -1,19 +1,25 @@
 //! Packets that follow each other without a break, in pieces that share one UUID.
 
+use std::collections::BTreeMap;
 use std::mem;
 use std::path::Path;
 use std::sync::Arc;
 
-use hwtrace_ctf::Uuid;
+use hwtrace_ctf::{Batch, ClockRecord, Shaper, Sidecar, SyncRecord, Uuid};
 
 use super::disk::Disk;
-use super::file::{Appender, StoreError};
+use super::error::StoreError;
+use super::file::Appender;
 use super::piece::{METADATA_FILE, Name, Piece};
-use super::timeline::{Dated, Run};
+use super::writer::LARGE_BYTES;
+use crate::clock::Run;
 use crate::ledger::{Entry, Place};
 
 /// Packets are written once this much has gathered, over all streams.
-const BATCH_BYTES: usize = 512 << 10;
+const BATCH_BYTES: u64 = 512 << 10;
+
+/// A sidecar waits for one more flush for each so many of its bytes.
+const SIDECAR_BYTES_PER_FLUSH: usize = 50_000;
 
 pub struct Series {
     pub run: Arc<Run>,
@@ -23,18 +29,22 @@ pub struct Series {
     uuid: Uuid,
     /// By slot.
     streams: Vec<Option<Stream>>,
-    pending_bytes: usize,
+    pending_bytes: u64,
+    /// The piece's sidecar as it was last written, and how many flushes ago that was.
+    sidecar: (String, usize),
 }
 
 struct Stream {
     file: Appender,
+    shaper: Shaper,
     /// The piece that `file` is in.
     piece: Name,
+    stream_index: usize,
     /// The discards from before `file`, which its packets leave out.
     earlier_discards: u64,
-    /// The length and the end of its last packet.
-    last: (usize, u64),
-    last_begin: Option<u64>,
+    /// When its first packet in `file` begins, and its last one.
+    begins: (u64, Option<u64>),
+    end: u64,
 }
 
 impl Series {
@@ -46,14 +56,25 @@ impl Series {
             uuid: Uuid::new_v4(),
             streams: Vec::new(),
             pending_bytes: 0,
+            sidecar: Default::default(),
         };
         series.write_metadata(disk)?;
         Ok(series)
     }
 
+    /// Has the files of the piece say all that they can, since they get no more packets.
+    pub fn end_files(&mut self) {
+        for stream in in_piece(&mut self.streams, self.piece.name) {
+            let before = stream.shaper.bytes();
+            stream.shaper.end_file();
+            self.piece.packet_bytes += stream.shaper.bytes() - before;
+        }
+    }
+
     /// Goes on in the `next` piece, and gives the last. Nothing may be pending.
     pub fn rotate(&mut self, next: Piece, disk: &mut Disk) -> Result<Piece, StoreError> {
         let last = mem::replace(&mut self.piece, next);
+        self.sidecar = Default::default();
         self.write_metadata(disk).map(|_| last)
     }
 
@@ -65,19 +86,20 @@ impl Series {
         root: &Path,
         disk: &mut Disk,
     ) -> Result<(), StoreError> {
-        let has_new_clock = run.placed != self.run.placed;
+        let has_new_clock = run.metadata.clocks != self.run.metadata.clocks;
         self.run = Arc::clone(run);
         let text = self.write_metadata(disk)?;
         // Babeltrace 2 reads all the pieces by the metadata of any one.
         if let (true, Some(first), Some(open)) =
             (has_new_clock, self.first.part, self.piece.name.part)
         {
-            let dirs = (first..open).map(|part| {
+            let files = (first..open).map(|part| {
                 let part = Some(part);
                 root.join(Name { part, ..self.first }.path())
+                    .join(METADATA_FILE)
             });
-            for dir in dirs.filter(|dir| dir.join(METADATA_FILE).exists()) {
-                disk.replace_surely(&dir, METADATA_FILE, &text)?;
+            for file in files.filter(|file| file.exists()) {
+                disk.replace_surely(&file, &text)?;
             }
         }
         Ok(())
@@ -85,11 +107,15 @@ impl Series {
 
     /// Takes a packet, and tells whether it is time to [`flush`](Self::flush).
     #[inline]
-    pub fn append(&mut self, Dated { entry, .. }: Dated) -> Result<bool, StoreError> {
-        let known = self.streams.get(entry.slot).and_then(Option::as_ref);
-        let (end, piece) = known.map(|stream| (stream.last.1, stream.piece)).unzip();
-        if let Some((_, previous)) = end.zip(entry.previous).filter(|(end, it)| *end != it.end) {
-            self.end_earlier(entry, previous.end)?;
+    pub fn append(&mut self, entry: &Entry, disk: &mut Disk) -> Result<bool, StoreError> {
+        let stream = self.streams.get_mut(entry.slot).and_then(Option::as_mut);
+        let piece = stream.as_ref().map(|stream| stream.piece);
+        if let Some((stream, previous)) = stream.zip(entry.previous)
+            && stream.end != previous.end
+            && let Some(amendment) = stream.shaper.end_earlier(previous.end)
+            && stream.file.path().exists()
+        {
+            stream.file.amend(&amendment, disk)?;
         }
         if piece != Some(self.piece.name) {
             self.begin_file(entry)?;
@@ -101,37 +127,73 @@ impl Series {
         Ok(self.pending_bytes >= BATCH_BYTES)
     }
 
-    /// If one stream cannot be written, the others still are.
-    pub fn flush(&mut self, disk: &mut Disk) -> Result<(), StoreError> {
+    /// Hands the packets to the disk. If it `keeps_last`, each stream's last can still carry a loss.
+    pub fn flush(&mut self, keeps_last: bool, disk: &mut Disk) {
         self.pending_bytes = 0;
-        // However the traffic moves between streams, their buffers together stay small.
-        let share = 16 * BATCH_BYTES / self.streams.len().max(1);
-        let mut outcome = Ok(());
-        for Stream { file, .. } in self.streams.iter_mut().flatten() {
-            outcome = outcome.and(disk.flush(file));
-            file.shrink_to(share);
+        for Stream { file, shaper, .. } in self.streams.iter_mut().flatten() {
+            // However the traffic moves between streams, only the busy ones hold much memory.
+            let spare = match (shaper.bytes() - file.bytes()) as usize {
+                0 => continue,
+                1..LARGE_BYTES => Batch::default(),
+                _ => disk.spare(),
+            };
+            file.append(shaper.take(spare, keeps_last), disk);
         }
-        outcome
+    }
+
+    /// Brings the piece's sidecar up to date, if it `is_final` or is small enough to be due.
+    pub fn write_sidecar(&mut self, is_final: bool, disk: &mut Disk) -> Result<(), StoreError> {
+        self.sidecar.1 += 1;
+        if !is_final && self.sidecar.1 <= self.sidecar.0.len() / SIDECAR_BYTES_PER_FLUSH {
+            return Ok(());
+        }
+        let (mut spans, mut tails) = (BTreeMap::<&str, (u64, u64)>::new(), BTreeMap::new());
+        for stream in in_piece(&mut self.streams, self.piece.name) {
+            let name = stream.file.path().file_name().unwrap_or_default();
+            tails.extend((stream.shaper.tail()).map(|tail| (name.to_string_lossy().into(), tail)));
+            if let Some(clock) = self.run.clock(stream.stream_index) {
+                let span = spans.entry(&clock.name).or_insert((u64::MAX, 0));
+                *span = (span.0.min(stream.begins.0), span.1.max(stream.end));
+            }
+        }
+        let records = self.run.records();
+        let clock =
+            |(name, span): (&str, _)| Some((name.into(), part_of(records.get(name)?, span)));
+        let sidecar = Sidecar {
+            run: self.run.id.to_string(),
+            clocks: spans.into_iter().filter_map(clock).collect(),
+            tails,
+        };
+        let is_needless =
+            self.sidecar.0.is_empty() && sidecar.clocks.is_empty() && sidecar.tails.is_empty();
+        let text = sidecar.to_json();
+        if !is_needless && text != self.sidecar.0 {
+            disk.replace(&self.piece.dir.join(Sidecar::NAME), &text)?;
+            self.piece.sidecar_bytes = text.len() as u64;
+            self.sidecar = (text, 0);
+        }
+        Ok(())
     }
 
     /// Writes the entry's packet, with its content up to bit `content_end`, at `place`.
     #[inline]
     fn write(&mut self, entry: &Entry, mut place: Place, content_end: u64) {
-        let packet = entry.packet;
-        let stored = &self.run.layout.format.envelopes[packet.facts.envelope.stream_index];
+        let (packet, is_joined) = (entry.packet, self.is_joined());
+        let format = &self.run.layout.format;
+        let stored = &format.envelopes[entry.stream_index()];
         let stream = self.streams[entry.slot]
             .as_mut()
             .expect("its file is begun");
         place.discarded -= stream.earlier_discards;
-        if stream.last_begin == Some(place.begin) && is_joined(self.piece.name, entry) {
+        if stream.begins.1 == Some(place.begin) && is_joined {
             place.begin += u64::from(can_begin_later(entry, place));
         }
-        stream.last_begin = Some(place.begin);
-        let write = |out: &mut _| stored.write(out, &self.uuid, packet, &place, content_end);
-        let length = stream.file.push(write);
-        stream.last = (length, place.end);
-        self.pending_bytes += length;
-        self.piece.packet_bytes += length as u64;
+        (stream.begins.1, stream.end) = (Some(place.begin), place.end);
+        let (before, envelope) = (stream.shaper.bytes(), (stored.slots(packet), place));
+        let write = |out: &mut _| stored.write(out, &self.uuid, packet, content_end);
+        (stream.shaper).push(&format.decoder, envelope, stored.offset(content_end), write);
+        self.pending_bytes += stream.shaper.bytes() - before;
+        self.piece.packet_bytes += stream.shaper.bytes() - before;
     }
 
     /// The proposal counts the discards before a packet, and CTF 1.8 those up to its end. An empty
@@ -145,22 +207,10 @@ impl Series {
         let gap = Place {
             begin: before.end.min(place.begin),
             end: place.begin,
-            seq_num: before.seq_num,
+            sequence: before.sequence,
             ..place
         };
         self.write(entry, gap, entry.packet.facts.envelope.events_offset);
-    }
-
-    /// Moves the end of the packet before the entry's, unless it has been rotated away.
-    #[cold]
-    fn end_earlier(&mut self, entry: &Entry, end: u64) -> Result<(), StoreError> {
-        let stored = &self.run.layout.format.envelopes[entry.packet.facts.envelope.stream_index];
-        match &mut self.streams[entry.slot] {
-            Some(Stream { file, last, .. }) if file.has_pending() || file.path().exists() => {
-                file.amend(last.0, |packet| stored.set_end(packet, end))
-            }
-            _ => Ok(()),
-        }
     }
 
     /// Unless it is joined to the last, a file counts discards from 0, and shows a loss just before
@@ -172,36 +222,43 @@ impl Series {
             Some(instance) => format!("stream_{}_{instance}", envelope.stream_id),
             None => format!("stream_{}", envelope.stream_id),
         });
-        let file = Appender::create(path.clone())?;
+        let file = Appender::create(&path)?;
         self.piece.stream_files.push(path);
         if self.streams.len() <= entry.slot {
             self.streams.resize_with(entry.slot + 1, || None);
         }
-        let slot = &mut self.streams[entry.slot];
-        let is_joined = is_joined(self.piece.name, entry);
-        let joined = slot.take().filter(|_| is_joined);
+        let last = self.streams[entry.slot].take();
+        let joined = last.as_ref().filter(|_| self.is_joined());
+        let joined = joined.map(|it| (it.earlier_discards, it.begins.1));
+        let mut shaper = last.map(|it| it.shaper).unwrap_or_default();
+        shaper.begin_file();
         let before = entry.previous.unwrap_or(Place {
             end: place.begin,
             discarded: 0,
             ..place
         });
-        *slot = Some(Stream {
+        let begin = before.end.min(place.begin);
+        let (earlier_discards, last_begin) = joined.unwrap_or((before.discarded, None));
+        self.streams[entry.slot] = Some(Stream {
             file,
+            shaper,
             piece: self.piece.name,
-            earlier_discards: joined
-                .as_ref()
-                .map_or(before.discarded, |it| it.earlier_discards),
-            last: (0, 0),
-            last_begin: joined.as_ref().and_then(|it| it.last_begin),
+            stream_index: envelope.stream_index,
+            earlier_discards,
+            begins: (begin, last_begin),
+            end: 0,
         });
         if joined.is_none() && entry.follows_loss() {
-            let begin = before.end.min(place.begin.saturating_sub(is_joined.into()));
-            let empty = Place {
-                begin,
-                end: begin,
-                ..before
-            };
-            self.write(entry, empty, envelope.events_offset);
+            let end = begin;
+            self.write(
+                entry,
+                Place {
+                    begin,
+                    end,
+                    ..before
+                },
+                envelope.events_offset,
+            );
         }
         Ok(())
     }
@@ -213,19 +270,46 @@ impl Series {
             .to_tsdl()
             .expect("the format was checked when it was made");
         self.piece.metadata_bytes = text.len() as u64;
-        disk.replace_surely(&self.piece.dir, METADATA_FILE, &text)?;
+        disk.replace_surely(&self.piece.dir.join(METADATA_FILE), &text)?;
         Ok(text)
+    }
+
+    /// Babeltrace 2 joins a stream's files across pieces if it has an instance id. In doing so it
+    /// swaps any two packets that begin at the same time.
+    #[inline]
+    fn is_joined(&self) -> bool {
+        self.piece.name.part.is_some() && self.run.layout.format.has_instance_id
     }
 }
 
-/// Babeltrace 2 joins a stream's files across pieces if it has an instance id. In doing so it swaps
-/// any two packets that begin at the same time.
-fn is_joined(piece: Name, entry: &Entry) -> bool {
-    piece.part.is_some() && entry.packet.facts.envelope.instance_id.is_some()
+fn in_piece(streams: &mut [Option<Stream>], piece: Name) -> impl Iterator<Item = &mut Stream> {
+    streams
+        .iter_mut()
+        .flatten()
+        .filter(move |it| it.piece == piece)
 }
 
 fn can_begin_later(entry: &Entry, place: Place) -> bool {
     let facts = &entry.packet.facts;
     let is_after_begin = |first| (facts.envelope.timestamp_begin).is_some_and(|it| first > it.raw);
     place.end > place.begin && facts.scan.first_clock.is_none_or(is_after_begin)
+}
+
+/// As much of a record as the cycles of a `span` need.
+fn part_of(record: &ClockRecord, (begin, end): (u64, u64)) -> ClockRecord {
+    fn around<T: Copy>(list: &[(u64, T)], begin: u64, end: u64) -> Vec<(u64, T)> {
+        let first = list.partition_point(|it| it.0 <= begin).saturating_sub(1);
+        let count = list[first..].partition_point(|it| it.0 < end) + 1;
+        list[first..].iter().take(count.max(2)).copied().collect()
+    }
+    let sync = |it: &SyncRecord| SyncRecord {
+        run: it.run.clone(),
+        clock: it.clock.clone(),
+        cycles: around(&it.cycles, begin, end),
+    };
+    ClockRecord {
+        dates: around(&record.dates, begin, end),
+        measured_hz: record.measured_hz,
+        synced_to: record.synced_to.iter().map(sync).collect(),
+    }
 }

@@ -4,7 +4,7 @@ use std::io::{self, Write};
 use std::process::ExitCode;
 
 use anyhow::Result;
-use hwtrace_analysis::Reading;
+use hwtrace_analysis::{Completeness, Reading};
 use hwtrace_ctf::{Repair, Totals, Trace, TraceError, Verdict};
 use serde_json::json;
 
@@ -22,7 +22,7 @@ pub struct Args {
     #[arg(long)]
     json: bool,
 
-    /// Exit with 3 unless it is known that no event was discarded and no packet lost
+    /// Exit with 3 unless the trace is known to be complete
     #[arg(long)]
     strict: bool,
 
@@ -47,10 +47,9 @@ pub fn run(args: Args) -> Result<ExitCode> {
         .transpose()?;
     let (rulings, reading) = ruling.unwrap_or_default();
     // Testing requirements on a whole trace has decoded all of it already.
-    let Reading {
-        totals: streams,
-        errors,
-    } = reading.unwrap_or_else(|| check(&trace));
+    let reading = reading.unwrap_or_else(|| check(&trace));
+    let completeness = Completeness::of_trace(&trace, &args.trace.dir, &reading, true);
+    let (streams, errors) = (reading.totals, reading.errors);
     let total: Totals = streams.iter().copied().sum();
     let result = if args.json {
         let entry = |repair: &Repair| {
@@ -60,13 +59,13 @@ pub fn run(args: Args) -> Result<ExitCode> {
                 "kept_in": repair.kept_in.to_string_lossy(),
             })
         };
-        let mut summary = stored::summary(trace.streams(), &streams, &errors);
+        let mut summary = stored::summary(trace.streams(), &streams, &errors, &completeness);
         summary["repairs"] = repairs.iter().map(entry).collect();
         summary["requirements"] = rulings.iter().map(Ruling::json).collect();
         console::json(&summary)
     } else {
         format!(
-            "{}: {} in {} of {}; {}.\n{}",
+            "{}: {} in {} of {}; {}.\n{}{}",
             if errors.is_empty() {
                 "Valid"
             } else {
@@ -76,6 +75,7 @@ pub fn run(args: Args) -> Result<ExitCode> {
             plural(total.packets, "packet"),
             plural(streams.len() as u64, "stream"),
             stored::losses(&total),
+            stored::beyond_losses(&completeness),
             requirements::table(&rulings),
         )
     };
@@ -90,9 +90,12 @@ pub fn run(args: Args) -> Result<ExitCode> {
     if !errors.is_empty() {
         return Ok(stored::conclude(&errors));
     }
-    let is_doubtful = args.strict && !total.is_lossless();
+    let is_doubtful = args.strict && !completeness.is_complete();
     if is_doubtful {
-        console::error(format_args!("--strict: {}", stored::losses(&total)));
+        console::error(format_args!(
+            "--strict: {}\n{completeness}",
+            stored::losses(&total)
+        ));
     }
     let verdicts = rulings
         .iter()

@@ -4,9 +4,11 @@ use std::io::Write;
 use std::process::ExitCode;
 
 use anyhow::Result;
-use hwtrace_capture::link::{Chip, LinkError, Obstacle, Port, UsbDevice, UsbId};
-use hwtrace_capture::printable;
+use hwtrace_analysis::figures::printable;
+use hwtrace_link::{Chip, LinkError, Obstacle, Port, UsbDevice, UsbId};
 use serde_json::{Value, json};
+
+use crate::advice;
 
 #[derive(clap::Args)]
 pub struct Args {
@@ -39,7 +41,7 @@ fn usb_devices() -> Result<Vec<UsbDevice>, LinkError> {
 fn as_text(usb: &Result<Vec<UsbDevice>, LinkError>, ports: &[Port]) -> String {
     let usb = match usb {
         Ok(devices) => section(devices.iter().map(usb_entry)),
-        Err(error) => indented(&format!("none: {error}"), 2),
+        Err(error) => indented(&format!("none: {error}\n{}", advice::of_link(error)), 2),
     };
     format!(
         "USB devices\n{usb}\nSerial ports\n{}",
@@ -71,8 +73,12 @@ fn port_entry(port: &Port) -> String {
 }
 
 fn entry(title: &str, flags: &str, remark: Option<String>, obstacle: Option<Obstacle>) -> String {
-    let obstacle =
-        obstacle.map(|obstacle| format!("Cannot be opened: {obstacle}.\n{}", obstacle.advice()));
+    let obstacle = obstacle.map(|obstacle| {
+        format!(
+            "Cannot be opened: {obstacle}.\n{}",
+            advice::of_obstacle(&obstacle)
+        )
+    });
     let lines = [Some(format!("hwtrace capture {flags}")), remark, obstacle];
     let details: String = lines
         .iter()
@@ -142,7 +148,7 @@ fn obstacle_json(obstacle: Obstacle) -> Value {
         Obstacle::UsbPermission | Obstacle::PortPermission => "permission",
         Obstacle::InUse { .. } => "in_use",
     };
-    json!({ "kind": kind, "cause": obstacle.to_string(), "advice": obstacle.advice() })
+    json!({ "kind": kind, "cause": obstacle.to_string(), "advice": advice::of_obstacle(&obstacle) })
 }
 
 /// The group has a line of its own, since not every system has it.

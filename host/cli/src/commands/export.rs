@@ -4,11 +4,12 @@ use std::path::PathBuf;
 use std::process::ExitCode;
 
 use anyhow::{Error, Result, anyhow};
+use hwtrace_analysis::{Completeness, Reading};
 use hwtrace_ctf::Dialect;
 use hwtrace_export::{self as export, Destination, Export, ExportError, Refusal};
 
 use super::{selection, stored};
-use crate::console;
+use crate::{console, process};
 use hwtrace_analysis::figures::plural;
 
 #[derive(clap::Args)]
@@ -78,6 +79,15 @@ pub fn run(args: Args) -> Result<ExitCode> {
     };
     let explain = |error| explain(error, destination);
     let trace = args.trace.open_stored()?;
+    // A copy of a decrypted capture is as private as that is.
+    if trace
+        .trace()
+        .streams()
+        .iter()
+        .any(|it| process::is_private(it.path()))
+    {
+        process::keep_files_private();
+    }
     let export = Export::new(&trace, args.format.into(), destination).map_err(explain)?;
     let excerpt = args.selection.excerpt_around(&trace, &args.around)?;
     let report = stored::with_progress(trace.trace(), |_| export.write(&excerpt));
@@ -88,7 +98,20 @@ pub fn run(args: Args) -> Result<ExitCode> {
         plural(report.totals.events, "event"),
         stored::losses(&report.totals)
     ));
-    Ok(stored::conclude(&report.errors))
+    let reading = Reading {
+        totals: vec![report.totals],
+        errors: report.errors,
+    };
+    let completeness = Completeness::of_trace(
+        trace.trace(),
+        trace.root(),
+        &reading,
+        excerpt.is_all_the_time(),
+    );
+    stored::beyond_losses(&completeness)
+        .lines()
+        .for_each(console::warning);
+    Ok(stored::conclude(&reading.errors))
 }
 
 /// Adds the advice, or the name that the system's errors lack.

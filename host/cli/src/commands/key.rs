@@ -7,6 +7,8 @@ use std::path::PathBuf;
 use anyhow::{Context, Result, ensure};
 use hwtrace_ctf::Key;
 
+use crate::process;
+
 /// Far more than any spelling of a key, yet `/dev/urandom` has an end.
 const FILE_BYTES: u64 = 4096;
 
@@ -18,6 +20,7 @@ pub struct KeyFile {
 }
 
 impl KeyFile {
+    /// With a key, all that this process writes is for its owner alone.
     pub fn read(&self) -> Result<Option<Key>> {
         let Some(path) = &self.key_file else {
             return Ok(None);
@@ -25,6 +28,7 @@ impl KeyFile {
         // The error for a missing file would print it.
         let is_key = !path.exists() && path.to_string_lossy().parse::<Key>().is_ok();
         ensure!(!is_key, "--key-file takes a file's name, not the key");
+        process::keep_files_private();
         let mut bytes = Vec::new();
         File::open(path)
             .and_then(|file| file.take(FILE_BYTES).read_to_end(&mut bytes))

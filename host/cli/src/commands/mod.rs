@@ -23,6 +23,8 @@ use std::process::ExitCode;
 use anyhow::Result;
 use clap::Subcommand;
 
+pub use self::capture::split_devices;
+
 #[derive(Subcommand)]
 pub enum Command {
     /// Record a device's packets as a trace, with a live dashboard
@@ -49,12 +51,17 @@ pub enum Command {
     Completions(manual::Completions),
     /// Print the manual page, or write one for each command into a folder
     Man(manual::Man),
+    /// Undo the last write of a capture that is killed; a capture starts this itself
+    #[command(hide = true)]
+    Guard,
 }
 
 impl Command {
-    pub fn run(self) -> Result<ExitCode> {
+    /// Only `capture` has `further_devices`.
+    pub fn run(self, further_devices: Vec<capture::Device>) -> Result<ExitCode> {
         match self {
-            Self::Capture(args) => capture::run(*args),
+            Self::Capture(args) => capture::run(*args, further_devices),
+            Self::Guard => capture::guard::run(),
             Self::View(args) => view::run(args),
             Self::Print(args) => print::run(args),
             Self::Check(args) => check::run(args),

@@ -9,7 +9,9 @@ use std::time::{Duration, Instant};
 
 use anyhow::Result;
 use hwtrace_analysis::{GRACE_NS, Scout, Selection, StreamId};
-use hwtrace_ctf::{Item, Notice, Printer, Reader, TimeStyle, Trace, TraceError, TraceErrorKind};
+use hwtrace_ctf::{
+    Item, Notice, OpenOptions, Printer, Reader, TimeStyle, Trace, TraceError, TraceErrorKind,
+};
 use indicatif::ProgressBar;
 use jiff::Timestamp;
 use jiff::tz::TimeZone;
@@ -36,6 +38,10 @@ pub struct Args {
     #[arg(long)]
     clock_seconds: bool,
 
+    /// Show the capture's fitted dates, which follow the clock's drift, in place of Babeltrace's
+    #[arg(long)]
+    dates: bool,
+
     /// Leave out the time since the event before
     #[arg(long)]
     no_delta: bool,
@@ -55,7 +61,7 @@ pub fn run(args: Args) -> Result<ExitCode> {
     let trace = if args.follow {
         args.wait_for_trace()?
     } else {
-        args.trace.open()?
+        args.options()?.open(&args.trace.dir)?
     };
     let mut job = Job::new(&args, &trace)?;
     let errors = if args.follow {
@@ -182,9 +188,15 @@ fn describe(notice: &Notice, printer: &Printer) -> String {
 }
 
 impl Args {
+    /// Unless dates are needed, the streams are merged just as Babeltrace merges them.
+    fn options(&self) -> Result<OpenOptions> {
+        let needs_dates = self.dates || self.selection.is_given() || self.around.is_given();
+        Ok(self.trace.how.options()?.dates(needs_dates))
+    }
+
     /// A capture's folder has no trace until the first packet has come.
     fn wait_for_trace(&self) -> Result<Trace> {
-        let (options, mut has_told) = (self.trace.how.options()?, false);
+        let (options, mut has_told) = (self.options()?, false);
         let may_pass = |error: &TraceError| {
             error.is_incomplete()
                 || error.kind() == TraceErrorKind::NoTrace && self.trace.dir.is_dir()
@@ -216,6 +228,11 @@ impl Args {
             (_, true) => TimeStyle::Seconds,
             _ => TimeStyle::Zone(Arc::new(offset)),
         });
+        let printer = if self.dates {
+            printer.with_dates()
+        } else {
+            printer
+        };
         if self.no_delta {
             printer.without_deltas()
         } else {

@@ -7,7 +7,7 @@ use std::thread;
 use std::time::Duration;
 
 use anyhow::Result;
-use hwtrace_analysis::{StoredTrace, declared_name};
+use hwtrace_analysis::{Completeness, Flaw, StoredTrace, declared_name};
 use hwtrace_ctf::{OpenOptions, Stream, Totals, Trace, TraceError};
 use hwtrace_hdl::units;
 use hwtrace_query::find_span;
@@ -35,9 +35,9 @@ pub struct Args {
 /// How traces are opened and understood.
 #[derive(clap::Args)]
 pub struct Opening {
-    /// The clock's frequency, for metadata that declares no clock
-    #[arg(long, value_name = "HZ", default_value = "1GHz", value_parser = units::hertz)]
-    clock_freq: u64,
+    /// The clock's true frequency [default: as the metadata declares, or else 1GHz]
+    #[arg(long, value_name = "HZ", value_parser = units::hertz)]
+    clock_freq: Option<u64>,
 
     #[command(flatten)]
     key: KeyFile,
@@ -58,8 +58,11 @@ impl Args {
 
 impl Opening {
     pub fn options(&self) -> Result<OpenOptions> {
-        let options = OpenOptions::default().frequency_hz(self.clock_freq);
-        Ok(options.key(self.key.read()?))
+        let options = OpenOptions::default().dates(true).key(self.key.read()?);
+        Ok(match self.clock_freq {
+            Some(hz) => options.true_frequency_hz(hz),
+            None => options,
+        })
     }
 
     /// Finds the names in a trace that was opened by `dir`.
@@ -127,8 +130,27 @@ pub fn losses(totals: &Totals) -> String {
     )
 }
 
+/// The verdict as a line of its own, where the counts of [`losses`] do not already give it.
+pub fn beyond_losses(completeness: &Completeness) -> String {
+    let is_shown = |flaw| {
+        matches!(
+            flaw,
+            Flaw::EventsDiscarded | Flaw::PacketsLost | Flaw::Uncounted | Flaw::Unreadable
+        )
+    };
+    match completeness.flaws().all(is_shown) {
+        true => String::new(),
+        false => format!("{completeness}\n"),
+    }
+}
+
 /// The keys that `check --json` and `stats --json` have in common.
-pub fn summary(streams: &[Stream], totals: &[Totals], errors: &[TraceError]) -> Value {
+pub fn summary(
+    streams: &[Stream],
+    totals: &[Totals],
+    errors: &[TraceError],
+    completeness: &Completeness,
+) -> Value {
     let stream = |(stream, totals): (&Stream, _)| {
         let mut entry = counts(totals);
         entry["path"] = stream.path().to_string_lossy().into();
@@ -143,6 +165,8 @@ pub fn summary(streams: &[Stream], totals: &[Totals], errors: &[TraceError]) -> 
     let error = |error: &TraceError| json!({ "path": error.path().to_string_lossy(), "offset": error.offset(), "message": error.to_string() });
     let mut summary = counts(&totals.iter().copied().sum());
     summary["version"] = 1.into();
+    summary["complete"] = completeness.verdict().into();
+    summary["flaws"] = json!(Vec::from_iter(completeness.flaws()));
     summary["streams"] = streams.iter().zip(totals).map(stream).collect();
     summary["errors"] = errors.iter().map(error).collect();
     summary

@@ -4,7 +4,7 @@ use std::collections::VecDeque;
 use std::thread;
 use std::time::{Duration, Instant};
 
-use hwtrace_capture::link::{About, Link, LinkError, Medium, Received};
+use hwtrace_link::{About, Link, LinkError, Medium, Received};
 
 use super::{Demo, LINK_BYTES_PER_SECOND};
 

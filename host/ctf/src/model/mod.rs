@@ -202,6 +202,15 @@ impl Clock {
         i128::from(self.offset_seconds) * PER_SECOND
             + cycles * PER_SECOND / i128::from(self.frequency_hz.max(1))
     }
+
+    /// Gives it the offset at which its count of 0 is so many nanoseconds from its origin, or less
+    /// than a cycle later.
+    pub fn set_origin(&mut self, nanoseconds: i128) {
+        const PER_SECOND: i128 = 1_000_000_000;
+        let fraction = nanoseconds.rem_euclid(PER_SECOND) as u128 * u128::from(self.frequency_hz);
+        self.offset_seconds = i64::try_from(nanoseconds.div_euclid(PER_SECOND)).unwrap_or(i64::MAX);
+        self.offset_cycles = fraction.div_ceil(PER_SECOND as u128) as u64;
+    }
 }
 
 /// A kind of stream: the layout of its packets, and the events that they may hold.

@@ -47,6 +47,7 @@ pub(super) struct Source<'r> {
     reader: &'r mut Reader,
     filter: Option<&'r mut Filter<'r>>,
     counts_cycles: bool,
+    shows_dates: bool,
     serial: u64,
     pub previous: Option<i64>,
     /// For each track, its last packet in a batch.
@@ -66,7 +67,7 @@ impl<'r> Source<'r> {
     pub fn new(
         reader: &'r mut Reader,
         filter: Option<&'r mut Filter<'r>>,
-        counts_cycles: bool,
+        (counts_cycles, shows_dates): (bool, bool),
         previous: Option<i64>,
     ) -> Self {
         let latest = vec![None; reader.trace().streams().len()];
@@ -74,6 +75,7 @@ impl<'r> Source<'r> {
             reader,
             filter,
             counts_cycles,
+            shows_dates,
             serial: 0,
             previous,
             latest,
@@ -123,8 +125,10 @@ impl<'r> Source<'r> {
                 });
                 let stamp = if self.counts_cycles {
                     found.clock.cast_signed()
-                } else {
+                } else if self.shows_dates {
                     time
+                } else {
+                    block.declared_time(found.clock, time)
                 };
                 if block.has_time() {
                     self.previous = Some(stamp);

@@ -39,6 +39,7 @@ use turn::Turns;
 #[derive(Clone)]
 pub struct Printer {
     stamps: StampFormat,
+    shows_dates: bool,
     /// The time or the cycles of the last event printed.
     previous: Option<i64>,
 }
@@ -51,7 +52,18 @@ impl Printer {
                 style,
                 has_deltas: true,
             },
+            shows_dates: false,
             previous: None,
+        }
+    }
+
+    /// The same with the reader's own times, where those follow [`Dates`](crate::Dates) and not the
+    /// metadata's clock.
+    #[must_use]
+    pub fn with_dates(self) -> Self {
+        Self {
+            shows_dates: true,
+            ..self
         }
     }
 
@@ -101,7 +113,12 @@ impl Printer {
         mut noted: impl FnMut(Result<Notice, TraceError>) + Send,
     ) -> io::Result<()> {
         let counts_cycles = matches!(self.stamps.style, TimeStyle::Cycles);
-        let source = Mutex::new(Source::new(reader, filter, counts_cycles, self.previous));
+        let source = Mutex::new(Source::new(
+            reader,
+            filter,
+            (counts_cycles, self.shows_dates),
+            self.previous,
+        ));
         let turns = Turns::new(&mut out, &mut noted);
         // One more than there are cores, since one is often waiting for its turn.
         workers::run(workers::cores() + 1, || {

@@ -4,6 +4,7 @@ use std::ops::Range;
 use std::sync::Arc;
 
 use super::file::{StreamFile, TRAILER_BYTES};
+use super::unwritten::unless_zeros;
 use super::{Totals, TraceError};
 use crate::decode::{Content, Extent};
 use crate::{DecodeError, Envelope, Reading};
@@ -43,6 +44,10 @@ pub(super) struct Arrival {
     pub packets_lost: Option<u64>,
     /// Whether no packet is known to have come before it.
     pub is_first: bool,
+    /// Whether it is in the file, and does not stand for empty ones that were left out.
+    pub is_stored: bool,
+    /// Whether each of its `packets_lost` only marks a gap of unknown size.
+    pub marks_gaps: bool,
 }
 
 impl Arrival {
@@ -58,9 +63,9 @@ impl Arrival {
 
     pub fn totals(&self) -> Totals {
         Totals {
-            packets: 1,
+            packets: self.is_stored.into(),
             events_discarded: self.events_discarded,
-            packets_lost: self.packets_lost,
+            packets_lost: self.packets_lost.filter(|_| !self.marks_gaps),
             ..Totals::NONE
         }
     }
@@ -81,6 +86,13 @@ impl Block {
     #[inline]
     pub fn has_time(&self) -> bool {
         self.file.time.is_some()
+    }
+
+    /// The time that the metadata's clock gives an event, whose time in the reader is `time`.
+    #[inline]
+    pub fn declared_time(&self, cycles: u64, time: i64) -> i64 {
+        let dated = self.file.time.as_ref().filter(|base| base.dates.is_some());
+        (dated.and_then(|base| base.declared_nanoseconds(cycles))).unwrap_or(time)
     }
 
     pub fn size_bytes(&self) -> usize {
@@ -131,8 +143,12 @@ impl Block {
     pub fn locate(&self, index: usize, error: DecodeError) -> TraceError {
         let packet = self.offset_of(index);
         let offset = packet + (self.moved_bytes).map_or(0, |moved| moved + error.bit_offset / 8);
-        self.file
-            .diagnose(packet, self.file.damaged(offset, error.cause))
+        let (file, error) = (&self.file, self.file.damaged(offset, error.cause));
+        // Events that have no packet round them may be followed by memory that was never written.
+        match file.first.packet_bits.or(file.first.content_bits) {
+            None => unless_zeros(error, offset..file.bytes),
+            Some(_) => file.diagnose(packet, error),
+        }
     }
 
     fn offset_of(&self, index: usize) -> u64 {

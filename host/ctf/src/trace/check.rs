@@ -187,7 +187,7 @@ impl Findings {
             error: None,
         });
         outcome.map_err(locate)?;
-        match block.file.time {
+        match &block.file.time {
             Some(time) if count > 0 && time.nanoseconds(last).is_none() => {
                 Err(locate(Cause::TimeOutOfRange.at(0)))
             }

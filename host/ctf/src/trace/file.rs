@@ -10,7 +10,7 @@ use super::time::TimeBase;
 use super::unwritten::unless_unwritten;
 use super::{TraceError, TraceErrorKind};
 use crate::decode::Extent;
-use crate::{Clock, Envelope, Metadata, Reading, SchemeError, bits};
+use crate::{Clock, Dates, Envelope, Metadata, Reading, SchemeError, Tail, bits};
 
 pub(super) const TRAILER_BYTES: usize = 4;
 
@@ -25,6 +25,8 @@ pub(crate) struct StreamFile {
     /// That of its last, once `seek` has looked for it.
     pub(super) last: OnceLock<Envelope>,
     pub(super) time: Option<TimeBase>,
+    /// What its stream went on to tell in empty packets, which were not stored.
+    pub(super) tail: Option<Tail>,
 }
 
 impl StreamFile {
@@ -33,6 +35,8 @@ impl StreamFile {
         bytes: u64,
         folder: &Arc<Folder>,
         assumed_hz: u64,
+        dates_of: impl Fn(&Clock) -> Option<Dates>,
+        tail: Option<Tail>,
     ) -> Result<Self, TraceError> {
         let first = OpenFile::new(&path, bytes)?.envelope(folder, 0);
         let first = first.map_err(|error| unless_unwritten(error, bytes, folder, 0))?;
@@ -45,7 +49,8 @@ impl StreamFile {
             time: folder
                 .decoder
                 .has_time(first.stream_index)
-                .then(|| TimeBase::new(clock)),
+                .then(|| TimeBase::new(clock, dates_of(clock))),
+            tail: tail.filter(|tail| tail.bytes == bytes),
             folder: Arc::clone(folder),
             path,
             bytes,
@@ -64,7 +69,8 @@ impl StreamFile {
 
     /// The time of a reading that needs no earlier one to widen it.
     pub(super) fn time_of(&self, reading: Option<Reading>) -> Option<i64> {
-        self.time?
+        self.time
+            .as_ref()?
             .nanoseconds(reading.filter(|reading| reading.bits == 64)?.raw)
     }
 

@@ -7,11 +7,16 @@ use std::path::{Path, PathBuf};
 use std::sync::Arc;
 use std::time::SystemTime;
 
-use super::{TraceError, TraceErrorKind};
-use crate::{Decoder, Dialect, Key, Metadata, MetadataError, Unpacker, limits};
+use super::sidecar::Sidecar;
+use super::{OpenOptions, TraceError, TraceErrorKind};
+use crate::{ANNEX_KEY, Decoder, Dialect, Key, Metadata, MetadataError, Unpacker, limits};
 
 /// The entry of a trace's environment which says that its packets end with a checksum.
 const TRAILER_KEY: &str = "hwtrace_packet_trailer";
+
+/// The entry of a trace's environment which says that a step in a sequence count only marks a gap,
+/// so that the number of lost packets is unknown.
+pub const GAPS_KEY: &str = "hwtrace_sequence_marks_gaps";
 
 /// A trace's folder, and the path and size of each stream file that is not empty.
 pub(super) struct Listing {
@@ -89,6 +94,10 @@ pub(crate) struct Folder {
     pub decoder: Decoder,
     /// Whether each packet ends with the CRC-32 of its earlier bytes.
     pub has_trailer: bool,
+    /// Whether packets may have an annex.
+    pub has_annexes: bool,
+    /// See [`GAPS_KEY`].
+    pub marks_gaps: bool,
     pub unpacker: Unpacker,
 }
 
@@ -96,33 +105,42 @@ pub(crate) struct Folder {
 #[derive(Clone, Debug)]
 pub(super) struct Loaded {
     pub folder: Arc<Folder>,
+    pub sidecar: Option<Arc<Sidecar>>,
     version: (u64, Option<SystemTime>),
 }
 
 /// Loads one folder after another. The parts of a run, which have the same metadata, share it.
 pub(super) struct Loader<'k> {
-    key: Option<&'k Key>,
+    options: &'k OpenOptions,
     last: Option<(Vec<u8>, Arc<Folder>)>,
 }
 
 impl<'k> Loader<'k> {
-    pub fn new(key: Option<&'k Key>) -> Self {
-        Self { key, last: None }
+    pub fn new(options: &'k OpenOptions) -> Self {
+        Self {
+            options,
+            last: None,
+        }
     }
 
     /// Gives `earlier` back if it is still up to date.
     pub fn load(
         &mut self,
         listing: &Listing,
+        sidecar: Option<Sidecar>,
         earlier: Option<&Loaded>,
     ) -> Result<Loaded, TraceError> {
+        let sidecar = sidecar.map(Arc::new);
         let path = listing.path.join("metadata");
         let facts = fs::metadata(&path).map_err(TraceError::io(&path))?;
         let version = (facts.len(), facts.modified().ok());
         if let Some(earlier) =
             earlier.filter(|earlier| earlier.version == version && earlier.folder.is_settled())
         {
-            return Ok(earlier.clone());
+            return Ok(Loaded {
+                sidecar,
+                ..earlier.clone()
+            });
         }
         let bytes = read_start(&path, limits::METADATA_BYTES as u64 + 1)?;
         let same = self
@@ -131,14 +149,41 @@ impl<'k> Loader<'k> {
             .filter(|(last, folder)| *last == bytes && folder.is_settled());
         let folder = match same {
             Some((_, folder)) => folder,
-            None => match (Metadata::from_bytes_with_key(&bytes, self.key), earlier) {
+            None => match (
+                Metadata::from_bytes_with_key(&bytes, self.options.key.as_ref()),
+                earlier,
+            ) {
                 // Declarations are being appended.
                 (Err(error), Some(earlier)) if error.is_incomplete() => return Ok(earlier.clone()),
-                (parsed, _) => Arc::new(Folder::new(parsed, listing, &path, self.key)?),
+                (mut parsed, _) => {
+                    if let Some((metadata, hz)) = parsed.as_mut().ok().zip(self.options.true_hz) {
+                        correct_clocks(metadata, hz, sidecar.as_deref());
+                    }
+                    Arc::new(Folder::new(
+                        parsed,
+                        listing,
+                        &path,
+                        self.options.key.as_ref(),
+                    )?)
+                }
             },
         };
         self.last = Some((bytes, Arc::clone(&folder)));
-        Ok(Loaded { folder, version })
+        Ok(Loaded {
+            folder,
+            sidecar,
+            version,
+        })
+    }
+}
+
+/// Gives each clock another frequency. Its first known date stays, or else its origin.
+fn correct_clocks(metadata: &mut Metadata, frequency_hz: u64, sidecar: Option<&Sidecar>) {
+    for clock in &mut metadata.clocks {
+        let known = sidecar.and_then(|it| it.clocks.get(&clock.name)?.dates.first());
+        let (cycle, date) = known.map_or((0, clock.nanoseconds(0)), |it| (it.0, it.1.into()));
+        clock.frequency_hz = frequency_hz;
+        clock.set_origin(date - i128::from(cycle) * 1_000_000_000 / i128::from(frequency_hz));
     }
 }
 
@@ -168,6 +213,8 @@ impl Folder {
         }
         Ok(Self {
             has_trailer: trailer.is_some(),
+            has_annexes: metadata.env(ANNEX_KEY).is_some(),
+            marks_gaps: metadata.env(GAPS_KEY).is_some(),
             unpacker: Unpacker::new(key.cloned(), limits::PACKED_BYTES),
             decoder: Decoder::new(metadata.into()).map_err(|error| wrong(&error))?,
         })

@@ -8,14 +8,19 @@
 //! torn last write, or `unwritten` sectors, from other damage, and mends it. `save` writes a trace
 //! anew.
 //!
+//! A capture leaves a `sidecar` beside each trace, from which the `calendar` has the dates of its
+//! clocks. `omitted` puts back the empty packets that it left out.
+//!
 //! An `open_file` lasts only while a block is read, so any number of streams need one descriptor.
 
 mod block;
+mod calendar;
 mod check;
 mod error;
 mod file;
 mod folder;
 mod notice;
+mod omitted;
 mod open_file;
 mod options;
 mod packets;
@@ -24,6 +29,7 @@ mod reader;
 mod run;
 mod save;
 mod seek;
+mod sidecar;
 mod stream;
 mod tear;
 mod time;
@@ -38,11 +44,13 @@ use std::sync::atomic::{AtomicU64, Ordering};
 
 pub use check::Verdict;
 pub use error::{TraceError, TraceErrorKind};
+pub use folder::GAPS_KEY;
 pub use notice::{Coverage, Notice, NoticeKind, Totals};
 pub use options::OpenOptions;
 pub use reader::{Item, Reader};
 pub use run::{Items, Record, Run};
 pub use save::SaveOptions;
+pub use sidecar::{ClockRecord, Sidecar, SyncRecord};
 pub use stream::Stream;
 pub use tear::Repair;
 
@@ -50,11 +58,12 @@ pub(crate) use block::Block;
 pub(crate) use run::Ready;
 pub(crate) use track::Note;
 
+use calendar::Calendar;
 use folder::{Loaded, Loader};
 use packets::Packets;
 use track::Track;
 
-use crate::Metadata;
+use crate::{Clock, Metadata};
 
 /// A trace folder, or all the traces under a folder, as they were when they were opened.
 ///
@@ -83,6 +92,7 @@ pub struct Trace {
     root: PathBuf,
     options: OpenOptions,
     folders: Arc<HashMap<PathBuf, Loaded>>,
+    calendar: Arc<Calendar>,
     streams: Arc<[Stream]>,
     /// Of the files whose first packet does not show what stream they belong to.
     errors: Arc<[TraceError]>,
@@ -111,6 +121,7 @@ impl Trace {
             root: root.to_owned(),
             options,
             folders: Arc::default(),
+            calendar: Arc::default(),
             streams: Arc::default(),
             errors: Arc::default(),
             bytes_read: Arc::default(),
@@ -123,25 +134,39 @@ impl Trace {
         let (mut folders, mut files, mut errors) = (HashMap::new(), Vec::new(), Vec::new());
         let known = self.streams.iter().flat_map(|stream| stream.files.iter());
         let known: HashMap<_, _> = known.map(|file| (&file.path, file)).collect();
-        let mut loader = Loader::new(self.options.key.as_ref());
+        let (mut loader, mut listings) = (Loader::new(&self.options), Vec::new());
         // The sizes are taken first, so that the metadata describes all that lies within them.
         for listing in folder::find(&self.root)? {
-            let loaded = match loader.load(&listing, self.folders.get(&listing.path)) {
+            let sidecar = Sidecar::read(&listing.path).map_err(|error| errors.push(error));
+            let earlier = self.folders.get(&listing.path);
+            match loader.load(&listing, sidecar.unwrap_or_default(), earlier) {
                 Err(error) if folder::has_vanished(&error) => continue,
                 // A new run that is followed can wait for the next look.
                 Err(error) if error.is_incomplete() && !self.folders.is_empty() => continue,
-                loaded => loaded?,
+                loaded => folders.insert(listing.path.clone(), loaded?),
             };
-            let folder = &loaded.folder;
+            listings.push(listing);
+        }
+        let calendar = Calendar::new(folders.values().filter_map(|it: &Loaded| {
+            Some((it.sidecar.as_deref()?, &**it.folder.decoder.metadata()))
+        }));
+        for listing in listings {
+            let Loaded {
+                folder, sidecar, ..
+            } = &folders[&listing.path];
+            let dates_of = |clock: &Clock| {
+                let sidecar = sidecar.as_ref().filter(|_| self.options.uses_dates)?;
+                calendar.dates(sidecar, &clock.name).cloned()
+            };
             for (path, bytes) in listing.files {
+                let name = path.file_name().and_then(|name| name.to_str());
+                let tail = sidecar.as_ref().and_then(|it| it.tails.get(name?).copied());
                 let same = known
                     .get(&path)
                     .filter(|file| file.bytes == bytes && Arc::ptr_eq(&file.folder, folder));
+                let hz = self.options.assumed_hz;
                 let file = same.map_or_else(
-                    || {
-                        file::StreamFile::new(path, bytes, folder, self.options.assumed_hz)
-                            .map(Arc::new)
-                    },
+                    || file::StreamFile::new(path, bytes, folder, hz, dates_of, tail).map(Arc::new),
                     |&file| Ok(Arc::clone(file)),
                 );
                 match file {
@@ -150,10 +175,10 @@ impl Trace {
                     Err(error) => errors.push(error),
                 }
             }
-            folders.insert(listing.path, loaded);
         }
         Ok(Self {
             folders: Arc::new(folders),
+            calendar: Arc::new(calendar),
             streams: stream::group(files).into(),
             errors: errors.into(),
             ..self.clone()

@@ -14,6 +14,8 @@ use crate::{Clock, Key};
 #[must_use]
 pub struct OpenOptions {
     pub(super) assumed_hz: u64,
+    pub(super) true_hz: Option<u64>,
+    pub(super) uses_dates: bool,
     pub(super) key: Option<Key>,
 }
 
@@ -21,6 +23,8 @@ impl Default for OpenOptions {
     fn default() -> Self {
         Self {
             assumed_hz: Clock::DEFAULT_HZ,
+            true_hz: None,
+            uses_dates: false,
             key: None,
         }
     }
@@ -31,6 +35,18 @@ impl OpenOptions {
     pub fn frequency_hz(self, frequency_hz: u64) -> Self {
         let assumed_hz = frequency_hz.max(1);
         Self { assumed_hz, ..self }
+    }
+
+    /// The frequency of all timestamps, in place of any that the metadata declares.
+    pub fn true_frequency_hz(self, frequency_hz: u64) -> Self {
+        let true_hz = Some(frequency_hz.max(1));
+        Self { true_hz, ..self }.frequency_hz(frequency_hz)
+    }
+
+    /// Whether times follow the [`Dates`](crate::Dates) that a capture has kept beside its trace,
+    /// where it has. By default they follow the metadata's clock, as in Babeltrace.
+    pub fn dates(self, uses_dates: bool) -> Self {
+        Self { uses_dates, ..self }
     }
 
     /// The key of encrypted packets.

@@ -4,9 +4,10 @@ use std::sync::Arc;
 use std::sync::atomic::{AtomicU64, Ordering};
 
 use super::block::{Arrival, Block, Packet};
-use super::file::{Frame, StreamFile};
+use super::file::{Frame, StreamFile, TRAILER_BYTES};
 use super::open_file::OpenFile;
-use super::{Stream, TraceError, TraceErrorKind, piece, seek};
+use super::{Stream, TraceError, TraceErrorKind, omitted, piece, seek};
+use crate::shape::Annex;
 use crate::{Envelope, Reading, limits};
 
 /// The memory for the blocks of all the streams that are read side by side.
@@ -186,15 +187,31 @@ impl Packets {
     ) -> usize {
         let end = start + frame.bytes as usize;
         if !self.is_repeat(envelope) {
+            let is_alone = self.last.is_none();
             let arrival = Some(self.arrive(envelope));
-            block.packets.push(Packet {
+            let packet = Packet {
                 bytes: start..end,
                 extent: frame.extent,
                 has_checksum: frame.has_checksum,
                 arrival,
-            });
+            };
+            let folder = &block.file.folder;
+            let padding = start + frame.extent.end.div_ceil(8) as usize
+                ..end - TRAILER_BYTES * usize::from(folder.has_trailer);
+            // A seek may land on a packet whose counts have none to be compared with.
+            match Annex::read(&block.bytes[padding]).filter(|_| folder.has_annexes && !is_alone) {
+                Some(annex) => omitted::add_with_annex(&mut block.packets, packet, annex),
+                None => block.packets.push(packet),
+            }
         }
         self.offset += frame.bytes;
+        if let Some(tail) = block
+            .file
+            .tail
+            .filter(|it| it.bytes == self.offset && !self.is_growing)
+        {
+            omitted::add_tail(&mut block.packets, tail);
+        }
         end
     }
 
@@ -277,6 +294,8 @@ impl Packets {
                 .packet_seq_num
                 .map(|count| gain(count, last.sequence).saturating_sub(1)),
             is_first,
+            is_stored: true,
+            marks_gaps: self.file().folder.marks_gaps,
         }
     }
 }

@@ -137,7 +137,7 @@ impl Reader {
         let track = &self.tracks[index];
         track.event().map(|(block, packet, event)| Record {
             stream: &track.packets.stream,
-            time: block.file.time.map(|_| event.time),
+            time: block.has_time().then_some(event.time),
             serial: event.serial,
             event: Event {
                 content: block.content(packet),

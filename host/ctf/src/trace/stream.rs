@@ -8,7 +8,7 @@ use std::sync::Arc;
 
 use super::file::StreamFile;
 use super::seek;
-use crate::{Envelope, Identity, Metadata, StreamClass, Uuid};
+use crate::{Dates, Envelope, Identity, Metadata, StreamClass, Uuid};
 
 /// A sequence of packets from one source. Rotation may have spread it over several files, and over
 /// several traces that share a UUID.
@@ -62,17 +62,33 @@ impl Stream {
 
     /// The frequency of its clock, declared or assumed, if it has times.
     pub fn frequency_hz(&self) -> Option<u64> {
-        self.files[0].time.map(|time| time.frequency_hz)
+        Some(self.files[0].time.as_ref()?.frequency_hz)
+    }
+
+    /// The dates that its times follow, if it was [opened with](super::OpenOptions::dates) any.
+    pub fn dates(&self) -> Option<&Dates> {
+        self.files[0].time.as_ref()?.dates.as_ref()
     }
 
     /// When its clock had this count, if it has times. See [`Record::time`](super::Record::time).
     pub fn time_of(&self, cycles: u64) -> Option<i64> {
-        self.files[0].time?.nanoseconds(cycles)
+        self.files[0].time.as_ref()?.nanoseconds(cycles)
     }
 
     /// The first count of its clock whose time is no earlier than `time`, if it has times.
     pub fn cycle_at(&self, time: i64) -> Option<u64> {
-        Some(self.last().time?.cycle_at(time))
+        Some(self.last().time.as_ref()?.cycle_at(time))
+    }
+
+    /// The count of its clock whose time is nearest to `time`, if it has times.
+    pub fn cycle_near(&self, time: i64) -> Option<u64> {
+        let steady = Dates::steady(self.frequency_hz()?, (0, self.time_of(0)?));
+        Some(
+            self.dates()
+                .unwrap_or(&steady)
+                .cycle_near(time)
+                .clamp(0, u64::MAX.into()) as u64,
+        )
     }
 
     pub(super) fn key(&self) -> StreamKey {

@@ -132,7 +132,7 @@ impl Track {
 
     pub(super) fn first_time(mut self) -> Option<i64> {
         let file = self.packets.file();
-        let time_base = file.time?;
+        let time_base = file.time.clone()?;
         let begin = (file.first.timestamp_begin).and_then(|begin| time_base.nanoseconds(begin.raw));
         begin.or_else(|| {
             while self.advance(&Selection::ALL).is_some() && self.note.take().is_some() {}
@@ -141,7 +141,7 @@ impl Track {
     }
 
     pub(super) fn last_time(mut self) -> Option<i64> {
-        self.packets.file().time?;
+        self.packets.file().time.as_ref()?;
         self.seek(i64::MAX);
         while self.advance(&Selection::ALL).is_some() {}
         self.packet_end
@@ -222,7 +222,7 @@ impl Track {
     /// Makes ready the selected events of the next run: events whose time does not step back, and that
     /// lie on one side of each end of the selection. So only its first and last need a close look.
     fn sift(&mut self, selection: &Selection) {
-        let (rest, time_base) = (&self.found[self.sifted..], self.time_base);
+        let (rest, time_base) = (&self.found[self.sifted..], &self.time_base);
         let first = match time_base.nanoseconds(rest[0].clock) {
             Some(time) if time >= self.time => time,
             odd => return self.meet_odd_time(odd),
@@ -239,7 +239,7 @@ impl Track {
             false => &rest[..rest[..rising].partition_point(is_alike)],
         };
         let last_clock = run[run.len() - 1].clock;
-        let quick = time_base.up_to(last_clock);
+        let quick = time_base.between(run[0].clock, last_clock);
         let time = |found: &Found| match quick {
             Some(quick) => quick.nanoseconds(found.clock),
             None => time_base.nanoseconds(found.clock).unwrap_or(first),
@@ -425,7 +425,7 @@ impl Track {
             if folder.is_none_or(|folder| !Arc::ptr_eq(&folder, &block.file.folder)) {
                 self.forget_selection();
             }
-            self.time_base = block.file.time.unwrap_or(TimeBase::NONE);
+            self.time_base = block.file.time.clone().unwrap_or(TimeBase::NONE);
             (self.block, self.packet) = (Some(Arc::new(block)), 0);
             self.block_serial += 1;
         }

@@ -1,5 +1,6 @@
 //! Finds the sectors of zeros that a power cut leaves at the end of a file.
 
+use std::ops::Range;
 use std::path::Path;
 
 use super::folder::Folder;
@@ -36,6 +37,17 @@ pub(super) fn unless_unwritten(
     };
     let tear = (error.kind() == TraceErrorKind::Damaged).then(tear);
     tear.flatten().unwrap_or(error)
+}
+
+/// `error`, unless it lies in the `rest` of a file and that is all zeros.
+pub(super) fn unless_zeros(error: TraceError, rest: Range<u64>) -> TraceError {
+    match written_bytes(error.path(), rest.start, rest.end) {
+        Ok(written) if written == rest.start && !rest.is_empty() => {
+            let cause = format_args!("the file holds only zeros from byte {written} on");
+            TraceError::torn(error.path(), rest, cause)
+        }
+        _ => error,
+    }
 }
 
 /// Where the last sector that is not all zeros ends, or else `from`.

@@ -92,24 +92,40 @@ impl Shapes {
     pub fn write_aliases(&self, out: &mut String, next: usize, last: Option<ShapeId>) -> usize {
         let end = last.map_or(0, |last| last.0 + 1).max(next);
         for id in (next..end).map(ShapeId).filter(|&id| self.is_alias(id)) {
-            out.push_str("\ntypealias ");
-            self.spell_out(out, id, 0);
-            let _ = writeln!(out, " := {ALIAS_PREFIX}{};", id.0);
+            if self.is_structure(id) {
+                let _ = write!(out, "\nstruct {ALIAS_PREFIX}{}", id.0);
+                self.spell_out_body(out, id, 0);
+                out.push_str(";\n");
+            } else {
+                out.push_str("\ntypealias ");
+                self.spell_out(out, id, 0);
+                let _ = writeln!(out, " := {ALIAS_PREFIX}{};", id.0);
+            }
         }
         end
     }
 
     pub fn write(&self, out: &mut String, id: ShapeId, indent: usize) {
         if self.is_alias(id) {
-            let _ = write!(out, "{ALIAS_PREFIX}{}", id.0);
+            let keyword = if self.is_structure(id) { "struct " } else { "" };
+            let _ = write!(out, "{keyword}{ALIAS_PREFIX}{}", id.0);
         } else {
             self.spell_out(out, id, indent);
         }
     }
 
     fn spell_out(&self, out: &mut String, id: ShapeId, indent: usize) {
+        out.push_str(&self.entries[id.0].shape.head);
+        self.spell_out_body(out, id, indent);
+    }
+
+    /// Trace Compass refuses an event header that is an alias, so a structure has a name of its own.
+    fn is_structure(&self, id: ShapeId) -> bool {
+        self.entries[id.0].shape.head == "struct"
+    }
+
+    fn spell_out_body(&self, out: &mut String, id: ShapeId, indent: usize) {
         let shape = &self.entries[id.0].shape;
-        out.push_str(&shape.head);
         if let Some(lines) = &shape.body {
             out.push_str(" {\n");
             for line in lines {

@@ -132,6 +132,7 @@ impl<'a> Text<'a> {
         let is_single = matches!(ty, FieldType::Float(float) if float.bits() <= 32);
         let text = &mut self.text;
         match (value, value.integer()) {
+            (Value::WideInteger(value), _) => write!(text, "{value}"),
             (Value::Boolean(value), _) => write!(text, "{value}"),
             (Value::Float(value), _) if is_single => write!(text, "{:?}", *value as f32),
             (Value::Float(value), _) => write!(text, "{value:?}"),

@@ -6,10 +6,11 @@ use std::time::Duration;
 
 use hwtrace_analysis::MarkKind;
 use hwtrace_analysis::figures::plural;
-use hwtrace_capture::link::About;
+
 use hwtrace_capture::{Notice, Snapshot, Stamped, StreamSummary};
 
-use crate::log::{self, Entry, Health};
+use super::links::Links;
+use crate::log::{Entry, Health};
 use crate::plots::Marks;
 use crate::plots::series::{Bin, Series};
 
@@ -99,11 +100,13 @@ impl History {
             let kind = match notice {
                 Notice::Reset { .. } | Notice::NewMetadata { .. } => Some(MarkKind::Reset),
                 Notice::DeviceTriggered { cause, .. } => Some(MarkKind::Trigger(cause.clone())),
-                _ => log::trigger(notice).map(|(_, cause)| MarkKind::Trigger(cause.into())),
+                _ => notice
+                    .trigger()
+                    .map(|(_, cause)| MarkKind::Trigger(cause.into())),
             };
             kind.inspect(|kind| self.marks.add(elapsed.as_nanos() as i64, kind));
         }
-        let mut entries = (notices.iter().map(|n| Entry::of_notice(n.time, &n.notice))).peekable();
+        let mut entries = (notices.iter().map(Entry::of_notice)).peekable();
         if let (missed @ 1.., Some(first)) = (fresh - notices.len(), entries.peek()) {
             let words = format!("log.jsonl has {} here", plural(missed as u64, "more line"));
             self.log
@@ -124,15 +127,18 @@ impl History {
     }
 
     /// The share of the link that is in use, and its bytes per second, if that is known.
-    pub fn load(&self, about: &About) -> Option<(f64, u64)> {
-        let capacity = about.bytes_per_second?;
+    pub fn load(&self, links: &Links) -> Option<(f64, u64)> {
+        let capacity = links.bytes_per_second()?;
         let share = self.bytes_per_second() / capacity as f64;
         Some((share.min(1.0), capacity))
     }
 
     pub fn events_per_second(&self, stream: &StreamSummary) -> f64 {
         self.rate(|snapshot| {
-            let same = snapshot.streams.iter().find(|other| other.id == stream.id);
+            let same = snapshot
+                .streams
+                .iter()
+                .find(|other| (&other.device, other.id) == (&stream.device, stream.id));
             same.map_or(0, |stream| stream.counts.events)
         })
     }

@@ -8,7 +8,7 @@ use hwtrace_analysis::{
     Event, GRACE_NS, Live, Mark, MarkKind, Observer, Orders, Stats, Stream, StreamId, counts_losses,
 };
 use hwtrace_capture::{Batch, TappedPacket, TappedStream};
-use hwtrace_ctf::Metadata;
+use hwtrace_ctf::{Dates, Metadata};
 use hwtrace_query::Subject;
 
 use super::archive::Archive;
@@ -37,9 +37,8 @@ pub struct Intake {
     pub now: i64,
     /// Events that the tap had no room for.
     pub skipped_events: u64,
-    run: Option<u64>,
-    /// This run's streams, by their id and instance.
-    feeds: HashMap<(u64, Option<u64>), Feed>,
+    /// The streams of each device's latest run: by the device's position, their id and their instance.
+    feeds: HashMap<(usize, u64, Option<u64>), Feed>,
     /// When a packet last came.
     heard: Duration,
 }
@@ -60,8 +59,8 @@ pub struct Keeper {
     /// By stream and class: the events in the batches at hand that are still to come.
     ahead: Vec<Vec<u64>>,
     hits_left: usize,
-    /// This run's streams, each with the time at which its clock was 0.
-    zeros: Vec<(String, i64)>,
+    /// By a stream's name, the clock that its rows are stamped by. Of several devices, that is the first's.
+    clocks: Vec<(String, Dates)>,
 }
 
 impl Sink for Keeper {
@@ -89,9 +88,13 @@ impl Sink for Keeper {
 
     /// The list shows the device's own times.
     fn take(&mut self, mut row: Row, hits: Hits) {
-        let own = self.zeros.iter().find(|(name, _)| **name == *row.stream);
-        let zero = own.or(self.zeros.first()).map_or(0, |(_, zero)| *zero);
-        row.stamp_ns = row.stamp_ns.map(|time| time.saturating_sub(zero));
+        let own = self.clocks.iter().rfind(|(name, _)| **name == *row.stream);
+        if let Some((_, dates)) = own.or(self.clocks.first()) {
+            let stamp = |time| {
+                (dates.cycle_near(time) * 1_000_000_000 / i128::from(dates.frequency_hz())) as i64
+            };
+            row.stamp_ns = row.stamp_ns.map(stamp);
+        }
         self.hits_left = self.hits_left.saturating_sub((hits != 0).into());
         self.archive.push(row, hits, self.room);
     }
@@ -110,7 +113,7 @@ impl Intake {
             former,
             now: 0,
             skipped_events: 0,
-            run: None,
+
             feeds: HashMap::new(),
             heard: Duration::ZERO,
         }
@@ -199,13 +202,20 @@ impl Intake {
     /// Gets ready for a packet, and gives the number of its stream.
     fn follow(&mut self, packet: &TappedPacket) -> StreamId {
         let (stream, id) = (&packet.stream, packet.stream.summary.id);
-        if self.run.replace(id.run).is_some_and(|run| run != id.run) {
-            self.end_run();
+        let is_over = |_: &_, it: &mut Feed| {
+            it.stream.device == stream.device && it.stream.summary.id.run != id.run
+        };
+        let over = Vec::from_iter(self.feeds.extract_if(is_over).map(|(_, it)| it.id));
+        if !over.is_empty() {
+            self.live.end_streams(over, &mut self.observer);
+            if self.live.is_spent() {
+                self.end_run();
+            }
         }
-        let key = (id.stream_id, id.stream_instance_id);
+        let key = (stream.device, id.stream_id, id.stream_instance_id);
         let known = self.feeds.remove(&key);
         if (known.as_ref()).is_none_or(|feed| !Arc::ptr_eq(&feed.stream, stream)) {
-            self.learn(metadata(stream));
+            self.learn(stream);
         }
         let (id, end) = known.map_or_else(|| (self.add(stream), None), |it| (it.id, it.end));
         if packet.follows_skip {
@@ -221,8 +231,8 @@ impl Intake {
     }
 
     #[cold]
-    fn learn(&mut self, metadata: &Arc<Metadata>) {
-        self.live.learn(metadata);
+    fn learn(&mut self, stream: &TappedStream) {
+        self.live.learn(metadata(stream), &stream.summary.device);
         if *self.former.subjects != *self.live.subjects() {
             let subjects: Arc<[Subject]> = self.live.subjects().into();
             self.observer.1.0.subjects = Arc::clone(&subjects);
@@ -235,21 +245,34 @@ impl Intake {
     #[cold]
     fn add(&mut self, tapped: &TappedStream) -> StreamId {
         let (name, groups) = (tapped.summary.label(), &self.former.groups);
-        let class = (metadata(tapped), tapped.class_index);
+        let (class, device) = (
+            (metadata(tapped), tapped.class_index),
+            &tapped.summary.device,
+        );
         let stream = Stream {
             run: format!("run {}", tapped.summary.id.run),
             group: (groups.iter().position(|it| it.name == name)).unwrap_or(groups.len()),
-            frequency_hz: tapped.frequency_hz,
+            device: device.clone(),
+            board: device.clone(),
             counts_losses: counts_losses(&class.0.streams[class.1]),
-            name: name.clone(),
+            name: tapped.summary.own_label(),
             ..Stream::default()
         };
-        let id = self.live.add_stream(stream, class, tapped.zero_ns);
+        let id = self.live.add_stream(
+            stream,
+            class,
+            tapped.dates.as_ref(),
+            (tapped.device, tapped.summary.id.run),
+        );
         self.name_streams();
         let room = recent::room(self.former.types());
         let keeper = &mut self.lister().sink;
         keeper.room = room;
-        keeper.zeros.push((name, tapped.zero_ns));
+        if device.is_empty() || keeper.clocks.is_empty() {
+            keeper
+                .clocks
+                .extend(tapped.dates.clone().map(|dates| (name, dates)));
+        }
         keeper.ahead.push(Vec::new());
         id
     }
@@ -272,7 +295,7 @@ impl Intake {
         std::mem::swap(&mut self.observer.0, &mut self.former.stats);
         self.feeds.clear();
         let keeper = &mut self.lister().sink;
-        (keeper.zeros, keeper.ahead) = Default::default();
+        (keeper.clocks, keeper.ahead) = Default::default();
     }
 
     /// Renews the statistics, and keeps the rows that a key can go to.

@@ -2,6 +2,7 @@
 //!
 //! | Module | Its job |
 //! |---|---|
+//! | `links` | what is being captured: [`Links`] |
 //! | `history` | the link's rate and the log, from snapshots, whose counts are exact |
 //! | `verdict` | how the capture is going, by those |
 //! | `intake` | feeds the tap's packets to the analysis |
@@ -13,9 +14,11 @@
 mod archive;
 mod history;
 mod intake;
+mod links;
 mod model;
 mod pace;
 mod recent;
 mod verdict;
 
+pub use links::Links;
 pub use model::LiveModel;

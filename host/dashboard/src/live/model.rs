@@ -5,7 +5,7 @@ use std::time::Duration;
 
 use hwtrace_analysis::figures::{bytes, clock, count, duration, plural, printable};
 use hwtrace_capture::control::{Device, TriggerState};
-use hwtrace_capture::link::About;
+
 use hwtrace_capture::{Batch, Options, Snapshot, StreamSummary};
 use hwtrace_query::SubjectId;
 use jiff::Timestamp;
@@ -14,10 +14,11 @@ use jiff::tz::TimeZone;
 use super::archive::Archive;
 use super::history::History;
 use super::intake::Intake;
+use super::links::Links;
 use super::pace::Pace;
 use super::verdict;
 use crate::list::filter::Filter;
-use crate::log::{self, Entry};
+use crate::log::Entry;
 use crate::model::{Account, Action, Lens, Listing, Model, Moment, StreamAccount, Traffic, places};
 use crate::plots::Plots;
 use crate::statistics::Statistics;
@@ -44,7 +45,7 @@ const AUTOMATIC_WIDTHS: (usize, usize) = (5, 7);
 
 /// A running capture.
 pub struct LiveModel {
-    about: About,
+    links: Links,
     dir: String,
     zone: TimeZone,
     elapsed: Duration,
@@ -69,9 +70,9 @@ struct Still {
 
 impl LiveModel {
     /// Of a capture with these `options`, whose log is shown in `zone`.
-    pub fn new(about: About, options: &Options, zone: TimeZone) -> Self {
+    pub fn new(links: Links, options: &Options, zone: TimeZone) -> Self {
         Self {
-            about,
+            links,
             dir: printable(&options.dir.to_string_lossy()),
             zone,
             elapsed: Duration::ZERO,
@@ -89,7 +90,7 @@ impl LiveModel {
     pub fn take(&mut self, elapsed: Duration, snapshot: Arc<Snapshot>, batches: &[Batch]) {
         self.intake.take(batches, elapsed);
         let news = self.history.news(&snapshot).iter();
-        for (time, cause) in news.filter_map(|it| log::trigger(&it.notice)) {
+        for (time, cause) in news.filter_map(|it| it.notice.trigger()) {
             self.intake.trigger(time, cause);
         }
         self.history.push(elapsed, &snapshot);
@@ -168,7 +169,10 @@ impl LiveModel {
         self.listing.select((time, 0), subject);
         let is_whole = (self.paused.as_ref()).is_some_and(|it| it.archive.is_whole_at(time));
         (!is_whole).then(|| {
-            let time = Timestamp::from_nanosecond(time.into()).unwrap_or_default();
+            let time = Timestamp::from_nanosecond(
+                i128::from(time) + i128::from(self.snapshot.date_shift_ns),
+            )
+            .unwrap_or_default();
             let time = self.zone.to_datetime(time).strftime("%T%.9f");
             format!(
                 "Not all are kept. For all: g {time} in hwtrace view {}",
@@ -228,7 +232,7 @@ impl Model for LiveModel {
         let totals = &self.snapshot.totals;
         let mut streams: Vec<_> = self.snapshot.streams.iter().collect();
         streams.sort_by_cached_key(|stream| stream.label());
-        let run = totals.runs.saturating_sub(1);
+        let run = streams.iter().map(|it| it.id.run).max().unwrap_or(0);
         let trigger = match verdict::trigger(&self.snapshot) {
             _ if self.snapshot.is_holding => "holding for a trigger  ",
             None => "",
@@ -238,9 +242,9 @@ impl Model for LiveModel {
         };
         let skipped = Some(self.intake.skipped_events).filter(|&events| events > 0);
         Account {
-            title: format!("{} → {}", self.about.name, self.dir),
+            title: format!("{} → {}", self.links.names(), self.dir),
             progress: format!("{trigger}run {run}  {}", clock(self.elapsed)),
-            verdict: verdict::of(&self.snapshot, &self.history, &self.about, self.elapsed),
+            verdict: verdict::of(&self.snapshot, &self.history, &self.links, self.elapsed),
             places: places(
                 totals.counts.events_discarded,
                 [totals.counts.packets_lost, Some(totals.packets_corrupt)],
@@ -272,7 +276,7 @@ impl Model for LiveModel {
                 bytes(totals.bytes),
                 count(totals.counts.events)
             ),
-            load: self.history.load(&self.about),
+            load: self.history.load(&self.links),
             label: |rate| bytes(rate as u64) + "/s",
             series,
             marks: &self.history.marks,

@@ -4,10 +4,11 @@ use std::time::Duration;
 
 use hwtrace_analysis::figures::clock;
 use hwtrace_capture::control::TriggerState;
-use hwtrace_capture::link::About;
+
 use hwtrace_capture::{Snapshot, Trouble};
 
 use super::history::History;
+use super::links::Links;
 use crate::log::Health::{Bad, Doubtful, Good};
 use crate::model::Verdict;
 
@@ -24,7 +25,7 @@ pub fn trigger(snapshot: &Snapshot) -> Option<TriggerState> {
     Some(snapshot.device.as_ref()?.trigger.as_ref()?.state)
 }
 
-pub fn of(snapshot: &Snapshot, history: &History, about: &About, elapsed: Duration) -> Verdict {
+pub fn of(snapshot: &Snapshot, history: &History, links: &Links, elapsed: Duration) -> Verdict {
     let verdict = |health, word, headline: &str, advice: &str| Verdict {
         health,
         word,
@@ -36,7 +37,7 @@ pub fn of(snapshot: &Snapshot, history: &History, about: &About, elapsed: Durati
     let since = |time: Duration| elapsed.saturating_sub(time);
     let quiet = since(history.last_bytes.unwrap_or_default());
     let is_full = history
-        .load(about)
+        .load(links)
         .is_some_and(|(share, _)| share >= SATURATED);
 
     if let Some(time) = snapshot.stalled {
@@ -46,11 +47,20 @@ pub fn of(snapshot: &Snapshot, history: &History, about: &About, elapsed: Durati
     } else if let Some(cause) = &snapshot.away {
         let advice = format!("{cause}. The capture will go on in the same folder.");
         verdict(Bad, "away", "Waiting for the device to come back.", &advice)
-    } else if let Some(trouble) = &snapshot.trouble
+    } else if let Some((link, trouble)) = snapshot.troubles.first()
         && elapsed >= Trouble::GRACE
     {
-        let headline = format!("Nothing to store: {}.", trouble.cause());
-        verdict(Bad, "stuck", &headline, &trouble.advice(about.medium))
+        let about = &links.abouts[*link];
+        let headline = match links.abouts.len() {
+            1 => format!("Nothing to store: {}.", trouble.cause()),
+            _ => format!("Nothing to store from {}: {}.", about.name, trouble.cause()),
+        };
+        verdict(
+            Bad,
+            "stuck",
+            &headline,
+            &(links.advice)(trouble, about.medium),
+        )
     } else if totals.counts.packets == 0 {
         verdict(Doubtful, "waiting", "Waiting for the first packet.", "")
     } else if quiet >= SILENCE {
@@ -74,9 +84,20 @@ pub fn of(snapshot: &Snapshot, history: &History, about: &About, elapsed: Durati
     } else if let Some(last) = history.last_discard.max(history.last_link_loss) {
         let headline = format!("Receiving. The last loss was {} ago.", clock(since(last)));
         verdict(Doubtful, "had losses", &headline, "View 6 lists them.")
-    } else if !totals.is_lossless() {
-        let advice = "This producer's packets do not reveal every kind of loss.";
-        verdict(Doubtful, "receiving", "Receiving.", advice)
+    } else if snapshot.completeness.verdict() == Some(false) {
+        verdict(
+            Doubtful,
+            "had losses",
+            "Receiving.",
+            &snapshot.completeness.to_string(),
+        )
+    } else if !snapshot.completeness.is_complete() {
+        verdict(
+            Doubtful,
+            "receiving",
+            "Receiving.",
+            &snapshot.completeness.to_string(),
+        )
     } else {
         let advice = match is_full {
             true => "But the link is nearly full: a burst may overflow the source's buffer.",
@@ -94,7 +115,7 @@ pub fn of(snapshot: &Snapshot, history: &History, about: &About, elapsed: Durati
 mod tests {
     use std::sync::Arc;
 
-    use hwtrace_capture::link::Medium;
+    use hwtrace_link::{About, Medium};
 
     use super::*;
 
@@ -104,6 +125,10 @@ mod tests {
             name: String::new(),
             medium: Medium::Demo,
             bytes_per_second: Some(1_200_000),
+        };
+        let links = Links {
+            abouts: vec![about],
+            advice: |_, _| String::new(),
         };
         let verdict = |bytes, change: fn(&mut Snapshot), seconds: &[u64]| {
             let (mut history, mut snapshot) = (History::new(), Snapshot::default());
@@ -116,7 +141,7 @@ mod tests {
                 elapsed = Duration::from_secs(second);
                 history.push(elapsed, &snapshot);
             }
-            let verdict = of(&snapshot, &history, &about, elapsed);
+            let verdict = of(&snapshot, &history, &links, elapsed);
             format!("{} {}", verdict.headline, verdict.advice)
         };
         let discard = |snapshot: &mut Snapshot| snapshot.totals.counts.events_discarded = Some(1);
@@ -133,7 +158,7 @@ mod tests {
             ),
             (verdict(9, overrun, &[1]), "This host is not keeping up"),
             (
-                verdict(9, |s| s.totals.counts.packets_lost = None, &[1]),
+                verdict(9, |s| s.completeness.add_counts(Some(0), None), &[1]),
                 "do not reveal",
             ),
             (

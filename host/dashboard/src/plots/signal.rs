@@ -266,6 +266,7 @@ mod tests {
             is_context: false,
         };
         let counter = Subject {
+            device: String::new(),
             name: "bytes".into(),
             kind: Kind::Counter,
             fields: vec![total],

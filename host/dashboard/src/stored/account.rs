@@ -1,7 +1,7 @@
 //! How a stored trace stands, as far as it has been read.
 
-use hwtrace_analysis::StoredTrace;
 use hwtrace_analysis::figures::plural;
+use hwtrace_analysis::{Completeness, StoredTrace};
 use hwtrace_ctf::Totals;
 use serde_json::Value;
 
@@ -39,13 +39,18 @@ pub fn streams(trace: &StoredTrace, survey: &Survey) -> Vec<StreamAccount> {
     accounts
 }
 
-/// `summary` is the capture's, and `unfinished` says how much has been read unless that is all.
-pub fn verdict(survey: &Survey, summary: &Value, unfinished: Option<&str>) -> Verdict {
+/// `summary` and `noted` are the capture's, and `unfinished` says how much has been read unless that is all.
+pub fn verdict(
+    survey: &Survey,
+    (summary, noted): (&Value, &Completeness),
+    unfinished: Option<&str>,
+) -> Verdict {
     let totals = totals(survey);
     let events = plural(totals.events, "event");
     let windows = summary["flight_recorder"]["windows"].as_u64();
-    let has_loss = totals.events_discarded.max(totals.packets_lost) > Some(0)
-        || windows.is_none() && summary["packets_corrupt"].as_u64() > Some(0);
+    let mut completeness = noted.clone();
+    completeness.add_counts(totals.events_discarded, totals.packets_lost);
+    let reasons = completeness.to_string();
     let (health, word, headline, advice) = match (&survey.error, unfinished) {
         (Some(error), _) => (
             Bad,
@@ -57,15 +62,14 @@ pub fn verdict(survey: &Survey, summary: &Value, unfinished: Option<&str>) -> Ve
             let advice = "The counts will grow. Every view works meanwhile.";
             (Doubtful, "reading", format!("So far, {read}."), advice)
         }
-        _ if has_loss => {
+        _ if completeness.verdict() == Some(false) => {
             let advice = "View 6 lists them.";
             (Bad, "has losses", format!("{events}, with losses."), advice)
         }
-        _ if totals.is_lossless() => (Good, "no loss", format!("{events}. Nothing was lost."), ""),
-        _ => {
-            let advice = "Their packets do not reveal every kind of loss.";
-            (Doubtful, "loss unknown", format!("{events}."), advice)
+        _ if completeness.is_complete() => {
+            (Good, "no loss", format!("{events}. Nothing was lost."), "")
         }
+        _ => (Doubtful, "loss unknown", format!("{events}."), &*reasons),
     };
     let between = windows.map_or(String::new(), |windows| {
             format!(

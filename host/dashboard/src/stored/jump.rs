@@ -19,9 +19,8 @@ pub fn cycles(text: &str, trace: &Trace, cursor: i64) -> Option<i64> {
         return None;
     };
     let place = |(stream, period): (&Stream, Option<Window>)| {
-        let (period, since_ns) = (period?, cursor.saturating_sub(stream.time_of(0)?));
         // Times are rounded, so cycles are counted from a cycle and not from a time.
-        let here = (since_ns as f64 * stream.frequency_hz()? as f64 / 1e9).round() as u64;
+        let (period, here) = (period?, stream.cycle_near(cursor)?);
         let time = stream.time_of(match text.chars().next()? {
             '+' => here.saturating_add(cycles),
             '-' => here.saturating_sub(cycles),

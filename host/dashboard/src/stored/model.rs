@@ -3,8 +3,8 @@
 use std::path::Path;
 use std::sync::Arc;
 
-use hwtrace_analysis::StoredTrace;
 use hwtrace_analysis::figures::{bytes, count, duration, printable, rounded};
+use hwtrace_analysis::{Completeness, StoredTrace};
 use jiff::Timestamp;
 use jiff::tz::TimeZone;
 
@@ -34,6 +34,7 @@ pub struct StoredModel {
     whole: Window,
     /// The capture's own.
     summary: serde_json::Value,
+    noted: Completeness,
     surveying: Job<Survey>,
     survey: Survey,
     closeup: Option<Closeup>,
@@ -73,6 +74,7 @@ impl StoredModel {
         };
         Self {
             trace_has_time: ends.is_some(),
+            noted: Completeness::noted_of(trace.trace(), dir, true),
             dir: printable(&dir.to_string_lossy()),
             zone,
             summary,
@@ -228,7 +230,7 @@ impl Model for StoredModel {
                 true => format!("{date}  {}", duration(series::width(&self.whole))),
                 false => "no timestamps".into(),
             },
-            verdict: account::verdict(survey, &self.summary, caveat.as_deref()),
+            verdict: account::verdict(survey, (&self.summary, &self.noted), caveat.as_deref()),
             places: places(
                 totals.events_discarded,
                 [totals.packets_lost, noted("packets_corrupt")],

@@ -133,7 +133,7 @@ impl Class {
     }
 
     fn plot_rate(&self, event: &Event, increase: Increase, earliest: i64, tracks: &mut Tracks) {
-        let length = Length::between(increase.since, event.time, event.stream.hz());
+        let length = Length::between(increase.since, event.time, event.stream.timebase());
         if let Some(rate) = length.rate(increase.amount.rounded()) {
             let track = *(self.rate).get_or_init(|| derived(event, "per_second", "/s", tracks));
             tracks.sample(

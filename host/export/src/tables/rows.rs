@@ -63,7 +63,7 @@ impl<'a, T: Table> Tables<'a, T> {
     fn add_span_table(&mut self, span: &Span) -> Result<()> {
         let subjects = self.trace.subjects();
         let (name, layout) = (
-            &subjects[span.subject].name,
+            &subjects[span.subject].full_name(),
             SpanLayout::new(&subjects[span.subject]),
         );
         let mut events = subjects.iter().filter(|it| it.kind != SubjectKind::Span);

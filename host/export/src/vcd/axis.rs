@@ -2,7 +2,8 @@
 
 use std::ops::Range;
 
-use hwtrace_ctf::Clock;
+use hwtrace_analysis::Stream;
+use hwtrace_ctf::{Clock, Dates};
 
 /// Each is a tenth of the one before.
 const UNITS: [&str; 7] = ["1ns", "100ps", "10ps", "1ps", "100fs", "10fs", "1fs"];
@@ -20,8 +21,10 @@ pub struct Axis {
 }
 
 /// Finds the steps of one clock's cycles.
-#[derive(Clone, Copy)]
+#[derive(Clone)]
 pub struct Ruler {
+    /// Present if its cycles drift against the axis, whose steps then follow their dates.
+    drift: Option<(Dates, Axis)>,
     /// The step of cycle 0.
     origin: i128,
     per_second: u64,
@@ -69,12 +72,18 @@ impl Axis {
         since.saturating_mul(self.per_ns)
     }
 
-    /// For a declared clock, or else for one of this frequency that starts at the origin.
-    pub fn ruler(self, clock: Option<&Clock>, assumed_hz: u64) -> Ruler {
-        let hz = clock.map_or(assumed_hz, |it| it.frequency_hz).max(1);
-        let origin_ns = clock.map_or(0, |clock| clock.nanoseconds(0));
+    /// For a `stream` with this declared clock, or else with one that starts at the origin.
+    pub fn ruler(self, stream: &Stream, clock: Option<&Clock>) -> Ruler {
+        let (hz, dates) = (stream.hz().max(1), stream.dates.as_ref());
+        let origin_ns = dates
+            .map(|it| it.date_of(0).into())
+            .or(clock.map(|it| it.nanoseconds(0)))
+            .unwrap_or(0);
         let per_second = self.per_second();
         Ruler {
+            drift: dates
+                .filter(|it| it.knots().len() > 1)
+                .map(|it| (it.clone(), self)),
             origin: (origin_ns - i128::from(self.zero)) * i128::from(self.per_ns),
             per_second,
             hz,
@@ -87,6 +96,11 @@ impl Ruler {
     /// The steps that a cycle lasts.
     #[inline]
     pub fn steps(&self, cycle: u64) -> Range<u64> {
+        if let Some((dates, axis)) = &self.drift {
+            let [start, end] =
+                [cycle, cycle.saturating_add(1)].map(|it| axis.step(dates.date_of(it)));
+            return start..end.max(start + 1);
+        }
         let step = |cycle: u128| {
             let steps = match self.per_cycle {
                 Some(steps) => cycle * u128::from(steps),

@@ -87,7 +87,7 @@ impl<'a> Vcd<'a> {
                 .see(&mut dump, 0, 0, Sight::Observed);
         }
         let ruler = |(named, stream): (&Stream, &hwtrace_ctf::Stream)| {
-            axis.ruler(stream.metadata().clock_of(stream.class()), named.hz())
+            axis.ruler(named, stream.metadata().clock_of(stream.class()))
         };
         let streams = trace.streams().iter().zip(trace.trace().streams());
         Self {
@@ -156,10 +156,7 @@ impl Sink for Vcd<'_> {
         };
         let ruler = &mut self.rulers[event.stream.id];
         let class = self.classes.get(event, || {
-            *ruler = (self.axis).ruler(
-                raw.metadata().clock_of(raw.stream_class()),
-                event.stream.hz(),
-            );
+            *ruler = (self.axis).ruler(event.stream, raw.metadata().clock_of(raw.stream_class()));
             Class::new(event, &self.signals, self.trace)
         })?;
         let Range { start, end } = ruler.steps(raw.clock());

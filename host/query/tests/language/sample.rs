@@ -40,6 +40,7 @@ pub fn unsigned(name: &str, bits: u32) -> Field {
 
 pub fn subject(name: &str, kind: Kind, fields: &[Field]) -> Subject {
     Subject {
+        device: String::new(),
         name: name.into(),
         kind,
         fields: fields.into(),

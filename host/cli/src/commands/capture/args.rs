@@ -1,133 +1,28 @@
-//! The flags of `hwtrace capture`.
+//! The flags of `hwtrace capture`, and how those of several devices are told apart.
 
+use std::ffi::OsString;
 use std::path::PathBuf;
 use std::time::Duration;
 
-use clap::{ArgGroup, ValueEnum};
-use hwtrace_capture::Options;
-use hwtrace_capture::link::{UsbId, UsbMode};
-use hwtrace_hdl::units;
+use clap::{CommandFactory, Parser};
 
+use super::device::Device;
+use super::duration::duration;
 use super::retention::Retention;
-use crate::commands::key::KeyFile;
-
-/// The links that the flags of `--usb` make no sense with.
-const NOT_USB: [&str; 5] = ["uart", "tcp", "udp", "file", "demo"];
-
-/// The same for the flags of `--uart`.
-const NOT_UART: [&str; 5] = ["usb", "tcp", "udp", "file", "demo"];
 
 #[derive(clap::Args)]
-#[command(group = ArgGroup::new("link").required(true))]
 pub struct Args {
-    /// Read an FTDI bridge or a vendor's bulk endpoint; with no id, the one bridge plugged in
-    #[arg(long, value_name = "VID:PID", group = "link", help_heading = "Link")]
-    pub usb: Option<Option<UsbId>>,
-
-    /// Read a serial port or a pseudo-terminal
-    #[arg(long, value_name = "PORT", group = "link", help_heading = "Link")]
-    pub uart: Option<String>,
-
-    /// Connect to a serial server or a debug probe
-    #[arg(long, value_name = "HOST:PORT", group = "link", help_heading = "Link")]
-    pub tcp: Option<String>,
-
-    /// Listen for datagrams at this machine's address, such as 0.0.0.0:9000
-    #[arg(long, value_name = "ADDR:PORT", group = "link", help_heading = "Link")]
-    pub udp: Option<String>,
-
-    /// Read recorded link bytes; - is standard input
-    #[arg(long, value_name = "PATH", group = "link", help_heading = "Link")]
-    pub file: Option<PathBuf>,
-
-    /// Find the packets in a memory image, such as of a ring buffer, and put them in order
-    #[arg(long, value_name = "FILE", group = "link", help_heading = "Link")]
-    #[arg(conflicts_with_all = ["serial", "interface", "endpoint", "usb_mode", "baud"])]
-    #[arg(conflicts_with_all = ["dtr", "rts", "send", "raw"])]
-    pub dump: Option<PathBuf>,
-
-    /// Read the built-in model device, for 10 s unless --duration says otherwise
-    #[arg(long, value_name = "KIND", group = "link", help_heading = "Link")]
-    #[arg(num_args = 0..=1, default_missing_value = "clean", ignore_case = true)]
-    pub demo: Option<DemoKind>,
-
-    /// The USB device's serial number
-    #[arg(long, value_name = "TEXT", conflicts_with_all = NOT_USB, help_heading = "Link")]
-    pub serial: Option<String>,
-
-    /// The USB interface's number, or a bridge's channel, A to D [default: B, if there are several]
-    #[arg(long, value_name = "N", value_parser = interface)]
-    #[arg(conflicts_with_all = NOT_USB, help_heading = "Link")]
-    pub interface: Option<u8>,
-
-    /// The USB bulk IN endpoint, such as 0x81 or 1
-    #[arg(long, value_name = "N", value_parser = endpoint)]
-    #[arg(conflicts_with_all = NOT_USB, help_heading = "Link")]
-    pub endpoint: Option<u8>,
-
-    /// What the USB device is. Without it or --baud, a bridge's mode is left as it is
-    #[arg(long, value_name = "MODE", ignore_case = true)]
-    #[arg(conflicts_with_all = NOT_USB, help_heading = "Link")]
-    pub usb_mode: Option<Mode>,
-
-    /// How many USB reads to keep queued; benchmarks compare with 1
-    #[arg(long, value_name = "N", value_parser = clap::value_parser!(u8).range(1..=128))]
-    #[arg(conflicts_with_all = NOT_USB, hide = true)]
-    pub usb_transfers: Option<u8>,
-
-    /// How long a bulk endpoint may be quiet before a read is cancelled for what it holds
-    #[arg(long, value_name = "TIME", value_parser = duration)]
-    #[arg(conflicts_with_all = NOT_USB, hide = true)]
-    pub usb_flush: Option<Duration>,
-
-    /// The UART's rate, such as 921600 or 3M [default: 115200]
-    #[arg(long, value_name = "N", value_parser = baud)]
-    #[arg(conflicts_with_all = ["tcp", "udp", "file", "demo"], help_heading = "Link")]
-    pub baud: Option<u32>,
-
-    /// Set the port's DTR line. Linux raises it for a moment on opening, which resets some boards
-    #[arg(long, value_name = "LEVEL", conflicts_with_all = NOT_UART, help_heading = "Link")]
-    pub dtr: Option<Level>,
-
-    /// Set the port's RTS line
-    #[arg(long, value_name = "LEVEL", conflicts_with_all = NOT_UART, help_heading = "Link")]
-    pub rts: Option<Level>,
-
-    /// Write this to the link each time that it is opened; \r, \n, \t, \\ and \xNN are escapes
-    #[arg(long, value_name = "TEXT", value_parser = unescape)]
-    #[arg(conflicts_with_all = ["udp", "file", "demo"], help_heading = "Link")]
-    pub send: Option<Box<[u8]>>,
-
-    /// End the capture when the device goes away, rather than wait for it
-    #[arg(long, help_heading = "Link")]
-    pub no_reconnect: bool,
-
     /// A new or empty folder for the trace [default: hwtrace-<date>-<time>]
     #[arg(short, long, value_name = "DIR")]
     pub output: Option<PathBuf>,
-
-    /// The metadata of a device that does not send its own
-    #[arg(long, value_name = "FILE")]
-    pub metadata: Option<PathBuf>,
-
-    /// The clock's frequency, for metadata that declares no clock
-    #[arg(long, value_name = "HZ", default_value = "1GHz", value_parser = units::hertz)]
-    pub clock_freq: u64,
-
-    #[command(flatten)]
-    pub key: KeyFile,
 
     /// Stop after this long, such as 500ms, 90s or 2h; a bare number is seconds
     #[arg(long, value_name = "TIME", value_parser = duration)]
     pub duration: Option<Duration>,
 
-    /// Also keep the link's bytes in this new file, for --file
-    #[arg(long, value_name = "FILE")]
-    pub raw: Option<PathBuf>,
-
-    /// Count larger packets as corrupt
-    #[arg(long, value_name = "SIZE", default_value = "16MiB", value_parser = packet_size)]
-    pub max_packet: usize,
+    /// An event that all devices see at the same instant, such as a shared pulse; their clocks are aligned by it
+    #[arg(long, value_name = "EVENT")]
+    pub sync: Option<String>,
 
     /// Show progress lines in place of the dashboard
     #[arg(long)]
@@ -137,167 +32,57 @@ pub struct Args {
     #[arg(long)]
     pub json: bool,
 
-    /// Exit with 3 unless nothing was discarded, lost or corrupt, and that is known
+    /// Exit with 3 unless the capture is known to be complete
     #[arg(long)]
     pub strict: bool,
 
     #[command(flatten)]
-    pub control: super::control::Flags,
+    pub device: Device,
 
     #[command(flatten)]
     pub retention: Retention,
 }
 
-#[derive(Clone, Copy, PartialEq, Eq, ValueEnum)]
-pub enum DemoKind {
-    /// Loses nothing
-    Clean,
-    /// Drops events, loses packets and flips bits
-    Lossy,
-}
-
-#[derive(Clone, Copy, PartialEq, Eq, ValueEnum)]
-pub enum Level {
-    On,
-    Off,
-}
-
-#[derive(Clone, Copy, PartialEq, Eq, ValueEnum)]
-pub enum Mode {
-    /// An FTDI bridge's UART, at --baud
-    Uart,
-    /// An FTDI bridge's asynchronous 245 FIFO
-    Fifo,
-    /// The synchronous 245 FIFO of an FT232H, or of an FT2232H, where it takes both channels
-    SyncFifo,
-    /// A plain bulk endpoint
-    Bulk,
-}
-
-impl From<Mode> for UsbMode {
-    fn from(mode: Mode) -> Self {
-        match mode {
-            Mode::Uart => Self::Uart,
-            Mode::Fifo => Self::Fifo,
-            Mode::SyncFifo => Self::SyncFifo,
-            Mode::Bulk => Self::Bulk,
-        }
+/// Takes the further devices out of a command line, and leaves one with the first device alone.
+///
+/// A device's flags belong to the link before them or, before any link, to all.
+pub fn split_devices(words: impl Iterator<Item = OsString>) -> (Vec<OsString>, Vec<Device>) {
+    let mut words = Vec::from_iter(words);
+    if words.get(1).is_none_or(|it| it != "capture") {
+        return (words, Vec::new());
     }
-}
-
-fn interface(text: &str) -> Result<u8, &'static str> {
-    match text.trim().to_ascii_uppercase().as_bytes() {
-        [channel @ b'A'..=b'D'] => Ok(channel - b'A'),
-        _ => text
-            .trim()
-            .parse()
-            .map_err(|_| "write a number from 0, or a channel from A to D"),
-    }
-}
-
-fn endpoint(text: &str) -> Result<u8, &'static str> {
-    let text = text.trim().to_ascii_lowercase();
-    let number = match text.strip_prefix("0x") {
-        Some(digits) => u8::from_str_radix(digits, 16),
-        None => text.parse(),
-    };
-    match number {
-        Ok(number @ (0x01..=0x0F | 0x81..=0x8F)) => Ok(number | 0x80),
-        _ => Err("write an IN endpoint's address, 0x81 to 0x8f, or its number, 1 to 15"),
-    }
-}
-
-fn baud(text: &str) -> anyhow::Result<u32> {
-    Ok(units::baud(text)?.try_into()?)
-}
-
-fn packet_size(text: &str) -> anyhow::Result<usize> {
-    Ok(units::bytes(text, Options::MAX_PACKET_CEILING as u64)?.try_into()?)
-}
-
-pub fn duration(text: &str) -> Result<Duration, String> {
-    let duration = match text.trim().parse() {
-        Ok(seconds) => Duration::try_from_secs_f64(seconds).ok(),
-        Err(_) => humantime::parse_duration(&text.to_lowercase()).ok(),
-    };
-    let help = "write a time above zero, such as 500ms, 90s, 2h or \"1h 30m\"";
-    duration
-        .filter(|duration| !duration.is_zero())
-        .ok_or_else(|| help.into())
-}
-
-fn unescape(text: &str) -> Result<Box<[u8]>, String> {
-    let (mut bytes, mut rest) = (Vec::new(), text.as_bytes());
-    let digit = |byte: &u8| char::from(*byte).to_digit(16).map(|digit| digit as u8);
-    loop {
-        let (byte, after) = match rest {
-            [] => return Ok(bytes.into()),
-            [b'\\', b'r', after @ ..] => (Some(b'\r'), after),
-            [b'\\', b'n', after @ ..] => (Some(b'\n'), after),
-            [b'\\', b't', after @ ..] => (Some(b'\t'), after),
-            [b'\\', b'\\', after @ ..] => (Some(b'\\'), after),
-            [b'\\', b'x', high, low, after @ ..] => (
-                digit(high)
-                    .zip(digit(low))
-                    .map(|(high, low)| high << 4 | low),
-                after,
-            ),
-            [byte, after @ ..] => ((*byte != b'\\').then_some(*byte), after),
-        };
-        bytes.push(byte.ok_or(r"a backslash must begin \r, \n, \t, \\ or \xNN")?);
-        rest = after;
-    }
-}
-
-#[cfg(test)]
-mod tests {
-    use super::*;
-
-    #[test]
-    fn durations_are_read_as_people_type_them() {
-        let cases = [
-            ("90", 90_000),
-            ("0.5", 500),
-            ("500ms", 500),
-            ("1.5s", 1500),
-            ("2H", 7_200_000),
-            ("1m 30s", 90_000),
-        ];
-        for (text, milliseconds) in cases {
-            assert_eq!(
-                duration(text),
-                Ok(Duration::from_millis(milliseconds)),
-                "{text}"
+    let mut command = Device::command().disable_help_flag(true);
+    command.build();
+    let links = Vec::from_iter(
+        command
+            .get_groups()
+            .filter(|it| it.get_id() == "link")
+            .flat_map(|it| it.get_args()),
+    );
+    let (mut shared, mut devices, mut is_devices) =
+        (Vec::new(), Vec::<Vec<OsString>>::new(), false);
+    for word in words.split_off(2) {
+        let text = word.to_string_lossy();
+        // Any other word is a value of the flag before it.
+        if text.starts_with('-') && text != "-" {
+            let long = text.strip_prefix("--").and_then(|it| it.split('=').next());
+            let flag = command
+                .get_arguments()
+                .find(|it| long.is_some() && it.get_long() == long);
+            is_devices = flag.is_some();
+            devices.extend(
+                flag.filter(|it| links.contains(&it.get_id()))
+                    .map(|_| shared.clone()),
             );
         }
-        for text in ["", "0", "-1", "nan", "inf", "1e300", "soon"] {
-            assert!(duration(text).is_err(), "{text}");
+        match is_devices {
+            true => devices.last_mut().unwrap_or(&mut shared).push(word),
+            false => words.push(word),
         }
     }
-
-    #[test]
-    fn interfaces_and_endpoints_are_read_as_data_sheets_name_them() {
-        assert_eq!(["0", "a", "B", "3"].map(interface), [0, 0, 1, 3].map(Ok));
-        assert_eq!(
-            ["1", "0x81", "0X8F", "134"].map(endpoint),
-            [0x81, 0x81, 0x8F, 0x86].map(Ok)
-        );
-        for text in ["", "E", "-1", "256"] {
-            assert!(interface(text).is_err(), "{text}");
-        }
-        for text in ["", "0", "0x80", "81", "0x90"] {
-            assert!(endpoint(text).is_err(), "{text}");
-        }
-    }
-
-    #[test]
-    fn escapes_give_their_bytes_and_others_are_refused() {
-        assert_eq!(
-            *unescape(r"on\r\n\t\\\x00\xFfé").unwrap(),
-            *b"on\r\n\t\\\x00\xff\xc3\xa9"
-        );
-        for text in [r"\", r"\q", r"\x1", r"\xzz"] {
-            assert!(unescape(text).is_err(), "{text}");
-        }
-    }
+    let mut devices = devices.into_iter();
+    words.splice(2..2, devices.next().unwrap_or(shared));
+    let parse =
+        |flags: Vec<OsString>| Device::parse_from([OsString::new()].into_iter().chain(flags));
+    (words, devices.map(parse).collect())
 }

@@ -1,33 +1,56 @@
-//! From the flags to an open link.
+//! From a device's flags to an open link.
 
+use std::path::Path;
 use std::time::Duration;
 
 use anyhow::Result;
 use clap::error::ErrorKind;
-use hwtrace_capture::Options;
-use hwtrace_capture::link::{
+use hwtrace_capture::{DeviceOptions, DumpLink, Replay, Source};
+use hwtrace_link::{
     DEFAULT_BAUD, FileLink, Link, Reconnecting, TcpLink, UartLink, UartOptions, UdpLink, UsbId,
     UsbLink, UsbOptions,
 };
 
-use super::args::{Args, DemoKind, Level, Mode};
+use super::device::{DemoKind, Device, Level, Mode};
 use crate::demo::DemoLink;
 
 const DEMO_DURATION: Duration = Duration::from_secs(10);
 
-/// Opens the link, and sends it what `--send` says.
-pub fn open(args: &Args, options: &Options) -> Result<Box<dyn Link>> {
-    let mut link = open_once(args, options)?;
+/// Opens the link, sends it what `--send` says, and adds to the `options` what that has shown.
+pub fn open(
+    args: &Device,
+    options: &mut DeviceOptions,
+    duration: Option<Duration>,
+) -> Result<Source> {
+    if let Some(path) = &args.dump {
+        let dump = DumpLink::open(path, options.layout.take(), &options.unpacker())?;
+        options.layout = dump.layout();
+        return Ok(dump.into());
+    }
+    if let Some(replay) = args
+        .file
+        .as_deref()
+        .map(Replay::open)
+        .transpose()?
+        .flatten()
+    {
+        options.is_timed = true;
+        return Ok(replay.into());
+    }
+    let mut link = open_once(args, duration)?;
+    options.is_timed = link.about().medium.is_live();
+    // A pipe has no second chance either.
+    options.is_live = !args.file.as_deref().is_some_and(Path::is_file);
     if let Some(bytes) = &args.send {
         link.send(bytes)?;
     }
-    if args.no_reconnect {
-        return Ok(link);
+    if !args.no_reconnect {
+        link = Box::new(Reconnecting::new(link, args.send.clone()));
     }
-    Ok(Box::new(Reconnecting::new(link, args.send.clone())))
+    Ok(link.into())
 }
 
-fn open_once(args: &Args, options: &Options) -> Result<Box<dyn Link>> {
+fn open_once(args: &Device, duration: Option<Duration>) -> Result<Box<dyn Link>> {
     Ok(if let Some(id) = args.usb {
         Box::new(UsbLink::open(usb_options(args, id))?)
     } else if let Some(port) = &args.uart {
@@ -35,17 +58,16 @@ fn open_once(args: &Args, options: &Options) -> Result<Box<dyn Link>> {
     } else if let Some(address) = &args.tcp {
         Box::new(TcpLink::open(address)?)
     } else if let Some(address) = &args.udp {
-        let layout = options.layout.clone();
-        Box::new(UdpLink::open(address, layout, options.unpacker())?)
+        Box::new(UdpLink::open(address)?)
     } else if let Some(path) = &args.file {
         Box::new(FileLink::open(path)?)
     } else {
         let lossy = args.demo == Some(DemoKind::Lossy);
-        Box::new(DemoLink::new(lossy, args.duration.unwrap_or(DEMO_DURATION)))
+        Box::new(DemoLink::new(lossy, duration.unwrap_or(DEMO_DURATION)))
     })
 }
 
-fn usb_options(args: &Args, id: Option<UsbId>) -> UsbOptions {
+fn usb_options(args: &Device, id: Option<UsbId>) -> UsbOptions {
     if args.baud.is_some() && args.usb_mode.is_some_and(|mode| mode != Mode::Uart) {
         let message = "only --usb-mode uart has a rate: leave --baud out\n";
         clap::Error::raw(ErrorKind::ArgumentConflict, message).exit();
@@ -62,7 +84,7 @@ fn usb_options(args: &Args, id: Option<UsbId>) -> UsbOptions {
     }
 }
 
-fn uart_options(args: &Args, port: &str) -> UartOptions {
+fn uart_options(args: &Device, port: &str) -> UartOptions {
     let is_on = |level| level == Level::On;
     UartOptions {
         port: port.into(),

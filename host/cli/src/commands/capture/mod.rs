@@ -1,57 +1,74 @@
-//! `hwtrace capture`: opens the link, watches the capture, and reports on it.
+//! `hwtrace capture`: opens the links, watches the capture, and reports on it.
+//!
+//! | Module | Its job |
+//! |---|---|
+//! | `args`, `device`, `control`, `retention`, `duration` | the flags |
+//! | `setup`, `link` | from those to options, and to open links |
+//! | `signals`, `guard` | what a signal does, and what a kill leaves |
+//! | `progress`, `report` | the lines while it runs, and the closing summary |
 
 mod args;
 mod control;
+mod device;
+mod duration;
+pub mod guard;
 mod link;
 mod progress;
 mod report;
 mod retention;
+mod setup;
 mod signals;
 
-use std::fs::File;
-use std::io::{self, IsTerminal, Read, Write};
-use std::path::{Path, PathBuf};
+use std::io::{self, IsTerminal, Write};
+use std::path::Path;
 use std::process::ExitCode;
-use std::sync::Arc;
 
 use anyhow::{Context, Result, anyhow, bail};
-use hwtrace_capture::link::{About, DumpLink};
-use hwtrace_capture::{Capture, CaptureError, Layout, Options, Outcome, Tap};
-use hwtrace_ctf::{Key, Metadata, limits};
-
-pub use self::args::Args;
-use self::progress::Progress;
-use crate::console;
 use hwtrace_analysis::figures;
+use hwtrace_capture::{Capture, CaptureError, Outcome, Session, Source, Tap};
+use hwtrace_dashboard::Links;
 
-pub fn run(args: Args) -> Result<ExitCode> {
-    let mut options = options(&args)?;
+pub use self::args::{Args, split_devices};
+pub use self::device::Device;
+use self::progress::Progress;
+use crate::{advice, console};
+
+pub fn run(args: Args, further_devices: Vec<Device>) -> Result<ExitCode> {
+    let devices = Vec::from_iter([&args.device].into_iter().chain(&further_devices));
+    let mut options = setup::options(&args, &devices)?;
     let has_dashboard = !args.no_tui && !args.json && io::stdout().is_terminal();
-    let tap;
-    (options.tap, tap) = has_dashboard.then(Tap::open).unzip();
-    let stop = signals::stop_flag()?;
-    let link = match &args.dump {
-        Some(path) => {
-            let dump = DumpLink::open(path, options.layout.take(), &options.unpacker())?;
-            options.layout = dump.layout();
-            Box::new(dump)
-        }
-        None => link::open(&args, &options)?,
+    let (inlet, tap) = has_dashboard.then(Tap::open).unzip();
+    let (stop, guard) = (signals::stop_flag()?, guard::start());
+    let open = |(device, options): (&&Device, _)| link::open(device, options, args.duration);
+    let sources: Vec<Source> = devices
+        .iter()
+        .zip(&mut options.devices)
+        .map(open)
+        .collect::<Result<_>>()?;
+    let links = Links {
+        abouts: sources.iter().map(Source::about).collect(),
+        advice: advice::of_trouble,
     };
-    let about = link.about();
     // The demo keeps its own time, so that the same duration always gives the same trace.
-    let duration = args.duration.filter(|_| args.demo.is_none());
-    let capture = Capture::start(link, &options, duration, stop)?;
+    let duration = args
+        .duration
+        .filter(|_| devices.iter().any(|it| it.demo.is_none()));
+    let capture = Capture::start(
+        Session::create(&options, guard, inlet)?,
+        sources,
+        duration,
+        stop,
+    );
     signals::trigger(&capture)?;
 
-    let mut progress = Progress::new(&about);
+    let mut progress = Progress::new(&links, &options);
     if let Some(tap) = tap {
         // A terminal that fails us is no reason to end a capture.
-        if let Err(error) = hwtrace_dashboard::watch(&capture, tap, &about, &options) {
+        if let Err(error) = hwtrace_dashboard::watch(&capture, tap, &links, &options) {
             console::warning(format_args!("the dashboard cannot be shown: {error}"));
         }
     }
-    progress.follow(&capture, &options.dir);
+    progress.follow(&capture);
     let outcome = capture
         .finish()
         .map_err(|error| explain(error, &options.dir))?;
@@ -59,55 +76,7 @@ pub fn run(args: Args) -> Result<ExitCode> {
         retention::refuse(error);
     }
     progress.tell_news(&outcome.last);
-    conclude(&args, &about, &options.dir, &outcome)
-}
-
-fn options(args: &Args) -> Result<Options> {
-    let dir = args.output.clone().unwrap_or_else(default_dir);
-    hwtrace_capture::check_folder(&dir)?;
-    // A pipe has no second chance either.
-    let is_recorded = args.dump.is_some() || args.file.as_ref().is_some_and(|path| path.is_file());
-    let key = args.key.read()?;
-    let layout = (args.metadata.as_deref()).map(|path| read_layout(path, key.as_ref()));
-    let mut options = Options {
-        is_live: !is_recorded,
-        layout: layout.transpose()?,
-        key,
-        assumed_hz: args.clock_freq,
-        max_packet_bytes: args.max_packet,
-        raw: args.raw.clone(),
-        orders: args.control.orders(),
-        flush: args.control.flush,
-        ..Options::new(dir)
-    };
-    args.retention.apply(&mut options);
-    Ok(options)
-}
-
-/// Named for the local time, with a number after it if that name is taken.
-fn default_dir() -> PathBuf {
-    let name = jiff::ZonedDateTime::now()
-        .strftime("hwtrace-%Y%m%d-%H%M%S")
-        .to_string();
-    let mut dir = PathBuf::from(&name);
-    for number in 2.. {
-        if !dir.exists() {
-            break;
-        }
-        dir = format!("{name}-{number}").into();
-    }
-    dir
-}
-
-fn read_layout(path: &Path, key: Option<&Key>) -> Result<Arc<Layout>> {
-    // A packetized file is longer than its text, which the parser holds to the limit.
-    let (mut bytes, most) = (Vec::new(), 2 * limits::METADATA_BYTES as u64);
-    File::open(path)
-        .and_then(|file| file.take(most).read_to_end(&mut bytes))
-        .with_context(|| format!("cannot read the metadata file {}", path.display()))?;
-    let name = || path.display().to_string();
-    let metadata = Metadata::from_bytes_with_key(&bytes, key).with_context(name)?;
-    Ok(Arc::new(Layout::new(metadata).with_context(name)?))
+    conclude(&args, &links, &options.dir, &outcome)
 }
 
 fn explain(error: CaptureError, dir: &Path) -> anyhow::Error {
@@ -121,7 +90,7 @@ fn explain(error: CaptureError, dir: &Path) -> anyhow::Error {
     }
 }
 
-fn conclude(args: &Args, about: &About, dir: &Path, outcome: &Outcome) -> Result<ExitCode> {
+fn conclude(args: &Args, links: &Links, dir: &Path, outcome: &Outcome) -> Result<ExitCode> {
     let totals = &outcome.summary.totals;
     let text = match totals.counts.packets {
         _ if args.json => figures::printable_json(&outcome.summary.to_json()),
@@ -134,12 +103,11 @@ fn conclude(args: &Args, about: &About, dir: &Path, outcome: &Outcome) -> Result
     {
         return Err(error).context("cannot print the summary");
     }
-    if let (0, Some(trouble)) = (totals.counts.packets, &outcome.last.trouble) {
-        let (cause, advice) = (trouble.cause(), trouble.advice(about.medium));
-        bail!(
-            "no packet was stored from {}: {cause}\n{advice}",
-            about.name
-        );
+    let troubles = report::troubles(links, outcome).join("\n");
+    match totals.counts.packets {
+        _ if troubles.is_empty() => {}
+        0 => bail!(troubles),
+        _ => console::warning(troubles),
     }
     if let (0, Some(flight)) = (totals.counts.packets, outcome.summary.flight_recorder) {
         bail!(
@@ -148,8 +116,12 @@ fn conclude(args: &Args, about: &About, dir: &Path, outcome: &Outcome) -> Result
             report::losses(totals)
         );
     }
-    if args.strict && !totals.is_lossless() {
-        console::error(format_args!("--strict: {}", report::losses(totals)));
+    let completeness = &outcome.summary.completeness;
+    if args.strict && !completeness.is_complete() {
+        console::error(format_args!(
+            "--strict: {}\n{completeness}",
+            report::losses(totals)
+        ));
         return Ok(crate::exit::UNKNOWN.into());
     }
     Ok(ExitCode::SUCCESS)

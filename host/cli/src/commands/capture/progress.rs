@@ -1,15 +1,15 @@
 //! Following a capture in plain lines on standard error, as a log file wants them.
 
 use std::mem;
-use std::path::Path;
+
 use std::time::Duration;
 
 use hwtrace_capture::control::TriggerState;
-use hwtrace_capture::link::About;
-use hwtrace_capture::{Capture, Notice, Snapshot, Trouble};
+use hwtrace_capture::{Capture, Notice, Options, Snapshot, Trouble};
+use hwtrace_dashboard::Links;
 
 use super::report;
-use crate::console;
+use crate::{advice, console};
 use hwtrace_analysis::figures::{bytes, clock, count};
 
 const POLL_INTERVAL: Duration = Duration::from_millis(100);
@@ -18,30 +18,33 @@ const POLL_INTERVAL: Duration = Duration::from_millis(100);
 const LONGEST_INTERVAL: Duration = Duration::from_secs(60);
 
 pub struct Progress<'a> {
-    about: &'a About,
+    links: &'a Links,
+    options: &'a Options,
     /// How many notices have been told.
     told: u64,
     is_stalled: bool,
-    trouble: Option<mem::Discriminant<Trouble>>,
+    /// Those that have been told, each with its link.
+    troubles: Vec<(usize, mem::Discriminant<Trouble>)>,
 }
 
 impl<'a> Progress<'a> {
-    pub fn new(about: &'a About) -> Self {
+    pub fn new(links: &'a Links, options: &'a Options) -> Self {
         Self {
-            about,
+            links,
+            options,
             told: 0,
             is_stalled: false,
-            trouble: None,
+            troubles: Vec::new(),
         }
     }
 
     /// Prints until the capture ends.
-    pub fn follow(&mut self, capture: &Capture, dir: &Path) {
+    pub fn follow(&mut self, capture: &Capture) {
         if capture.ends_within(Duration::ZERO) {
             return;
         }
-        if self.about.medium.is_live() {
-            let (name, dir) = (&self.about.name, dir.display());
+        if self.links.is_live() {
+            let (name, dir) = (self.links.names(), self.options.dir.display());
             console::line(format_args!("Capturing {name} into {dir}. Ctrl-C stops."));
         }
         let mut next_line = Duration::from_secs(1);
@@ -66,10 +69,21 @@ impl<'a> Progress<'a> {
         let notices = &snapshot.notices[snapshot.notices.len().saturating_sub(fresh)..];
         for stamped in notices.iter().filter(|stamped| !stamped.notice.is_loss()) {
             match &stamped.notice {
-                notice @ (Notice::Trigger { .. } | Notice::Stopping { .. }) => {
-                    console::line(notice)
+                Notice::Trigger { .. } | Notice::Stopping { .. } => console::line(stamped),
+                Notice::Warning {
+                    remedy: Some(remedy),
+                    ..
+                } => {
+                    let link = self
+                        .options
+                        .devices
+                        .iter()
+                        .position(|it| it.name == stamped.device);
+                    let advice =
+                        advice::of_remedy(remedy, self.links.abouts[link.unwrap_or(0)].medium);
+                    console::warning(format_args!("{stamped}\n{advice}"));
                 }
-                notice => console::warning(notice),
+                _ => console::warning(stamped),
             }
         }
         self.told = snapshot.noticed;
@@ -82,12 +96,23 @@ impl<'a> Progress<'a> {
     }
 
     fn tell_trouble(&mut self, snapshot: &Snapshot) {
-        let kind = snapshot.trouble.as_ref().map(mem::discriminant);
-        if let Some(trouble) = snapshot.trouble.as_ref().filter(|_| kind != self.trouble) {
-            let advice = trouble.advice(self.about.medium);
-            console::warning(format_args!("so far, {}\n{advice}", trouble.cause()));
+        let told = mem::take(&mut self.troubles);
+        for (link, trouble) in &snapshot.troubles {
+            let (kind, about) = (
+                (*link, mem::discriminant(trouble)),
+                &self.links.abouts[*link],
+            );
+            if !told.contains(&kind) {
+                let from = (self.links.abouts.len() > 1).then(|| format!(" from {}", about.name));
+                let advice = advice::of_trouble(trouble, about.medium);
+                console::warning(format_args!(
+                    "so far{}, {}\n{advice}",
+                    from.unwrap_or_default(),
+                    trouble.cause()
+                ));
+            }
+            self.troubles.push(kind);
         }
-        self.trouble = kind;
     }
 }
 

@@ -1,11 +1,15 @@
 //! The closing summary, for people.
 
+use std::collections::BTreeMap;
 use std::path::Path;
 
 use anstyle::{AnsiColor, Style};
-use hwtrace_capture::{Counts, StreamSummary, Summary, Totals};
+use hwtrace_capture::{Counts, Outcome, StreamSummary, Summary, Totals, Trouble};
+use hwtrace_dashboard::Links;
 
 use hwtrace_analysis::figures::{bytes, count, known, plural};
+
+use crate::advice;
 
 /// Past this many streams, the table leaves the rest to `capture.json`.
 const MOST_ROWS: usize = 20;
@@ -26,13 +30,29 @@ pub fn closing(summary: &Summary, dir: &Path) -> String {
         bytes(totals.bytes),
         table(summary),
     );
-    text += &match totals.is_lossless() {
-        true => format!("{GOOD}Nothing was lost.{GOOD:#}\n"),
-        false => format!(
+    let (completeness, counts) = (&summary.completeness, totals.counts);
+    if counts
+        .events_discarded
+        .max(counts.packets_lost)
+        .max(Some(totals.packets_corrupt))
+        > Some(0)
+    {
+        text += &format!(
             "{BAD}Loss: {}.{BAD:#} log.jsonl says when.\n",
             losses(totals)
-        ),
+        );
+    }
+    let style = if completeness.is_complete() {
+        GOOD
+    } else {
+        BAD
     };
+    text += &format!("{style}{completeness}{style:#}\n");
+    let flawed = summary
+        .devices
+        .iter()
+        .filter(|it| !it.completeness.is_complete());
+    text.extend(flawed.map(|it| format!("  {}: {}\n", it.name, it.completeness)));
     text.extend(remarks(summary).map(|remark| remark + "\n"));
     text.extend(retention(summary).map(|remark| remark + "\n"));
     text + &format!(
@@ -40,7 +60,29 @@ pub fn closing(summary: &Summary, dir: &Path) -> String {
     )
 }
 
-/// The three counts that `--strict` looks at.
+/// For each link that gave no packet: why, what to try, and where its bytes are.
+pub fn troubles(links: &Links, outcome: &Outcome) -> Vec<String> {
+    let explain = |(link, trouble): &(usize, Trouble)| {
+        let about = &links.abouts[*link];
+        let unread = outcome.unread.iter().filter(|(it, _)| it == link);
+        let unread = unread.map(|(_, path)| {
+            format!(
+                "\nAll that arrived is in {}; read it with --file.",
+                path.display()
+            )
+        });
+        format!(
+            "no packet was stored from {}: {}\n{}{}",
+            about.name,
+            trouble.cause(),
+            advice::of_trouble(trouble, about.medium),
+            String::from_iter(unread)
+        )
+    };
+    outcome.last.troubles.iter().map(explain).collect()
+}
+
+/// The three counts of loss.
 pub fn losses(totals: &Totals) -> String {
     let part = |value: Option<u64>, noun, what| match value {
         Some(value) => format!("{} {what}", plural(value, noun)),
@@ -107,12 +149,17 @@ fn remarks(summary: &Summary) -> impl Iterator<Item = String> {
 }
 
 fn resets(summary: &Summary) -> u64 {
-    summary.streams.last().map_or(0, |stream| stream.id.run)
+    let runs: BTreeMap<_, _> = summary
+        .streams
+        .iter()
+        .map(|it| (&it.device, it.id.run))
+        .collect();
+    runs.into_values().sum()
 }
 
 fn table(summary: &Summary) -> String {
     let mut streams: Vec<&StreamSummary> = summary.streams.iter().collect();
-    streams.sort_by_key(|stream| stream.id);
+    streams.sort_by_key(|&stream| (&stream.device, stream.id));
     let cells = |stream: &&StreamSummary| {
         let Counts {
             packets,

@@ -8,7 +8,7 @@ use hwtrace_capture::{Amount, Options};
 use hwtrace_hdl::units;
 use hwtrace_query::Query;
 
-use super::args::duration;
+use super::duration::duration;
 use crate::commands::order;
 
 const DEFAULT_BEFORE: Duration = Duration::from_secs(10);
@@ -58,7 +58,7 @@ enum Limit {
 }
 
 impl Retention {
-    /// Fills in its share of the `options`, whose metadata is read already, or exits on wrong usage.
+    /// Fills in its share of the `options`, or exits on wrong usage.
     pub fn apply(&self, options: &mut Options) {
         options.rotation = amount(&self.rotate).unwrap_or_default();
         if options.rotation.time == Some(Duration::ZERO) {
@@ -84,11 +84,6 @@ impl Retention {
         };
         (options.triggers, options.stops) = (self.trigger.clone(), self.stop_on.clone());
         options.orders_of_spans = self.order.orders();
-        if let Some(layout) = &options.layout
-            && let Some(misfit) = options.names().misfits(layout).first()
-        {
-            refuse(misfit);
-        }
     }
 }
 

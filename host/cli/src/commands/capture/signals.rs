@@ -1,20 +1,20 @@
 //! What signals do to a capture.
 
-use std::io::{self, IsTerminal};
+use std::io;
 use std::sync::Arc;
 use std::sync::atomic::AtomicBool;
 
 use hwtrace_capture::Capture;
 use signal_hook::{consts, flag};
 
-/// A flag that Ctrl-C, `kill` and a closed terminal set. Under `nohup` there is no terminal to close.
+/// A flag that Ctrl-C, `kill` and a closed terminal set. Under `nohup` that last one does not.
 pub fn stop_flag() -> io::Result<Arc<AtomicBool>> {
     let stop = Arc::default();
     flag::register(consts::SIGINT, Arc::clone(&stop))?;
     flag::register(consts::SIGTERM, Arc::clone(&stop))?;
     #[cfg(unix)]
     {
-        if io::stdout().is_terminal() || io::stderr().is_terminal() {
+        if !crate::process::ignores_hangup() {
             flag::register(consts::SIGHUP, Arc::clone(&stop))?;
         }
         // Neither a limit on a file's size, which must show as a failed write, nor an early

@@ -92,20 +92,21 @@ impl Bound {
 
 fn from_start(length: Length, trace: &Trace) -> i64 {
     let begin = trace.begin().unwrap_or(0);
-    let mut streams = trace.streams().iter();
-    let Some((stream, zero, hz)) =
-        streams.find_map(|it| Some((it, it.time_of(0)?, it.frequency_hz()?)))
+    let clocks = trace
+        .streams()
+        .iter()
+        .filter_map(|it| Some((it, it.cycle_near(begin)?, it.frequency_hz()?)));
+    // The first of those that began then.
+    let Some((stream, first_cycle, hz)) =
+        clocks.min_by_key(|(it, cycle, _)| it.time_of(*cycle) != Some(begin))
     else {
         return begin;
     };
     // Times are rounded, so cycles are counted from a cycle and not from a time.
-    let first_cycle = (begin.saturating_sub(zero) as f64 * hz as f64 / 1e9).round() as u64;
-    let cycle = match length {
-        Length::Cycles(cycles) if stream.time_of(first_cycle) == Some(begin) => {
-            first_cycle.checked_add(cycles)
-        }
-        _ => None,
-    };
+    let is_counted = matches!(length, Length::Cycles(_)) || stream.dates().is_some();
+    let cycle = first_cycle
+        .checked_add(length.cycles(hz).0)
+        .filter(|_| is_counted && stream.time_of(first_cycle) == Some(begin));
     let time = cycle.and_then(|cycle| stream.time_of(cycle));
     time.unwrap_or(begin.saturating_add_unsigned(length.nanoseconds(hz)))
 }

@@ -52,6 +52,10 @@ pub struct AroundArgs {
 }
 
 impl AroundArgs {
+    pub fn is_given(&self) -> bool {
+        self.around.is_some()
+    }
+
     fn around(&self) -> Option<Around> {
         let default = self
             .before

@@ -13,6 +13,7 @@ pub fn of(report: &Report) -> Value {
         trace.streams(),
         &report.reading.totals,
         &report.reading.errors,
+        &report.completeness(),
     );
     let list = |wanted: &dyn Fn(Kind) -> bool, entry: fn(&Report, Line) -> Value| {
         report
@@ -66,7 +67,7 @@ fn event_type(report: &Report, line: Line) -> Value {
         (field.name.clone(), range)
     });
     json!({
-        "name": line.subject.name,
+        "name": line.subject.full_name(),
         "kind": line.subject.part_of.map_or(line.subject.kind, |_| Kind::Span).name(),
         "count": line.tally.count,
         "per_second": line.per_second,
@@ -94,7 +95,7 @@ fn span(report: &Report, line: Line) -> Value {
         })
     };
     let mut entry = json!({
-        "name": line.subject.name,
+        "name": line.subject.full_name(),
         "count": latencies.count(),
         "per_second": line.per_second,
         "unmatched": latencies.unmatched(),
@@ -122,7 +123,7 @@ fn counter(_: &Report, line: Line) -> Value {
         .ok()
         .filter(|_| total.float == 0.0);
     let total = whole.map_or_else(|| json!(total.rounded()), Value::from);
-    json!({ "name": line.subject.name, "total": per_second.and(Some(total)), "per_second": per_second })
+    json!({ "name": line.subject.full_name(), "total": per_second.and(Some(total)), "per_second": per_second })
 }
 
 fn state(report: &Report, line: Line) -> Value {
@@ -132,7 +133,7 @@ fn state(report: &Report, line: Line) -> Value {
         .into_iter()
         .map(|(value, share)| (value, share.into()));
     json!({
-        "name": line.subject.name,
+        "name": line.subject.full_name(),
         "shares": listed.collect::<Map<_, _>>(),
         "unlisted": shares.unlisted,
         "observed_ns": shares.whole.nanoseconds(),
@@ -142,7 +143,7 @@ fn state(report: &Report, line: Line) -> Value {
 fn handshake(_: &Report, line: Line) -> Value {
     let handshake = line.tally.handshake;
     json!({
-        "name": line.subject.name,
+        "name": line.subject.full_name(),
         "beats": handshake.beats,
         "stalls": handshake.stalls,
         "longest_stall": handshake.longest_stall,

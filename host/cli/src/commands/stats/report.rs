@@ -1,7 +1,7 @@
 //! What `stats` has to show.
 
 use hwtrace_analysis::figures::{count, duration, percent, plural, significant};
-use hwtrace_analysis::{Excerpt, Reading, Stats, StoredTrace, Tally, Value};
+use hwtrace_analysis::{Completeness, Excerpt, Reading, Stats, StoredTrace, Tally, Value};
 use hwtrace_query::{Field, Kind, Subject, SubjectId};
 
 pub struct Report<'a> {
@@ -9,6 +9,7 @@ pub struct Report<'a> {
     pub stats: &'a Stats,
     pub reading: Reading,
     pub lists_slowest: bool,
+    is_all_the_time: bool,
     /// Those that were taken, by name.
     subjects: Vec<SubjectId>,
 }
@@ -33,12 +34,13 @@ impl<'a> Report<'a> {
     ) -> Self {
         let takes = excerpt.takes(trace.subjects());
         let mut subjects: Vec<_> = (0..takes.len()).filter(|&id| takes[id]).collect();
-        subjects.sort_by_key(|&id| &trace.subjects()[id].name);
+        subjects.sort_by_cached_key(|&id| trace.subjects()[id].full_name());
         Self {
             trace,
             stats,
             reading,
             lists_slowest: false,
+            is_all_the_time: excerpt.is_all_the_time(),
             subjects,
         }
     }
@@ -51,6 +53,15 @@ impl<'a> Report<'a> {
             totals.events_discarded = totals.events_discarded.and(Some(taken.events_discarded));
             totals.packets_lost = totals.packets_lost.and(Some(taken.packets_lost));
         }
+    }
+
+    pub fn completeness(&self) -> Completeness {
+        Completeness::of_trace(
+            self.trace.trace(),
+            self.trace.root(),
+            &self.reading,
+            self.is_all_the_time,
+        )
     }
 
     /// When the streams that have times begin and end.
@@ -98,7 +109,7 @@ impl<'a> Report<'a> {
     pub fn warnings(&self) -> Vec<String> {
         let (mut warnings, lost_by_gaps) = (Vec::new(), self.trace.spans_lost_by_gaps());
         for line in self.lines(|_| true) {
-            let name = &line.subject.name;
+            let name = line.subject.full_name();
             if let Some(left_out @ 1..) = self.stats.groups(line.id).map(|it| it.left_out) {
                 warnings.push(format!(
                     "{name} has too many groups to keep; {} are in none of those shown",

@@ -68,12 +68,13 @@ fn headline(report: &Report) -> String {
         .period()
         .map(|(begin, end)| format!(" over {}", duration(end.abs_diff(begin))));
     format!(
-        "{}{} in {} ({}); {}.\n",
+        "{}{} in {} ({}); {}.\n{}",
         plural(total.events, "event"),
         over.unwrap_or_default(),
         plural(total.packets, "packet"),
         bytes(report.trace.trace().bytes()),
         stored::losses(&total),
+        stored::beyond_losses(&report.completeness()),
     )
 }
 
@@ -81,7 +82,7 @@ fn headline(report: &Report) -> String {
 fn name(line: &Line) -> String {
     match line.key {
         Some((field, key)) => format!("  {} = {}", field.name, key.show(&field.ty)),
-        None => line.subject.name.clone(),
+        None => line.subject.full_name(),
     }
 }
 
@@ -165,7 +166,7 @@ fn fields(lines: &[Line]) -> Table {
             };
             let name = format!(
                 "{}.{}{}",
-                line.subject.name,
+                line.subject.full_name(),
                 field.name,
                 group.as_deref().unwrap_or("")
             );
@@ -291,7 +292,7 @@ fn latencies(lines: &[Line]) -> Table {
 
 /// What became of the spans that have no latency.
 fn notes(report: &Report, line: Line) -> Vec<String> {
-    let (Some(latencies), name) = (&line.tally.latencies, &line.subject.name) else {
+    let (Some(latencies), name) = (&line.tally.latencies, &line.subject.full_name()) else {
         return Vec::new();
     };
     let open = latencies.longest_open.as_ref().map(|oldest| {
@@ -343,7 +344,11 @@ fn slowest(report: &Report, line: Line) -> Table {
     let group = line
         .key
         .map(|_| format!(",{}", name(&line).replacen("  ", " ", 1)));
-    let title = format!("slowest {}{}", line.subject.name, group.unwrap_or_default());
+    let title = format!(
+        "slowest {}{}",
+        line.subject.full_name(),
+        group.unwrap_or_default()
+    );
     let mut table = Table::new([&*title, "from cycle", "<"]);
     for example in line.tally.latencies.iter().flat_map(|it| it.slowest()) {
         table.row(

@@ -6,10 +6,10 @@ use std::time::{Duration, UNIX_EPOCH};
 use std::{env, fs, thread};
 
 use hwtrace_analysis::{Orders, StoredTrace};
-use hwtrace_capture::link::Link;
-use hwtrace_capture::{Ending, Options, Recorder, Tap};
+use hwtrace_capture::{Input, Options, Session, Tap};
 use hwtrace_ctf::Trace;
-use hwtrace_dashboard::{Dashboard, LiveModel, Model, StoredModel};
+use hwtrace_dashboard::{Dashboard, Links, LiveModel, Model, StoredModel};
+use hwtrace_link::Link;
 use jiff::tz::TimeZone;
 use ratatui::buffer::Buffer;
 use ratatui::crossterm::event::KeyCode;
@@ -34,21 +34,27 @@ pub fn capture_with(
 ) -> (User<LiveModel>, TempDir) {
     let (dir, (inlet, tap)) = (tempfile::tempdir().unwrap(), Tap::open());
     let mut options = Options::new(dir.path());
-    options.tap = Some(inlet);
-    let mut recorder = Recorder::create(&options).unwrap();
-    let about = DemoLink::new(true, FRAME).about();
-    let model = LiveModel::new(about, &Options::new("out"), TimeZone::UTC);
+    options.devices[0].is_timed = true;
+    let mut session = Session::create(&options, None, Some(inlet)).unwrap();
+    let links = Links {
+        abouts: vec![DemoLink::new(true, FRAME).about()],
+        advice: crate::advice::of_trouble,
+    };
+    let model = LiveModel::new(links, &Options::new("out"), TimeZone::UTC);
     let (mut device, mut user) = (Demo::new(true), User(Dashboard::new(model)));
     for frame in 0..frames {
         before(frame, &mut user);
         let (elapsed, mut bytes) = (FRAME * (frame + 1), Vec::new());
         device.run_until(elapsed, &mut bytes);
-        (recorder.receive(&bytes, UNIX_EPOCH + NOON + elapsed)).unwrap();
-        recorder.tick().unwrap();
-        recorder.feed_tap();
-        (user.0.model).take(elapsed, Arc::new(recorder.snapshot()), &tap.take());
+        for input in [Input::Bytes(&bytes[..]), Input::Tick] {
+            session
+                .take(0, &input, UNIX_EPOCH + NOON + elapsed)
+                .unwrap();
+        }
+        session.feed_tap();
+        (user.0.model).take(elapsed, Arc::new(session.snapshot()), &tap.take());
     }
-    recorder.finish(Ending::Stopped).unwrap();
+    session.finish().unwrap();
     (user, dir)
 }
 

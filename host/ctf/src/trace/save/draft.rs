@@ -6,7 +6,7 @@ use std::ops::RangeInclusive;
 use crate::trace::time::TimeBase;
 
 /// An old packet, and what has been taken of it.
-#[derive(Clone, Copy)]
+#[derive(Clone)]
 pub(super) struct Draft {
     pub time_base: TimeBase,
     /// The end of the packet before, and its own bounds.

@@ -160,7 +160,7 @@ impl<'a, 't> Excerpt<'a, 't> {
         block.verify(index).map_err(Failure::Read)?;
         let content = block.content(index);
         let locate = |error| Failure::Read(block.locate(index, error));
-        let time_base = block.file.time.unwrap_or(TimeBase::NONE);
+        let time_base = block.file.time.clone().unwrap_or(TimeBase::NONE);
         let recoder = &mut self.input().recoder;
         let mut reader = match arrival {
             Some(_) => recoder.open(content),
@@ -168,7 +168,7 @@ impl<'a, 't> Excerpt<'a, 't> {
         }
         .map_err(|cause| locate(cause.at(0)))?;
         if let Some(arrival) = arrival {
-            self.arrive(arrival, time_base, block.file.metadata().dialect);
+            self.arrive(arrival, time_base.clone(), block.file.metadata().dialect);
         }
         let start = Progress {
             offset: content.extent.start,
@@ -253,20 +253,20 @@ impl<'a, 't> Excerpt<'a, 't> {
         // This keeps a count unknown that the stream does not have.
         self.totals.add(Totals {
             events_discarded: arrival.events_discarded.and(Some(0)),
-            packets_lost: arrival.packets_lost.and(Some(0)),
+            packets_lost: arrival.totals().packets_lost.and(Some(0)),
             ..Totals::NONE
         });
     }
 
     /// Writes the events so far as a packet. Discards that may have come later stay with the rest.
     fn split_packet(&mut self) -> Result<(), TraceError> {
-        let Some(draft) = self.draft else {
+        let Some(draft) = self.draft.clone() else {
             return Ok(());
         };
         self.write_draft(Draft {
             end: None,
             discarded: draft.discarded * u64::from(draft.discards_first),
-            ..draft
+            ..draft.clone()
         })?;
         self.draft = Some(Draft {
             events: None,
@@ -277,8 +277,8 @@ impl<'a, 't> Excerpt<'a, 't> {
     }
 
     fn next_period(&mut self) -> Result<(), TraceError> {
-        if let Some(draft) = self.draft {
-            self.write_draft(draft)?;
+        if let Some(draft) = self.draft.clone() {
+            self.write_draft(draft.clone())?;
             self.draft = Some(Draft {
                 events: None,
                 is_continued: false,
@@ -291,7 +291,10 @@ impl<'a, 't> Excerpt<'a, 't> {
     }
 
     fn close_packet(&mut self) -> Result<(), TraceError> {
-        let end = self.draft.and_then(|draft| draft.nanoseconds(draft.end));
+        let end = self
+            .draft
+            .as_ref()
+            .and_then(|draft| draft.nanoseconds(draft.end));
         let has_begun = |next: &RangeInclusive<i64>| Some(*next.start()) <= end;
         while (self.periods.get(self.output.period + 1)).is_some_and(has_begun) {
             self.next_period()?;

@@ -4,33 +4,34 @@
 //! losses in that period, and no others.
 
 use std::collections::HashMap;
-use std::fs::File;
-use std::io::{BufWriter, Write};
-use std::path::PathBuf;
+use std::io::Write;
 use std::sync::Arc;
 
 use super::draft::Plan;
 use super::options::SaveOptions;
 use super::recode::{self, Recoder};
-use super::target::Target;
+use super::target::{Created, Target};
 use crate::trace::file::StreamFile;
-use crate::{Decoder, Metadata, Stream, TraceError, TraceErrorKind, Uuid};
+use crate::{Batch, Counters, Decoder, Metadata, Shaper, Stream, TraceError, TraceErrorKind};
+
+/// Packets are written once this much has gathered.
+const BATCH_BYTES: u64 = 128 << 10;
 
 /// The new metadata, by the address of the old, which the trace keeps alive.
-pub(super) type Descriptions = HashMap<usize, Arc<Metadata>>;
+pub(super) type Descriptions = HashMap<usize, Arc<Decoder>>;
 
-fn describe(file: &StreamFile, known: &mut Descriptions) -> Result<Arc<Metadata>, TraceError> {
+fn describe(file: &StreamFile, known: &mut Descriptions) -> Result<Arc<Decoder>, TraceError> {
     let address = Arc::as_ptr(file.metadata()).addr();
     if let Some(known) = known.get(&address) {
         return Ok(Arc::clone(known));
     }
     let new = Arc::new(recode::describe(file.metadata()));
-    Decoder::new(Arc::clone(&new)).map_err(|error| {
+    let new = Decoder::new(new).map_err(|error| {
         let cause = format_args!("its events do not fit another header: {error}");
         let path = file.path.with_file_name("metadata");
         TraceError::new(TraceErrorKind::Metadata, &path, cause)
     })?;
-    Ok(Arc::clone(known.entry(address).or_insert(new)))
+    Ok(Arc::clone(known.entry(address).or_insert(new.into())))
 }
 
 /// One of the stream's files.
@@ -49,12 +50,13 @@ impl Input {
         options: &SaveOptions,
         descriptions: &mut Descriptions,
     ) -> Result<Self, TraceError> {
-        let metadata = describe(file, descriptions)?;
+        let decoder = describe(file, descriptions)?;
+        let metadata = Arc::clone(decoder.metadata());
         let classes = metadata.streams[file.first.stream_index].events.iter();
         let is_wanted = |class| options.classes.is_none_or(|wanted| wanted(class));
         Ok(Self {
             wanted: classes.map(is_wanted).collect(),
-            recoder: Recoder::new(Arc::clone(&metadata), file),
+            recoder: Recoder::new(decoder, file),
             file: Arc::clone(file),
             metadata,
             has_failed: false,
@@ -66,7 +68,10 @@ impl Input {
 pub(super) struct Output {
     pub period: usize,
     /// The counterpart of the input, with its trace's UUID. It is made for its first packet.
-    file: Option<(BufWriter<File>, PathBuf, Option<Uuid>)>,
+    file: Option<Created>,
+    shaper: Shaper,
+    /// How much of the file has been written.
+    written_bytes: u64,
     /// The sequence count and the end of the last packet.
     last: Option<(u64, u64)>,
     discarded: u64,
@@ -77,6 +82,8 @@ impl Output {
         Self {
             period,
             file: None,
+            shaper: Shaper::default(),
+            written_bytes: 0,
             last: None,
             discarded: 0,
         }
@@ -100,23 +107,39 @@ impl Output {
         let sequence = next.wrapping_add(plan.lost);
         self.last = Some((sequence, plan.end));
         self.discarded = self.discarded.saturating_add(plan.discarded);
-        let (file, path, uuid) = match &mut self.file {
-            Some(file) => file,
+        let uuid = match &mut self.file {
+            Some(file) => file.uuid,
             none => {
                 let new = target.create((stream, &input.file), self.period, &input.metadata)?;
-                let file = BufWriter::with_capacity(128 << 10, new.file);
-                none.insert((file, new.path, new.uuid))
+                none.insert(new).uuid
             }
         };
-        let counters = [plan.begin, plan.end, sequence, self.discarded];
-        let packet = input.recoder.packet(*uuid, counters, plan.has_events);
-        file.write_all(&packet).map_err(TraceError::io(path))
+        let counters = Counters {
+            begin: plan.begin,
+            end: plan.end,
+            sequence,
+            discarded: self.discarded,
+        };
+        (input.recoder).push(&mut self.shaper, uuid, counters, plan.has_events);
+        match self.shaper.bytes() - self.written_bytes {
+            ..BATCH_BYTES => Ok(()),
+            _ => self.flush(true),
+        }
     }
 
     pub fn close_file(&mut self) -> Result<(), TraceError> {
-        match self.file.take() {
-            Some((mut file, path, _)) => file.flush().map_err(TraceError::io(&path)),
-            None => Ok(()),
-        }
+        self.shaper.end_file();
+        self.flush(false)?;
+        self.shaper.begin_file();
+        (self.file, self.written_bytes) = (None, 0);
+        Ok(())
+    }
+
+    fn flush(&mut self, keeps_last: bool) -> Result<(), TraceError> {
+        let batch = self.shaper.take(Batch::default(), keeps_last);
+        self.written_bytes += batch.bytes.len() as u64;
+        let write =
+            |it: &mut Created| (it.file.write_all(&batch.bytes)).map_err(TraceError::io(&it.path));
+        self.file.as_mut().map_or(Ok(()), write)
     }
 }

@@ -53,5 +53,7 @@ impl SaveOptions<'_> {
 /// Whether stock readers take its packets as they are.
 fn is_portable(file: &StreamFile) -> bool {
     let schemes = (file.first.compression_scheme).or(file.first.encryption_scheme);
-    file.metadata().dialect != Dialect::Proposal && schemes.is_none()
+    // An older capture has empty packets, at which Trace Compass stops.
+    let is_old_capture = file.folder.has_trailer && !file.folder.has_annexes;
+    file.metadata().dialect != Dialect::Proposal && schemes.is_none() && !is_old_capture
 }

@@ -14,8 +14,8 @@ use std::sync::Arc;
 use crate::decode::{BitWriter, Content, FieldReader, Found};
 use crate::trace::file::StreamFile;
 use crate::{
-    ByteOrder, Cause, Dialect, Field, FieldType, Integer, Metadata, PACKET_MAGIC, Role, Scope,
-    StreamClass, Struct, Uuid, bits,
+    ANNEX_KEY, ByteOrder, Cause, Counters, Decoder, Dialect, Field, FieldType, Integer, Metadata,
+    PACKET_MAGIC, Role, Scope, Shaper, Slots, StreamClass, Struct, Uuid,
 };
 
 /// What a packet's context may tell beside its sizes, in the order in which it is stored.
@@ -32,6 +32,9 @@ pub(super) fn describe(old: &Metadata) -> Metadata {
     let mut new = old.clone();
     if new.dialect == Dialect::Proposal {
         new.dialect = Dialect::Ctf1;
+    }
+    if new.env(ANNEX_KEY).is_none() {
+        new.env.push((ANNEX_KEY.into(), 1.into()));
     }
     let uuid = Field::with_role(Role::Uuid, FieldType::array(Integer::unsigned(8), 16));
     let header = [
@@ -79,6 +82,7 @@ fn with_own(ours: impl Iterator<Item = Field>, old: &Option<Arc<Struct>>) -> Opt
 
 /// Makes the packets of one file, one at a time.
 pub(super) struct Recoder {
+    decoder: Arc<Decoder>,
     metadata: Arc<Metadata>,
     stream_index: usize,
     instance_id: Option<u64>,
@@ -93,8 +97,9 @@ pub(super) struct Recoder {
 }
 
 impl Recoder {
-    /// `metadata` is what [`describe`] makes of the file's.
-    pub fn new(metadata: Arc<Metadata>, file: &StreamFile) -> Self {
+    /// `decoder` has the metadata that [`describe`] makes of the file's.
+    pub fn new(decoder: Arc<Decoder>, file: &StreamFile) -> Self {
+        let metadata = Arc::clone(decoder.metadata());
         let stream = &metadata.streams[file.first.stream_index];
         let header = stream.event_header.iter().flat_map(|root| root.fields());
         Self {
@@ -108,6 +113,7 @@ impl Recoder {
             context_offset: 0,
             events_offset: 0,
             metadata,
+            decoder,
         }
     }
 
@@ -185,34 +191,35 @@ impl Recoder {
         Ok(())
     }
 
-    /// The packet for a trace of this UUID, with these values of the [`COUNTERS`], and with or
-    /// without its events. It stays open.
-    pub fn packet(&self, uuid: Option<Uuid>, counters: [u64; 4], has_events: bool) -> Vec<u8> {
-        let (stream, order) = (&self.metadata.streams[self.stream_index], self.order());
+    /// Gives `shaper` the packet, with or without its events, for a trace of this UUID. It stays open.
+    pub fn push(
+        &self,
+        shaper: &mut Shaper,
+        uuid: Option<Uuid>,
+        counters: Counters,
+        has_events: bool,
+    ) {
+        let context = &self.metadata.streams[self.stream_index].packet_context;
+        let mut offsets = (self.context_offset + 2 * 64..).step_by(64);
+        let slots = Slots {
+            stream_index: self.stream_index,
+            order: self.order(),
+            counters: COUNTERS.map(|role| has(context, role).then(|| offsets.next())?),
+            sizes: [(self.context_offset, 64), (self.context_offset + 64, 64)],
+            events_offset: self.events_offset,
+            has_trailer: self.has_trailer,
+        };
         let content_bits = match has_events {
             true => self.out.offset,
             false => self.events_offset,
         };
-        let covered = content_bits.div_ceil(8) as usize;
-        let trailer = if self.has_trailer { 4 } else { 0 };
-        let mut packet = Vec::with_capacity(covered + trailer);
-        packet.extend_from_slice(&self.out.bytes[..covered]);
-        packet.resize(covered + trailer, 0);
-        if let Some(uuid) = uuid {
-            packet[4..20].copy_from_slice(uuid.as_bytes());
-        }
-        let counters = COUNTERS.into_iter().zip(counters);
-        let counters = counters.filter(|&(role, _)| has(&stream.packet_context, role));
-        let values = [content_bits, 8 * packet.len() as u64].into_iter();
-        let values = values.chain(counters.map(|(_, value)| value));
-        for (offset, value) in (self.context_offset..).step_by(64).zip(values) {
-            bits::write(&mut packet, offset, 64, order, value).expect("room was left");
-        }
-        if self.has_trailer {
-            let crc = crc32fast::hash(&packet[..covered]).into();
-            bits::write(&mut packet, 8 * covered as u64, 32, order, crc).expect("room was made");
-        }
-        packet
+        shaper.push(&self.decoder, (slots, counters), content_bits, |out| {
+            let start = out.len();
+            out.extend_from_slice(&self.out.bytes[..content_bits.div_ceil(8) as usize]);
+            if let Some(uuid) = uuid {
+                out[start + 4..start + 20].copy_from_slice(uuid.as_bytes());
+            }
+        });
     }
 
     #[inline]

@@ -1,6 +1,6 @@
 //! The folder that is being filled.
 
-use std::collections::HashMap;
+use std::collections::{BTreeMap, HashMap};
 use std::fs::{self, File};
 use std::io::{self, Read, Write};
 use std::ops::RangeInclusive;
@@ -12,7 +12,9 @@ use sha1::{Digest, Sha1};
 use super::options::SaveOptions;
 use super::recode;
 use crate::trace::file::StreamFile;
-use crate::{Clock, Dialect, Metadata, Stream, Trace, TraceError, TraceErrorKind, Uuid};
+use crate::{
+    Clock, ClockRecord, Dialect, Metadata, Sidecar, Stream, Trace, TraceError, TraceErrorKind, Uuid,
+};
 
 /// Progress is counted in steps of this size while a file is copied.
 const COPY_BYTES: u64 = 16 << 20;
@@ -29,6 +31,8 @@ pub(super) struct Target<'a> {
     dialect: Dialect,
     /// The counterparts of the trace's folders in each period, and their UUIDs.
     described: HashMap<(PathBuf, usize), (PathBuf, Option<Uuid>)>,
+    /// Whether the streams are copied as they are.
+    is_copy: bool,
     /// How many parts each folder has been given.
     parts: HashMap<PathBuf, usize>,
 }
@@ -54,11 +58,13 @@ impl<'a> Target<'a> {
             root,
             dialect,
             described: HashMap::new(),
+            is_copy: false,
             parts: HashMap::new(),
         }
     }
 
     pub fn copy_all(&mut self) -> Result<(), TraceError> {
+        self.is_copy = true;
         for stream in self.trace.streams() {
             for file in stream.files.iter() {
                 let copy = self.create((stream, file), 0, file.metadata())?;
@@ -160,7 +166,39 @@ impl<'a> Target<'a> {
         let file = place.join("metadata");
         fs::create_dir_all(place)
             .and_then(|()| File::create_new(&file)?.write_all(text.as_bytes()))
-            .map_err(TraceError::io(&file))
+            .map_err(TraceError::io(&file))?;
+        let file = place.join(Sidecar::NAME);
+        let write = |it: Sidecar| fs::write(&file, it.to_json()).map_err(TraceError::io(&file));
+        self.sidecar(folder, &metadata).map_or(Ok(()), write)
+    }
+
+    /// That of a counterpart of `folder`. It has its final dates, since the devices that it was synced
+    /// to may not be copied with it.
+    fn sidecar(&self, folder: &Path, metadata: &Metadata) -> Option<Sidecar> {
+        let old = self.trace.folders.get(folder)?.sidecar.as_deref()?;
+        let record = |clock: &Clock| {
+            let own = old.clocks.get(&clock.name)?;
+            let all = self.trace.calendar.dates(old, &clock.name)?.knots();
+            let first =
+                all.partition_point(|knot| Some(knot.0) <= own.dates.first().map(|it| it.0));
+            let last = all.partition_point(|knot| Some(knot.0) < own.dates.last().map(|it| it.0));
+            let dates = all.iter().take(last + 1).skip(first.saturating_sub(1));
+            let record = ClockRecord {
+                dates: dates.copied().collect(),
+                measured_hz: own.measured_hz,
+                synced_to: Vec::new(),
+            };
+            Some((clock.name.clone(), record))
+        };
+        Some(Sidecar {
+            run: old.run.clone(),
+            clocks: metadata.clocks.iter().filter_map(record).collect(),
+            tails: if self.is_copy {
+                old.tails.clone()
+            } else {
+                BTreeMap::new()
+            },
+        })
     }
 }
 

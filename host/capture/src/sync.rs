@@ -1,0 +1,219 @@
+//! Matches an event that all devices see at once, such as a shared pulse.
+//!
+//! Each device's pulses are paired with the first device's, and the pairs are kept with its dates.
+//! Which pulse is which is told by their intervals. Where those are all alike, the dates decide or,
+//! if those are too coarse, the count from the first.
+
+use std::collections::VecDeque;
+use std::sync::Arc;
+
+use hwtrace_ctf::SyncRecord;
+
+use crate::amount::{MILLISECOND, Moment, SECOND, cycles_ns};
+use crate::clock::{Dated, Run};
+
+/// Two devices are matched once each has had so many pulses, or the first has waited so long.
+const ENOUGH: (usize, i64) = (8, 3 * SECOND);
+
+/// One may have had so many pulses before the other's first, beside those that dates rule out.
+const MOST_SHIFT: usize = 64;
+
+/// So many pulses wait for their partners.
+const WAITING: usize = 1 << 16;
+
+/// Two crystals differ by one part in so many at most.
+const DRIFT: i64 = 500;
+
+/// The dates of two devices are no further apart, unless a link is slow or a device is simulated.
+const DATE_ERROR_NS: i64 = 100 * MILLISECOND;
+
+#[derive(Clone, Copy)]
+struct Pulse {
+    cycle: u64,
+    /// The same in nanoseconds.
+    time: i64,
+    /// Present if its packet came when that said that it would.
+    date: Option<Moment>,
+    arrival: Moment,
+}
+
+/// The pulses of one run of a device, which have yet to be paired.
+#[derive(Clone)]
+struct Train {
+    run: Arc<Run>,
+    clock: String,
+    frequency_hz: u64,
+    pulses: VecDeque<Pulse>,
+}
+
+/// The first device and another.
+#[derive(Default)]
+struct Couple {
+    trains: [Option<Train>; 2],
+    /// Their first pair and their last, in these runs.
+    pairs: Option<[[Pulse; 2]; 2]>,
+    has_matched: bool,
+}
+
+pub(crate) struct Sync {
+    event: String,
+    is_timed: Vec<bool>,
+    /// One for each device but the first.
+    couples: Vec<Couple>,
+}
+
+impl Sync {
+    /// For devices whose arrivals each are known, or not.
+    pub fn new(event: &str, is_timed: Vec<bool>) -> Self {
+        Self {
+            event: event.into(),
+            couples: is_timed.iter().skip(1).map(|_| Couple::default()).collect(),
+            is_timed,
+        }
+    }
+
+    pub fn see(&mut self, device: usize, packet: Dated) {
+        let (entry, decoder) = (packet.entry, packet.run.layout.recast_decoder());
+        let classes = &decoder.metadata().streams[entry.stream_index()].events;
+        let class = classes.iter().position(|class| class.name == self.event);
+        let (Some(class), Some(clock)) = (class, packet.run.clock(entry.stream_index())) else {
+            return;
+        };
+        let is_prompt = self.is_timed.get(device) == Some(&true)
+            && (packet.arrival() - packet.end()).abs() < DATE_ERROR_NS;
+        let (bytes, envelope) = (&entry.packet.bytes, &entry.packet.facts.envelope);
+        let events = decoder.events(bytes, envelope, entry.place.begin);
+        for event in events.into_iter().flatten().flatten() {
+            let cycle = event.clock();
+            let pulse = Pulse {
+                cycle,
+                time: cycles_ns(cycle, clock.frequency_hz),
+                date: is_prompt.then(|| packet.moment(cycle)),
+                arrival: packet.arrival(),
+            };
+            let couples = (1..)
+                .zip(&mut self.couples)
+                .filter(|_| event.class_index() == class);
+            for (_, couple) in couples.filter(|(other, _)| [0, *other].contains(&device)) {
+                let side = &mut couple.trains[usize::from(device > 0)];
+                if side.take_if(|it| it.run.id != packet.run.id).is_some() {
+                    couple.pairs = None;
+                }
+                let train = side.get_or_insert_with(|| Train {
+                    run: Arc::clone(packet.run),
+                    clock: clock.name.clone(),
+                    frequency_hz: clock.frequency_hz,
+                    pulses: VecDeque::new(),
+                });
+                train
+                    .pulses
+                    .drain(..train.pulses.len().saturating_sub(WAITING));
+                train.pulses.push_back(pulse);
+                couple.pair(pulse.arrival);
+            }
+        }
+    }
+
+    /// Pairs what has waited long enough by `now`.
+    pub fn wait(&mut self, now: Moment) {
+        self.couples.iter_mut().for_each(|couple| couple.pair(now));
+    }
+
+    /// Whether a device has had no pulse in common with the first.
+    pub fn has_missed(&self, device: usize) -> bool {
+        let couple = device
+            .checked_sub(1)
+            .and_then(|index| self.couples.get(index));
+        couple.is_some_and(|it| !it.has_matched)
+    }
+}
+
+impl Couple {
+    fn pair(&mut self, now: Moment) {
+        let [Some(ours), Some(theirs)] = &mut self.trains else {
+            return;
+        };
+        let slack_ns = cycles_ns(4, ours.frequency_hz.min(theirs.frequency_hz)) + 2;
+        while let (Some(&a), Some(&b)) = (ours.pulses.front(), theirs.pulses.front()) {
+            // By how much our first pulse is later than theirs, and how much of that may be error.
+            let (lead, error) = match (self.pairs, a.date.zip(b.date)) {
+                (Some([first, last]), _) => {
+                    let (elapsed, known) = (b.time - last[1].time, last[1].time - first[1].time);
+                    let gain = (last[0].time - first[0].time - known) as f64 / known.max(1) as f64;
+                    let due = last[0].time + elapsed + (gain * elapsed as f64) as i64;
+                    (a.time - due, elapsed / DRIFT + slack_ns)
+                }
+                (None, Some((a, b))) if (a - b).abs() > 5 * DATE_ERROR_NS => (a - b, 0),
+                (None, _) => {
+                    let counts = [ours.pulses.len(), theirs.pulses.len()];
+                    let waited = now.saturating_sub(a.arrival.max(b.arrival));
+                    if counts[0].min(counts[1]) < ENOUGH.0 && waited < ENOUGH.1 {
+                        return;
+                    }
+                    let pulses = [
+                        &*ours.pulses.make_contiguous(),
+                        theirs.pulses.make_contiguous(),
+                    ];
+                    // A pulse that one of them lost may be what keeps them from fitting.
+                    let shifts = shifts(pulses, slack_ns);
+                    let [skip_ours, skip_theirs] = shifts.unwrap_or([1, 1]);
+                    ours.pulses.drain(..skip_ours);
+                    theirs.pulses.drain(..skip_theirs);
+                    self.pairs = shifts.map(|_| [[ours.pulses[0], theirs.pulses[0]]; 2]);
+                    continue;
+                }
+            };
+            if lead <= error {
+                ours.pulses.pop_front();
+            }
+            if lead >= -error {
+                theirs.pulses.pop_front();
+            }
+            if let Some([_, last]) = self.pairs.as_mut().filter(|_| lead.abs() <= error) {
+                (*last, self.has_matched) = ([a, b], true);
+                record(ours, theirs, (b.cycle, a.cycle));
+            }
+        }
+    }
+}
+
+/// How many of each device's pulses came before the first that both saw.
+fn shifts([ours, theirs]: [&[Pulse]; 2], slack_ns: i64) -> Option<[usize; 2]> {
+    let least = ours.len().min(theirs.len()).min(3);
+    let fits = |&[a, b]: &[usize; 2]| {
+        let is_alike = |(x, y): (&Pulse, &Pulse)| {
+            let elapsed = x.time - ours[a].time;
+            (y.time - theirs[b].time - elapsed).abs() <= elapsed / DRIFT + slack_ns
+        };
+        let pairs = ours[a..].iter().zip(&theirs[b..]).take(2 * ENOUGH.0);
+        pairs.len() >= least && pairs.clone().all(is_alike)
+    };
+    let later_ours = (0..ours.len().min(MOST_SHIFT)).map(|shift| [shift, 0]);
+    let later_theirs = (1..theirs.len().min(MOST_SHIFT)).map(|shift| [0, shift]);
+    let is_sparse = ours
+        .first_chunk()
+        .is_none_or(|[a, b]| b.time - a.time >= DATE_ERROR_NS / 5);
+    let distance = |&[a, b]: &[usize; 2]| {
+        let dates = ours[a].date.zip(theirs[b].date).filter(|_| is_sparse);
+        (dates.map_or(u64::MAX, |(a, b)| a.abs_diff(b)), a + b)
+    };
+    later_ours
+        .chain(later_theirs)
+        .filter(fits)
+        .min_by_key(distance)
+}
+
+/// Keeps a pair of their count and ours with their dates. A pair a second is enough, and the latest.
+fn record(ours: &Train, theirs: &Train, pair: (u64, u64)) {
+    let (mut records, run) = (theirs.run.records(), ours.run.id.to_string());
+    let others = &mut records.entry(theirs.clock.clone()).or_default().synced_to;
+    if others.last().is_none_or(|it| it.run != run) {
+        let (clock, cycles) = (ours.clock.clone(), Vec::new());
+        others.push(SyncRecord { run, clock, cycles });
+    }
+    let cycles = &mut others.last_mut().expect("one was added").cycles;
+    if (cycles.last_chunk()).is_some_and(|[a, b]| b.0.saturating_sub(a.0) < theirs.frequency_hz) {
+        cycles.pop();
+    }
+    cycles.push(pair);
+}

@@ -1,0 +1,106 @@
+//! What to try when a link cannot be opened or used.
+
+use std::io::ErrorKind;
+
+use hwtrace_link::{LinkError, Medium, Obstacle};
+
+pub fn of_link(error: &LinkError) -> String {
+    match error {
+        LinkError::Read { medium: Medium::Dump, .. } => {
+            "--dump takes one file of raw memory, as GDB's `dump binary memory` writes it, and no pipe."
+        }
+        LinkError::Read { medium: Medium::File, .. } => {
+            "--file takes one file of a link's bytes, as --raw keeps them, or - for standard input."
+        }
+        LinkError::Write { medium: Medium::Tcp, .. } => "Check that the server is still running.",
+        LinkError::Write { medium: Medium::Usb(_), .. } => {
+            "Check that the device reads what it is sent, or leave --send out."
+        }
+        LinkError::Read { .. } | LinkError::Write { .. } => "Check that the device is still plugged in.",
+        LinkError::Away { .. } => "Try again once it is back.",
+        LinkError::OneWay { .. } | LinkError::NoOutEndpoint { .. } => "Leave --send out.",
+        LinkError::FileIsPort { .. } => "Read it with --uart, and give its rate with --baud.",
+
+        LinkError::NoPort { .. } => "Check that the board is plugged in; `hwtrace devices` lists the ports.",
+        LinkError::PortBusy { port } => {
+            return format!("Close the terminal or the capture that uses it; `fuser -v {port}` names it.");
+        }
+        LinkError::PortDenied { .. } => of_obstacle(&Obstacle::PortPermission),
+        LinkError::NotSerial { .. } => "Check the name and the rate. For recorded bytes, use --file.",
+        LinkError::NoModemLines { .. } => "This port may have no such lines: leave --dtr and --rts out.",
+        LinkError::Baud { .. } => "Give the device a rate that this bridge can make, or use another bridge.",
+
+        LinkError::NoHost { .. } => "--tcp takes HOST:PORT, such as localhost:9090 or [::1]:9090.",
+        LinkError::Connect { cause, .. } => match cause.kind {
+            ErrorKind::ConnectionRefused => "Nothing listens there: start the server, and check the port.",
+            _ => "Check the address, and that no firewall is in the way.",
+        },
+        LinkError::Listen { cause, .. } => match cause.kind {
+            ErrorKind::AddrInUse => "Close the program or the capture that has this port.",
+            ErrorKind::PermissionDenied => "Have the device send to a port above 1023.",
+            _ => {
+                "--udp takes this machine's address, not the device's, and the port that the device \
+                 sends to, such as 0.0.0.0:9000 for every IPv4 interface."
+            }
+        },
+
+        LinkError::NoUsb => {
+            "In a container or a virtual machine, pass the device through (with Docker, \
+             /dev/bus/usb). For a serial port, use --uart."
+        }
+        LinkError::NoDevice { .. } => {
+            "Check the board's power, and that its cable carries data. `hwtrace devices` lists what \
+             is there; name any device but an FTDI bridge with --usb VID:PID."
+        }
+        LinkError::SeveralDevices { .. } => "Choose one with --usb VID:PID or --serial, or unplug the others.",
+        LinkError::UnknownBridge { .. } => {
+            "If it is one, say --usb-mode uart, fifo or sync-fifo. For a plain endpoint, say \
+             --usb-mode bulk. Other makers' serial bridges are read with --uart."
+        }
+        LinkError::UnsupportedBridge { .. } => {
+            "For a plain endpoint, say --usb-mode bulk. For a serial port, use --uart."
+        }
+        LinkError::NoSuchMode { .. } => {
+            "Every FTDI bridge has --usb-mode uart, and none has bulk. Only the FT232H and the \
+             FT2232H have sync-fifo."
+        }
+        LinkError::WrongChannel { .. } => "Leave --interface and --endpoint out, or use --usb-mode fifo or uart.",
+        LinkError::Endpoint { endpoints, .. } if endpoints.is_empty() => {
+            "Check that its firmware is loaded, and that this is the right device."
+        }
+        LinkError::Endpoint { endpoints, .. } => {
+            let flags = |(interface, endpoint): &(u8, u8)| format!("\n  --interface {interface} --endpoint {endpoint:#04x}");
+            return format!("Choose one of these:{}", String::from_iter(endpoints.iter().map(flags)));
+        }
+        LinkError::Blocked { obstacle, .. } => of_obstacle(obstacle),
+        LinkError::Unplugged { port: Some(port), .. } => return format!("Plug it into the same port as before, {port}."),
+        LinkError::Unplugged { .. } => "Check the board's power and its cable.",
+        LinkError::NoDriver { .. } => "On Windows, give its interface the WinUSB driver with Zadig, or use --uart.",
+        LinkError::NoMemory { .. } => "On Linux, raise /sys/module/usbcore/parameters/usbfs_memory_mb.",
+        LinkError::Refused { .. } => "Check that --usb-mode and --interface fit the device, then plug it in again.",
+        LinkError::Stalled { .. } => {
+            "Check that its firmware is running and streams on this endpoint (see --interface and \
+             --endpoint), then plug it in again."
+        }
+        LinkError::Usb { .. } => "Plug it in again, with another cable or without a hub.",
+    }
+    .into()
+}
+
+pub fn of_obstacle(obstacle: &Obstacle) -> &'static str {
+    match obstacle {
+        Obstacle::UsbPermission if cfg!(target_os = "linux") => {
+            "Install a udev rule, then plug the device in again:\n  \
+             hwtrace devices --udev-rule | sudo tee /etc/udev/rules.d/70-hwtrace.rules\n\
+             For a device that is no FTDI bridge, put its VID:PID after --udev-rule."
+        }
+        Obstacle::UsbPermission => {
+            "Another program or the system's own driver may hold it. Close that, or use --uart."
+        }
+        Obstacle::PortPermission => {
+            "Join the port's group, which `ls -l` shows and is as a rule dialout or uucp \
+             (`sudo usermod -aG dialout $USER`), then log in again."
+        }
+        Obstacle::InUse { .. } => "Close the terminal, programmer or capture that uses it.",
+    }
+}

@@ -1,0 +1,37 @@
+//! Internal to hwtrace: bytes from and to a device. It knows nothing of what they mean. Its API may
+//! change in any release.
+//!
+//! | Module | Its job |
+//! |---|---|
+//! | `link` | what every kind has in common: [`Link`] |
+//! | `medium` | which kind one is: [`About`] |
+//! | `file`, `uart`, `usb`, `tcp`, `udp` | one kind each |
+//! | `reconnect` | waits for any of them to come back |
+//! | `ports` | lists the serial ports, and finds one again |
+//! | `error`, `obstacle` | why a link cannot be opened or used: [`LinkError`] |
+//! | `system` | all that differs between operating systems |
+
+mod error;
+mod file;
+mod link;
+mod medium;
+mod obstacle;
+mod ports;
+mod reconnect;
+mod system;
+mod tcp;
+mod uart;
+mod udp;
+mod usb;
+
+pub use error::{LinkError, SystemError};
+pub use file::FileLink;
+pub use link::{DEFAULT_BAUD, Link, News, POLL_INTERVAL, READ_BYTES, Received, Reopen};
+pub use medium::{About, Medium, UsbSetup};
+pub use obstacle::Obstacle;
+pub use ports::Port;
+pub use reconnect::Reconnecting;
+pub use tcp::TcpLink;
+pub use uart::{UartLink, UartOptions};
+pub use udp::UdpLink;
+pub use usb::{Chip, UsbDevice, UsbId, UsbLink, UsbMode, UsbOptions};
