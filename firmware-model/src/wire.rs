@@ -17,6 +17,7 @@ pub(crate) const EXTENSION_BYTES: usize = 12;
 
 pub(crate) const MAGIC: u32 = 0xC1FC_1FC1;
 const PACKET_SIZE_AT: usize = 28;
+const SEQUENCE_AT: usize = 48;
 const ID_BITS: u32 = 5;
 const EXTENDED_ID: u32 = (1 << ID_BITS) - 1;
 const COMPACT_TIME_BITS: u32 = 32 - ID_BITS;
@@ -90,6 +91,11 @@ pub(crate) fn padded_bytes(bits: usize) -> usize {
 pub(crate) fn packet_bytes(bytes: &[u8]) -> usize {
     let bits = core::array::from_fn(|at| bytes[PACKET_SIZE_AT + at]);
     u32::from_le_bytes(bits) as usize / 8
+}
+
+/// Its sequence count.
+pub(crate) fn sequence(bytes: &[u8]) -> u32 {
+    u32::from_le_bytes(core::array::from_fn(|at| bytes[SEQUENCE_AT + at]))
 }
 
 /// Writes a packet's extra context members, which take `bits`, if they fit in `room`.

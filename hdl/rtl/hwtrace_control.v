@@ -2,7 +2,8 @@
 //
 // A command is a code, a source and a value; docs/wire-format.md lists them. Sources count
 // from 1, and 0 stands for all. One that is out of range is neither obeyed nor reported.
-// An event's stamp is the first cycle whose events meet the new setting.
+// An event's stamp is the first cycle whose events meet the new setting. Its `all_on` tells
+// whether every source was on until then, which a host that has joined late cannot know.
 
 `default_nettype none
 
@@ -31,7 +32,7 @@ module hwtrace_control #(
     output wire [31:0]             value,
 
     output reg                     fired,
-    output wire [SOURCE_BITS+34:0] payload
+    output wire [SOURCE_BITS+35:0] payload
 );
     localparam [2:0]  ANNOUNCE = 0, ENABLE = 1, DISABLE = 2, PERIOD = 3, FLUSH = 4, ARM = 5, FIRE = 6;
     localparam [15:0] LAST_SOURCE = SOURCES[15:0];
@@ -39,14 +40,14 @@ module hwtrace_control #(
     wire        for_us, for_any;
     wire [7:0]  code;
     wire [15:0] source;
-    reg         in_range, obey;
+    reg         in_range, obey, all_on;
 
     hwtrace_unframer #(.OWN_RESIDUE(OWN_RESIDUE)) unframer (
         .clk(clk), .rst(rst), .in_valid(in_valid), .in_ready(in_ready), .in_data(in_data),
         .for_us(for_us), .for_any(for_any), .command({value, source, code})
     );
 
-    assign payload = {value, source[SOURCE_BITS-1:0], code[2:0]};
+    assign payload = {all_on, value, source[SOURCE_BITS-1:0], code[2:0]};
 
     // Fixed-size packets count on a period of at least 32 cycles.
     wire too_short = code[2:0] == PERIOD && value[31:5] == 0 && value[4:0] != 0;
@@ -65,6 +66,7 @@ module hwtrace_control #(
         in_range <= code <= {5'd0, FIRE} && source <= LAST_SOURCE && !too_short;
         obey     <= !rst && in_range && (for_us || (for_any && code[2:0] == ANNOUNCE));
         fired    <= obey && !rst;
+        all_on   <= &on;
         retime   <= named & {SOURCES{does[PERIOD]}};
         {enabled, flush, announce, arm, fire}
                  <= {does[ENABLE], does[FLUSH], does[ANNOUNCE], does[ARM], does[FIRE]};

@@ -7,5 +7,6 @@ pub mod program;
 pub mod script;
 pub mod session;
 pub mod stall;
+pub mod stock;
 pub mod tmux;
 pub mod usb_rig;

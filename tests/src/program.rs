@@ -46,6 +46,7 @@ pub fn capture_file(recording: &Path, dir: &Path, options: &[&OsStr]) -> Value {
         .arg(recording)
         .args(options)
         .output();
+    crate::stock::assert_rules(dir);
     summary(&output.expect("hwtrace starts"))
 }
 

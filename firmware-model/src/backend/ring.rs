@@ -8,7 +8,8 @@ use crate::{Metadata, wire};
 /// Keeps the latest packets, of up to `N` bytes each, for reading after a fault.
 ///
 /// It is never full: a new packet overwrites the oldest. No packet is split at the memory's end, so
-/// `hwtrace capture --dump` reads an image of it as it is.
+/// `hwtrace capture --dump` reads an image of it as it is. It holds one boot's packets: if it is kept
+/// through a reset, they stay until the next boot's first packet closes.
 pub struct Ring<M, const N: usize> {
     memory: M,
     /// Where packets begin, behind any metadata.
@@ -16,6 +17,8 @@ pub struct Ring<M, const N: usize> {
     /// The unread packets of the lap before, and of this one.
     older: Range<usize>,
     newer: Range<usize>,
+    /// The sequence count of the packet that would follow those.
+    next: u32,
 }
 
 impl<M: AsRef<[u8]> + AsMut<[u8]>, const N: usize> Ring<M, N> {
@@ -40,6 +43,7 @@ impl<M: AsRef<[u8]> + AsMut<[u8]>, const N: usize> Ring<M, N> {
             start,
             older: start..start,
             newer: start..start,
+            next: 0,
         }
     }
 
@@ -68,7 +72,12 @@ impl<M: AsRef<[u8]> + AsMut<[u8]>, const N: usize> Backend for Ring<M, N> {
     }
 
     fn close_packet(&mut self, packet: Packet<'_, Self::Buffer>) {
-        let memory = self.memory.as_mut();
+        let (memory, sequence) = (self.memory.as_mut(), wire::sequence(packet.bytes()));
+        // A ring that has outlived a reset is now another stream's.
+        if core::mem::replace(&mut self.next, sequence.wrapping_add(1)) != sequence {
+            memory[self.start..].fill(0);
+            (self.older, self.newer) = (self.start..self.start, self.start..self.start);
+        }
         if self.newer.end + packet.len > memory.len() {
             // What lies there would outlive newer packets, and look like the start of a gap.
             memory[self.newer.end..].fill(0);

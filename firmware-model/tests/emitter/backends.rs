@@ -182,3 +182,18 @@ fn ring_keeps_its_metadata_however_often_it_wraps() {
 fn ring_too_small_for_a_packet_is_refused_at_once() {
     Ring::<_, 256>::new([0; 1024], Some(METADATA));
 }
+
+#[test]
+fn ring_that_outlives_a_reset_holds_only_the_new_boots_packets() {
+    let boot = |ring, events| {
+        let mut stream = Stream::new(Clock(0), ring, [0; 256]);
+        (0..events).for_each(|n| stream.trace(main::tick(n)));
+        assert!(stream.finish());
+        std::mem::replace(stream.backend_mut(), Ring::<_, 256>::new([0; 4096], None))
+    };
+    let new = || Ring::new([0xff; 4096], Some(METADATA));
+    assert_eq!(
+        boot(boot(new(), 500), 30).memory(),
+        boot(new(), 30).memory()
+    );
+}

@@ -34,6 +34,7 @@ fn control_event(description: &Description) -> Event {
         labelled("command", COMMANDS),
         labelled("source", ["*"].into_iter().chain(sources)),
         Field::unsigned("value", 32),
+        Field::unsigned("all_on", 1),
     ];
     Event::new("hwtrace_control", fields)
 }

@@ -75,7 +75,7 @@ impl Status {
         let (mut commands, mut changes) = (Vec::new(), Vec::new());
         for event in events {
             match (event.name.as_str(), &event.values[..]) {
-                ("hwtrace_control", &[code, source, value]) => {
+                ("hwtrace_control", &[code, source, value, _]) => {
                     commands.push((event.cycle, (code as u8, source as u16, value as u32)));
                 }
                 ("hwtrace_trigger", &[state, cause, count]) => changes.push(Change {

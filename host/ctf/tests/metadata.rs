@@ -243,7 +243,7 @@ fn both_babeltraces_read_awkward_names_text_widths_and_shared_types() {
             Field::new("q", shared),
         ],
     );
-    assert!(metadata.to_tsdl().unwrap().contains("typealias"));
+    assert!(metadata.to_tsdl().unwrap().contains("\nstruct "));
     let stream: Vec<u8> = [0, 7, 1, 1, 1].into_iter().chain(0..18).collect();
     for program in ["babeltrace", "babeltrace2"] {
         let text = printed(program, &metadata, &stream);

@@ -98,6 +98,7 @@ impl Session {
 
     /// The capture's folder.
     pub fn dir(&self) -> PathBuf {
+        crate::stock::assert_rules(&capture_dir(&self.scratch));
         capture_dir(&self.scratch)
     }
 

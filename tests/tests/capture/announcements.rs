@@ -222,10 +222,7 @@ fn metadata_that_inflates_past_the_limit_is_refused_and_the_capture_goes_on() {
     let bomb = STANDARD.metadata_packet(&bomb, 2);
     let trouble = record_in_band(&[bomb.clone(), data(0..1)].concat()).trouble;
     let cause = trouble.unwrap().cause();
-    assert!(
-        cause.contains("16777216 bytes, which --max-packet"),
-        "{cause}"
-    );
+    assert!(cause.contains("16777216 bytes"), "{cause}");
     record_in_band(&[bomb, data(0..1), STANDARD.announcement()].concat()).holds(&[&numbered([0])]);
 }
 

@@ -5,6 +5,7 @@ use std::ops::Range;
 use std::time::{Duration, SystemTime};
 
 use fastrand::Rng;
+use hwtrace_analysis::Flaw;
 use hwtrace_capture::{Ending, Input, Layout, Trouble};
 use hwtrace_tests::babeltrace::{self, Reader};
 
@@ -222,7 +223,7 @@ fn a_live_link_is_stored_promptly_and_the_hosts_clock_counts_unseen_wraps() {
     for (events, seconds, count) in [(&first, 1000, 5), (&second, 1061, 10)] {
         let arrival = SystemTime::UNIX_EPOCH + Duration::from_secs(seconds);
         recording.give(Input::Bytes(&send(events)), arrival);
-        recording = recording.wait();
+        recording = recording.wait().wait();
         assert_eq!(recording.totals().counts.events, count);
     }
     assert_eq!(
@@ -270,4 +271,43 @@ fn noise_gives_no_trace_and_uneven_events_are_refused() {
     );
     let refusal = Layout::parse(uneven.as_bytes()).unwrap_err().to_string();
     assert!(refusal.contains("aligned to bytes"), "{refusal}");
+}
+
+#[test]
+fn each_cut_that_shows_leaves_a_marked_gap() {
+    let events = workload(7, 0, 600, 100_000);
+    let cut = |events: &[Event]| {
+        let mut bytes = send(events);
+        bytes.drain(300..303);
+        bytes
+    };
+    let stored = record(&events.chunks(60).flat_map(cut).collect::<Vec<_>>(), 4096);
+    assert_eq!(Reader::Two.read(&stored.dir).lost.len(), 10);
+    assert!(stored.flaws().contains(&Flaw::Gaps));
+}
+
+#[test]
+fn an_event_that_the_metadata_lacks_is_named_and_costs_no_other() {
+    let mut events = workload(8, 0, 1000, 100_000);
+    events
+        .iter_mut()
+        .skip(19)
+        .step_by(20)
+        .for_each(|it| it.id = 0x71);
+    let stored = record(&send(&events), 100);
+    events.retain(|it| it.id != 0x71);
+    assert_eq!(stored_events(&stored), events);
+    assert_eq!(stored.logged("undeclared_event")[0]["id"], 0x71);
+    assert!(stored.flaws().contains(&Flaw::UndeclaredEvent));
+}
+
+#[test]
+fn memory_that_ends_in_zeros_keeps_its_last_events() {
+    for (count, zeros) in [(30, 4096), (2, 100), (30, 3)] {
+        let events = workload(9, SECOND, count, 100_000);
+        assert_eq!(
+            stored_events(&record(&[send(&events), vec![0; zeros]].concat(), 64)),
+            events
+        );
+    }
 }

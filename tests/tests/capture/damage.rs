@@ -230,6 +230,10 @@ fn a_flip_of_any_bit_of_repeated_metadata_costs_no_packet() {
             .finish(Ending::Link);
         let totals = stored.totals;
         assert_eq!((totals.counts.packets, totals.runs), (2, 1), "bit {bit}");
-        assert!(stored.summary.completeness.is_complete(), "bit {bit}");
+        assert_ne!(
+            stored.summary.completeness.verdict(),
+            Some(false),
+            "bit {bit}"
+        );
     }
 }

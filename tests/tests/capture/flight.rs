@@ -212,12 +212,13 @@ fn a_silence_triggers_once_unless_a_loss_may_hide_the_event() {
 
 #[test]
 fn a_device_that_dies_is_silent_by_the_hosts_clock() {
-    let mut recording = armed(
-        &STANDARD.metadata(),
-        "silent(sample) > 5s",
-        [3, 0].map(milliseconds),
-    )
-    .feed(&STANDARD.send(&numbered(0..20)));
+    let mut recording = Recording::start_with(Some(&STANDARD.metadata()), |options| {
+        options.triggers = vec!["silent(sample) > 5s".parse().unwrap()];
+        (options.before, options.devices[0].is_timed) = (Some(milliseconds(3)), true);
+        options.after = milliseconds(0);
+    })
+    .feed(&STANDARD.send(&numbered(0..20)))
+    .wait();
     recording.give(Input::Tick, later(6));
     assert!(recording.session.snapshot().is_holding);
     recording.give(Input::Tick, later(8));

@@ -2,7 +2,10 @@
 
 mod announcements;
 mod bare;
+mod bench;
 mod damage;
+mod dates;
+mod devices;
 mod flight;
 mod framing;
 mod layouts;
@@ -11,3 +14,4 @@ mod recording;
 mod rotation;
 mod sequences;
 mod store;
+mod verdict;

@@ -129,10 +129,10 @@ fn discards_lie_before_the_packet_that_counts_them() {
         count: Some(count),
     };
     let reading = babeltrace::read(&stored.dir);
-    // CTF 1.8 cannot put both kinds of loss between two packets, so the last gap is wider.
+    // For Babeltrace a gap lasts from one stored packet's end to the next one's, which is wider.
     assert_eq!(
         reading.discarded,
-        [gap(0, 0, 2), gap(1100, 2000, 5), gap(3100, 5100, 1)]
+        [gap(0, 100, 2), gap(100, 2000, 5), gap(3100, 5100, 1)]
     );
     assert_eq!(reading.lost, [gap(3100, 5000, 1)]);
     assert_eq!(Reader::One.read(&stored.dir).lost, []);

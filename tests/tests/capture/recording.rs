@@ -5,9 +5,12 @@ use std::path::PathBuf;
 use std::sync::Arc;
 use std::time::{Duration, SystemTime};
 
+use hwtrace_analysis::{Completeness, Flaw};
 use hwtrace_capture::{Ending, Input, Layout, Options, Session, Summary, Totals, Trouble};
+use hwtrace_ctf::Trace;
 use hwtrace_tests::babeltrace::{self, Reading};
 use hwtrace_tests::producer::{Packet, Producer};
+use hwtrace_tests::stock;
 use serde_json::Value;
 use tempfile::TempDir;
 
@@ -88,6 +91,7 @@ impl Recording {
     pub fn finish(mut self, ending: Ending) -> Stored {
         self.give(Input::End(ending), self.now);
         let outcome = self.session.finish().unwrap();
+        stock::assert_rules(&self.scratch.path().join("trace"));
         Stored {
             totals: outcome.summary.totals,
             summary: outcome.summary,
@@ -141,6 +145,22 @@ impl Stored {
         assert_eq!(self.totals.runs, runs.len() as u64);
         assert_eq!(self.totals.counts.events, reading.events.len() as u64);
         reading
+    }
+
+    /// The capture's verdict, which reading its folder must give too.
+    #[track_caller]
+    pub fn flaws(&self) -> Vec<Flaw> {
+        let trace = Trace::open(&self.dir).unwrap();
+        let checked = trace.check();
+        let reading = hwtrace_analysis::Reading {
+            totals: checked.streams,
+            errors: checked.errors,
+        };
+        assert_eq!(
+            Completeness::of_trace(&trace, &self.dir, &reading, true),
+            self.summary.completeness
+        );
+        self.summary.completeness.flaws().collect()
     }
 
     /// Packets lost, corrupt and repeated.

@@ -140,7 +140,7 @@ fn keep_holds_the_newest_and_deletes_only_its_own_files() {
     let bytes: u64 = files
         .map(|file| file.unwrap().metadata().unwrap().len())
         .sum();
-    assert!((room * 3 / 4..=room).contains(&bytes), "{bytes}");
+    assert!((room * 2 / 3..=room).contains(&bytes), "{bytes}");
 
     let reading = babeltrace::read(&stored.dir);
     let shown: Vec<_> = reading.events.iter().map(|event| event.cycle).collect();

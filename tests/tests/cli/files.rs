@@ -18,7 +18,7 @@ fn the_summary_has_exactly_the_promised_keys() {
     let expected = json!({
         "version": 1, "bytes": bytes.len(), "packets": 3, "events": 6, "events_discarded": 0,
         "packets_lost": 2, "packets_corrupt": 0, "packets_duplicate": 1, "bytes_skipped": 5,
-        "overruns": 0, "runs": 1,
+        "overruns": 0, "runs": 1, "complete": false, "flaws": ["packets_lost"],
         "streams": [{
             "run": 0, "stream_id": 0, "stream_instance_id": null, "packets": 3, "events": 6,
             "events_discarded": 0, "packets_lost": 2,
@@ -206,7 +206,7 @@ fn nothing_is_overwritten() {
 fn wrong_usage_exits_with_2() {
     let cases = [
         "capture",
-        "capture --demo --file x",
+        "capture --demo --baud 9600",
         "capture --demo --duration soon",
         "capture --demo --clock-freq 3parsecs",
     ];

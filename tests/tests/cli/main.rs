@@ -2,6 +2,7 @@
 
 mod crash;
 mod dashboard;
+mod devices;
 mod dump;
 mod export;
 mod files;
@@ -9,6 +10,7 @@ mod manual;
 mod reading;
 mod released;
 mod retention;
+mod safety;
 mod schemes;
 mod scratch;
 mod serial;

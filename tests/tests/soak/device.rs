@@ -13,7 +13,7 @@ const PRODUCER: Producer = Producer {
 
 pub const STREAMS: usize = 3;
 
-/// A loss before a stream's first packet cannot be seen, so a run begins with some that are safe.
+/// A loss before a stream's first packet cannot be counted, so a run begins with some that are safe.
 const SAFE_PACKETS: u64 = 2;
 
 const MOST_EVENTS: u64 = 900;
@@ -43,6 +43,8 @@ pub struct Record {
     pub bytes_skipped: u64,
     pub corrupt: u64,
     pub repeats: u64,
+    /// Whether nothing at all went wrong.
+    pub is_clean: bool,
 }
 
 pub struct Device {
@@ -55,9 +57,13 @@ pub struct Device {
 }
 
 impl Device {
-    pub fn new(random: Rng) -> Self {
+    /// One that `is_clean` loses nothing.
+    pub fn new(random: Rng, is_clean: bool) -> Self {
         Self {
-            record: Record::default(),
+            record: Record {
+                is_clean,
+                ..Record::default()
+            },
             tally: Tally::new(),
             events: 0,
             random,
@@ -69,9 +75,9 @@ impl Device {
         *self.tally.entry(what).or_default() += 1;
     }
 
-    /// The bytes with which a run begins.
-    pub fn boot(&mut self) -> Vec<u8> {
-        self.counts = Default::default();
+    /// The bytes with which a run begins, if the capture joins it after so many packets.
+    pub fn boot(&mut self, missed: u64) -> Vec<u8> {
+        self.counts = [(missed, 0); STREAMS];
         self.record.runs.push(Default::default());
         let mut bytes = PRODUCER.announcement();
         for _ in 0..SAFE_PACKETS {
@@ -84,6 +90,7 @@ impl Device {
     pub fn step(&mut self) -> Vec<u8> {
         let stream = self.random.usize(..STREAMS);
         match self.random.u8(..50) {
+            0 | 1 | 3 | 4 if self.record.is_clean => self.whole(stream),
             0 => {
                 self.note("bit errors");
                 let mut bytes = self.make(stream).1;

@@ -7,7 +7,7 @@ use std::path::Path;
 
 use hwtrace_ctf::{Item, Totals, Trace};
 use hwtrace_tests::babeltrace::Reader;
-use hwtrace_tests::program;
+use hwtrace_tests::stock;
 use serde_json::{Value, json};
 
 use crate::Tally;
@@ -20,7 +20,7 @@ pub fn compare(
     is_killed: bool,
     by_babeltrace: bool,
 ) -> Tally {
-    let (mut events, mut torn, mut stored) = (0, 0, Vec::new());
+    let (mut events, mut stored) = (0, Vec::new());
     for (run, sent) in record.runs.iter().enumerate() {
         let dir = dir.join(format!("run-{run:05}"));
         // A kill can come before a run's metadata.
@@ -28,25 +28,16 @@ pub fn compare(
             stored.push([0; STREAMS]);
             continue;
         };
-        let check = |flags: &[&str]| {
-            program::hwtrace()
-                .arg("check")
-                .arg(&dir)
-                .args(flags)
-                .output()
-        };
-        let trace = match check(&[]).unwrap().status.success() {
-            true => trace,
-            false => {
-                assert!(is_killed && check(&["--repair"]).unwrap().status.success());
-                torn += 1;
-                Trace::open(&dir).unwrap()
-            }
-        };
+        // A kill needs no repair.
+        assert!(trace.check().errors.is_empty());
+        stock::assert_rules(&dir);
         let totals = read(&trace, sent);
         stored.push(totals.map(|totals| totals.events));
         let run_events: u64 = totals.iter().map(|totals| totals.events).sum();
         events += run_events;
+        if !by_babeltrace && run_events > 0 {
+            Reader::Two.run(&dir, &["-o", "dummy"]);
+        }
         if by_babeltrace && run_events > 0 {
             let (reading, total) = (Reader::Two.read(&dir), totals.into_iter().sum::<Totals>());
             assert_eq!(reading.events.len() as u64, run_events);
@@ -70,6 +61,18 @@ pub fn compare(
         assert!(stored[run][stream] >= counts[0], "{row}");
         assert!(is_killed || packets == sent.len(), "{row}");
     }
+    // Each packet that a stream lacks between its first and its last, and each discard, is a loss.
+    let has_loss = record
+        .runs
+        .iter()
+        .flatten()
+        .any(|sent| counts(sent)[1..] != [0, 0]);
+    match (is_killed, has_loss, record.is_clean) {
+        (true, ..) => assert_ne!(summary["complete"], true),
+        (_, true, _) => assert_eq!(summary["complete"], false),
+        (.., true) => assert_eq!(summary["complete"], true, "{}", summary["flaws"]),
+        _ => {}
+    }
     if !is_killed {
         assert_eq!(rows.len(), STREAMS * record.runs.len());
         let keys = [
@@ -89,7 +92,10 @@ pub fn compare(
         ]);
         assert_eq!(json!(keys.map(|key| &summary[key])), expected);
     }
-    Tally::from([("events compared", events), ("torn runs", torn)])
+    Tally::from([
+        ("events compared", events),
+        ("complete captures", (summary["complete"] == true).into()),
+    ])
 }
 
 /// Checks each event, and that each stream's totals are those of the record's first packets.
@@ -125,7 +131,12 @@ fn read(trace: &Trace, sent: &[Vec<Sent>; STREAMS]) -> [Totals; STREAMS] {
         let mut events = 0;
         let mut prefixes = sent[id].iter().zip(1..).map(|(last, packets)| {
             events += last.events;
-            [events, last.discarded, last.seq + 1 - packets].map(Some)
+            [
+                events,
+                last.discarded,
+                last.seq + 1 - sent[id][0].seq - packets,
+            ]
+            .map(Some)
         });
         assert!(
             found == [Some(0); 3] || prefixes.any(|it| it == found),
@@ -139,5 +150,9 @@ fn read(trace: &Trace, sent: &[Vec<Sent>; STREAMS]) -> [Totals; STREAMS] {
 fn counts(sent: &[Sent]) -> [u64; 3] {
     let last = sent.last().unwrap();
     let events = sent.iter().map(|sent| sent.events).sum();
-    [events, last.discarded, last.seq + 1 - sent.len() as u64]
+    [
+        events,
+        last.discarded,
+        last.seq + 1 - sent[0].seq - sent.len() as u64,
+    ]
 }

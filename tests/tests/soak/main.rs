@@ -16,7 +16,7 @@ use std::{env, thread};
 pub type Tally = BTreeMap<&'static str, u64>;
 
 /// What the soak must have met, besides its events and kills.
-const TROUBLES: [&str; 8] = [
+const TROUBLES: [&str; 12] = [
     "overloads",
     "bit errors",
     "cuts",
@@ -25,6 +25,10 @@ const TROUBLES: [&str; 8] = [
     "resets",
     "disk stalls",
     "clean stops",
+    "complete captures",
+    "late joins",
+    "several devices",
+    "drifting clocks",
 ];
 
 /// Rounds mostly wait, so several run at once.

@@ -5,14 +5,11 @@ use std::sync::Arc;
 
 use super::pace::Pace;
 use super::packer::Packer;
-use super::splitter::{Patience, Splitter};
+use super::splitter::{Patience, Splitter, UNDECLARED_TIMES};
 use crate::amount::Moment;
 use crate::layout::BareShape;
 use crate::options::DeviceOptions;
 use crate::packet::Packet;
-
-/// An id that comes only once or twice may be the work of a cut.
-const UNDECLARED_TIMES: u64 = 3;
 
 pub(crate) struct BareFramer {
     splitter: Splitter,

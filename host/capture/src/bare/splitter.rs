@@ -29,6 +29,9 @@ const LEADING_STRAYS: usize = 2;
 /// So many zeros are unwritten memory and no events: if the bytes end with them, and even if not.
 const ZERO_BYTES: [usize; 2] = [16, 64 << 10];
 
+/// An id that comes less often than this may be the work of a cut.
+pub const UNDECLARED_TIMES: u64 = 3;
+
 /// So many different ids are counted that the metadata lacks.
 const UNDECLARED_IDS: usize = 256;
 
@@ -137,7 +140,7 @@ impl Splitter {
                         self.believe(1, packer);
                     }
                 }
-                Reading::Undeclared { id, bits, time } if self.leads_up_to(time) => {
+                Reading::Undeclared { id, bits, time } if self.leads_up_to(id, time) => {
                     if self.fall_into_step(packer) {
                         self.believe(self.chain.len(), packer);
                         self.pass_undeclared(id, bits.div_ceil(8) as usize, time, packer);
@@ -187,18 +190,29 @@ impl Splitter {
         false
     }
 
-    /// Whether the clock runs smoothly from the last believed event, through the chain, to `time`.
-    fn leads_up_to(&self, time: u64) -> bool {
+    /// Whether the clock runs smoothly from the last believed event, through the chain, to a header with
+    /// this `id` and `time`. Bytes that are out of step must not pass for that, and zeros are common there.
+    fn leads_up_to(&self, id: u64, time: u64) -> bool {
+        let (pace, is_known) = (
+            self.pace,
+            self.undeclared.get(&id) >= Some(&UNDECLARED_TIMES),
+        );
         let times = self
             .time
             .into_iter()
             .chain(self.chain.iter().map(|it| it.time));
-        let mut steps = times.clone().zip(times.skip(1).chain([time])).peekable();
-        let is_smooth = |(from, to)| match self.state {
-            State::InStep => self.pace.is_near(from, to),
-            _ => self.pace.is_close(from, to) && from != to,
+        let mut steps = times.clone().zip(times.clone().skip(1));
+        let fits = |last| {
+            pace.is_close(last, time) && last != time || is_known && pace.is_near(last, time)
         };
-        self.pace.mask > 0 && steps.peek().is_some() && steps.all(is_smooth)
+        let is_in_step = match self.state {
+            State::InStep => steps.all(|(from, to)| pace.is_near(from, to)),
+            _ => {
+                self.chain.len() > SHORT_CHAIN_EVENTS
+                    && steps.all(|(from, to)| pace.is_close(from, to) && from != to)
+            }
+        };
+        pace.mask > 0 && time != 0 && is_in_step && times.last().is_some_and(fits)
     }
 
     /// Nothing tells how long such an event is, so the search goes on after its header.

@@ -73,7 +73,7 @@ pub fn of_trouble(trouble: &Trouble, medium: Medium) -> String {
                 "Raise --max-packet if the device's packets are that large. If not, check that any \
                  --metadata is that of the running design."
             }
-            (Trouble::BadMetadata(_), _) => "Give a corrected copy with --metadata.",
+            (Trouble::BadMetadata(_), _) => "Give a corrected copy with --metadata or, if it is only too large, raise --max-packet.",
             (Trouble::OtherUuid { .. } | Trouble::OtherByteOrder, _) => {
                 "The metadata is of another build. Use the one that was generated with the running \
                  design, or leave --metadata out if the device announces its own."

@@ -23,7 +23,7 @@ fn gap(begin: u64, end: u64, count: u64) -> Gap {
 }
 
 #[test]
-fn a_whole_trace_keeps_its_streams_byte_for_byte() {
+fn a_released_trace_keeps_its_events_and_gets_the_form_that_all_readers_take() {
     let scratch = Scratch::with_fixture("trace-1-firmware");
     let original = babeltrace::read(scratch.path("trace"));
     assert_eq!(
@@ -33,9 +33,8 @@ fn a_whole_trace_keeps_its_streams_byte_for_byte() {
     let read = |path: &str| fs::read(scratch.path(path)).unwrap();
     scratch.export("ctf2");
     assert!(read("ctf2/metadata").starts_with(b"\x1e"));
-    for format in ["ctf", "ctf2"] {
-        assert!(read(&format!("{format}/stream_2")) == read("trace/run-00000/stream_2"));
-    }
+    assert!(read("ctf/stream_2") == read("ctf2/stream_2"));
+    hwtrace_tests::stock::assert_rules(&scratch.path("ctf"));
     assert_eq!(
         scratch.run("print ctf2").stdout,
         scratch.run("print trace").stdout
@@ -77,11 +76,17 @@ fn an_excerpt_has_the_losses_of_its_period_and_no_others() {
         let scratch = sample::sources().scratch();
         let reading =
             babeltrace::Reader::Two.read(scratch.export(&format!("ctf {options}")).path("ctf"));
-        assert_eq!(
-            (reading.events.len(), &*reading.discarded, &*reading.lost),
-            (events, discarded, lost),
-            "{options}"
-        );
+        assert_eq!(reading.events.len(), events, "{options}");
+        // With no empty packets, Babeltrace's gap reaches back to the end of the last one with events.
+        for (shown, real) in [(reading.discarded, discarded), (reading.lost, lost)] {
+            let covers = |(it, real): (&Gap, &Gap)| {
+                it.count == real.count && it.begin <= real.begin && it.end == real.end
+            };
+            assert!(
+                shown.len() == real.len() && shown.iter().zip(real).all(covers),
+                "{options}: {shown:?}"
+            );
+        }
     }
 }
 

@@ -194,7 +194,7 @@ fn a_packet_that_grows_past_the_limit_is_refused_in_bounded_memory() {
 
         let capture = scratch.run_capped(&format!("{CAPTURE} --metadata t/metadata"));
         assert_eq!(program::summary(&capture)["packets_corrupt"], 1);
-        assert!(log(&scratch).contains("16777216 bytes, which --max-packet raises"));
+        assert!(log(&scratch).contains("16777216 bytes"));
         assert_eq!(babeltrace_values(&scratch, "out"), [0, 1, 2, 6, 7, 8]);
         let check = scratch.run_capped("check t");
         assert_ends(&check, 1, &["once decompressed it passes the limit"]);

@@ -33,8 +33,8 @@ pub fn capture_with(
     mut before: impl FnMut(u32, &mut User<LiveModel>),
 ) -> (User<LiveModel>, TempDir) {
     let (dir, (inlet, tap)) = (tempfile::tempdir().unwrap(), Tap::open());
-    let mut options = Options::new(dir.path());
-    options.devices[0].is_timed = true;
+    let options = Options::new(dir.path());
+
     let mut session = Session::create(&options, None, Some(inlet)).unwrap();
     let links = Links {
         abouts: vec![DemoLink::new(true, FRAME).about()],
