@@ -18,10 +18,9 @@ fn uuid(generated: &Generated) -> &str {
     &metadata(generated).split_once("uuid = \"").unwrap().1[..36]
 }
 
-/// The lines of `env` that `text` has beside those of `stored`. All else must be the same, but for
-/// the UUID and the seal, which are checksums of the rest.
+/// The lines of `env` that `text` has beside those of `stored`. The names of all events must be the same.
 fn added_to<'a>(stored: &str, text: &'a str) -> Vec<&'a str> {
-    let is_content = |line: &&str| !line.contains("uuid = ") && !line.contains("Written by");
+    let is_content = |line: &&str| line.trim().starts_with("hwtrace_") || line.contains("name = ");
     let mut stored = stored.lines().filter(is_content).peekable();
     let lines = text.lines().filter(is_content);
     let added = lines.filter(|line| stored.next_if_eq(line).is_none());

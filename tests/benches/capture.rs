@@ -23,6 +23,21 @@ fn main() {
             measure(dir.path(), &format!("packets of {packet_bytes} B"), events);
         }
     }
+    let events = write_recording(&link, 4096, SMALL_BYTES);
+    let mut sixteen = vec!["capture", "-o", "out/trace", "--json"];
+    sixteen.extend([["--file", "link.bin"]; 16].concat());
+    let hwtrace = program::path("hwtrace");
+    let run = timed(
+        dir.path(),
+        64,
+        &[&[hwtrace.to_str().unwrap()], &sixteen[..]].concat(),
+    );
+    assert_eq!(program::summary(&run.output)["events"], 16 * events);
+    println!(
+        "| sixteen devices | 1600 MB | {:.0} | | | {:.1} MiB |",
+        1600.0 / run.seconds,
+        run.peak_kib as f64 / 1024.0
+    );
     for input_bytes in [SMALL_BYTES / 10, SMALL_BYTES] {
         let events = write_false_headers(&link, input_bytes);
         measure(dir.path(), "false headers", events);
@@ -54,10 +69,10 @@ fn measure(dir: &Path, content: &str, events: usize) {
     let copy = ["dd", "bs=1M", "if=link.bin", "of=out/copy"];
     let (mut seconds, mut copy_seconds, mut peak_kib) = (f64::MAX, f64::MAX, 0);
     for _ in 0..ROUNDS {
-        let run = timed(dir, &capture);
+        let run = timed(dir, 16, &capture);
         assert_eq!(program::summary(&run.output)["events"], events);
         (seconds, peak_kib) = (seconds.min(run.seconds), peak_kib.max(run.peak_kib));
-        copy_seconds = copy_seconds.min(timed(dir, &copy).seconds);
+        copy_seconds = copy_seconds.min(timed(dir, 16, &copy).seconds);
     }
     println!(
         "| {content} | {} MB | {:.0} | {:.0} | {:.2} | {:.1} MiB |",
@@ -69,32 +84,41 @@ fn measure(dir: &Path, content: &str, events: usize) {
     );
 }
 
-/// Writes three interleaved streams of 9-byte events, and gives the number of events.
+/// Writes three interleaved streams of three kinds of event, of 6, 9 and 17 bytes in a random order,
+/// and gives the number of events.
 fn write_recording(path: &Path, packet_bytes: usize, input_bytes: usize) -> usize {
-    let producer = Producer::STANDARD;
-    let size_with = |count| {
-        producer
-            .encode(&Packet {
-                samples: vec![(0, 0); count],
-                ..Packet::default()
-            })
-            .len()
-    };
-    let per_packet = (packet_bytes - size_with(0)) / (size_with(1) - size_with(0));
-    let packets = input_bytes.div_ceil(size_with(per_packet));
-
+    let (producer, mut random) = (Producer::STANDARD, fastrand::Rng::with_seed(1));
+    let mut metadata = producer.metadata();
+    for stream in 0..3 {
+        for (id, fields) in [(2, "u8 a;"), (3, "u32 a; u32 b; u32 c;")] {
+            metadata += &format!(
+                "event {{ name = e{id}; id = {id}; stream_id = {stream}; fields := struct {{ {fields} }}; }};\n"
+            );
+        }
+    }
     let mut file = BufWriter::new(File::create(path).unwrap());
-    file.write_all(&producer.announcement()).unwrap();
-    for index in 0..packets as u64 {
-        let mut packet = Packet::nth(index % 3, index / 3);
-        packet.samples = (0..per_packet as u32)
-            .map(|i| (packet.begin + u64::from(i), i))
-            .collect();
-        file.write_all(&producer.encode(&packet)).unwrap();
+    file.write_all(&producer.metadata_packet(metadata.as_bytes(), 0))
+        .unwrap();
+    let (room, mut count) = (packet_bytes - producer.encode(&Packet::default()).len(), 0);
+    for index in 0..(input_bytes / packet_bytes) as u64 {
+        let (packet, mut events) = (Packet::nth(index % 3, index / 3), Vec::new());
+        for time in packet.begin as u32.. {
+            let (id, length) = random.choice([(0, 4), (2, 1), (3, 12)]).unwrap();
+            if events.len() + 5 + length > room {
+                break;
+            }
+            events.extend(
+                [id].into_iter()
+                    .chain(time.to_le_bytes())
+                    .chain((0..length).map(|_| random.u8(..))),
+            );
+            count += 1;
+        }
+        file.write_all(&producer.wrap(&packet, events)).unwrap();
     }
     // Writing it back must not overlap with what is measured.
     file.into_inner().unwrap().sync_all().unwrap();
-    packets * per_packet
+    count
 }
 
 /// Writes one good packet, then nothing but envelopes that each claim the next 8 MiB.
@@ -141,13 +165,13 @@ struct Run {
     output: std::process::Output,
 }
 
-/// Runs a command that writes under `dir/out`, with 16 descriptors, and removes what it wrote.
-fn timed(dir: &Path, command: &[&str]) -> Run {
+/// Runs a command that writes under `dir/out`, with so many descriptors, and removes what it wrote.
+fn timed(dir: &Path, descriptors: u32, command: &[&str]) -> Run {
     fs::create_dir(dir.join("out")).unwrap();
     let mut time = Command::new("/usr/bin/time");
     time.current_dir(dir)
         .args(["-f", "%M", "-o", "out/peak"])
-        .args(["prlimit", "--nofile=16"])
+        .args(["prlimit", &format!("--nofile={descriptors}")])
         .args(command);
     let started = Instant::now();
     let output = time.output().expect("GNU time is installed");

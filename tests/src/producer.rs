@@ -155,7 +155,11 @@ event {{ name = blob; id = 1; stream_id = {id}; fields := struct {{ u32 size; u8
 
     /// The bytes of one packet.
     pub fn encode(&self, packet: &Packet) -> Vec<u8> {
-        let events = self.events(packet);
+        self.wrap(packet, self.events(packet))
+    }
+
+    /// The same with the bytes of other `events`.
+    pub fn wrap(&self, packet: &Packet, events: Vec<u8>) -> Vec<u8> {
         let mut bytes = self.number(0xC1FC_1FC1, 32);
         bytes.extend([self.uuid; 16]);
         bytes.extend(self.number(packet.stream, 32));

@@ -65,7 +65,11 @@ fn check(packets: &[Envelope]) -> Result<(), String> {
         [it.timestamp_begin, it.events_discarded, it.packet_seq_num]
             .map(|it| it.map_or(0, |it| it.raw))
     };
-    if packets.first().is_some_and(|it| counts(it)[1] > 0) {
+    // Babeltrace joins the pieces of a stream that has an instance id, so those count on.
+    if packets
+        .first()
+        .is_some_and(|it| it.instance_id.is_none() && counts(it)[1] > 0)
+    {
         return Err("its first packet has discards".into());
     }
     for (index, [before, packet]) in (1..).zip(packets.array_windows()) {

@@ -3,7 +3,9 @@
 
 use std::collections::{BTreeMap, HashMap};
 use std::ops::RangeBounds;
+use std::path::Path;
 
+use hwtrace_ctf::{Item, NoticeKind, Trace};
 use hwtrace_sim::Record;
 use serde_json::Value;
 
@@ -41,7 +43,9 @@ impl Session {
         assert!(!offered.is_empty(), "the design did nothing in run {run}");
 
         for reader in Reader::BOTH {
-            let reading = reader.read(self.dir().join(format!("run-{run:05}")));
+            let dir = self.dir().join(format!("run-{run:05}"));
+            let mut reading = reader.read(&dir);
+            narrow(&mut reading.discarded, &dir);
             let shown = self.split_streams(&reading);
             for (stream_id, offered) in &offered {
                 let context = format!("{}, run {run}, stream {stream_id}", reader.program());
@@ -96,6 +100,39 @@ impl Session {
             stream.expect("a loss in a silent stream").lost.push(gap);
         }
         streams
+    }
+}
+
+/// A stock reader's gap takes in the stored packet that counts it. This checks that each has the count
+/// and all the time of the one that hwtrace reads in `dir`, and gives it those exact cycles.
+fn narrow(gaps: &mut [Gap], dir: &Path) {
+    let (trace, mut exact) = (Trace::open(dir).unwrap(), Vec::new());
+    let mut reader = trace.reader();
+    while let Some(item) = reader.read().unwrap() {
+        if let Item::Notice(notice) = item
+            && let NoticeKind::EventsDiscarded(count) = notice.kind
+        {
+            let [begin, end] = <[i64; 2]>::from(notice.between.unwrap())
+                .map(|it| notice.stream.cycle_near(it).unwrap());
+            exact.push(Gap {
+                stream_id: notice.stream.class().id,
+                begin,
+                end,
+                count: Some(count),
+            });
+        }
+    }
+    exact.sort();
+    gaps.sort();
+    assert_eq!(gaps.len(), exact.len());
+    for (gap, exact) in gaps.iter_mut().zip(exact) {
+        assert!(
+            (gap.stream_id, gap.count) == (exact.stream_id, exact.count)
+                && gap.begin <= exact.begin
+                && exact.end <= gap.end,
+            "{gap:?} is not {exact:?}"
+        );
+        *gap = exact;
     }
 }
 

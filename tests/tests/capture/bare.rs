@@ -220,8 +220,9 @@ fn a_live_link_is_stored_promptly_and_the_hosts_clock_counts_unseen_wraps() {
     let (first, second) = (workload(5, 0, 5, 1), workload(6, 60 * SECOND, 5, 1));
     let mut recording =
         Recording::start_with(Some(&metadata(32)), |it| it.devices[0].is_timed = true);
-    for (events, seconds, count) in [(&first, 1000, 5), (&second, 1061, 10)] {
-        let arrival = SystemTime::UNIX_EPOCH + Duration::from_secs(seconds);
+    for (events, ms, count) in [(&first, 1000, 5), (&second, 61_300, 10)] {
+        let arrival =
+            SystemTime::UNIX_EPOCH + Duration::from_secs(1000) + Duration::from_millis(ms);
         recording.give(Input::Bytes(&send(events)), arrival);
         recording = recording.wait().wait();
         assert_eq!(recording.totals().counts.events, count);

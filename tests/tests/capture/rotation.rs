@@ -152,7 +152,8 @@ fn keep_holds_the_newest_and_deletes_only_its_own_files() {
     assert!(shown.len() > 300 && sent.ends_with(&shown));
     let pieces = stored.summary.pieces.unwrap();
     assert_eq!(pieces.written - pieces.deleted, kept.len() as u64);
-    assert_eq!(stored.logged("piece_deleted").len() as u64, pieces.deleted);
+    // The log has lost its oldest lines too.
+    assert!((1..pieces.deleted).contains(&(stored.logged("piece_deleted").len() as u64)));
 }
 
 #[test]

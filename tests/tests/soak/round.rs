@@ -1,7 +1,7 @@
 //! One capture, from its start to a kill or a clean stop.
 
 use std::fs;
-use std::io::{self, Write};
+use std::io::{BufRead, BufReader, Write};
 use std::net::{TcpListener, TcpStream};
 use std::path::{Path, PathBuf};
 use std::process::{Child, Stdio};
@@ -71,8 +71,12 @@ pub fn run(seed: u64, most_events: u64, by_babeltrace: bool) -> Tally {
             .unwrap(),
     );
     // The guard has it too, so its end tells that both have gone.
-    let mut errors = capture.0.stderr.take().unwrap();
-    let gone = thread::spawn(move || io::copy(&mut errors, &mut io::sink()));
+    let errors = BufReader::new(capture.0.stderr.take().unwrap());
+    let gone = thread::spawn(move || {
+        let lines = errors.lines().map_while(Result::ok);
+        let fatal = lines.skip_while(|line| !line.contains("error:") && !line.contains("panicked"));
+        fatal.for_each(|line| eprintln!("seed {seed}: {line}"));
+    });
     let links = Vec::from_iter(listeners.iter().map(accept));
     wait_for(|| summary(&dir));
 
@@ -103,7 +107,7 @@ pub fn run(seed: u64, most_events: u64, by_babeltrace: bool) -> Tally {
         kill_process(Pid::from_child(&capture.0), Signal::TERM).unwrap();
     }
     assert_eq!(capture.0.wait().unwrap().success(), !is_killed);
-    gone.join().unwrap().unwrap();
+    gone.join().unwrap();
 
     for ((device, _), folder) in devices.into_iter().zip(folders) {
         let found = judge::compare(
@@ -120,14 +124,14 @@ pub fn run(seed: u64, most_events: u64, by_babeltrace: bool) -> Tally {
     tally
 }
 
-/// Plays one device, whose `folder` may stall meanwhile. Its link stays open.
+/// Plays one device, whose `folder` may stall meanwhile. Its link stays open, and so does the stall's FIFO.
 fn send(
     mut device: Device,
     (mut link, listener): (TcpStream, &TcpListener),
     folder: &Path,
     most_events: u64,
     mut random: Rng,
-) -> (Device, TcpStream) {
+) -> (Device, (TcpStream, Option<Stall>)) {
     let (events, mut stall) = (random.u64(most_events / 4..most_events), None);
     // About one of each per round.
     let odds = most_events / 400;
@@ -171,8 +175,7 @@ fn send(
     bytes.extend(device.whole(0));
     device.record.bytes += bytes.len() as u64;
     link.write_all(&bytes).unwrap();
-    stall.into_iter().for_each(|stall| drop(stall.join()));
-    (device, link)
+    (device, (link, stall.map(|stall| stall.join().unwrap())))
 }
 
 fn accept(listener: &TcpListener) -> TcpStream {

@@ -14,7 +14,9 @@ pub struct Pace {
     near: u64,
     close: u64,
     /// An interrupt can come between reading the clock and sending, and so overtake an event.
-    pub early: u64,
+    early: u64,
+    /// A clock that is read as its timer reloads can be a whole period of that too late, and then step back.
+    pub glitch: u64,
 }
 
 impl Pace {
@@ -28,6 +30,7 @@ impl Pace {
             near,
             close: near / 16,
             early: near / 64,
+            glitch: near / 3,
         }
     }
 
@@ -45,10 +48,12 @@ impl Pace {
         self.forward(from, to) <= self.close || self.forward(to, from) <= self.early
     }
 
-    /// The step as it would be believed: forward, unless it is only a little early.
-    pub fn travel(self, from: u64, to: u64) -> i128 {
+    /// The step as it would be believed: forward, unless it is only a little early. A glitch is believed
+    /// only of bytes that have been `in_step`.
+    pub fn travel(self, from: u64, to: u64, in_step: bool) -> i128 {
+        let most_back = if in_step { self.glitch } else { self.early };
         match self.forward(to, from) {
-            back if back <= self.early => -i128::from(back),
+            back if back <= most_back => -i128::from(back),
             _ => self.forward(from, to).into(),
         }
     }

@@ -73,8 +73,12 @@ impl Packer {
         }
     }
 
-    pub fn add(&mut self, event: Event, bytes: &[u8]) {
-        let time = self.full_time(event);
+    /// Tells whether there is a place for the event. There is none if it is earlier than a closed packet's end.
+    pub fn add(&mut self, event: Event, bytes: &[u8]) -> bool {
+        let Some(time) = self.full_time(event) else {
+            self.mark_gap();
+            return false;
+        };
         self.pending.push(Pending {
             event: Event { time, ..event },
             range: self.bytes.len()..self.bytes.len() + bytes.len(),
@@ -83,6 +87,7 @@ impl Packer {
         if self.bytes.len() >= PACKET_BYTES {
             self.close(true);
         }
+        true
     }
 
     /// Events may be missing here.
@@ -95,7 +100,7 @@ impl Packer {
     pub fn close(&mut self, expected: bool) {
         self.pending.sort_by_key(|it| it.event.time);
         let latest = self.pending.last().map_or(0, |it| it.event.time);
-        let is_recent = |it: &&Pending| expected && latest - it.event.time < self.pace.early;
+        let is_recent = |it: &&Pending| expected && latest - it.event.time < self.pace.glitch;
         let most = OVERTAKING_EVENTS.min(self.pending.len() / 2);
         let recent = self.pending.iter().rev().take(most).take_while(is_recent);
         let kept = self.pending.split_off(self.pending.len() - recent.count());
@@ -123,21 +128,21 @@ impl Packer {
     }
 
     /// Counts on from the last event, and closes the packet where that may be wrong.
-    fn full_time(&mut self, event: Event) -> u64 {
+    fn full_time(&mut self, event: Event) -> Option<u64> {
         let (latest, arrival) = self.latest.unwrap_or((event.time, event.arrival));
         let back = self.pace.forward(event.time, latest);
-        if (1..=self.pace.early.min(latest - self.floor)).contains(&back) {
-            return latest - back;
+        let has_paused = self.is_timed && event.arrival - arrival > PAUSE_NS;
+        if (1..=self.pace.glitch.min(latest)).contains(&back) && !has_paused {
+            return Some(latest - back).filter(|&time| time >= self.floor);
         }
         // A 64-bit time that steps back comes out as it was sent.
         let time = latest.wrapping_add(self.pace.forward(latest, event.time));
         let crosses_zero = event.time < latest & self.pace.mask;
-        let has_paused = self.is_timed && event.arrival - arrival > PAUSE_NS;
         if has_paused || time < latest || crosses_zero && !self.pace.is_close(latest, event.time) {
             self.close(false);
             self.floor = self.floor.min(time);
         }
         self.latest = Some((time, event.arrival));
-        time
+        Some(time)
     }
 }

@@ -252,7 +252,7 @@ impl Splitter {
         let (pace, bases) = (self.pace, self.times().rev());
         let (mut later, mut travelled) = (time, 0);
         for (strays, base) in bases.take(1 + STRAY_EVENTS).enumerate() {
-            travelled += pace.travel(base, later);
+            travelled += pace.travel(base, later, self.state != State::Searching);
             later = base;
             if (1..=self.chain.len()).contains(&strays)
                 && travelled > i128::from(pace.mask / 2)
@@ -332,7 +332,9 @@ impl Splitter {
 
     fn believe(&mut self, count: usize, packer: &mut Packer) {
         for event in self.chain.drain(..count) {
-            packer.add(event, &self.buffer[self.start..][..event.bytes()]);
+            if !packer.add(event, &self.buffer[self.start..][..event.bytes()]) {
+                self.skipped += event.bytes() as u64;
+            }
             self.start += event.bytes();
             self.earlier_time = self.time.replace(event.time);
         }

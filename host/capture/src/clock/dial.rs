@@ -1,6 +1,6 @@
 //! One clock of a run, or several whose distance the producer declares.
 
-use hwtrace_ctf::{Dates, Knot};
+use hwtrace_ctf::{Clock, Dates, Knot};
 
 use super::fit::{Fit, Solution, TOLERANCE};
 use crate::amount::{MILLISECOND, Moment, SECOND, cycles_ns};
@@ -64,7 +64,7 @@ impl Dial {
             frequency_hz,
             zero_ns,
             span: (u64::MAX, 0),
-            dates: Dates::steady(frequency_hz, (0, self.offset.saturating_add(zero_ns))),
+            dates: steady(frequency_hz, self.offset.saturating_add(zero_ns)),
         });
     }
 
@@ -141,4 +141,14 @@ impl Dial {
             }
         }
     }
+}
+
+/// The dates of a clock that was 0 at this moment, which is rounded as in the metadata.
+pub fn steady(frequency_hz: u64, zero: Moment) -> Dates {
+    let mut clock = Clock::new("", frequency_hz);
+    clock.set_origin(zero.into());
+    Dates::steady(
+        frequency_hz,
+        (0, clock.nanoseconds(0).try_into().unwrap_or(zero)),
+    )
 }

@@ -5,9 +5,9 @@
 
 use std::sync::Arc;
 
-use hwtrace_ctf::{Dates, Metadata, Uuid};
+use hwtrace_ctf::{Metadata, Uuid};
 
-use super::dial::Dial;
+use super::dial::{Dial, steady};
 use super::run::{Dated, Run};
 use crate::amount::{MILLISECOND, Moment, SECOND, cycles_ns};
 use crate::layout::Layout;
@@ -244,7 +244,7 @@ impl Timeline {
             }
             for hand in dial.hands.iter_mut().filter(|_| self.waiting.is_some()) {
                 let zero = offset.saturating_add(hand.zero_ns);
-                hand.dates = Dates::steady(hand.frequency_hz, (0, zero));
+                hand.dates = steady(hand.frequency_hz, zero);
             }
         }
         if has_moved {

@@ -351,7 +351,8 @@ impl Session {
         }
         let has_any = self.pipelines.iter().any(|(_, it)| it.has_packets());
         let is_unused = |(_, it): &mut (usize, Pipeline)| {
-            !it.has_packets() && !(has_any && it.name().is_empty())
+            let holds_the_others = has_any && it.name().is_empty();
+            !it.has_packets() && !holds_the_others
         };
         let unused = Vec::from_iter(self.pipelines.extract_if(.., is_unused));
         unused

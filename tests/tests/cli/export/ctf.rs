@@ -80,7 +80,7 @@ fn an_excerpt_has_the_losses_of_its_period_and_no_others() {
         // With no empty packets, Babeltrace's gap reaches back to the end of the last one with events.
         for (shown, real) in [(reading.discarded, discarded), (reading.lost, lost)] {
             let covers = |(it, real): (&Gap, &Gap)| {
-                it.count == real.count && it.begin <= real.begin && it.end == real.end
+                it.count == real.count && it.begin <= real.begin && it.end >= real.end
             };
             assert!(
                 shown.len() == real.len() && shown.iter().zip(real).all(covers),

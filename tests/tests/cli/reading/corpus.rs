@@ -147,3 +147,33 @@ fn a_field_that_is_mapped_to_the_clock_is_hidden_and_does_not_time_its_event() {
     assert_eq!(ours.lines().count(), 2);
     assert_eq!(ours, judged(scratch.path("t"), &["--clock-cycles"]));
 }
+
+#[test]
+fn zephyrs_own_recordings_keep_their_events_and_their_length() {
+    let Some(recordings) = corpus().map(|it| it.with_file_name("zephyr-recordings")) else {
+        return;
+    };
+    // The third ran for 22 s, but its clock often leaps ahead by a timer's period of 1.4 s and stays there:
+    // its own steps add up to 92 s. An event that leaps that far and comes back cannot be told from damage.
+    for (name, events, seconds) in [
+        ("native", 564..=564, 19..=19),
+        ("cortex-m3", 1569..=1569, 19..=19),
+        ("cortex-m3-jumping-clock", 1600..=1649, 92..=92),
+    ] {
+        let (scratch, from) = (tempfile::tempdir().unwrap(), recordings.join(name));
+        let (dir, metadata) = (scratch.path().join("t"), from.join("metadata"));
+        let summary = hwtrace_tests::program::capture_file(
+            &from.join("channel0_0"),
+            &dir,
+            &["--metadata".as_ref(), metadata.as_ref()],
+        );
+        let shown = hwtrace_tests::babeltrace::read(&dir).events;
+        let length = (shown[shown.len() - 1].cycle - shown[0].cycle) / 1_000_000_000;
+        assert!(
+            events.contains(&shown.len()) && seconds.contains(&length),
+            "{name}: {} events over {length} s",
+            shown.len()
+        );
+        assert_eq!(summary["events"], shown.len());
+    }
+}
