@@ -1,12 +1,13 @@
-// hwtrace_fifo, the buffer of rows: each comes out once, in order and soon, unless a history
+// hwtrace_fifo, the queue of rows and that of beats: each comes out once, in order and soon, unless a history
 // forgets it. The queue is full only when its RAM is, and keeps the handshake.
 
 module fifo_proof (
     input wire       clk, rst, push, out_ready, hold,
     input wire [1:0] in_data,
-    input wire [2:0] skip_rows
+    input wire [2:0] skipped
 );
-    wire       full, half_full, out_valid;
+    wire       full, nearly_full, half_full, empty, out_valid;
+    wire [3:0] level;
     wire [1:0] out_data;
 
     hwtrace_fifo #(.WIDTH(2), .DEPTH_LOG2(3), .SKIPS(1)) dut (.*);
@@ -17,7 +18,7 @@ module fifo_proof (
 
     order #(.WIDTH(2), .BITS(4)) order (
         .in_clk(clk), .in_rst(rst), .enters(push), .out_clk(clk), .out_rst(rst),
-        .leaving({1'b0, skip_rows} + (out_valid && out_ready)), .obeyed(in_order), .*
+        .leaving({1'b0, skipped} + (out_valid && out_ready)), .obeyed(in_order), .*
     );
     waiting #(.WIDTH(2)) out (clk, rst, out_valid, out_ready, out_data, steady);
 
@@ -33,7 +34,7 @@ module fifo_proof (
     always @* begin
         assume(!(push && full));
         assume(!hold || was_held || held == 0);
-        assume(skip_rows <= (hold ? held : 0));
+        assume(skipped <= (hold ? held : 0));
         assume(was_reset || rst);
     end
 
@@ -44,20 +45,19 @@ module fifo_proof (
 
         cover(full && out_valid && present && ahead == 8);
         cover(out_valid && out_ready && push && number == 9 && ahead == 0);
-        cover(skip_rows == 3 && present && ahead == 4);
+        cover(skipped == 3 && present && ahead == 4);
     end
 
     // What induction needs to know.
     (* hierconn *) wire [1:0] \dut.rows [0:7];
     (* hierconn *) wire [2:0] \dut.write_address , \dut.read_address ;
-    (* hierconn *) wire [3:0] \dut.level ;
     (* hierconn *) wire       \dut.fetched , \dut.available ;
 
     wire [3:0] in_ram = held - out_valid;
 
     always @* if (was_reset) begin
         assert(dut.write_address == entered[2:0] && dut.read_address == 3'(left + out_valid));
-        assert(held <= 9 && dut.level <= 8 && dut.level == in_ram + dut.fetched);
+        assert(held <= 9 && level <= 8 && level == in_ram + dut.fetched);
         assert(!dut.fetched || out_valid);
         assert(!dut.available || in_ram != 0);
         assert(!was_held || !(out_valid || dut.available));

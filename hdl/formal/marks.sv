@@ -2,8 +2,8 @@
 // packet's mark is written to the nth place alone, and that place is never still in use.
 
 module marks_proof (
-    input wire clk, rst, flush_tick, idle_tick, age_tick,
-    input wire offered, rows_full, rows_half_full, packet_full, retire
+    input wire clk, rst, flush_tick, idle_tick, near_tick, age_tick,
+    input wire offered, admitted, spoiled, store_full, store_half_full, packet_full, retire
 );
     wire [26:0] stamp;
     wire [15:0] time_slice;
@@ -11,12 +11,12 @@ module marks_proof (
     wire        was_reset, window_end, settle, started;
     wire        close, restart, marks_empty, marks_half_full, marks_scarce;
 
-    rhythm rhythm (.elapsed(), .*);
-    hwtrace_gate gate (.phase(stamp[3:0]), .keep(), .accepting(), .resumed(), .gap_opens(), .empty(), .*);
+    rhythm rhythm (.*);
+    hwtrace_gate gate (.phase(stamp[3:0]), .keep(), .distant(), .accepting(), .resumed(), .gap_opens(), .empty(), .*);
     hwtrace_marks #(.DEPTH_LOG2(3)) dut (
         .content_size(32'd0), .packet_size(32'd0), .discarded_slice(16'd0),
         .empty(marks_empty), .half_full(marks_half_full), .scarce(marks_scarce),
-        .read(1'b0), .slice(), .skip(1'b0), .*
+        .read(1'b0), .index(4'd0), .slice(), .*
     );
 
     (* hierconn *) wire       \dut.write , \dut.closed , \dut.closing , \gate.in_gap , \gate.admitting ;

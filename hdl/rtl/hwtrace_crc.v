@@ -1,24 +1,21 @@
-// Appends to each packet the CRC-32 (zlib's) of all its bytes, lowest byte first.
+// Puts the CRC-32 (zlib's) of a packet's bytes in place of its last byte, as four bytes, the lowest first.
 
 `default_nettype none
 
-module hwtrace_crc #(
-    // Bits in a beat: 8 or 32.
-    parameter WIDTH = 8
-) (
-    input  wire             clk,
-    input  wire             rst,
-    input  wire             in_valid,
-    output wire             in_ready,
-    input  wire [WIDTH-1:0] in_data,
-    input  wire             in_last,
-    output reg              out_valid,
-    input  wire             out_ready,
-    output reg  [WIDTH-1:0] out_data,
-    output reg              out_last
-);
-    localparam BEATS = 32 / WIDTH;
+module hwtrace_crc (
+    input  wire       clk,
+    input  wire       rst,
 
+    input  wire       in_valid,
+    output wire       in_ready,
+    input  wire [7:0] in_data,
+    input  wire       in_last,
+
+    output reg        out_valid,
+    input  wire       out_ready,
+    output reg  [7:0] out_data,
+    output reg        out_last
+);
     // A top-level port may have the name of a function's variable.
     /* verilator lint_off VARHIDDEN */
     // Row i says which bits make bit i after `steps` shifts. Flat XORs of these
@@ -35,48 +32,38 @@ module hwtrace_crc #(
     endfunction
     /* verilator lint_on VARHIDDEN */
 
-    localparam [32*32-1:0] TAPS = taps_after(WIDTH);
+    localparam [32*32-1:0] TAPS = taps_after(8);
 
-    reg [31:0]      crc;
-    reg             in_trailer;
-    reg [BEATS-1:0] trailer_beat;  // one-hot, or zero
-    reg [31:0]      mixed;
+    reg [31:0] crc;
+    reg        is_busy;       // with the trailer's last three bytes,
+    reg [2:0]  trailer_byte;  // one-hot, or zero
 
-    wire advance = !out_valid || out_ready;
-    wire offered = in_valid || in_trailer;
-    wire ends    = trailer_beat[BEATS-1];
-
-    assign in_ready = advance && !in_trailer;
+    wire advance    = !out_valid || out_ready;
+    wire offered    = in_valid || is_busy;
+    wire in_trailer = in_last || is_busy;
+    wire begins     = in_valid && in_last && !is_busy;
 
     // With its low bits cleared the register merely shifts, which sends the trailer.
-    always @* begin
-        mixed            = crc;
-        mixed[WIDTH-1:0] = in_trailer ? 0 : crc[WIDTH-1:0] ^ in_data;
-    end
+    wire [31:0] mixed = {crc[31:8], in_trailer ? 8'd0 : crc[7:0] ^ in_data};
+
+    assign in_ready = advance && !is_busy;
 
     integer i;
     always @(posedge clk) begin
-        if (advance) begin
-            out_data <= in_trailer ? ~crc[WIDTH-1:0] : in_data;
-            out_last <= ends;
-        end
-        if (rst || (advance && ends))
+        if (advance) {out_last, out_data} <= {trailer_byte[2], in_trailer ? ~crc[7:0] : in_data};
+        if (rst || (advance && trailer_byte[2]))
             crc <= 32'hFFFFFFFF;
         else if (advance && offered)
             for (i = 0; i < 32; i = i + 1) crc[i] <= ^(mixed & TAPS[32*i +: 32]);
-    end
 
-    always @(posedge clk)
         if (rst) begin
-            out_valid    <= 1'b0;
-            in_trailer   <= 1'b0;
-            trailer_beat <= 0;
+            {out_valid, is_busy, trailer_byte} <= 5'd0;
         end else if (advance) begin
-            out_valid       <= offered;
-            in_trailer      <= in_trailer ? !ends : in_valid && in_last;
-            trailer_beat    <= trailer_beat << 1;
-            trailer_beat[0] <= !in_trailer && in_valid && in_last;
+            out_valid    <= offered;
+            is_busy      <= begins || |trailer_byte[1:0];
+            trailer_byte <= {trailer_byte[1:0], begins};
         end
+    end
 endmodule
 
 `default_nettype wire

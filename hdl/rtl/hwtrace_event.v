@@ -1,4 +1,4 @@
-// The `event` source: one event for each cycle with `valid` high.
+// The `event` source: one event for each cycle with `valid` high. Its payload is zero otherwise.
 //
 // Like every source, it shows what happened in one cycle during the next.
 
@@ -17,7 +17,7 @@ module hwtrace_event #(
 );
     always @(posedge clk) begin
         fired   <= valid && !rst;
-        payload <= fields;
+        payload <= valid ? fields : 0;
     end
 endmodule
 

@@ -4,10 +4,12 @@
 // the packet and opens a gap: an empty packet that lasts until the buffer and
 // the mark queue are both half empty. A packet also ends
 //   - when it is full;
-//   - when its last event grows too old for the next one's 27-bit stamp;
+//   - when its last event grows too old for the next one's long header;
 //   - at a flush or idle tick, once no earlier packet is waiting, so that a slow
 //     link gets long packets and a stalled one uses up no marks.
 // A packet that leaves only the mark that a gap needs is followed by a gap.
+//
+// An event that is not `admitted` is dropped by itself, and the open packet counts it.
 
 `default_nettype none
 
@@ -22,20 +24,24 @@ module hwtrace_gate (
     input  wire       started,
     input  wire       flush_tick,
     input  wire       idle_tick,
+    input  wire       near_tick,
     input  wire       age_tick,
 
     // The room that is left.
-    input  wire       rows_full,
-    input  wire       rows_half_full,
+    input  wire       store_full,
+    input  wire       store_half_full,
     input  wire       marks_empty,
     input  wire       marks_half_full,
     input  wire       marks_scarce,
     input  wire       packet_full,
 
     input  wire       offered,
+    input  wire       admitted,     // some of what is offered can be taken
+    input  wire       spoiled,      // the open packet lacks an event
     output wire       keep,
+    output wire       distant,      // the last row is too old for this one's short header
     output wire       accepting,    // a row that is offered now is kept
-    output reg        resumed,      // this is the first cycle after a gap
+    output reg        resumed,      // this is the first cycle after a loss
 
     // What became of the window that settles.
     output wire       close,        // a packet ended in it,
@@ -51,13 +57,16 @@ module hwtrace_gate (
     reg       holds_events;
     reg       flush_due;
     reg [2:0] age;            // a one for each `age_tick` since the last event
+    reg [2:0] silence;        // the same for `near_tick`
+    reg       is_spoiled;
     reg       wants_close;
     reg       planned_close;
 
-    wire overflow = offered && rows_full;
+    wire overflow = offered && store_full;
 
-    assign accepting   = admitting && !rows_full;
-    assign keep        = offered && accepting;
+    assign accepting   = admitting && !store_full;
+    assign keep        = admitted && accepting;
+    assign distant     = silence[2] && !kept;
     assign gap_opens   = settle && !admitting && !in_gap;
     assign close       = planned_close || gap_opens;
     assign empty       = !holds_events && !kept;
@@ -71,8 +80,11 @@ module hwtrace_gate (
         if (kept || !holds_events) age <= 3'd0;
         else if (age_tick) age <= {age[1:0], 1'b1};
 
-        if (!started) wants_close <= 1'b0;
-        else if (in_gap) wants_close <= !rows_half_full && !marks_half_full;
+        if (kept || rst) silence <= 3'd0;
+        else if (near_tick) silence <= {silence[1:0], 1'b1};
+
+        if (rst || !started) wants_close <= 1'b0;
+        else if (in_gap) wants_close <= !store_half_full && !marks_half_full;
         else wants_close <= packet_full || age[2] || (flush_due && marks_empty);
     end
 
@@ -84,6 +96,7 @@ module hwtrace_gate (
             holds_events  <= 1'b0;
             flush_due     <= 1'b1;  // so that the stream shows itself at once
             planned_close <= 1'b0;
+            is_spoiled    <= 1'b0;
             resumed       <= 1'b0;
         end else begin
             if (window_end && wants_close)
@@ -93,9 +106,10 @@ module hwtrace_gate (
             if (settle) in_gap <= !admitting;
             kept          <= keep;
             holds_events  <= !close && !empty;
-            flush_due     <= !close && (flush_due || idle_tick || (flush_tick && holds_events));
+            flush_due     <= !close && (flush_due || idle_tick || (flush_tick && (holds_events || is_spoiled)));
+            is_spoiled    <= spoiled || (is_spoiled && !resumed);
             planned_close <= window_end && wants_close;
-            resumed       <= window_end && wants_close && in_gap;
+            resumed       <= window_end && wants_close && (in_gap || is_spoiled);
         end
 endmodule
 

@@ -31,18 +31,18 @@ module hwtrace_marks #(
     output wire        half_full,
     output reg         scarce,   // one more mark would leave room for a gap's only
 
-    input  wire        read,     // show the next slice, from the next cycle on
+    input  wire        read,     // show this slice of the oldest mark, from the next cycle on
+    input  wire [3:0]  index,
     output reg  [15:0] slice,
-    input  wire        retire,   // the oldest mark has been read,
-    input  wire        skip      // or is forgotten unread
+    input  wire        retire    // the oldest mark is done with
 );
-    // The reader never looks at the slice that is being written.
+    // The reader uses no slice that is being written.
     (* no_rw_check *) reg [15:0] slices [0:(16 << DEPTH_LOG2)-1];
 
     reg                  closing, restarting;
     reg [3:0]            phase;
-    reg [DEPTH_LOG2-1:0] open_mark, level;
-    reg [DEPTH_LOG2+3:0] write_address, read_address;
+    reg [DEPTH_LOG2-1:0] open_mark, oldest, level;
+    reg [DEPTH_LOG2+3:0] write_address;
     reg                  write;
     reg [15:0]           write_data;
     reg                  closed;
@@ -67,7 +67,7 @@ module hwtrace_marks #(
 
     always @(posedge clk) begin
         if (write) slices[write_address] <= write_data;
-        if (read) slice <= slices[read_address];
+        if (read) slice <= slices[{oldest, index}];
     end
 
     always @(posedge clk) begin
@@ -75,16 +75,15 @@ module hwtrace_marks #(
         if (rst) begin
             {closing, restarting, closed} <= 3'd0;
             open_mark    <= 0;
-            read_address <= 0;
+            oldest       <= 0;
             level        <= 0;
             empty        <= 1'b1;
         end else begin
             if (settle) {closing, restarting} <= {close, restart};
             if (closing && step == 4'd11) open_mark <= open_mark + 1'b1;
-            if (read) read_address <= read_address + 1'b1;
-            if (skip) read_address[DEPTH_LOG2+3:4] <= read_address[DEPTH_LOG2+3:4] + 1'b1;
+            if (retire) oldest <= oldest + 1'b1;
             closed <= close;
-            level  <= level + {DEPTH_LOG2{retire || skip}} + {{DEPTH_LOG2-1{1'b0}}, closed};
+            level  <= level + {DEPTH_LOG2{retire}} + {{DEPTH_LOG2-1{1'b0}}, closed};
             empty  <= level == 0;
         end
     end

@@ -1,9 +1,12 @@
 // Brings the rows of sources on another clock into `clk`, where their stream stamps them.
 //
 // The far side gathers LANES of its cycles into one wide row, so that rows come less often
-// than `clk` ticks. The queue therefore never backs up: it loses nothing, and its delay does
+// than `clk` ticks. The queue therefore does not back up: it loses nothing, and its delay does
 // not depend on the load. A row comes out 1 to LANES far cycles and 2 to 4 cycles of `clk`
 // later than a source on `clk` would show it.
+//
+// If the far clock is faster than LANES allows for, the queue fills. The events that find it full
+// are counted, and the next row tells how many were `lost`.
 //
 // The far clock may pause, and neither side's reset concerns the other. So the far side has
 // none, and begins from power-up values.
@@ -16,13 +19,16 @@ module hwtrace_row_crossing #(
     // The width of all their payloads together.
     parameter PAYLOADS_WIDTH = 32,
     // So many far cycles must last longer than one of `clk`.
-    parameter LANES = 2
+    parameter LANES = 2,
+    // The width of `lost`. It must hold all that can come while the queue stays full.
+    parameter LOST_BITS = 6
 ) (
     input  wire                            clk,
     input  wire                            rst,
     // The earliest cycle is lowest.
     output wire [LANES*SOURCES-1:0]        fired,
     output reg  [LANES*PAYLOADS_WIDTH-1:0] payloads,
+    output wire [LOST_BITS-1:0]            lost,
 
     input  wire                            far_clk,
     input  wire [SOURCES-1:0]              far_fired,
@@ -59,28 +65,46 @@ module hwtrace_row_crossing #(
         end
     endgenerate
 
-    reg [LANES*(SOURCES+PAYLOADS_WIDTH)-1:0] beats [0:15];
-    reg [3:0]                                written_gray = 4'd0;
+    reg  [LANES*(SOURCES+PAYLOADS_WIDTH)+LOST_BITS-1:0] beats [0:15];
+    reg  [3:0]           written_gray = 4'd0, read_gray = 4'd0;
+    wire [3:0]           seen_written_gray, seen_read_gray;
+    reg  [LOST_BITS-1:0] far_lost = 0, gathered_events;
+    reg                  has_lost = 1'b0;
+
+    hwtrace_synchronizer #(.WIDTH(4)) there (.clk(clk), .in(written_gray), .out(seen_written_gray));
+    hwtrace_synchronizer #(.WIDTH(4)) back (.clk(far_clk), .in(read_gray), .out(seen_read_gray));
+
+    integer i;
+    always @* begin
+        gathered_events = 0;
+        for (i = 0; i < LANES * SOURCES; i = i + 1)
+            gathered_events = gathered_events + {{LOST_BITS-1{1'b0}}, gathered_fired[i]};
+    end
+
+    wire [3:0] next_written_gray = NEXT[4*written_gray +: 4];
 
     always @(posedge far_clk) begin
         clocked             <= 1'b1;
-        beats[written_gray] <= {gathered_fired, gathered_payloads};
-        if (complete && |gathered_fired) written_gray <= NEXT[4*written_gray +: 4];
+        beats[written_gray] <= {far_lost, gathered_fired, gathered_payloads};
+        if (complete && (|gathered_fired || has_lost)) begin
+            if (next_written_gray == seen_read_gray)
+                {has_lost, far_lost} <= {1'b1, far_lost + gathered_events};
+            else
+                {has_lost, far_lost, written_gray} <= {{LOST_BITS+1{1'b0}}, next_written_gray};
+        end
     end
 
-    wire [3:0]               seen_written_gray;
-    reg  [3:0]               read_gray;
-    reg                      valid;
-    reg  [LANES*SOURCES-1:0] row_fired;
-
-    hwtrace_synchronizer #(.WIDTH(4)) there (.clk(clk), .in(written_gray), .out(seen_written_gray));
+    reg                     valid;
+    reg [LANES*SOURCES-1:0] row_fired;
+    reg [LOST_BITS-1:0]     row_lost;
 
     wire available = read_gray != seen_written_gray;
 
     assign fired = row_fired & {LANES*SOURCES{valid}};
+    assign lost  = row_lost & {LOST_BITS{valid}};
 
     always @(posedge clk) begin
-        {row_fired, payloads} <= beats[read_gray];
+        {row_lost, row_fired, payloads} <= beats[read_gray];
         valid <= available && !rst;
         if (rst) read_gray <= seen_written_gray;
         else if (available) read_gray <= NEXT[4*read_gray +: 4];

@@ -1,50 +1,60 @@
-// One CTF stream: takes events from all its sources in every cycle, and sends
-// packets as 32-bit words, complete but for the trailer.
+// One CTF stream: takes events from its sources, and keeps them and the marks of its closed
+// packets until hwtrace_packetizer sends them.
 //
-// It never makes a source wait. The events of one cycle form a row, which is
-// kept or dropped whole, and every dropped event is counted in `events_discarded`.
+// It never makes a source wait. The events of one cycle form a row, and every event that is
+// dropped is counted in `events_discarded`.
 //
-//     fired, payloads -> fifo -> serializer -> packetizer -> out
-//           |                                      ^
-//           +-> gate -> tally -> marks ------------+
+//     fired, payloads -> [holding] -> store -> events
+//           |
+//           +-> gate -> tally -> marks ------> mark_slice
 
 `default_nettype none
 
 module hwtrace_stream #(
-    // The trace's UUID, as it is written: the first byte is highest.
-    parameter [127:0] UUID = 0,
-    // The stream's id in the metadata.
-    parameter [31:0] STREAM_ID = 0,
-    // The parts of an event header: 5 and 27 for CTF's type 1, 16 and 32 for type 2.
-    parameter ID_BITS = 5,
-    parameter STAMP_BITS = 27,
-    // How many sources there are; under 2048.
+    // The width of an event's id; 4 to 8.
+    parameter ID_BITS = 4,
+    // Bits in a beat: 8, 32, 64 or 128.
+    parameter BEAT_BITS = 8,
+    // The bytes of a packet before its events.
+    parameter ENVELOPE_BYTES = 54,
+    // How many sources there are; at most 256.
     parameter SOURCES = 1,
-    // A source's event id is its index, modulo this; under 2^ID_BITS.
+    // A source's event id is its index, modulo this.
     parameter IDS = SOURCES,
     // Each source's payload width, as 16-bit numbers; source 0 is lowest.
     parameter [16*SOURCES-1:0] PAYLOAD_BITS = 32,
-    // The sum of those widths, or any width if that is 0.
+    // The sum of those widths and the greatest of them, or 1 if that is 0.
     parameter PAYLOADS_WIDTH = 32,
-    // The buffer holds 2^ROWS_LOG2 rows; at least 6.
+    parameter WIDEST_BITS = 32,
+    // The width of `lost`.
+    parameter LOST_BITS = 1,
+    // With 0, a row holds every source. The others are hwtrace_holding's.
+    parameter SLOTS = 0,
+    parameter SLOT_BITS = 1,
+    parameter [SOURCES-1:0] RIDERS = 0,
+    parameter [SOURCES-1:0] ZEROED = 0,
+    // These two are hwtrace_store's.
     parameter ROWS_LOG2 = 9,
+    parameter BEATS_LOG2 = 0,
     // The mark queue has 2^MARKS_LOG2 places; at least 3.
     parameter MARKS_LOG2 = 4,
-    // A packet is full at this many words of events. It ends with at most 19 rows more
-    // than it had just before it was full.
-    parameter PACKET_WORDS = 256,
+    // A packet is full at this many bytes of events or, without a queue of beats, this many rows.
+    // It ends with at most 21 rows more than it had just before it was full.
+    parameter FULL_BYTES = 1024,
+    parameter FULL_ROWS = 128,
+    // The width of a packet's length in bytes; 7 to 28.
+    parameter SIZE_BITS = 11,
     // Whether it keeps a history for the trigger. A packet must then leave room for half
-    // of the rows and 16 more.
+    // of the store and 16 rows or beats more.
     parameter HISTORY = 0,
-    // For tests: the counts at reset.
-    parameter [31:0] SEQUENCE_AT_RESET = 0,
+    // For tests: the count at reset.
     parameter [63:0] DISCARDED_AT_RESET = 0
 ) (
     input  wire                      clk,
     input  wire                      rst,
 
     // From hwtrace_timebase.
-    input  wire [STAMP_BITS-1:0]     stamp,
+    input  wire [30-ID_BITS:0]       stamp,
     input  wire                      window_end,
     input  wire                      settle,
     input  wire [3:0]                step,
@@ -52,6 +62,7 @@ module hwtrace_stream #(
     input  wire [15:0]               time_slice,
     input  wire                      flush_tick,
     input  wire                      idle_tick,
+    input  wire                      near_tick,
     input  wire                      age_tick,
 
     // With hwtrace_trigger; heard only with HISTORY.
@@ -62,79 +73,107 @@ module hwtrace_stream #(
     // From the sources; source 0 is lowest.
     input  wire [SOURCES-1:0]        fired,
     input  wire [PAYLOADS_WIDTH-1:0] payloads,
-    output wire                      accepting,  // what is fired now is kept
-    output wire                      resumed,    // this is the first cycle after a gap
+    input  wire [LOST_BITS-1:0]      lost,       // events that did not get this far
+    output wire [SOURCES-1:0]        accepting,  // what is fired now is kept
+    output wire                      resumed,    // this is the first cycle after a loss
 
-    output wire                      out_valid,
-    input  wire                      out_ready,
-    output wire [31:0]               out_data,
-    output wire                      out_last
+    // With hwtrace_packetizer.
+    output wire                      has_mark,
+    input  wire                      mark_read,
+    input  wire [3:0]                mark_index,
+    output wire [15:0]               mark_slice,
+    input  wire                      mark_retire,
+    output wire                      events_valid,
+    input  wire                      events_ready,
+    output wire [BEAT_BITS-1:0]      events_data
 );
     generate
-        if (IDS >= 1 << ID_BITS || SOURCES >= 2048 || ROWS_LOG2 < 6 || MARKS_LOG2 < 3) begin : bad_parameter
-            SOURCES_or_ROWS_LOG2_or_MARKS_LOG2_is_out_of_range stop ();
+        if (IDS > 1 << ID_BITS || SOURCES > 256 || MARKS_LOG2 < 3) begin : bad_parameter
+            IDS_or_SOURCES_or_MARKS_LOG2_is_out_of_range stop ();
         end
     endgenerate
 
-    // A full packet stays open for less than two windows, and has 16 words around it.
-    localparam HEADER_BITS = ID_BITS + STAMP_BITS;
-    localparam ROW_WORDS_AT_MOST = (HEADER_BITS + 63) / 32 * SOURCES + (PAYLOADS_WIDTH - 1) / 32;
-    localparam SIZE_BITS = $clog2(PACKET_WORDS + 32 * ROW_WORDS_AT_MOST + 17);
+    localparam CARRIED_BITS = SLOTS == 0 ? PAYLOADS_WIDTH : SLOTS * SLOT_BITS;
+    localparam DEPTH_LOG2   = BEATS_LOG2 != 0 ? BEATS_LOG2 : ROWS_LOG2;
 
-    wire        has_room, keep, close, gap_opens, empty, restart, packet_full;
-    wire [3:0]  close_phase;
-    wire        rows_full, rows_half_full, marks_empty, marks_half_full, marks_scarce;
-    wire [31:0] content_size, packet_size;
-    wire [15:0] discarded_slice, mark_slice;
-    wire        mark_read, mark_retire;
-
-    wire                      row_valid, row_ready;
-    wire [SOURCES-1:0]        row_fired;
-    wire [STAMP_BITS-1:0]     row_stamp;
-    wire [PAYLOADS_WIDTH-1:0] row_payloads;
-
-    wire                 hold, skip;
-    wire [ROWS_LOG2-1:0] skip_rows;
-
-    generate
-        if (HISTORY != 0) begin : with_history
-            hwtrace_history #(.ROWS_LOG2(ROWS_LOG2), .MARKS_LOG2(MARKS_LOG2)) history (
-                .clk(clk), .rst(rst), .armed(armed), .keep(keep), .close(close),
-                .hold(hold), .skip(skip), .skip_rows(skip_rows)
-            );
-        end else begin : without_history
-            assign {hold, skip, skip_rows} = 0;
-        end
-    endgenerate
+    wire       has_room, keep, distant, close, gap_opens, empty, restart;
+    wire [3:0] close_phase;
+    wire       store_full, store_half_full, store_empty, marks_empty, marks_half_full, marks_scarce;
+    wire       bytes_full, hold, skip;
 
     // Only while the trigger is fired do the ticks close the packets of a history.
     wire               muted   = HISTORY != 0 && draining;
     wire               ticking = HISTORY == 0 || !(armed || draining);
     wire [SOURCES-1:0] heard   = fired & {SOURCES{!muted}};
 
-    assign accepting = has_room && !muted;
-    assign drained   = has_room && marks_empty && !row_valid;
+    wire [SOURCES-1:0]        admitted, waiting, taken;
+    wire                      any_admitted, crowded;
+    wire [CARRIED_BITS-1:0]   carried;
+    wire [PAYLOADS_WIDTH-1:0] held;
+
+    generate
+        if (SLOTS != 0) begin : in_turn
+            hwtrace_holding #(
+                .SOURCES(SOURCES), .PAYLOAD_BITS(PAYLOAD_BITS), .PAYLOADS_WIDTH(PAYLOADS_WIDTH),
+                .SLOTS(SLOTS), .SLOT_BITS(SLOT_BITS), .RIDERS(RIDERS), .ZEROED(ZEROED)
+            ) holding (
+                .clk(clk), .rst(rst), .fired(heard), .payloads(payloads), .has_room(has_room),
+                .admitted(admitted), .any_admitted(any_admitted), .crowded(crowded), .slots(carried),
+                .waiting(waiting), .held(held), .taken(taken)
+            );
+        end else begin : at_once
+            assign {admitted, any_admitted, carried} = {heard, |heard, payloads};
+            assign {crowded, waiting, held} = 0;
+            wire unused_taken = |taken;
+        end
+    endgenerate
+
+    assign accepting = ~waiting & {SOURCES{has_room && !muted}};
+    assign drained   = has_room && marks_empty && store_empty;
+    assign has_mark  = !marks_empty && !hold;
+
+    // Without a queue of beats, the store counts rows, and so must a packet.
+    reg                   kept;
+    reg  [DEPTH_LOG2-1:0] open_rows;
+    wire [DEPTH_LOG2-1:0] open_rows_next = open_rows + {{DEPTH_LOG2-1{1'b0}}, kept};
+    localparam [31:0] ROWS = FULL_ROWS;
+    wire rows_full = BEATS_LOG2 == 0 && open_rows >= ROWS[DEPTH_LOG2-1:0];
+
+    always @(posedge clk) begin
+        kept      <= keep && !rst;
+        open_rows <= close || rst ? 0 : open_rows_next;
+    end
+
+    wire spoiled;
 
     hwtrace_gate gate (
         .clk(clk), .rst(rst),
         .phase(stamp[3:0]), .window_end(window_end), .settle(settle), .started(started),
         .flush_tick(muted || (ticking && flush_tick)), .idle_tick(ticking && idle_tick),
-        .age_tick(age_tick),
-        .rows_full(rows_full), .rows_half_full(rows_half_full), .marks_empty(marks_empty),
-        .marks_half_full(marks_half_full), .marks_scarce(marks_scarce), .packet_full(packet_full),
-        .offered(|heard), .keep(keep), .accepting(has_room), .resumed(resumed),
+        .near_tick(near_tick), .age_tick(age_tick),
+        .store_full(store_full), .store_half_full(store_half_full), .marks_empty(marks_empty),
+        .marks_half_full(marks_half_full), .marks_scarce(marks_scarce),
+        .packet_full(bytes_full || rows_full),
+        .offered(|heard), .admitted(any_admitted), .spoiled(spoiled),
+        .keep(keep), .distant(distant), .accepting(has_room), .resumed(resumed),
         .close(close), .gap_opens(gap_opens), .empty(empty), .restart(restart),
         .close_phase(close_phase)
     );
 
+    wire [31:0] content_size, packet_size, closed_beats;
+    wire [15:0] discarded_slice;
+    wire        measured;
+
     hwtrace_tally #(
-        .SOURCES(SOURCES), .PAYLOAD_BITS(PAYLOAD_BITS), .HEADER_BITS(HEADER_BITS),
-        .PACKET_WORDS(PACKET_WORDS), .SIZE_BITS(SIZE_BITS), .DISCARDED_AT_RESET(DISCARDED_AT_RESET)
+        .SOURCES(SOURCES), .PAYLOAD_BITS(PAYLOAD_BITS), .LOST_BITS(LOST_BITS),
+        .COLLIDES(SLOTS != 0 || LOST_BITS > 1), .BEAT_BITS(BEAT_BITS), .ENVELOPE_BYTES(ENVELOPE_BYTES),
+        .FULL_BYTES(FULL_BYTES), .SIZE_BITS(SIZE_BITS), .DISCARDED_AT_RESET(DISCARDED_AT_RESET)
     ) tally (
         .clk(clk), .rst(rst), .settle(settle), .started(started), .slice_index(step[1:0]),
-        .fired(heard), .keep(keep), .close(close), .gap_opens(gap_opens), .empty(empty),
-        .packet_full(packet_full), .content_size(content_size), .packet_size(packet_size),
-        .discarded_slice(discarded_slice)
+        .fired(heard), .admitted(admitted), .lost(lost & {LOST_BITS{!muted}}),
+        .accepting(has_room), .distant(distant), .close(close), .gap_opens(gap_opens),
+        .packet_full(bytes_full), .spoiled(spoiled), .measured(measured), .beats(closed_beats),
+        .content_size(content_size), .packet_size(packet_size), .discarded_slice(discarded_slice)
     );
 
     hwtrace_marks #(.DEPTH_LOG2(MARKS_LOG2)) marks (
@@ -142,43 +181,39 @@ module hwtrace_stream #(
         .close(close), .restart(restart), .close_phase(close_phase),
         .content_size(content_size), .packet_size(packet_size), .discarded_slice(discarded_slice),
         .empty(marks_empty), .half_full(marks_half_full), .scarce(marks_scarce),
-        .read(mark_read), .slice(mark_slice), .retire(mark_retire), .skip(skip)
+        .read(mark_read), .index(mark_index), .slice(mark_slice), .retire(mark_retire || skip)
     );
 
-    hwtrace_fifo #(
-        .WIDTH(SOURCES + PAYLOADS_WIDTH + STAMP_BITS), .DEPTH_LOG2(ROWS_LOG2), .SKIPS(HISTORY)
-    ) buffer (
+    wire [DEPTH_LOG2:0]   level;
+    wire [DEPTH_LOG2-1:0] skipped;
+
+    hwtrace_store #(
+        .ID_BITS(ID_BITS), .BEAT_BITS(BEAT_BITS), .SOURCES(SOURCES), .IDS(IDS),
+        .PAYLOAD_BITS(PAYLOAD_BITS), .PAYLOADS_WIDTH(PAYLOADS_WIDTH), .WIDEST_BITS(WIDEST_BITS),
+        .SLOTS(SLOTS), .SLOT_BITS(SLOT_BITS), .RIDERS(RIDERS),
+        .ROWS_LOG2(ROWS_LOG2), .BEATS_LOG2(BEATS_LOG2), .SKIPS(HISTORY)
+    ) store (
         .clk(clk), .rst(rst),
-        .push(keep), .in_data({fired, payloads, stamp}),
-        .full(rows_full), .half_full(rows_half_full),
-        .out_valid(row_valid), .out_ready(row_ready),
-        .out_data({row_fired, row_payloads, row_stamp}), .hold(hold), .skip_rows(skip_rows)
-    );
-
-    wire        events_valid, events_ready;
-    wire [31:0] events_data;
-
-    hwtrace_serializer #(
-        .ID_BITS(ID_BITS), .STAMP_BITS(STAMP_BITS), .IDS(IDS),
-        .SOURCES(SOURCES), .PAYLOAD_BITS(PAYLOAD_BITS), .PAYLOADS_WIDTH(PAYLOADS_WIDTH)
-    ) serializer (
-        .clk(clk), .rst(rst), .in_valid(row_valid), .in_ready(row_ready),
-        // A lone source fired in every row, so synthesis need not store that.
-        .in_fired(SOURCES == 1 ? {SOURCES{1'b1}} : row_fired),
-        .in_stamp(row_stamp), .in_payloads(row_payloads),
+        .push(keep), .fired(admitted), .stamp(stamp), .distant(distant), .first(close || empty),
+        .crowded(crowded), .carried(carried), .held(held), .taken(taken), .sealed(empty),
+        .full(store_full), .half_full(store_half_full), .empty(store_empty),
+        .level(level), .hold(hold), .skipped(skipped),
         .out_valid(events_valid), .out_ready(events_ready), .out_data(events_data)
     );
 
-    hwtrace_packetizer #(
-        .SIZE_BITS(SIZE_BITS), .UUID(UUID), .STREAM_ID(STREAM_ID),
-        .SEQUENCE_AT_RESET(SEQUENCE_AT_RESET)
-    ) packetizer (
-        .clk(clk), .rst(rst),
-        .marks_empty(marks_empty || hold), .mark_read(mark_read), .mark_slice(mark_slice),
-        .mark_retire(mark_retire),
-        .events_valid(events_valid), .events_ready(events_ready), .events_data(events_data),
-        .out_valid(out_valid), .out_ready(out_ready), .out_data(out_data), .out_last(out_last)
-    );
+    generate
+        if (HISTORY != 0) begin : with_history
+            hwtrace_history #(.DEPTH_LOG2(DEPTH_LOG2), .MARKS_LOG2(MARKS_LOG2)) history (
+                .clk(clk), .rst(rst), .armed(armed), .level(level),
+                .close(BEATS_LOG2 != 0 ? measured : close),
+                .length(BEATS_LOG2 != 0 ? closed_beats[DEPTH_LOG2-1:0] : open_rows_next),
+                .hold(hold), .skip(skip), .skipped(skipped)
+            );
+        end else begin : without_history
+            assign {hold, skip, skipped} = 0;
+        end
+    endgenerate
+    wire unused_without_history = |{level, measured, closed_beats};
 endmodule
 
 `default_nettype wire

@@ -9,12 +9,14 @@
 //     step         13  14  15   0   1      accounting, one cycle behind that
 //     window_end    .   1   .   .   .
 //     settle        .   .   1   .   .
+//
+// A window of no cycles settles right after reset, so that the first packet gets its beginning.
 
 `default_nettype none
 
 module hwtrace_timebase #(
-    // The width of `stamp`; 27 to 32.
-    parameter STAMP_BITS = 27,
+    // The width of an event's id; 4 to 8. The rest of its header's 15 or 31 bits are time.
+    parameter ID_BITS = 4,
     // `flush_tick` comes every 2^FLUSH_LOG2 cycles; 4 to 26.
     parameter FLUSH_LOG2 = 19,
     // `idle_tick` comes every 2^IDLE_LOG2 cycles; 4 to 26.
@@ -24,15 +26,16 @@ module hwtrace_timebase #(
 ) (
     input  wire                  clk,
     input  wire                  rst,
-    output reg  [STAMP_BITS-1:0] stamp,       // the low bits of the previous cycle's number
+    output wire [30-ID_BITS:0]   stamp,       // the low bits of the previous cycle's number
     output reg                   window_end,
     output reg                   settle,
     output reg  [3:0]            step,
-    output reg                   started,     // the first window has settled
+    output reg                   started,     // the window of no cycles has settled
     output wire [15:0]           time_slice,  // slice step[1:0] of the settled window's first cycle
     output reg                   flush_tick,
     output reg                   idle_tick,
-    output reg                   age_tick     // every quarter of the range of 27 bits
+    output reg                   near_tick,   // every quarter of the range of a short header,
+    output reg                   age_tick     // and of a long one
 );
     generate
         if (CYCLE_AT_RESET[3:0] != 0) begin : bad_parameter
@@ -40,29 +43,36 @@ module hwtrace_timebase #(
         end
     endgenerate
 
+    reg [26:0] count;
+    assign stamp = count[30-ID_BITS:0];
+
     reg [3:0] phase;
-    reg       stamp_carry;   // into stamp[15], worked out well before it is needed
+    reg       stamp_carry;   // into count[15], worked out well before it is needed
+    reg       is_under_way;  // so has the first true one
     reg       next_window;   // the ring's last lap of this window begins
 
     always @(posedge clk) begin
-        stamp[3:0]  <= phase;
-        step        <= stamp[3:0];
-        stamp_carry <= phase == 4'd15 && &stamp[14:4];
-        next_window <= step == 4'd11;
+        count[3:0]  <= phase;
+        step        <= count[3:0];
+        stamp_carry <= phase == 4'd15 && &count[14:4];
+        next_window <= step == 4'd11 && is_under_way;
         if (rst) begin
-            phase       <= 4'd0;
-            stamp_carry <= 1'b0;
-            window_end  <= 1'b0;
-            settle      <= 1'b0;
-            started     <= 1'b0;
-            stamp[STAMP_BITS-1:4] <= CYCLE_AT_RESET[STAMP_BITS-1:4];
+            phase        <= 4'd0;
+            stamp_carry  <= 1'b0;
+            window_end   <= 1'b1;
+            settle       <= 1'b0;
+            started      <= 1'b0;
+            is_under_way <= 1'b0;
+            next_window  <= 1'b0;
+            count[26:4]  <= CYCLE_AT_RESET[26:4];
         end else begin
-            phase      <= phase + 4'd1;
-            window_end <= phase == 4'd15;
-            settle     <= window_end;
-            started    <= started || settle;
-            if (window_end) stamp[14:4] <= stamp[14:4] + 11'd1;
-            if (stamp_carry) stamp[STAMP_BITS-1:15] <= stamp[STAMP_BITS-1:15] + 1'b1;
+            phase        <= phase + 4'd1;
+            window_end   <= phase == 4'd15;
+            settle       <= window_end;
+            started      <= started || settle;
+            is_under_way <= is_under_way || (started && settle);
+            if (window_end && started) count[14:4] <= count[14:4] + 11'd1;
+            if (stamp_carry) count[26:15] <= count[26:15] + 1'b1;
         end
     end
 
@@ -71,13 +81,13 @@ module hwtrace_timebase #(
         .addend({11'd0, next_window, 4'd0}), .slice(time_slice)
     );
 
-    // A tick follows each change of one bit of the stamp.
-    wire [2:0] watched = {stamp[FLUSH_LOG2], stamp[IDLE_LOG2], stamp[25]};
-    reg  [2:0] watched_q;
+    // A tick follows each change of one bit of the count.
+    wire [3:0] watched = {count[FLUSH_LOG2], count[IDLE_LOG2], count[13-ID_BITS], count[29-ID_BITS]};
+    reg  [3:0] watched_q;
 
     always @(posedge clk) begin
         watched_q <= watched;
-        {flush_tick, idle_tick, age_tick} <= settle ? watched ^ watched_q : 3'd0;
+        {flush_tick, idle_tick, near_tick, age_tick} <= settle ? watched ^ watched_q : 4'd0;
     end
 endmodule
 

@@ -5,40 +5,64 @@
 //!
 //! | Module | Its job |
 //! |---|---|
-//! | `description` | the TOML file: reading it, and refusing it with the line at fault |
 //! | [`units`] | quantities as people type them |
-//! | `ports` | the top module's ports |
-//! | `sizing` | how deep the buffers are, and how often packets close |
-//! | `budget` | what the link sustains, what each buffer absorbs, and the RAM that it takes |
 //! | `ft245` | the FTDI chips' times, in cycles |
-//! | `metadata` | the trace's metadata, its UUID, and the packet that carries it |
-//! | `verilog` | the top module, the metadata ROM, and the library modules that they need |
-//! | `constraints` | the XDC and SDC files for paths between clocks |
-//! | `output` | [`Generated`] files, and writing them without harm to anyone else's |
+//! | `description` | what an emitter traces, as plain data |
+//! | `plan` | what follows from that: layouts, sizes, ticks and the link's load |
+//! | `read` | the TOML file, with one module for each kind of source; refusals show the line |
+//! | `seal` | the checksum at the end of each generated [`File`] |
+//! | `metadata` | the trace's metadata, its UUID, and the packets that carry it |
+//! | `budget` | the [`Budget`]: what the link sustains, what the buffers absorb, and the area |
+//! | `files` | the Verilog and the constraints, and writing them without harm to other files |
+//!
+//! Each module uses only those above it.
 
 mod budget;
-mod constraints;
 mod description;
+mod files;
 mod ft245;
 mod metadata;
-mod output;
-mod ports;
-mod sizing;
+mod plan;
+mod read;
+mod seal;
 pub mod units;
-mod verilog;
 
-pub use description::{Description, Error, Link};
-pub use output::{File, Generated, WriteError};
+pub use budget::{Blocks, Budget};
+pub use description::{Description, Link, Port};
+pub use files::WriteError;
+pub use read::Error;
+pub use seal::File;
+
+/// All that one description yields.
+#[derive(Clone, Debug, PartialEq)]
+#[non_exhaustive]
+pub struct Generated {
+    /// The top module, the other Verilog files, any constraints, and `metadata`, in that order.
+    pub files: Vec<File>,
+    /// The top module's ports.
+    pub ports: Vec<Port>,
+    /// What the link sustains and each buffer absorbs, and the area that is used.
+    pub budget: Budget,
+    /// Verilog that instantiates the top module, to paste into a design.
+    pub instantiation: String,
+}
+
+impl Generated {
+    /// Writes all of the files into `dir`, or none. The folder is made if need be, and a file that
+    /// is up to date keeps its modification time.
+    pub fn write_to(&self, dir: &std::path::Path) -> Result<(), WriteError> {
+        files::write(&self.files, dir)
+    }
+}
 
 /// Makes the emitter's Verilog and metadata. Equal descriptions give equal files.
 pub fn generate(description: &Description) -> Generated {
-    let metadata = metadata::Metadata::of(description);
-    let mut files = verilog::files(description, &metadata);
-    let budget = budget::text(description, metadata.packet().len() as u64);
-    files.push(metadata.file);
+    let plan = plan::Plan::of(description);
+    let metadata = metadata::Metadata::of(&plan);
     Generated {
-        files,
-        budget,
-        instantiation: verilog::instantiation(description),
+        files: files::of(&plan, &metadata),
+        ports: description::ports::all(description),
+        budget: Budget::of(&plan, metadata.announcement.as_ref()),
+        instantiation: files::instantiation(description),
     }
 }

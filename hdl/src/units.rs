@@ -119,3 +119,11 @@ fn rounded_product(a: Ratio, b: Ratio) -> Option<u64> {
     let (numerator, denominator) = (a.0.checked_mul(b.0)?, a.1.checked_mul(b.1)?);
     u64::try_from(numerator.checked_add(denominator / 2)? / denominator).ok()
 }
+
+/// With commas between the thousands.
+pub(crate) fn grouped(number: u64) -> String {
+    match number / 1000 {
+        0 => number.to_string(),
+        thousands => format!("{},{:03}", grouped(thousands), number % 1000),
+    }
+}

@@ -98,7 +98,12 @@ fn a_refusal_shows_the_line_and_what_to_try() {
             "unknown link type",
             "did you mean `axis`?",
         ),
-        ("width = 8", "width = 16", "no such width", "8, 32 or 64"),
+        (
+            "width = 8",
+            "width = 16",
+            "no such width",
+            "8, 32, 64 or 128",
+        ),
         (
             "type = \"axis\"\nwidth = 8",
             uart,
@@ -133,8 +138,8 @@ fn a_refusal_shows_the_line_and_what_to_try() {
         (
             "width = 8",
             "packet = 128",
-            "needs packets of 288 bytes",
-            "packet = 512",
+            "needs packets of 200 bytes",
+            "packet = 256",
         ),
         ("step = \"u4\"", "step = 'i4'", "only counts up", "\"u4\""),
         ("\"u2\"", "'i2'", "label is for 2", "widen"),

@@ -20,7 +20,10 @@ fn uuid(generated: &Generated) -> &str {
 
 /// The lines of `env` that `text` has beside those of `stored`. The names of all events must be the same.
 fn added_to<'a>(stored: &str, text: &'a str) -> Vec<&'a str> {
-    let is_content = |line: &&str| line.trim().starts_with("hwtrace_") || line.contains("name = ");
+    let is_content = |line: &&str| {
+        line.trim().starts_with("hwtrace_") && !line.contains("wire_version")
+            || line.contains("name = ")
+    };
     let mut stored = stored.lines().filter(is_content).peekable();
     let lines = text.lines().filter(is_content);
     let added = lines.filter(|line| stored.next_if_eq(line).is_none());
@@ -64,10 +67,19 @@ fn the_metadata_tells_a_wide_field_from_an_array() {
 #[test]
 fn the_uuid_changes_with_the_meaning_of_the_bytes_and_nothing_else() {
     let nic = nic_with("", "");
-    for (from, to) in [("i12", "u12"), ("timeout", "late"), ("100MHz", "50MHz")] {
+    for (from, to) in [
+        ("i12", "u12"),
+        ("timeout", "late"),
+        ("100MHz", "50MHz"),
+        ("width = 8", "width = 32"),
+    ] {
         assert_ne!(uuid(&nic_with(from, to)), uuid(&nic));
     }
-    for (from, to) in [("4KiB", "8KiB"), ("width = 8", "width = 32")] {
+    for (from, to) in [
+        ("4KiB", "8KiB"),
+        ("buffer =", "at_once = 1\nbuffer ="),
+        ("width = 8", "max_packet = 512"),
+    ] {
         assert_eq!(uuid(&nic_with(from, to)), uuid(&nic));
     }
 }
@@ -128,7 +140,7 @@ fn the_budget_warns_when_the_metadata_takes_the_link() {
              stream = {{ name = 's', event = {{ name = 'e' }} }}"
         );
         let budget = generate(&Description::parse(&text).unwrap()).budget;
-        budget.contains("no room for events")
+        budget.to_string().contains("no room for events")
     };
     assert_eq!(["10ms", "1s"].map(warns), [true, false]);
 }

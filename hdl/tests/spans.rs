@@ -143,7 +143,11 @@ fn the_metadata_and_the_budget_say_how_a_span_is_paired_and_counted() {
         assert!(says("hwtrace_kind_job = \"span\";"), "{keys}");
         assert!(says(&format!("hwtrace_order_job = \"{order}\";")), "{keys}");
         assert_eq!(says("hwtrace_open_job = \"all\";"), lumps_tags, "{keys}");
-        assert!(generated.budget.contains(budget), "{}", generated.budget);
+        assert!(
+            generated.budget.to_string().contains(budget),
+            "{}",
+            generated.budget
+        );
     }
 }
 
@@ -155,9 +159,14 @@ fn packets_with_no_room_for_the_count_still_carry_the_span() {
              stream = {{ name = 's', span = {{ name = 'job' }} }}"
         ))
     };
-    let (tight, roomy) = (with_packets(272), with_packets(368));
+    let (tight, roomy) = (with_packets(168), with_packets(216));
     assert_eq!(events(&tight), ["0 job_begin()", "0 job_end()"]);
-    assert!(tight.budget.contains("too small for `job` to count"));
+    assert!(
+        tight
+            .budget
+            .to_string()
+            .contains("too small for `job` to count")
+    );
     assert_eq!(events(&roomy), ["0 job_begin(open)", "0 job_end()"]);
 }
 

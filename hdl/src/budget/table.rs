@@ -14,11 +14,3 @@ pub fn table<const N: usize>(rows: &[[String; N]], text_columns: usize) -> Strin
     };
     rows.iter().map(line).collect()
 }
-
-/// With commas between the thousands.
-pub fn grouped(number: u64) -> String {
-    match number / 1000 {
-        0 => number.to_string(),
-        thousands => format!("{},{:03}", grouped(thousands), number % 1000),
-    }
-}

@@ -1,15 +1,6 @@
-//! The keys of `[trigger]`.
+//! The trigger, and what it waits for.
 
-use hwtrace_query::{ErrorKind, QueryError};
-
-use super::condition::{self, Condition};
-use super::error::Fault;
-use super::model::Stream;
-use super::subjects::Subjects;
-use super::toml_value::{Table, Value};
-
-pub(super) const KEYS: [&str; 2] = ["when", "after"];
-const MAX_CONDITIONS: usize = 64;
+use hwtrace_query::{BigInt, Operator};
 
 #[derive(Clone, Debug, PartialEq, Eq)]
 pub struct Trigger {
@@ -19,38 +10,33 @@ pub struct Trigger {
     pub after_cycles: Option<u64>,
 }
 
-/// The trigger without its conditions, which can be read only once the streams are known.
-pub(super) fn read(table: &Table, clock_hz: u64) -> Result<Trigger, Fault> {
-    let after = table.get("after").map(|value| value.cycles(clock_hz));
-    Ok(Trigger {
-        conditions: Vec::new(),
-        after_cycles: after.transpose()?,
-    })
+/// One entry of `when`.
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub struct Condition {
+    /// As the trace shows it.
+    pub text: String,
+    /// It holds when one of these events happens, and the logic beside it holds.
+    pub cases: Vec<(String, Logic)>,
 }
 
-pub(super) fn conditions(table: &Table, streams: &[Stream]) -> Result<Vec<Condition>, Fault> {
-    let values = table.list("when");
-    if let Some(extra) = values.get(MAX_CONDITIONS) {
-        let cause = format!("a trigger has at most {MAX_CONDITIONS} conditions");
-        return Err(extra.fault(cause, "work out the rest in your design, for `trigger_in`"));
-    }
-    let subjects = Subjects::of(streams);
-    let read = |value: &Value| {
-        let text = value.text()?;
-        condition::read(text, &subjects).map_err(|error| fault(value, text, error))
-    };
-    values.iter().map(read).collect()
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub enum Logic {
+    Constant(bool),
+    Comparison(Comparison),
+    Not(Box<Logic>),
+    All(Vec<Logic>),
+    Any(Vec<Logic>),
 }
 
-fn fault(value: &Value, text: &str, error: QueryError) -> Fault {
-    let indent = text.len() - text.trim_start().len();
-    let place = indent + error.place.start..indent + error.place.end;
-    match (error.kind, text.get(place.clone())) {
-        (ErrorKind::UnknownName, Some("trigger_in")) => value.fault_in(
-            place,
-            "`trigger_in` always fires the trigger",
-            "leave it out here",
-        ),
-        _ => value.fault_in(place, error.cause, error.help),
-    }
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub struct Comparison {
+    /// The case's own event, or a state on the same clock.
+    pub event: String,
+    /// Where the field begins in that event's payload.
+    pub offset_bits: u32,
+    pub bits: u32,
+    pub signed: bool,
+    pub mask: Option<BigInt>,
+    pub operator: Operator,
+    pub value: BigInt,
 }

@@ -1,6 +1,7 @@
 //! Finds what became of each event that one stream was offered.
 
 use std::collections::HashMap;
+use std::iter::Peekable;
 
 use crate::bench::Offer;
 use crate::design::{Design, Source};
@@ -24,15 +25,25 @@ impl Stream<'_> {
         mut offers: Vec<Offer>,
         packets: &[Packet],
         kept: &[Offer],
+        resumed: &[(usize, u64)],
     ) -> Vec<Offer> {
         // Only the emitter knows of a gap without drops, so after one the value is optional.
         let gaps = packets.array_windows().filter(|[_, gap]| gap.is_empty());
         let gaps = gaps.map(|[before, gap]| (gap.end + 1, gap.discarded > before.discarded));
+        // Nor can a reader tell after which packet a collision is made good.
+        let gaps: Vec<_> = match self.design.at_once {
+            None => gaps.collect(),
+            Some(_) => resumed
+                .iter()
+                .filter(|it| it.0 == self.id)
+                .map(|it| (it.1, true))
+                .collect(),
+        };
         let steered = self.status.restatements(self.design.has_history(self.id));
         let is_state = |&id: &usize| matches!(self.sources()[id], Source::State { .. });
 
         let mut restatements = Vec::new();
-        for (cycle, is_due) in gaps.chain(steered.map(|cycle| (cycle, true))) {
+        for (cycle, is_due) in gaps.into_iter().chain(steered.map(|cycle| (cycle, true))) {
             for id in (0..self.sources().len()).filter(is_state) {
                 let latest = offers
                     .iter()
@@ -72,8 +83,11 @@ impl Stream<'_> {
         }
         assert_eq!(expected.next(), None, "read, but not offered so");
 
-        let mut missing = missing.into_iter();
-        let dropped = counted(&packets, &kept, &mut missing);
+        let mut missing = missing.into_iter().peekable();
+        let dropped = match self.design.at_once {
+            None => counted_in_gaps(&packets, &kept, &mut missing),
+            Some(_) => self.counted_anywhere(&packets, &forgotten, &mut missing),
+        };
         let unsent: Vec<Offer> = missing.collect();
         let sent_until = packets.last().map_or(0, |packet| packet.end);
         assert!(sent_until > 0 || self.design.has_history(self.id));
@@ -86,6 +100,34 @@ impl Stream<'_> {
             unheard,
             unsent,
         }
+    }
+
+    /// Takes from `missing` what each packet counts, which lies between the last one's end and its own.
+    /// Beyond that, it may count only events that a history overwrote.
+    fn counted_anywhere(
+        &self,
+        packets: &[Packet],
+        forgotten: &[Offer],
+        missing: &mut Peekable<impl Iterator<Item = Offer>>,
+    ) -> Vec<Offer> {
+        let (mut dropped, mut since, mut counted) = (Vec::new(), 0, 0);
+        for packet in packets {
+            assert!(since <= packet.begin && packet.begin <= packet.end);
+            let span = since..=packet.end;
+            let count = (packet.discarded - counted) as usize;
+            let own = (0..count).map_while(|_| missing.next_if(|it| span.contains(&it.cycle)));
+            let own = Vec::from_iter(own);
+            let overwritten = forgotten.iter().filter(|it| span.contains(&it.cycle));
+            assert!(
+                count <= own.len() + overwritten.count(),
+                "{count} are counted in {span:?}"
+            );
+            let uncounted = missing.peek().filter(|offer| offer.cycle < packet.end);
+            assert_eq!(uncounted, None, "in {span:?}");
+            dropped.extend(own);
+            (since, counted) = (packet.end, packet.discarded);
+        }
+        dropped
     }
 
     fn hears(&self, offer: &Offer) -> bool {
@@ -118,7 +160,7 @@ impl Stream<'_> {
 }
 
 /// Takes from `missing` as many as each gap counts, which must all lie within it.
-fn counted(
+fn counted_in_gaps(
     packets: &[Packet],
     kept: &[Offer],
     missing: &mut impl Iterator<Item = Offer>,

@@ -59,6 +59,8 @@ pub struct Record {
     pub crossings: Vec<Crossing>,
     /// The cycles in which `trigger_out` was high.
     pub triggered: Vec<u64>,
+    /// Each stream, with each cycle in which it said that a loss was over.
+    pub resumed: Vec<(usize, u64)>,
     pub bytes: Vec<u8>,
     /// How many bytes had been sent at each `tlast`.
     pub ends: Vec<usize>,
@@ -159,7 +161,13 @@ fn sources(design: &Design) -> String {
         true => "always @(posedge dut.control.fired) $display(\"obeyed %0d\", dut.control.code);\n",
         false => "",
     };
-    stimulus.text() + obeyed + &instance(design, stimulus.ports.iter().map(String::as_str))
+    let resumed = (0..design.streams.len()).filter(|_| design.at_once.is_some()).map(|id| {
+format!("always @(posedge clk) if (!rst && dut.s{id}_resumed) $display(\"resumed {id} %0d\", cycle - 1);\n")
+});
+    stimulus.text()
+        + obeyed
+        + &String::from_iter(resumed)
+        + &instance(design, stimulus.ports.iter().map(String::as_str))
 }
 
 fn instance<'a>(design: &Design, inputs: impl Iterator<Item = &'a str>) -> String {
@@ -167,7 +175,7 @@ fn instance<'a>(design: &Design, inputs: impl Iterator<Item = &'a str>) -> Strin
     const FT245: &str = "ft_data ft_txe_n ft_wr_n ft_rd_n ft_siwu_n ft_clk ft_oe_n";
     let link_ports = match design.link {
         Link::Uart { .. } => "uart_tx".split(' ').take(1),
-        Link::Axis { width } => AXIS.split(' ').take(if width == 64 { 5 } else { 4 }),
+        Link::Axis { width } => AXIS.split(' ').take(if width >= 64 { 5 } else { 4 }),
         Link::Ft245Sync { .. } => FT245.split(' ').take(7),
         Link::Ft245Async { .. } => FT245.split(' ').take(5),
     };
@@ -195,12 +203,16 @@ fn instance<'a>(design: &Design, inputs: impl Iterator<Item = &'a str>) -> Strin
 pub fn read_log(log: &str, dir: TempDir) -> Record {
     let (mut offers, mut bytes, mut ends) = (Vec::new(), Vec::new(), Vec::new());
     let (mut siwu_pulses, mut crossings, mut triggered) = (Vec::new(), Vec::new(), Vec::new());
+    let mut resumed = Vec::new();
     assert_eq!(log.lines().find(|line| line.starts_with("fault")), None);
     for line in log.rsplit_once("reset\n").unwrap().1.lines() {
         match line.split_whitespace().collect::<Vec<_>>()[..] {
             ["byte", digits] => bytes.push(u8::from_str_radix(digits, 16).expect(line)),
             ["siwu"] => siwu_pulses.push(bytes.len()),
             ["obeyed", _] => {}
+            ["resumed", stream, cycle] => {
+                resumed.push((stream.parse().unwrap(), cycle.parse().unwrap()))
+            }
             ["last"] => ends.push(bytes.len()),
             ["trigger_out", cycle] => triggered.push(cycle.parse().unwrap()),
             ["crossed", stream, stamp, time, fired] => {
@@ -224,6 +236,7 @@ pub fn read_log(log: &str, dir: TempDir) -> Record {
         offers,
         crossings,
         triggered,
+        resumed,
         bytes,
         ends,
         siwu_pulses,

@@ -16,7 +16,7 @@ module bench;
 
     reg clk = 0, rst = 1, m_axis_tready = 0;
     wire [WIDTH-1:0] m_axis_tdata;
-    wire [7:0] m_axis_tkeep;
+    wire [WIDTH/8-1:0] m_axis_tkeep;
     wire m_axis_tvalid, m_axis_tlast, uart_tx;
     reg [63:0] cycle, age;  // `age` counts from 0
     integer seed = 1, present_load = 0;
@@ -67,14 +67,22 @@ module bench;
 
     // Stands for a long time in which nothing happens: only the two counts of time move.
     // They do so as a window settles, with the ring's lowest slice in front.
-    task skip(input [63:0] cycles);
+    task jump(input [63:0] cycles);
         begin
             phase(20, 0, 0);
             while (cycle[3:0] != 1) phase(1, 0, 0);
-            dut.timebase.stamp = dut.timebase.stamp + cycles;
+            dut.timebase.count = dut.timebase.count + cycles;
             phase(1, 0, 0);
             dut.timebase.windows.ring = dut.timebase.windows.ring + cycles;
             cycle = cycle + cycles;
+        end
+    endtask
+
+    // The first jumps bring the three ticks after which a header is long.
+    task skip(input [63:0] cycles);
+        begin
+            repeat (3) jump(8192 >> dut.timebase.ID_BITS);
+            jump(cycles - 3 * (8192 >> dut.timebase.ID_BITS));
         end
     endtask
 
@@ -96,8 +104,8 @@ module bench;
         $finish;
     end
 
-    wire [WIDTH+9:0] beat = {m_axis_tvalid, m_axis_tlast, m_axis_tkeep, m_axis_tdata};
-    reg  [WIDTH+9:0] held;
+    wire [WIDTH+1:0] beat = {m_axis_tvalid, m_axis_tlast, m_axis_tdata};
+    reg  [WIDTH+1:0] held;
     reg holding = 0;
     integer lane;
 
@@ -107,8 +115,8 @@ module bench;
             if (holding && beat !== held) $display("fault: a waiting beat changed");
             if (m_axis_tvalid && m_axis_tready) begin
                 for (lane = 0; lane < WIDTH / 8; lane = lane + 1)
-                    if (WIDTH < 64 || m_axis_tkeep[lane] !== 0)
-                        $display("byte %h", m_axis_tdata[8*lane +: 8]);
+                    $display("byte %h", m_axis_tdata[8*lane +: 8]);
+                if (WIDTH >= 64 && &m_axis_tkeep !== 1) $display("fault: a beat is not whole");
                 if (m_axis_tlast !== 0) $display("last");
             end
         end

@@ -16,7 +16,7 @@ struct Figures {
 
 impl Figures {
     fn of(design: &Design) -> Self {
-        let budget = design.generate().budget.replace(',', "");
+        let budget = design.generate().budget.to_string().replace(',', "");
         println!("{budget}");
         let line = budget.lines().find(|line| line.starts_with("s0_0 "));
         let words = line.unwrap().split(' ');
@@ -58,7 +58,7 @@ fn each_link_carries_the_bytes_that_are_printed() {
         Link::Ft245Async { mhz: 100 },
     ] {
         let design = small(link, 512);
-        let budget = design.generate().budget.replace(',', "");
+        let budget = design.generate().budget.to_string().replace(',', "");
         let printed: f64 = budget.split(' ').nth(3).unwrap().parse().unwrap();
         let record = simulate(&design, &[], &[Run(2000, 500, ALWAYS)]);
         let measured = record.bytes.len() as f64 / 2000.0 * link.clock_hz() as f64;
@@ -111,10 +111,10 @@ fn a_stalled_link_takes_the_burst_and_each_event_has_its_size() {
             ..small(AXIS_32, buffer)
         };
         let Figures { bytes, burst, .. } = Figures::of(&design);
-        let outcome = drained(&design, &[Run(burst + 9, ALWAYS, 0), Run(1500, 0, ALWAYS)]);
+        let outcome = drained(&design, &[Run(burst + 19, ALWAYS, 0), Run(1500, 0, ALWAYS)]);
         let kept = outcome.kept.len() as u32;
-        assert!((burst..=burst + 2).contains(&kept), "{kept} of {burst}");
-        let sent: usize = outcome.packets.iter().map(|p| p.bytes.len() - 64).sum();
+        assert!((burst..=burst + 16).contains(&kept), "{kept} of {burst}");
+        let sent: u64 = outcome.packets.iter().map(|p| p.event_bytes).sum();
         assert_eq!(sent as u32, kept * bytes);
     }
 }

@@ -22,6 +22,13 @@ impl Link {
             _ => 1_000_000,
         }
     }
+
+    pub fn beat_bytes(self) -> u64 {
+        match self {
+            Self::Axis { width } => u64::from(width / 8),
+            _ => 1,
+        }
+    }
 }
 
 #[derive(Clone, Debug)]
@@ -58,7 +65,9 @@ pub struct Design {
     pub flush: u64,
     pub announce: Option<u64>,
     pub packet: Option<u64>,
+    pub max_packet: Option<u64>,
     pub buffer: u64,
+    pub at_once: Option<u32>,
     pub streams: Vec<Vec<Source>>,
     /// The frequency of each stream that has its own clock.
     pub clocks: BTreeMap<usize, u64>,
@@ -82,7 +91,9 @@ impl Design {
             flush: 1000,
             announce: None,
             packet: None,
+            max_packet: None,
             buffer: 4096,
+            at_once: None,
             streams: vec![vec![Source::Event(vec![32])]],
             clocks: BTreeMap::new(),
             control: false,
@@ -148,8 +159,22 @@ impl Design {
             Link::Ft245Async { .. } => "[link]\ntype = 'ft245-async'\n".into(),
         };
         text.extend(self.packet.map(|bytes| format!("packet = {bytes}\n")));
+        text.extend(
+            self.max_packet
+                .map(|bytes| format!("max_packet = {bytes}\n")),
+        );
         for (stream, sources) in self.streams.iter().enumerate() {
             text += &format!("[[stream]]\nname = 's{stream}'\nbuffer = {}\n", self.buffer);
+            // `gen` would let samples wait their turn, not knowing that the bench shortens their period.
+            let is_hurried = |source: &Source| {
+                source
+                    .period()
+                    .is_some_and(|it| it < SHORTEST_DESCRIBED_PERIOD)
+            };
+            let at_once = self
+                .at_once
+                .or(sources.iter().any(is_hurried).then_some(256));
+            text.extend(at_once.map(|count| format!("at_once = {count}\n")));
             text += &format!("history = {}\n", self.has_history(stream));
             text.extend(self.clocks.get(&stream).map(|hz| format!("clock = {hz}\n")));
             for (id, source) in sources.iter().enumerate() {
@@ -161,7 +186,7 @@ impl Design {
 
     /// With packets of the smallest fixed size that `gen` takes.
     pub fn with_tightest_packets(mut self) -> Self {
-        self.packet = Some(8);
+        self.packet = Some(16);
         while let Err(error) = Description::parse(&self.toml()) {
             let message = error.to_string();
             let rest = message.split_once("needs packets of ").expect(&message).1;

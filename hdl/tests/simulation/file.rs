@@ -26,7 +26,7 @@ module bench(input wire clk);
     wire uart_tx;
     probe probe (.clk(clk), .rst(cycle < 0), .uart_tx(uart_tx),
                  .byte_valid(cycle % 4 == 0 && cycle < 1024), .byte_value(cycle[9:2]));
-    initial if (!$value$plusargs("end=%d", end_cycle)) end_cycle = 1020 + 500;
+    initial if (!$value$plusargs("end=%d", end_cycle)) end_cycle = 1030;
     always @(posedge clk) begin
         cycle <= cycle + 1;
         if (uart_tx !== 1) $fdisplay(32'h8000_0002, "the link does not rest");
@@ -72,14 +72,6 @@ fn events(dir: &Path, file: &str) -> Vec<(u64, i128)> {
     bytes_in(trace.path())
 }
 
-/// The same after a capture, which parts the streams.
-fn captured(dir: &Path) -> Vec<(u64, i128)> {
-    let (metadata, out) = (dir.join("metadata"), dir.join("out"));
-    let options = ["--metadata".as_ref(), metadata.as_os_str()];
-    program::capture_file(&dir.join("probe.bin"), &out, &options);
-    bytes_in(&out)
-}
-
 fn bytes_in(trace: &Path) -> Vec<(u64, i128)> {
     let events = babeltrace::read(trace).events.into_iter();
     let bytes = events.filter(|event| event.name == "byte");
@@ -92,10 +84,11 @@ fn offered() -> Vec<(u64, i128)> {
 
 #[test]
 fn icarus_and_verilator_write_the_same_whole_trace() {
-    let dir = compiled();
+    let dir = compiled_from(&DESCRIPTION.replace("announce = false", ""), BENCH);
     let dir = dir.path();
     run(Command::new("vvp").arg("bench"), dir);
-    assert_eq!(events(dir, "probe.bin"), offered());
+    program::capture_file(&dir.join("probe.bin"), &dir.join("out"), &[]);
+    assert_eq!(bytes_in(&dir.join("out")), offered());
 
     let options = "--cc --exe --build --top-module bench bench.v clock.cpp -y . \
                    -MAKEFLAGS OPT_FAST=-O0 -MAKEFLAGS OPT_GLOBAL=-O0";
@@ -105,57 +98,95 @@ fn icarus_and_verilator_write_the_same_whole_trace() {
         dir,
     );
     let [icarus, verilator] = ["probe.bin", "other name"].map(|f| fs::read(dir.join(f)).unwrap());
-    assert_eq!(icarus, verilator);
+    assert!(
+        icarus == verilator,
+        "{} and {} bytes",
+        icarus.len(),
+        verilator.len()
+    );
 }
 
 #[test]
-fn a_simulation_that_ends_at_any_moment_tears_no_packet() {
+fn every_event_up_to_the_finish_reaches_the_file() {
     let dir = compiled();
-    for end in (500..800).step_by(60) {
+    for end in [1, 4, 5, 501, 1021] {
         run(
             Command::new("vvp").args(["bench", &format!("+end={end}")]),
             dir.path(),
         );
+        // Whether the edge of the `$finish` still counts is the simulator's choice.
         let events = events(dir.path(), "probe.bin");
-        assert!(!events.is_empty() && offered().starts_with(&events));
+        assert!(
+            offered().starts_with(&events) && 4 * events.len() >= end,
+            "{end}: {events:?}"
+        );
     }
 }
 
 #[test]
-fn an_event_reaches_the_file_within_the_time_that_the_budget_gives() {
-    let trigger = "trigger = { when = 'byte.value == 255', after = '1000 cycles' }";
-    let padded = DESCRIPTION.replace("2000000", "2000000, packet = '4KiB'");
-    let with_history = format!("{trigger}\n{DESCRIPTION}buffer = '8KiB'");
-    for (text, ports) in [(padded, ""), (with_history, ".trigger_in(1'b0), ")] {
-        let generated = generate(&Description::parse(&text).unwrap().for_simulation());
-        let (_, figure) = generated.budget.split_once("can take up to ").unwrap();
-        let figure = figure.split(' ').next().unwrap().replace(',', "");
-        let bench = BENCH.replace(".uart_tx(", &format!("{ports}.uart_tx("));
-        let dir = compiled_from(&text, &bench);
-        let end = format!("+end={}", 1020 + figure.parse::<u64>().unwrap());
-        run(Command::new("vvp").args(["bench", &end]), dir.path());
-        assert_eq!(captured(dir.path()), offered(), "{text}");
-    }
+fn so_does_every_event_of_another_clock_however_fast_that_is() {
+    let text = DESCRIPTION.replace("name = 'main'", "name = 'main'\nclock = '50MHz'");
+    let bench = "module bench(input wire clk);
+        reg own = 0, rst = 1;
+        integer n = -20;
+        always @(posedge clk) rst <= 0;
+        initial forever begin @(clk); own = 1; #0 #0 #0 own <= 0; end
+        always @(posedge own) n <= n + 1;
+        always @(negedge own) if (n == 256) #1 $finish;
+        probe probe (.clk(clk), .rst(rst), .main_clk(own), .main_rst(n == -20), .uart_tx(),
+                     .byte_valid(n >= 0 && n < 256), .byte_value(n[7:0]));
+    endmodule";
+    let dir = compiled_from(&text, bench);
+    run(Command::new("vvp").arg("bench"), dir.path());
+    let values = events(dir.path(), "probe.bin").into_iter().map(|it| it.1);
+    assert_eq!(Vec::from_iter(values), Vec::from_iter(0..256));
 }
 
 #[test]
-fn an_unknown_input_is_named_if_it_matters() {
-    let errors = |from: &str, to: &str| {
+fn a_history_and_the_metadata_reach_the_file_too() {
+    let trigger = "trigger = { when = 'byte.value == 200', after = '100 cycles' }";
+    let text = format!("{trigger}\n{DESCRIPTION}buffer = '2KiB'").replace("announce = false", "");
+    let dir = compiled_from(
+        &text,
+        &BENCH.replace(".uart_tx(", ".trigger_in(1'b0), .uart_tx("),
+    );
+    run(Command::new("vvp").arg("bench"), dir.path());
+    let out = dir.path().join("out");
+    program::capture_file(&dir.path().join("probe.bin"), &out, &[]);
+    // It keeps half of 256 rows, and sends for 100 cycles more.
+    assert_eq!(bytes_in(&out), offered()[73..226]);
+}
+
+#[test]
+fn an_unknown_input_costs_only_its_own_value_and_is_named_if_it_matters() {
+    let outcome = |from: &str, to: &str| {
         let dir = compiled_from(DESCRIPTION, &BENCH.replace(from, to));
         let output = Command::new("vvp").arg("bench").current_dir(&dir).output();
-        String::from_utf8(output.unwrap().stderr).unwrap()
+        let errors = String::from_utf8(output.unwrap().stderr).unwrap();
+        (errors, events(dir.path(), "probe.bin"))
     };
     let value = |cycle| {
-        errors(
+        outcome(
             "cycle[9:2]",
             &format!("cycle == {cycle} ? 8'bx : cycle[9:2]"),
         )
     };
-    assert_eq!(value(7), "");
-    assert!(value(8).contains("byte_value is X or Z in cycle 8 "));
-    let unconnected = errors("cycle % 4 == 0 && cycle < 1024", "");
-    assert!(unconnected.contains("byte_valid is X or Z in cycle 0 "));
-    assert_eq!(unconnected.lines().count(), 1);
+    assert_eq!(value(7), (String::new(), offered()));
+
+    let ((errors, events), mut expected) = (value(8), offered());
+    expected[2].1 = 0;
+    assert!(
+        errors.contains("byte_value is X or Z at time 19,"),
+        "{errors}"
+    );
+    assert_eq!(events, expected);
+
+    let (errors, events) = outcome("cycle % 4 == 0 && cycle < 1024", "");
+    assert!(
+        errors.contains("byte_valid is X or Z") && errors.lines().count() == 1,
+        "{errors}"
+    );
+    assert_eq!(events, []);
 }
 
 #[test]

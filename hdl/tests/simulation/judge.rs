@@ -12,13 +12,14 @@ use crate::clocks;
 use crate::design::{Design, Link};
 use crate::status::Status;
 
-const HEADER_BITS: u64 = 8 * 60;
 const DATA_MAGIC: u64 = 0xC1FC_1FC1;
 const METADATA_MAGIC: u64 = 0x75D1_1D57;
 
 #[derive(Clone, Debug)]
 pub struct Packet {
     pub content_bits: u64,
+    /// What its events take, with their padding.
+    pub event_bytes: u64,
     pub begin: u64,
     pub end: u64,
     pub sequence: u64,
@@ -28,7 +29,7 @@ pub struct Packet {
 
 impl Packet {
     pub fn is_empty(&self) -> bool {
-        self.content_bits == HEADER_BITS
+        self.event_bytes == 0
     }
 }
 
@@ -103,13 +104,20 @@ pub fn judge(design: &Design, record: &Record) -> Verdict {
         let (offers, kept) = (own(&record.offers), own(&trace.events));
         let offers = match design.clocks.contains_key(&id) {
             true => clocks::stamped(record, id, offers),
-            false => stream.with_restatements(offers, &packets, &kept),
+            false => stream.with_restatements(offers, &packets, &kept, &record.resumed),
         };
         stream.account(packets, offers, kept)
     });
     let streams: Vec<Outcome> = outcomes.collect();
     let dropped: usize = streams.iter().map(|stream| stream.dropped.len()).sum();
-    assert_eq!(trace.discarded, dropped as u64);
+    // What a history dropped in a packet that it then overwrote is counted too.
+    if design.at_once.is_none() || design.trigger.is_none() {
+        let firsts = streams.iter().flat_map(|stream| stream.packets.first());
+        let early = firsts
+            .filter(|_| design.at_once.is_some())
+            .map(|packet| packet.discarded);
+        assert_eq!(trace.discarded + early.sum::<u64>(), dropped as u64);
+    }
     Verdict {
         streams,
         announcements: trace.announcements,
@@ -159,18 +167,36 @@ fn split(design: &Design, record: &Record, metadata: &str) -> (Vec<Vec<Packet>>,
             |at: &usize| [DATA_MAGIC, METADATA_MAGIC].contains(&number(&record.bytes, *at, 4));
         at = (0..=4).find(is_magic).expect("no packet follows the reset");
     }
-    // Both kinds of packet have their sizes in the same place.
+    let layout = Layout::of(design, metadata);
+    let mut pieces = String::new();
     while let Some(head) = record.bytes.get(at..at + 32)
-        && let Some(bytes) = record.bytes.get(at..at + number(head, 28, 4) as usize / 8)
+        && let Some(bytes) = record.bytes.get(at..at + layout.packet_bytes(head))
     {
         let uuid = uuid::Uuid::from_slice(&bytes[4..20]).unwrap();
         assert!(metadata.contains(&format!("uuid = \"{uuid}\"")));
+        assert!(
+            design
+                .max_packet
+                .is_none_or(|most| bytes.len() as u64 <= most)
+        );
         if number(bytes, 0, 4) == METADATA_MAGIC {
-            check_announcement(bytes, metadata, design.packet);
-            announcements += 1;
+            pieces += &announced_text(bytes, design);
+            let lines = pieces.lines().filter(|line| !line.contains("CRC-32"));
+            if lines.eq(metadata.lines()) {
+                announcements += 1;
+                pieces.clear();
+            }
+            assert!(
+                pieces.is_empty()
+                    || design.max_packet.is_some() && pieces.len() < metadata.len() + 50
+            );
         } else {
-            assert_eq!(announcements > 0, design.announce.is_some());
-            streams[number(bytes, 20, 4) as usize].push(data_packet(bytes, design.packet));
+            assert_eq!(
+                announcements > 0 || !pieces.is_empty(),
+                design.announce.is_some()
+            );
+            let stream = number(bytes, 20, layout.size_bytes) as usize;
+            streams[stream].push(layout.data_packet(bytes, design));
         }
         at += bytes.len();
         ends.push(at);
@@ -181,35 +207,81 @@ fn split(design: &Design, record: &Record, metadata: &str) -> (Vec<Vec<Packet>>,
     (streams, announcements)
 }
 
-/// `bytes` hold nothing after `content_bits` but zeros, up to a multiple of `unit_bytes`.
-fn check_padding(bytes: &[u8], content_bits: u64, unit_bytes: u64) {
-    let bits = 8 * bytes.len() as u64;
-    assert_eq!(bits, content_bits.next_multiple_of(8 * unit_bytes));
-    assert!((content_bits..bits).all(|bit| bytes[bit as usize / 8] >> (bit % 8) & 1 == 0));
+fn assert_zeros_after(bytes: &[u8], content_bits: u64) {
+    let mut bits = content_bits..8 * bytes.len() as u64;
+    let set = bits.find(|bit| bytes[*bit as usize / 8] >> (bit % 8) & 1 != 0);
+    assert_eq!(
+        set,
+        None,
+        "after {content_bits} bits of {} bytes",
+        bytes.len()
+    );
 }
 
-fn check_announcement(bytes: &[u8], metadata: &str, fixed: Option<u64>) {
+fn announced_text(bytes: &[u8], design: &Design) -> String {
     let content_bits = number(bytes, 24, 4);
     let content = &bytes[37..content_bits as usize / 8];
-    check_padding(bytes, content_bits, fixed.unwrap_or(4));
+    assert_zeros_after(bytes, content_bits);
+    if design.max_packet.is_none() {
+        let unit_bytes = design.packet.unwrap_or(design.link.beat_bytes().max(4));
+        assert_eq!(
+            bytes.len() as u64,
+            (content_bits / 8).next_multiple_of(unit_bytes)
+        );
+    }
     assert_eq!(number(bytes, 20, 4), u64::from(crc32fast::hash(content)));
     assert_eq!(bytes[32..37], [2, 0, 3, 1, 8]);
-    assert_eq!(read_to_string(GzDecoder::new(content)).unwrap(), metadata);
+    read_to_string(GzDecoder::new(content)).unwrap()
 }
 
-fn data_packet(bytes: &[u8], fixed: Option<u64>) -> Packet {
-    let (checked, trailer) = bytes.split_at(bytes.len() - 4);
-    assert_eq!(number(bytes, 0, 4), DATA_MAGIC);
-    assert_eq!(trailer, crc32fast::hash(checked).to_le_bytes());
-    assert!(fixed.is_none_or(|size| bytes.len() as u64 == size));
-    let content_bits = number(bytes, 24, 4);
-    check_padding(checked, content_bits, fixed.map_or(4, |size| size - 4));
-    Packet {
-        content_bits,
-        begin: number(bytes, 32, 8),
-        end: number(bytes, 40, 8),
-        sequence: number(bytes, 48, 4),
-        discarded: number(bytes, 52, 8),
-        bytes: bytes.to_vec(),
+/// One of the envelopes that the manual gives.
+struct Layout {
+    /// The length of the stream's id and of each size.
+    size_bytes: usize,
+    bytes: usize,
+}
+
+impl Layout {
+    fn of(design: &Design, metadata: &str) -> Self {
+        let stream_id = metadata.lines().find(|line| line.ends_with(" stream_id;"));
+        let (size_bytes, bytes) = match design.link.beat_bytes() {
+            1 if stream_id.unwrap().contains("16") => (2, 54),
+            1 | 4 => (4, 60),
+            _ => (4, 64),
+        };
+        Self { size_bytes, bytes }
+    }
+
+    /// Of either kind of packet.
+    fn packet_bytes(&self, head: &[u8]) -> usize {
+        let size_bytes = if number(head, 0, 4) == DATA_MAGIC {
+            self.size_bytes
+        } else {
+            4
+        };
+        number(head, 20 + 2 * size_bytes, size_bytes) as usize / 8
+    }
+
+    fn data_packet(&self, bytes: &[u8], design: &Design) -> Packet {
+        let (checked, trailer) = bytes.split_at(bytes.len() - 4);
+        assert_eq!(number(bytes, 0, 4), DATA_MAGIC);
+        assert_eq!(trailer, crc32fast::hash(checked).to_le_bytes());
+        let content_bits = number(bytes, 20 + self.size_bytes, self.size_bytes);
+        assert_zeros_after(checked, content_bits);
+        let beat = design.link.beat_bytes();
+        let content_bytes = content_bits.div_ceil(8).next_multiple_of(beat.min(2));
+        let own_bytes = content_bytes.next_multiple_of(beat) + beat.max(4);
+        assert!(own_bytes <= bytes.len() as u64);
+        assert_eq!(bytes.len() as u64, design.packet.unwrap_or(own_bytes));
+        let times = 20 + 3 * self.size_bytes;
+        Packet {
+            content_bits,
+            event_bytes: content_bytes - self.bytes as u64,
+            begin: number(bytes, times, 8),
+            end: number(bytes, times + 8, 8),
+            sequence: number(bytes, times + 16, 4),
+            discarded: number(bytes, self.bytes - 8, 8),
+            bytes: bytes.to_vec(),
+        }
     }
 }

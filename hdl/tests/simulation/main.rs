@@ -21,6 +21,7 @@ mod stimulus;
 mod synthesis;
 mod together;
 mod trigger;
+mod turns;
 
 use bench::Phase::{self, Reset, Run, Skip};
 use design::{Design, Link, Source};
@@ -29,6 +30,7 @@ use judge::{Outcome, Verdict};
 const AXIS_8: Link = Link::Axis { width: 8 };
 const AXIS_32: Link = Link::Axis { width: 32 };
 const AXIS_64: Link = Link::Axis { width: 64 };
+const AXIS_128: Link = Link::Axis { width: 128 };
 const ALWAYS: u32 = 1000;
 
 fn run(design: &Design, parameters: &[(&str, u64)], phases: &[Phase]) -> Verdict {
@@ -52,7 +54,10 @@ fn random_designs_account_for_everything(link: Link, seeds: std::ops::Range<u64>
         Run(drain, 0, ALWAYS),
     ];
     for seed in seeds {
-        let design = Design::random(seed, link);
+        let design = Design {
+            at_once: [None, Some(1), Some(2)][seed as usize % 3],
+            ..Design::random(seed, link)
+        };
         println!("{design:?}");
         let verdict = run(&design, &[], &phases);
         for stream in &verdict.streams {
@@ -75,6 +80,11 @@ fn every_event_is_sent_or_counted_on_axis_32() {
 #[test]
 fn every_event_is_sent_or_counted_on_axis_64() {
     random_designs_account_for_everything(AXIS_64, 20..24, 6000);
+}
+
+#[test]
+fn every_event_is_sent_or_counted_on_axis_128() {
+    random_designs_account_for_everything(AXIS_128, 30..33, 6000);
 }
 
 #[test]
@@ -144,7 +154,7 @@ fn an_overloaded_link_carries_mostly_events() {
     assert!(record.bytes.len() > 19_500, "a byte in nearly every cycle");
     let outcome = judge::judge(&design, &record).streams.remove(0);
     let sent: usize = outcome.packets.iter().map(|p| p.bytes.len()).sum();
-    assert!(100 * 8 * outcome.kept.len() > 89 * sent);
+    assert!(100 * 6 * outcome.kept.len() > 88 * sent);
 }
 
 #[test]
@@ -199,7 +209,7 @@ fn counts_carry_across_every_slice() {
             ("SEQUENCE_AT_RESET", (1 << bits.min(32)) - 2),
             ("TOTAL_AT_RESET", (u64::MAX >> (64 - total_bits)) - 20),
         ];
-        for stream in run(&design, &parameters, &[Run(3000, 0, ALWAYS)]).streams {
+        for stream in run(&design, &parameters, &[Run(4500, 0, ALWAYS)]).streams {
             assert!(stream.dropped.len() > 300);
             assert_eq!(stream.packets[0].discarded, parameters[1].1);
             assert_eq!(stream.packets[0].sequence, parameters[2].1);

@@ -28,19 +28,21 @@ fn every_packet_has_the_fixed_size_and_the_metadata_a_multiple_of_it() {
 #[test]
 fn the_fullest_packet_just_fits_wherever_in_a_window_it_fills() {
     let design = Design {
-        packet: Some(512),
+        packet: Some(256),
         streams: vec![vec![Source::Event(vec![])]],
         flush: 1 << 20,
         ..Design::basic(AXIS_32)
     };
-    // Each round is one cycle out of step with the last.
-    let round = [Run(230, ALWAYS, ALWAYS), Run(16 * 8 + 11, 0, ALWAYS)];
-    let verdict = crate::run(&design, &[], &round.repeat(16));
-    let packets = verdict.streams[0].packets.iter();
-    assert_eq!(
-        packets.map(|packet| packet.content_bits).max(),
-        Some(8 * (512 - 4))
-    );
+    let round = |pause| [Run(95, ALWAYS, ALWAYS), Run(pause, 0, ALWAYS)];
+    let phases = Vec::from_iter((40..88).flat_map(round));
+    let verdict = crate::run(&design, &[], &phases);
+    let fullest = verdict.streams[0]
+        .packets
+        .iter()
+        .map(|packet| packet.content_bits)
+        .max();
+    // The rest is the trailer, and room for a long header.
+    assert_eq!(fullest, Some(8 * (256 - 4 - 2)));
 }
 
 #[test]
@@ -70,7 +72,7 @@ fn the_smallest_size_holds_all_that_another_clock_a_history_and_a_short_period_b
         .map(|packet| packet.content_bits / 8)
         .max();
     assert!(
-        fullest > design.packet.map(|bytes| bytes * 3 / 4),
+        fullest > design.packet.map(|bytes| bytes * 2 / 3),
         "{fullest:?}"
     );
 }

@@ -6,13 +6,14 @@ use fastrand::Rng;
 use crate::bench::Phase::{self, Run, TriggerIn};
 use crate::design::{Design, Link, Source, Trigger};
 use crate::status::{ANNOUNCE, DISABLE, ENABLE, FLUSH, Host};
-use crate::{ALWAYS, AXIS_8, AXIS_32, AXIS_64, run};
+use crate::{ALWAYS, AXIS_8, AXIS_32, AXIS_64, AXIS_128, run};
 
 fn design(rng: &mut Rng) -> Design {
     let links = [
         AXIS_8,
         AXIS_32,
         AXIS_64,
+        AXIS_128,
         Link::Ft245Sync {
             mhz: rng.u64(30..70),
         },
@@ -20,6 +21,7 @@ fn design(rng: &mut Rng) -> Design {
     let link = rng.choice(links).unwrap();
     let mut design = Design::random(rng.u64(..), link);
     design.control = rng.bool();
+    design.at_once = rng.choice([None, Some(1), Some(1), Some(2)]).unwrap();
     design.announce = design.announce.map(|cycles| 4 * cycles);
     for stream in 0..design.streams.len() {
         let per_mille = [0, 0, rng.u64(200..1000), rng.u64(1000..2900)];
@@ -40,7 +42,18 @@ fn design(rng: &mut Rng) -> Design {
             live: (1..design.streams.len()).filter(|_| rng.bool()).collect(),
         });
     }
-    design
+    match rng.u8(..6) {
+        0 => design.with_tightest_packets(),
+        1 => Design {
+            max_packet: design
+                .clone()
+                .with_tightest_packets()
+                .packet
+                .map(|it| it + 200),
+            ..design
+        },
+        _ => design,
+    }
 }
 
 fn phases(rng: &mut Rng, design: &Design) -> Vec<Phase> {
@@ -64,7 +77,7 @@ fn phases(rng: &mut Rng, design: &Design) -> Vec<Phase> {
 
 #[test]
 fn every_event_of_any_description_is_sent_counted_or_left_out_on_purpose() {
-    let seeds = std::env::var("HWTRACE_SEEDS").map_or(6, |count| count.parse().unwrap());
+    let seeds = std::env::var("HWTRACE_SEEDS").map_or(10, |count| count.parse().unwrap());
     let mut totals = [0; 4];
     for seed in 0..seeds {
         let rng = &mut Rng::with_seed(seed);

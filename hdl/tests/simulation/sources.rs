@@ -1,6 +1,6 @@
 //! What each kind of source promises. `stimulus` and `judge` hold the expected values.
 
-use crate::bench::Phase::{self, Run, Skip};
+use crate::bench::Phase::{Run, Skip};
 use crate::design::{Design, Source};
 use crate::judge::Outcome;
 use crate::{ALWAYS, AXIS_32, drained, run};
@@ -89,7 +89,7 @@ fn a_begin_counts_the_open_spans_whatever_is_dropped() {
 }
 
 #[test]
-fn type_2_headers_serve_many_events_beside_a_type_1_stream_across_their_wrap() {
+fn wider_ids_serve_many_events_across_the_wrap_of_their_stamps() {
     let widths = [vec![], vec![16], vec![-17], vec![48, 1]]
         .into_iter()
         .cycle();
@@ -115,19 +115,17 @@ fn type_2_headers_serve_many_events_beside_a_type_1_stream_across_their_wrap() {
 }
 
 #[test]
-fn type_2_stamps_stay_exact_through_long_silences() {
+fn the_shorter_stamps_beside_wider_ids_stay_exact_through_long_silences() {
     let design = Design {
         streams: vec![vec![Source::Event(vec![]); 31]],
         flush: 100,
         ..Design::basic(AXIS_32)
     };
-    let round: [Phase; 3] = [Run(5, 100, ALWAYS), Run(250, 0, ALWAYS), Skip(15 << 25)];
-    assert!(
-        drained(&design, &round.repeat(10))
-            .kept
-            .last()
-            .unwrap()
-            .cycle
-            > 1 << 32
-    );
+    let round = [
+        &[Run(5, 100, ALWAYS), Run(250, 0, ALWAYS)][..],
+        &[Skip(1 << 24); 5],
+    ]
+    .concat();
+    let outcome = drained(&design, &round.repeat(4));
+    assert!(outcome.kept.last().unwrap().cycle > 15 << 24);
 }

@@ -107,7 +107,12 @@ impl Status {
 
     pub fn trigger_at(&self, cycle: u64) -> Change {
         let last = self.changes.iter().rfind(|change| change.cycle <= cycle);
-        *last.expect("the trigger reports its state in cycle 0")
+        *last.unwrap_or_else(|| {
+            panic!(
+                "the trigger has no state in cycle {cycle}: {:?}",
+                self.changes
+            )
+        })
     }
 
     pub fn firings(&self) -> Vec<Change> {

@@ -8,6 +8,7 @@
 //! | `ctf2` | CTF 2's metadata: [`Metadata::to_ctf2`] |
 //! | `metadata_error` | what is wrong with metadata, and where: [`MetadataError`] |
 //! | `metadata_packet` | the packets that carry metadata text: [`MetadataHeader`] |
+//! | `text_checksum` | a check on text that came in several of those |
 //! | `proposal_packet` | the fixed header and the metadata packets from before CTF 1.7 |
 //! | `decode` | [`Decoder`]: the envelope, events and values of a packet in memory |
 //! | `schemes` | [`Unpacker`]: compressed, encrypted and hashed packets |
@@ -35,6 +36,7 @@ mod proposal_packet;
 mod schemes;
 mod shape;
 mod text;
+mod text_checksum;
 mod trace;
 mod tsdl;
 mod workers;
@@ -55,6 +57,7 @@ pub use model::{
 pub use schemes::{Key, KeyError, SchemeError, Unpacker};
 pub use shape::{ANNEX_KEY, Amendment, Batch, Counters, Gap, Shaper, Slots, Tail};
 pub use text::{Printer, TimeStyle};
+pub use text_checksum::{fails_text_checksum, with_text_checksum};
 pub use trace::{
     ClockRecord, Coverage, GAPS_KEY, Item, Items, Notice, NoticeKind, OpenOptions, Reader, Record,
     Repair, Run, SaveOptions, Sidecar, Stream, SyncRecord, Totals, Trace, TraceError,

@@ -8,11 +8,11 @@ use anyhow::{Result, ensure};
 const DATA_MAGIC: u64 = 0xC1FC_1FC1;
 const METADATA_MAGIC: u64 = 0x75D1_1D57;
 
-// Where the wire format puts things. Both kinds of packet have their size in the same place.
 const MAGIC: Range<usize> = 0..4;
-const STREAM_ID: Range<usize> = 20..24;
-const PACKET_SIZE: Range<usize> = 28..32;
-const TIMESTAMP_END: Range<usize> = 40..48;
+/// The stream's id, the content's size and the packet's size follow the UUID, with 16 or 32 bits each.
+const AFTER_UUID: usize = 20;
+/// No packet is shorter, and all that is read here lies before it.
+const HEAD_BYTES: usize = 48;
 
 /// A data packet that has been sent whole.
 pub struct Sent {
@@ -30,7 +30,7 @@ impl Packets {
     /// Takes a byte, and returns the data packet that it ends, if any.
     pub fn push(&mut self, byte: u8) -> Result<Option<Sent>> {
         self.packet.push(byte);
-        if self.packet.len() < TIMESTAMP_END.end {
+        if self.packet.len() < HEAD_BYTES {
             return Ok(None);
         }
         let magic = self.field(MAGIC);
@@ -38,12 +38,16 @@ impl Packets {
             magic == DATA_MAGIC || magic == METADATA_MAGIC,
             "a packet began with {magic:#010X}, which is no magic number"
         );
-        if (self.packet.len() as u64) < self.field(PACKET_SIZE) / 8 {
+        // The upper half of a 32-bit id is zero, and a 16-bit size of the content is not.
+        let is_short = magic == DATA_MAGIC && self.field(AFTER_UUID + 2..AFTER_UUID + 4) != 0;
+        let width = if is_short { 2 } else { 4 };
+        let [id, _, size, begin] = [0, 1, 2, 3].map(|index| AFTER_UUID + index * width);
+        if (self.packet.len() as u64) < self.field(size..size + width) / 8 {
             return Ok(None);
         }
         let sent = Sent {
-            stream_id: self.field(STREAM_ID) as usize,
-            end_cycle: self.field(TIMESTAMP_END),
+            stream_id: self.field(id..id + width) as usize,
+            end_cycle: self.field(begin + 8..begin + 16),
         };
         self.packet.clear();
         Ok((magic == DATA_MAGIC).then_some(sent))

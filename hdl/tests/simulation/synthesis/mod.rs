@@ -55,20 +55,51 @@ fn with_everything() -> Design {
     }
 }
 
+/// The cells of a type, in the last statistics of a log.
+fn cells(log: &str, name: &str) -> u64 {
+    let (_, last) = log.rsplit_once("Number of cells").unwrap();
+    let label = format!(" {name} ");
+    if last.contains(&label) {
+        figure(last, &label)
+    } else {
+        0
+    }
+}
+
 #[test]
-fn the_budget_counts_every_bit_of_memory() {
-    let generated = with_everything().generate();
-    let log = yosys(
-        "hierarchy -top emitter; proc; stat",
-        written(&generated).path(),
-    );
-    let counted = figure(&generated.budget, "in all");
-    assert_eq!(
-        counted,
-        figure(&log, "memory bits:"),
-        "{}",
-        generated.budget
-    );
+fn the_budget_is_within_a_fifth_of_what_yosys_makes() {
+    let example = generate(&Description::parse(Description::EXAMPLE).unwrap());
+    for (generated, top) in [
+        (with_everything().generate(), "emitter"),
+        (example, "my_trace"),
+    ] {
+        let (budget, dir) = (&generated.budget, written(&generated));
+        let log = |family: &str| yosys(&format!("synth_{family} -top {top}"), dir.path());
+        // The RAMs are chosen long before the slow mapping of logic.
+        let rams = |family: &str, until| log(&format!("{family} -run :{until} -top {top}; stat #"));
+        let (ice40, ecp5, xilinx) = (
+            log("ice40"),
+            rams("ecp5", "map_ffram"),
+            rams("xilinx -flatten", "map_ffram"),
+        );
+        for (estimate, made) in [
+            (budget.luts, cells(&ice40, "SB_LUT4")),
+            (budget.ram_blocks.ice40, cells(&ice40, "SB_RAM40_4K")),
+            (
+                budget.ram_blocks.ecp5,
+                cells(&ecp5, "DP16KD") + cells(&ecp5, "PDPW16KD"),
+            ),
+            (
+                budget.ram_blocks.xilinx7,
+                cells(&xilinx, "RAMB18E1") + 2 * cells(&xilinx, "RAMB36E1"),
+            ),
+        ] {
+            assert!(
+                5 * estimate.abs_diff(made) <= made,
+                "{estimate} for {made} in\n{budget}"
+            );
+        }
+    }
 }
 
 #[test]
@@ -78,8 +109,8 @@ fn the_basic_emitter_is_small() {
         "synth_ice40 -top emitter",
         written(&generate(&description)).path(),
     );
-    let (luts, rams) = (figure(&log, " SB_LUT4 "), figure(&log, " SB_RAM40_4K "));
-    assert!(luts < 650 && rams <= 9, "{luts} LUTs and {rams} RAMs");
+    let (luts, rams) = (cells(&log, "SB_LUT4"), cells(&log, "SB_RAM40_4K"));
+    assert!(luts <= 600 && rams <= 9, "{luts} LUTs and {rams} RAMs");
 }
 
 #[test]

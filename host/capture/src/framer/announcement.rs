@@ -2,7 +2,7 @@
 
 use std::borrow::Cow;
 
-use hwtrace_ctf::{Metadata, MetadataError, limits};
+use hwtrace_ctf::{Metadata, MetadataError, fails_text_checksum, limits};
 
 const TEXT_START: &[u8] = b"/* CTF 1.8";
 const SHORTEST_DECLARATION: usize = 16;
@@ -71,6 +71,9 @@ impl Announcement {
     /// The metadata, if the text is new; or why it does not parse.
     pub fn take_new(&mut self) -> Option<Result<Metadata, MetadataError>> {
         if !std::mem::take(&mut self.grown) || self.parsed.starts_with(&self.text) {
+            return None;
+        }
+        if fails_text_checksum(&self.text) {
             return None;
         }
         let extended = self.take_as_addition();

@@ -6,7 +6,10 @@ use std::path::{Path, PathBuf};
 use std::process::ExitCode;
 
 use anyhow::{Context, Result};
-use hwtrace_hdl::{Description, Link};
+use hwtrace_hdl::{Description, Generated, Link};
+use serde_json::{Value, json};
+
+use crate::console;
 
 #[derive(clap::Args)]
 pub struct Args {
@@ -20,6 +23,10 @@ pub struct Args {
     /// For a test bench: the same ports, but the link rests and the packets go to <name>.bin
     #[arg(long)]
     simulation: bool,
+
+    /// Print the files, the ports and the budget as JSON
+    #[arg(long)]
+    json: bool,
 }
 
 pub fn run(args: Args) -> Result<ExitCode> {
@@ -31,6 +38,11 @@ pub fn run(args: Args) -> Result<ExitCode> {
     }
     let generated = hwtrace_hdl::generate(&description);
     generated.write_to(&args.output)?;
+
+    if args.json {
+        io::stdout().write_all(console::json(&json(&description, &generated)).as_bytes())?;
+        return Ok(ExitCode::SUCCESS);
+    }
 
     let is_xdc = |file: &&hwtrace_hdl::File| file.name.ends_with(".xdc");
     let constraints = generated.files.iter().find(is_xdc).map(|file| {
@@ -52,6 +64,15 @@ pub fn run(args: Args) -> Result<ExitCode> {
     Ok(ExitCode::SUCCESS)
 }
 
+fn json(description: &Description, generated: &Generated) -> Value {
+    json!({
+        "name": description.name(),
+        "files": Vec::from_iter(generated.files.iter().map(|file| &file.name)),
+        "ports": generated.ports,
+        "budget": generated.budget,
+    })
+}
+
 /// Reads no more than it takes to see that a file is too long.
 fn read(path: &Path) -> io::Result<String> {
     io::read_to_string(File::open(path)?.take(Description::MAX_BYTES as u64 + 1))
@@ -66,7 +87,7 @@ fn how_to_capture(description: &Description, dir: &Path) -> Result<String> {
         Link::Ft245Sync => over_usb("sync-fifo"),
         Link::Ft245Async => over_usb("fifo"),
         Link::File => format!(
-            "Then simulate until the last event has had its time to reach the file, and capture:\n\n\
+            "Then simulate, and capture:\n\n\
              hwtrace capture --file {}.bin",
             description.name()
         ),

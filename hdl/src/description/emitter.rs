@@ -1,0 +1,73 @@
+//! One emitter.
+
+use super::event::Event;
+use super::link::{Link, PacketSize};
+use super::source::Source;
+use super::stream::Stream;
+use super::trigger::Trigger;
+
+/// A checked description of one emitter.
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub struct Description {
+    pub(crate) name: String,
+    pub(crate) clock_hz: u64,
+    pub(crate) flush_cycles: u64,
+    pub(crate) announce_cycles: Option<u64>,
+    pub(crate) link: Link,
+    /// The link whose ports the top module has. It rests if `link` is a file.
+    pub(crate) ported_link: Link,
+    pub(crate) packet: PacketSize,
+    /// Whether it takes the host's commands.
+    pub(crate) control: bool,
+    pub(crate) trigger: Option<Trigger>,
+    /// With a trigger or control, the last is the emitter's own.
+    pub(crate) streams: Vec<Stream>,
+}
+
+impl Description {
+    /// The same emitter with the same ports, but its packets go to a file and its link rests.
+    #[must_use]
+    pub fn for_simulation(self) -> Self {
+        Self {
+            link: Link::File,
+            packet: PacketSize::Any,
+            ..self
+        }
+    }
+
+    /// The name of the top module.
+    pub fn name(&self) -> &str {
+        &self.name
+    }
+
+    /// How the packets leave.
+    pub fn link(&self) -> Link {
+        self.link
+    }
+
+    /// Whether the emitter sends its own metadata.
+    pub fn announces(&self) -> bool {
+        self.announce_cycles.is_some()
+    }
+
+    /// The streams that the text declares.
+    pub(crate) fn declared_streams(&self) -> impl Iterator<Item = &Stream> {
+        self.streams.iter().filter(|stream| !stream.is_status)
+    }
+
+    /// The emitter's own events: that of the control channel, and then that of the trigger.
+    pub(crate) fn status_events(&self) -> Vec<&Event> {
+        let status = self.streams.iter().filter(|stream| stream.is_status);
+        status.flat_map(Stream::events).collect()
+    }
+
+    /// The sources that the text declares. Commands number them in this order, from 1.
+    pub(crate) fn sources(&self) -> impl Iterator<Item = &Source> {
+        self.declared_streams().flat_map(Stream::declared_sources)
+    }
+
+    /// The frequency of the clock that the stream's sources are on.
+    pub(crate) fn hz_of(&self, stream: &Stream) -> u64 {
+        stream.clock.map_or(self.clock_hz, |clock| clock.hz)
+    }
+}

@@ -1,0 +1,124 @@
+//! Timing constraints for the paths between clocks, as XDC and as SDC.
+//!
+//! Each such path gets one period of the faster clock. A Gray code's bits then arrive in the order
+//! of their changes, and data has settled before the pointer or pulse that announces it is seen.
+
+use crate::description::{Description, ports};
+use crate::ft245;
+use crate::seal::File;
+
+/// An instance in the top module that has a second clock.
+pub struct Crossing {
+    /// What follows the top module's name in that of its module.
+    pub module: String,
+    pub instance: String,
+    /// The top module's port for that clock.
+    pub clock: String,
+}
+
+/// How the names of the registers begin that paths go from, and those that they go to.
+type Paths = &'static [(&'static str, &'static [&'static str])];
+
+const QUEUE: Paths = &[
+    ("reset/request", &["reset/there/unsettled"]),
+    ("reset/far_rst", &["reset/back/unsettled"]),
+    ("written", &["there/unsettled"]),
+    ("read", &["back/unsettled"]),
+    ("beats", &["out_data"]),
+];
+const ROWS: Paths = &[
+    ("written", &["there/unsettled"]),
+    ("read", &["back/unsettled"]),
+    ("beats", &["row_lost", "row_fired", "payloads"]),
+];
+const PULSE: Paths = &[
+    ("request", &["there/unsettled"]),
+    ("answer", &["back/unsettled"]),
+];
+const PERIOD: Paths = &[("crossing_reload", &["left"])];
+
+/// The paths of `module`, each set with the instance that it lies in.
+fn paths_in(module: &str) -> &'static [(&'static str, Paths)] {
+    match module {
+        "hwtrace_ft245_sync" | "hwtrace_ft245_sync_rx" => &[("crossing/", QUEUE)],
+        "hwtrace_row_crossing" => &[("", ROWS)],
+        "hwtrace_pulse_crossing" => &[("", PULSE)],
+        "hwtrace_period" => &[("", PERIOD), ("apart.crossing/", PULSE)],
+        _ => unreachable!("the paths of {module} are not known"),
+    }
+}
+
+/// `<name>.xdc` and `<name>.sdc`, or nothing for an emitter with one clock.
+pub fn files(description: &Description, crossings: &[Crossing]) -> Vec<File> {
+    if crossings.is_empty() {
+        return Vec::new();
+    }
+    let name = &description.name;
+    let (mut xdc, mut sdc) = (xdc_head(name), sdc_head(name));
+    for crossing in crossings {
+        let heading = format!("\n# Between `clk` and `{}`.\n", crossing.clock);
+        xdc += &heading;
+        sdc += &heading;
+        let ns = shorter_period_ns(description, &crossing.clock);
+        for (within, paths) in paths_in(&crossing.module) {
+            let pattern = |register: &&str| format!("{}/{within}{register}*", crossing.instance);
+            for (from, to) in *paths {
+                let (from, to) = (
+                    pattern(from),
+                    Vec::from_iter(to.iter().map(pattern)).join(" "),
+                );
+                xdc += &format!(
+                    "set_max_delay -datapath_only {ns} \
+                     -from [get_cells -quiet {{{from}}}] -to [get_cells -quiet {{{to}}}]\n"
+                );
+                sdc += &format!("{name}_limit {ns} {{{from}}} {{{to}}}\n");
+            }
+        }
+    }
+    let file = |extension, text| File::sealed_tcl(format!("{name}.{extension}"), text);
+    vec![file("xdc", &xdc), file("sdc", &sdc)]
+}
+
+fn shorter_period_ns(description: &Description, clock_port: &str) -> String {
+    let mut streams = description.streams.iter();
+    let stream = streams.find(|stream| ports::of_own_clock(&stream.name)[0].name == clock_port);
+    let far_hz = stream.and_then(|stream| stream.clock);
+    let far_hz = far_hz.map_or(ft245::CLOCK_HZ, |clock| clock.hz);
+    let picoseconds = 1_000_000_000_000 / far_hz.max(description.clock_hz);
+    format!("{}.{:03}", picoseconds / 1000, picoseconds % 1000)
+}
+
+const WARNING: &str = "\
+# Define the clocks yourself. Do not declare them asynchronous or cut the paths between them:
+# that would override these limits, which are in nanoseconds.
+";
+
+fn xdc_head(name: &str) -> String {
+    format!(
+        "# The clock crossings of `{name}`, for Vivado: read_xdc -ref {name} {name}.xdc\n#\n{WARNING}"
+    )
+}
+
+fn sdc_head(name: &str) -> String {
+    format!(
+        r#"# The clock crossings of `{name}`. Unless its instance is u_{name} in the top module,
+# first set {name}_instance to its path, with / between the levels.
+#
+{WARNING}
+if {{![info exists ::{name}_instance]}} {{set ::{name}_instance u_{name}}}
+
+proc {name}_registers {{patterns}} {{
+    set paths {{}}
+    foreach pattern $patterns {{lappend paths $::{name}_instance/$pattern}}
+    # Quartus has its own command and separator.
+    if {{[info commands get_keepers] ne ""}} {{return [get_keepers -nowarn [string map {{/ |}} $paths]]}}
+    return [get_cells -quiet $paths]
+}}
+
+proc {name}_limit {{ns from to}} {{
+    set_max_delay $ns -from [{name}_registers $from] -to [{name}_registers $to]
+    set_false_path -hold -from [{name}_registers $from] -to [{name}_registers $to]
+}}
+"#
+    )
+}

@@ -1,0 +1,86 @@
+//! The hand-written modules of `rtl/`, built into the program.
+//!
+//! Each emitter gets its own copies, with its name before theirs. Several emitters can then be in
+//! one design, even if different versions of hwtrace made them.
+
+use std::collections::BTreeMap;
+
+macro_rules! modules {
+    ($($name:literal),* $(,)?) => {
+        &[$(($name, include_str!(concat!("../../../rtl/", $name, ".v")))),*]
+    };
+}
+
+/// Each module's name and text.
+const MODULES: &[(&str, &str)] = modules![
+    "hwtrace_announcer",
+    "hwtrace_arbiter",
+    "hwtrace_control",
+    "hwtrace_counter",
+    "hwtrace_crc",
+    "hwtrace_crossing",
+    "hwtrace_event",
+    "hwtrace_fifo",
+    "hwtrace_file",
+    "hwtrace_file_stream",
+    "hwtrace_ft245_async",
+    "hwtrace_ft245_async_rx",
+    "hwtrace_ft245_siwu",
+    "hwtrace_ft245_sync",
+    "hwtrace_ft245_sync_rx",
+    "hwtrace_gate",
+    "hwtrace_gauge",
+    "hwtrace_handshake",
+    "hwtrace_history",
+    "hwtrace_holding",
+    "hwtrace_known",
+    "hwtrace_marks",
+    "hwtrace_open_spans",
+    "hwtrace_packer",
+    "hwtrace_packetizer",
+    "hwtrace_period",
+    "hwtrace_picker",
+    "hwtrace_pulse_crossing",
+    "hwtrace_reset_crossing",
+    "hwtrace_ring",
+    "hwtrace_row_crossing",
+    "hwtrace_serializer",
+    "hwtrace_serials",
+    "hwtrace_skid",
+    "hwtrace_state",
+    "hwtrace_store",
+    "hwtrace_stream",
+    "hwtrace_sum",
+    "hwtrace_synchronizer",
+    "hwtrace_tally",
+    "hwtrace_timebase",
+    "hwtrace_timer",
+    "hwtrace_trigger",
+    "hwtrace_uart_rx",
+    "hwtrace_uart_tx",
+    "hwtrace_unframer",
+    "hwtrace_wide_crc",
+    "hwtrace_widen",
+];
+
+/// The name and text of the modules that the top module `name` instantiates in `verilog`, of those
+/// that they do, and so on.
+pub fn needed_by(name: &str, verilog: &str) -> BTreeMap<String, String> {
+    let prefix = format!("{name}_");
+    let mut needed = BTreeMap::new();
+    let mut unread = vec![verilog.to_owned()];
+    while let Some(text) = unread.pop() {
+        // An instance is the only thing that begins a line with a module's name.
+        for word in text.lines().filter_map(|l| l.split_whitespace().next()) {
+            let is_named = |(own, _): &&(&str, &str)| word.strip_prefix(&prefix) == Some(own);
+            if let Some((_, text)) = MODULES.iter().find(is_named)
+                && !needed.contains_key(word)
+            {
+                let copy = text.replace("hwtrace_", &format!("{prefix}hwtrace_"));
+                unread.push(copy.clone());
+                needed.insert(word.to_owned(), copy);
+            }
+        }
+    }
+    needed
+}

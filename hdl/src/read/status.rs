@@ -1,0 +1,61 @@
+//! The stream in which an emitter reports on its trigger and on the commands that it took.
+//!
+//! It never waits for the trigger, so it also shows that a device which sends nothing else is alive.
+
+use hwtrace_query::Kind;
+
+use crate::description::{Description, Event, Field, Source, Stream, Trigger};
+
+/// In the order of `hwtrace_control`'s codes.
+const COMMANDS: [&str; 7] = [
+    "announce", "enable", "disable", "period", "flush", "arm", "fire",
+];
+
+/// The stream that the description's trigger and control channel need, if it has either.
+pub(super) fn stream(description: &Description) -> Option<Stream> {
+    let control = description.control.then(|| control_event(description));
+    let trigger = description.trigger.as_ref().map(trigger_event);
+    let source = |event: Event| Source::new(&event.name.clone(), Kind::Plain, vec![event]);
+    let sources: Vec<Source> = control.into_iter().chain(trigger).map(source).collect();
+    (!sources.is_empty()).then(|| Stream {
+        name: "hwtrace".into(),
+        buffer_bytes: 512,
+        at_once: None,
+        clock: None,
+        history: false,
+        is_status: true,
+        sources,
+    })
+}
+
+fn control_event(description: &Description) -> Event {
+    let sources = description.sources().map(|source| source.name.as_str());
+    let fields = vec![
+        labelled("command", COMMANDS),
+        labelled("source", ["*"].into_iter().chain(sources)),
+        Field::unsigned("value", 32),
+        Field::unsigned("all_on", 1),
+    ];
+    Event::new("hwtrace_control", fields)
+}
+
+fn trigger_event(trigger: &Trigger) -> Event {
+    let conditions = trigger.conditions.iter().map(|c| c.text.as_str());
+    let causes = ["none", "trigger_in", "the host"].into_iter();
+    let fields = vec![
+        labelled("state", ["armed", "fired", "draining"]),
+        labelled("cause", causes.chain(conditions)),
+        Field::unsigned("count", 16),
+    ];
+    Event::new("hwtrace_trigger", fields)
+}
+
+/// The narrowest field that holds a value for each label.
+fn labelled<'a>(name: &str, labels: impl IntoIterator<Item = &'a str>) -> Field {
+    let labels = Vec::from_iter((0..).zip(labels.into_iter().map(str::to_owned)));
+    let bits = labels.len().next_power_of_two().ilog2();
+    Field {
+        labels,
+        ..Field::unsigned(name, bits)
+    }
+}

@@ -1,0 +1,129 @@
+//! The keys of `[[stream]]`.
+
+use super::clock;
+use super::error::Fault;
+use super::kinds::{self, Place};
+use super::names::{self, Names};
+use super::toml_value::{Table, Value};
+use crate::description::{Description, Stream, ports};
+use crate::units;
+
+const KEYS: [&str; 5] = ["name", "buffer", "at_once", "clock", "history"];
+const DEFAULT_BUFFER_BYTES: u64 = 4096;
+const MAX_STREAMS: usize = 64;
+/// An event's id has at most 8 bits.
+const MAX_EVENTS: u32 = 256;
+
+/// `top` has no streams yet.
+pub(super) fn read_all(
+    root: &Table,
+    top: &Description,
+    counts_spans: bool,
+    names: &mut Names,
+) -> Result<Vec<Stream>, Fault> {
+    let values = root.list("stream");
+    if values.is_empty() {
+        let help = "add a [[stream]] table with a name, and a [[stream.event]] under it";
+        return Err(root.fault("there is no stream", help));
+    }
+    if let Some(extra) = values.get(MAX_STREAMS) {
+        let cause = format!("an emitter has at most {MAX_STREAMS} streams");
+        return Err(extra.fault(cause, "let some sources share a stream"));
+    }
+    let read = |&value| without_sources(value, top, names);
+    let empty: Vec<Stream> = values.iter().map(read).collect::<Result<_, _>>()?;
+
+    let (mut streams, mut visitors) = (empty.clone(), Vec::new());
+    for (stream, (own, value)) in streams.iter_mut().zip(empty.iter().zip(&values)) {
+        let place = Place {
+            stream: own,
+            streams: &empty,
+            clock_hz: top.hz_of(own),
+            control: top.control,
+            counts_spans,
+        };
+        for table in kinds::tables_in(value) {
+            let sources = kinds::read(table, &place, names)?;
+            stream.sources.extend(sources.here);
+            visitors.extend(sources.elsewhere);
+            check_event_count(stream, table, "begin another [[stream]] before this one")?;
+        }
+    }
+    for visitor in visitors {
+        let stream = &mut streams[visitor.stream];
+        stream.sources.push(visitor.source);
+        check_event_count(stream, visitor.named_by, "choose another stream")?;
+    }
+    if let Some((stream, value)) = streams.iter().zip(values).find(|s| s.0.sources.is_empty()) {
+        let help = "add a [[stream.event]] or another source under it";
+        return Err(value.fault(format!("stream `{}` has no source", stream.name), help));
+    }
+    Ok(streams)
+}
+
+fn without_sources(value: Value, top: &Description, names: &mut Names) -> Result<Stream, Fault> {
+    let table = value.table(&[&KEYS[..], &kinds::table_names()].concat())?;
+    let name_value = table.require("name", "name = \"my_stream\"")?;
+    let name = names::read(name_value)?;
+    let owner = "the name of a stream".into();
+    names.streams.claim(name, owner, name_value)?;
+    let clock = table.get("clock").map(|v| clock::read(v, top.clock_hz));
+    let clock = clock.transpose()?;
+    for port in clock.iter().flat_map(|_| ports::of_own_clock(name)) {
+        let owner = format!("a port of the stream `{name}`");
+        names
+            .verilog
+            .claim_identifier(&port.name, owner, name_value)?;
+    }
+    let history = history(&table, top)?;
+    let buffer_bytes = match table.get("buffer") {
+        Some(value) => value.quantity(|text| units::bytes(text, 16 << 20))?,
+        // One packet fills while another is sent, and a history takes as much again.
+        None => {
+            DEFAULT_BUFFER_BYTES.max(top.packet.fixed().unwrap_or(0) << (1 + u8::from(history)))
+        }
+    };
+    Ok(Stream {
+        name: name.to_owned(),
+        buffer_bytes,
+        at_once: table.get("at_once").map(at_once).transpose()?,
+        clock,
+        history,
+        is_status: false,
+        sources: Vec::new(),
+    })
+}
+
+fn at_once(value: Value) -> Result<u32, Fault> {
+    let count = value.word().parse().ok();
+    count
+        .filter(|count| (1..=MAX_EVENTS).contains(count))
+        .ok_or_else(|| {
+            value.fault(
+                format!("`at_once` is a number of events, from 1 to {MAX_EVENTS}"),
+                "write at_once = 1, or leave it out to take all",
+            )
+        })
+}
+
+fn check_event_count(stream: &Stream, latest: Value, help: &str) -> Result<(), Fault> {
+    let most = MAX_EVENTS / stream.lanes();
+    if stream.events().count() > most as usize {
+        let which = stream.clock.map_or("", |_| " on this clock");
+        let cause = format!("a stream{which} has at most {most} kinds of event");
+        return Err(latest.fault(cause, help));
+    }
+    Ok(())
+}
+
+fn history(stream: &Table, top: &Description) -> Result<bool, Fault> {
+    let Some(value) = stream.get("history") else {
+        return Ok(top.trigger.is_some());
+    };
+    let history = value.switch()?;
+    if history && top.trigger.is_none() {
+        let help = "add a [trigger] table, or leave `history` out";
+        return Err(value.fault("a history needs a trigger", help));
+    }
+    Ok(history)
+}
