@@ -1,12 +1,12 @@
-//! Area and speed on iCE40 parts, by Yosys and nextpnr: the basic emitter, then one change at a
-//! time. Fails if the basic emitter is too slow, with or without its metadata.
-//! An argument picks the rows that contain it.
+//! Area and speed on iCE40 parts, by Yosys and nextpnr: the basic emitter, one change at a time, and
+//! the descriptions in the folder that `HWTRACE_WORKLOADS` names. An argument picks the rows that
+//! contain it. Fails if the basic emitter is too slow, with or without its metadata.
 
+use std::fs;
 use std::path::Path;
 use std::process::Command;
 
-use hwtrace_hdl::Description;
-use tempfile::TempDir;
+use hwtrace_hdl::{Description, Port, generate};
 
 const BASIC: &str = include_str!("basic.toml");
 const UART: &str = r#"type = "uart", baud = 3000000"#;
@@ -14,6 +14,18 @@ const UART: &str = r#"type = "uart", baud = 3000000"#;
 const CLK: &str = "'clk$SB_IO_IN_$glb_clk': ";
 const HX8K: [&str; 2] = ["--hx8k", "--package=ct256"];
 const UP5K: [&str; 2] = ["--up5k", "--package=sg48"];
+/// An HX8K has 206 pins.
+const MOST_PINS: u32 = 200;
+
+/// The most LUT4, the most RAMs, and the least MHz.
+const TARGETS: [(&str, [f64; 3]); 6] = [
+    ("basic", [600.0, 9.0, 125.0]),
+    ("axis 64", [1300.0, 10.0, 120.0]),
+    ("axis 128", [1750.0, 10.0, 115.0]),
+    ("sixteen", [1450.0, 14.0, 110.0]),
+    ("soc", [1750.0, 22.0, 100.0]),
+    ("datapath", [1650.0, 12.0, 110.0]),
+];
 
 fn designs() -> Vec<(&'static str, String)> {
     let event = "{ name = 'other', fields = [{ name = 'value', type = 'u32' }] }";
@@ -26,6 +38,10 @@ fn designs() -> Vec<(&'static str, String)> {
         (
             "second event",
             BASIC.replace("}] }]", &format!("}}] }}, {event}]")),
+        ),
+        (
+            "second event, at_once",
+            BASIC.replace("}] }]", &format!("}}] }}, {event}]\nat_once = 1")),
         ),
         (
             "counter",
@@ -62,64 +78,108 @@ fn designs() -> Vec<(&'static str, String)> {
         ("axis 8", link("type = 'axis', width = 8")),
         ("axis 32", link("type = 'axis', width = 32")),
         ("axis 64", link("type = 'axis', width = 64")),
+        ("axis 128", link("type = 'axis', width = 128")),
     ]
+}
+
+fn workloads() -> Vec<(&'static str, String)> {
+    let Some(dir) = std::env::var_os("HWTRACE_WORKLOADS") else {
+        println!("skipped the workloads: HWTRACE_WORKLOADS is not set");
+        return Vec::new();
+    };
+    let read = |name| fs::read_to_string(Path::new(&dir).join(format!("{name}.toml"))).unwrap();
+    Vec::from(["sixteen", "soc", "datapath"].map(|name| (name, read(name))))
 }
 
 fn main() {
     let wanted = std::env::args().skip(1).find(|arg| !arg.starts_with('-'));
-    let mut designs = designs();
+    let mut designs = [designs(), workloads()].concat();
     designs.retain(|(name, _)| wanted.as_ref().is_none_or(|part| name.contains(part)));
 
-    println!("| Design | LUT4 | Flip-flops | Block RAMs |\n|---|---|---|---|");
-    let netlists = designs
-        .iter()
-        .map(|(name, text)| (*name, synthesize(name, text)));
-    let netlists: Vec<_> = netlists.collect();
-
-    println!("\n| Design | Part | Seeds | MHz |\n|---|---|---|---|");
-    for (name, dir) in netlists {
-        if name == "basic" || name == "announce" {
-            let [hx8k, up5k] = [HX8K, UP5K].map(|part| route(name, part, 3, dir.path()));
-            assert!(hx8k >= 130.0 && up5k >= 60.0, "too slow");
-        } else {
-            route(name, HX8K, 1, dir.path());
-        }
+    println!("| Design | LUT4 | Estimate | Flip-flops | RAMs | HX8K, MHz | Notes |");
+    println!("|---|---|---|---|---|---|---|");
+    for (name, text) in designs {
+        measure(name, &Description::parse(&text).unwrap());
     }
 }
 
-/// Prints the area, and gives the folder that holds the netlist.
-fn synthesize(name: &str, text: &str) -> TempDir {
-    let dir = tempfile::tempdir().unwrap();
-    let generated = hwtrace_hdl::generate(&Description::parse(text).unwrap());
-    generated.write_to(dir.path()).unwrap();
-    let script = "read_verilog -defer *.v; synth_ice40 -top emitter -json netlist.json
-                  select -count t:SB_DFF*";
-    let log = run("yosys", &["-p", script], dir.path());
+fn measure(name: &str, description: &Description) {
+    let (dir, generated) = (tempfile::tempdir().unwrap(), generate(description));
+    let dir = dir.path();
+    generated.write_to(dir).unwrap();
+    let log = synthesize(description.name(), dir);
     let (luts, rams) = (last(&log, " SB_LUT4 "), last(&log, " SB_RAM40_4K "));
-    let objects = log.lines().rev().find_map(|l| l.strip_suffix(" objects."));
-    println!("| {name} | {luts} | {} | {rams} |", objects.unwrap());
-    dir
+    let flip_flops = log.lines().rev().find_map(|l| l.strip_suffix(" objects."));
+    if generated.ports.iter().map(|port| port.bits).sum::<u32>() > MOST_PINS {
+        let wrapper = wrapper(description.name(), &generated.ports);
+        fs::write(dir.join("wrapper.v"), wrapper).unwrap();
+        synthesize("wrapper", dir);
+    }
+
+    let target = TARGETS.iter().find(|target| target.0 == name);
+    let is_basic = name == "basic" || name == "announce";
+    let mhz = route(HX8K, if is_basic || target.is_some() { 3 } else { 1 }, dir);
+    let mut notes = Vec::new();
+    if let Some((_, [most_luts, most_rams, least_mhz])) = target {
+        let is_met = luts <= *most_luts && rams <= *most_rams && mhz >= *least_mhz;
+        let verdict = if is_met { "meets" } else { "MISSES" };
+        notes.push(format!("{verdict} {most_luts}, {most_rams}, {least_mhz}"));
+    }
+    if is_basic {
+        let up5k = route(UP5K, 3, dir);
+        assert!(mhz >= 130.0 && up5k >= 60.0, "{mhz} and {up5k} MHz");
+        notes.push(format!("{up5k:.0} MHz on a UP5K"));
+    }
+    println!(
+        "| {name} | {luts} | {} | {} | {rams} | {mhz:.0} | {} |",
+        generated.budget.luts,
+        flip_flops.unwrap(),
+        notes.join("; ")
+    );
 }
 
-/// Prints and gives the median of the highest frequencies that so many seeds reach.
-fn route(name: &str, [part, package]: [&str; 2], seeds: usize, dir: &Path) -> f64 {
+/// A top module that feeds the emitter's inputs from a shift register, since they outnumber the pins.
+fn wrapper(emitter: &str, ports: &[Port]) -> String {
+    let (mut pins, mut connections, mut bits) = (String::new(), Vec::new(), 0);
+    for port in ports.iter().filter(|port| port.name != "clk") {
+        let (name, width) = (&port.name, port.bits);
+        if port.direction == "input" {
+            connections.push(format!(".{name}(inputs[{bits} +: {width}])"));
+            bits += width;
+        } else {
+            connections.push(format!(".{name}({name})"));
+            pins += &format!(", output [{width}-1:0] {name}");
+        }
+    }
+    format!(
+        "module wrapper (input clk, input shift, input serial{pins});
+             reg [{bits}-1:0] inputs;
+             always @(posedge clk) if (shift) inputs <= {{inputs, serial}};
+             {emitter} emitter (.clk(clk), {});
+         endmodule",
+        connections.join(", ")
+    )
+}
+
+/// Leaves `netlist.json` in `dir`, and gives the log.
+fn synthesize(top: &str, dir: &Path) -> String {
+    let script = format!(
+        "read_verilog -defer *.v; synth_ice40 -top {top} -json netlist.json
+         select -count t:SB_DFF*"
+    );
+    run("yosys", &["-p", &script], dir)
+}
+
+/// The median of the highest frequencies that so many seeds reach.
+fn route([part, package]: [&str; 2], seeds: usize, dir: &Path) -> f64 {
     let mhz_with = |seed| {
-        let options = [
-            part,
-            package,
-            &format!("--seed={seed}"),
-            "--json=netlist.json",
-        ];
+        let seed = format!("--seed={seed}");
+        let options = [part, package, &seed, "--json=netlist.json"];
         last(&run("nextpnr-ice40", &options, dir), CLK)
     };
     let mut results: Vec<f64> = (1..=seeds).map(mhz_with).collect();
     results.sort_by(f64::total_cmp);
-    let median = results[seeds / 2];
-    println!(
-        "| {name} | {} | {seeds} | {median:.0} |",
-        part[2..].to_uppercase()
-    );
-    median
+    results[seeds / 2]
 }
 
 fn run(program: &str, options: &[&str], dir: &Path) -> String {

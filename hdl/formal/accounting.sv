@@ -39,8 +39,8 @@ module accounted #(parameter SLOTS = 0, LOST_BITS = 1) (
     (* hierconn, free *) wire [2:0] \dut.taken ;
 
     (* hierconn *) wire                 \dut.store.push , \dut.gate.in_gap , \dut.tally.hand_over ;
-    (* hierconn *) wire                 \dut.tally.discarded.carry ;
-    (* hierconn *) wire [1:0]           \dut.tally.was_reset ;
+    (* hierconn *) wire                 \dut.gate.admitting , \dut.gate.wants_close , \dut.tally.discarded.carry ;
+    (* hierconn *) wire [1:0]           \dut.tally.settled ;
     (* hierconn *) wire [2:0]           \dut.store.fired , \dut.tally.dropped ;
     (* hierconn *) wire [LOST_BITS-1:0] \dut.tally.lost_1 , \dut.tally.lost_2 , \dut.tally.lost_3 ;
     (* hierconn *) wire [BITS-1:0]      \dut.tally.drops.parts , \dut.tally.row_drops ;
@@ -48,6 +48,9 @@ module accounted #(parameter SLOTS = 0, LOST_BITS = 1) (
     (* hierconn *) wire [BITS+4:0]      \dut.tally.due_gap , \dut.tally.due_packet , \dut.tally.due ;
     (* hierconn *) wire [15:0]          \dut.marks.discarded_slice ;
     (* hierconn *) wire [63:0]          \dut.tally.discarded.ring ;
+
+    // The fifo's proof shows that it is empty after a reset.
+    always @* assume(started || !dut.store_full);
 
     function [2:0] ones(input [2:0] bits);
         ones = bits[0] + bits[1] + bits[2];
@@ -91,11 +94,15 @@ module accounted #(parameter SLOTS = 0, LOST_BITS = 1) (
     reg [5:0] gathering;
     always @(posedge clk) gathering <= !started || dut.tally.hand_over ? 0 : gathering + 1;
 
+    always @* if (was_reset && !started) assert(dut.gate.admitting && !dut.gate.wants_close);
+
     always @* if (was_reset && started) begin
+        assert(dut.tally.settled == {step == 1, step == 0});
         assert(gathering < 32 && (gathering[3:0] == step - 4'd2 || (gathering == step && step < 2)));
         assert(gathering < 16 || step < 2 || dut.gate.in_gap);
         assert(gathered <= MOST * gathering && (gathered == 0 || quiet <= gathering + 2));
-        assert(due == 0 || (step >= 2 && step <= 4));
+        assert((fresh == 0 || quiet == 0) && (in_parts == 0 || quiet <= 1) && (summed == 0 || quiet <= 2));
+        assert(due == 0 || (step >= 2 && step <= 4 && quiet <= 32 + step));
         assert(!dut.tally.discarded.carry || (step >= 5 && step <= 7));
     end
 endmodule

@@ -132,15 +132,29 @@ fn another_emitters_metadata_is_not_replaced() {
 }
 
 #[test]
-fn the_budget_warns_when_the_metadata_takes_the_link() {
-    let warns = |announce: &str| {
-        let text = format!(
-            "name = 't'\nclock = '12MHz'\nannounce = '{announce}'\n\
-             link = {{ type = 'uart', baud = 115200 }}\n\
-             stream = {{ name = 's', event = {{ name = 'e' }} }}"
-        );
-        let budget = generate(&Description::parse(&text).unwrap()).budget;
-        budget.to_string().contains("no room for events")
-    };
-    assert_eq!(["10ms", "1s"].map(warns), [true, false]);
+fn the_budget_warns_when_the_metadata_takes_the_link_with_or_without_a_history() {
+    for trigger in ["", "trigger = { when = 'e' }"] {
+        let warns = |announce: &str| {
+            let text = format!(
+                "name = 't'\nclock = '12MHz'\nannounce = '{announce}'\n{trigger}\n\
+                 link = {{ type = 'uart', baud = 115200 }}\n\
+                 stream = {{ name = 's', event = {{ name = 'e' }} }}"
+            );
+            let budget = generate(&Description::parse(&text).unwrap()).budget;
+            budget.to_string().contains("no room for events")
+        };
+        assert_eq!(["10ms", "1s"].map(warns), [true, false], "{trigger}");
+    }
+}
+
+#[test]
+fn the_budget_says_what_at_once_would_save_and_that_is_so() {
+    let before = nic_with("", "").budget;
+    let after = nic_with("buffer =", "at_once = 1\nbuffer =").budget;
+    let text = before.to_string();
+    let (_, advice) = text.split_once("With at_once = 1, `dma`").expect(&text);
+    let numbers = advice.split([' ', '.']).filter_map(|it| it.parse().ok());
+    let [then, now]: [u64; 2] = Vec::from_iter(numbers.take(2)).try_into().unwrap();
+    assert_eq!(now - then, before.ram_blocks.ice40 - after.ram_blocks.ice40);
+    assert!(!after.to_string().contains("at_once"));
 }

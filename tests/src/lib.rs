@@ -2,6 +2,8 @@
 
 pub mod babeltrace;
 pub mod barectf;
+pub mod icarus;
+pub mod picorv32;
 pub mod producer;
 pub mod program;
 pub mod script;

@@ -229,18 +229,20 @@ fn a_byte_every_500_cycles_or_so_costs_at_most_four_and_a_half_on_the_link() {
 #[test]
 fn a_header_is_long_enough_after_a_silence_of_any_length() {
     for link in [AXIS_8, AXIS_64] {
+        // A short header holds 2,048 cycles, and the emitter looks at the time every 512.
+        let silences = [1020, 1100, 1530, 1545, 2040, 2046, 2047, 2048, 3, 4100];
         let round = |silence| [Run(1, ALWAYS, ALWAYS), Run(silence, 0, ALWAYS)];
-        let phases = Vec::from_iter(
-            [1020, 1100, 1530, 1545, 2040, 2047, 2048, 3, 4100]
-                .into_iter()
-                .flat_map(round),
-        );
         let design = Design {
             flush: 1 << 20,
             ..Design::basic(link)
         };
-        let ending = [Run(200, ALWAYS, ALWAYS), Run(1500, 0, ALWAYS)];
-        let verdict = crate::run(&design, &[], &[&phases[..], &ending].concat());
-        assert!(verdict.streams[0].kept.len() > 100);
+        // The burst fills the packet, which would otherwise stay open.
+        let ending = [Run(300, ALWAYS, ALWAYS), Run(2500, 0, ALWAYS)];
+        let phases = Vec::from_iter(silences.into_iter().flat_map(round).chain(ending));
+        let kept = crate::run(&design, &[], &phases).streams.remove(0).kept;
+        let gaps = kept
+            .windows(2)
+            .map(|pair| pair[1].cycle - pair[0].cycle - 1);
+        assert_eq!(Vec::from_iter(gaps.take(10)), silences.map(u64::from));
     }
 }

@@ -1,8 +1,11 @@
 //! `hwtrace init` and `hwtrace gen`, as a user runs them.
 
+use std::collections::BTreeMap;
 use std::fs;
 use std::path::Path;
 use std::process::{Command, Output};
+
+use serde_json::json;
 
 const SMALL: &str = "name = 'probe'
 clock = '48MHz'
@@ -119,4 +122,49 @@ fn a_refused_description_is_named_with_its_line_and_leaves_no_folder() {
     let message = refusal(dir.path(), &["gen", "bad.toml", "-o", "out"]);
     assert!(message.contains("bad.toml:7:") && message.contains("did you mean `uart`?"));
     assert!(!dir.path().join("out").exists());
+}
+
+#[test]
+fn a_write_that_fails_changes_no_file_and_leaves_none() {
+    let dir = tempfile::tempdir().unwrap();
+    let describe = |link: &str| fs::write(dir.path().join("probe.toml"), [SMALL, link].concat());
+    let contents = || {
+        let paths = fs::read_dir(dir.path().join("out")).ok()?;
+        let paths = paths.map(|entry| entry.unwrap().path());
+        let files = paths.map(|path| (path.clone(), fs::read(path).unwrap()));
+        Some(BTreeMap::from_iter(files))
+    };
+    // Some files are under this limit, and some over it.
+    let script = r#"trap "" XFSZ; ulimit -f 6; exec "$0" gen probe.toml -o out"#;
+    for link in ["type = 'axis'", "type = 'axis'\nwidth = 64"] {
+        describe(link).unwrap();
+        let before = contents();
+        let mut limited = Command::new("sh");
+        limited.args(["-c", script, env!("CARGO_BIN_EXE_hwtrace")]);
+        let errors = limited.current_dir(&dir).output().unwrap().stderr;
+        assert!(String::from_utf8_lossy(&errors).contains("cannot write"));
+        assert!(contents() == before, "{link}");
+        printed(dir.path(), &["gen", "probe.toml", "-o", "out"]);
+    }
+}
+
+#[test]
+fn json_has_the_ports_the_files_and_the_budget() {
+    let dir = tempfile::tempdir().unwrap();
+    let description = format!("{SMALL}type = 'uart'\nbaud = '3M'");
+    fs::write(dir.path().join("probe.toml"), description).unwrap();
+    let text = printed(dir.path(), &["gen", "probe.toml", "-o", "out", "--json"]);
+    let said: serde_json::Value = serde_json::from_str(&text).unwrap();
+    let port =
+        |name, direction, width| json!({"name": name, "direction": direction, "width": width});
+    assert_eq!(
+        said["ports"].as_array().unwrap()[3..],
+        [port("hit_way", "input", 2), port("uart_tx", "output", 1)]
+    );
+    let written = fs::read_dir(dir.path().join("out")).unwrap().count();
+    assert_eq!(said["files"].as_array().unwrap().len(), written);
+    let budget = &said["budget"];
+    assert_eq!(budget["link"]["bytes_per_second"], 300_000);
+    assert_eq!(budget["events"][0]["bytes"], 3);
+    assert!(budget["luts"].is_u64() && budget["ram_blocks"]["xilinx7"].is_u64());
 }

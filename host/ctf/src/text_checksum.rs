@@ -22,3 +22,18 @@ pub fn fails_text_checksum(text: &[u8]) -> bool {
         stated != format!("{checksum:08x}{CLOSING}").as_bytes()
     })
 }
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn a_text_passes_only_whole_or_without_a_checksum() {
+        let plain = "/* CTF 1.8 */\ntrace { };\nevent { };\nevent { };\n";
+        let text = with_text_checksum(plain);
+        assert!(!fails_text_checksum(plain.as_bytes()) && !fails_text_checksum(text.as_bytes()));
+        let holed = text.replacen("event { };\n", "", 1);
+        assert!(fails_text_checksum(holed.as_bytes()));
+        assert!(fails_text_checksum(&text.as_bytes()[..text.len() - 1]));
+    }
+}

@@ -2,9 +2,10 @@
 //! Then the questions that need the analysis, and `export`.
 //!
 //! Babeltrace is left out where it would take minutes: its time grows with the number of streams.
-//! Arguments choose the traces whose names contain them, or `questions` or `export`.
+//! Arguments choose the traces whose names contain them, or `headers`, `questions` or `export`.
 
 mod export;
+mod headers;
 mod questions;
 mod sample;
 
@@ -71,6 +72,9 @@ fn main() {
         println!("skipped LTTng's traces: HWTRACE_CTF_CORPUS is not set");
     }
 
+    if words.is_empty() || words.iter().any(|word| word == "headers") {
+        headers::measure();
+    }
     if words.is_empty() || words.iter().any(|word| word == "questions") {
         questions::measure();
     }

@@ -5,8 +5,8 @@ use std::fs;
 use std::path::Path;
 use std::process::Command;
 
-use hwtrace_tests::program;
 use hwtrace_tests::script::Script;
+use hwtrace_tests::{icarus, program};
 
 use super::Cost;
 use super::sample::Sample;
@@ -97,10 +97,7 @@ fn simulate() -> Sample {
     run(program::hwtrace()
         .args(["gen", "-o", "rtl"])
         .arg(here.join("system.toml")));
-    run(Command::new("iverilog")
-        .args(["-y", "rtl", "-o", "bench"])
-        .arg(here.join("system.v")));
-    run(Command::new("vvp").arg("bench"));
+    icarus::run(dir.path(), here.join("system.v"));
     run(program::hwtrace().args(["capture", "--file", "link.bin", "--strict", "-o", "trace"]));
     let run = dir.path().join("trace/run-00000");
     let streams = ["stream_0", "stream_1"].map(|name| fs::read(run.join(name)).unwrap());

@@ -4,7 +4,7 @@ module bench;
     reg [31:0] dice = 0, more = 0;
     reg [1:0]  phase = 0;
     reg [3:0]  next_begin = 0, next_end = 0;
-    integer    seed = 1, cycle = 0, file;
+    integer    seed = 1, cycle = 0;
 
     wire begins = dice[3:0] == 0 && next_begin + 4'd1 != next_end;
     wire ends   = dice[7:4] < 2 && next_end != next_begin;
@@ -22,7 +22,8 @@ module bench;
         .m_axis_tdata(word), .m_axis_tvalid(valid), .m_axis_tready(1'b1), .m_axis_tlast()
     );
 
-    initial file = $fopen("link.bin", "wb");
+    recorder recorder (clk, rst, word, valid);
+
     always #1 clk = !clk;
 
     always @(posedge clk) begin
@@ -30,7 +31,6 @@ module bench;
         if (!rst && begins) next_begin <= next_begin + 4'd1;
         if (!rst && ends) next_end <= next_end + 4'd1;
         if (dice[16:12] == 0) phase <= more[1:0];
-        if (!rst && valid) $fwrite(file, "%u", word);
         if (cycle == 100000) $finish;
     end
 endmodule

@@ -4,6 +4,7 @@ mod crash;
 mod dashboard;
 mod devices;
 mod dump;
+mod emitter;
 mod export;
 mod files;
 mod manual;

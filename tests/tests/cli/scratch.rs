@@ -7,7 +7,7 @@ use std::thread;
 use std::time::{Duration, Instant};
 
 use hwtrace_tests::producer::{Packet, Producer};
-use hwtrace_tests::program;
+use hwtrace_tests::{icarus, program};
 use tempfile::TempDir;
 
 pub const STANDARD: Producer = Producer::STANDARD;
@@ -39,6 +39,15 @@ impl Scratch {
 
     pub fn run(&self, arguments: &str) -> Output {
         self.command(arguments).output().unwrap()
+    }
+
+    /// Generates an emitter into `rtl`, and runs a test bench around it. Gives the simulator's output.
+    #[track_caller]
+    pub fn simulate(&self, description: &str, bench: &str) -> Output {
+        fs::write(self.path("design.toml"), description).unwrap();
+        fs::write(self.path("bench.v"), bench).unwrap();
+        assert_ends(&self.run("gen design.toml -o rtl"), 0, &[]);
+        icarus::run(self.0.path(), "bench.v")
     }
 
     /// With 1 GiB of address space and few descriptors. A cap on processor time ends a runaway loop.

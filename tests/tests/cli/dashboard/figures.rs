@@ -1,7 +1,6 @@
 //! The dashboard's figures, live and stored, against those of `stats`.
 
 use std::fs;
-use std::process::Command;
 
 use hwtrace_tests::producer::Packet;
 use serde_json::Value;
@@ -12,7 +11,8 @@ use crate::scratch::{STANDARD, Scratch, assert_ends, link};
 const DESCRIPTION: &str = r#"
 name = "link"
 clock = "100MHz"
-link = { type = "file" }
+flush = "256 cycles"
+link = { type = "axis", width = 32 }
 
 [[stream]]
 name = "bus"
@@ -48,7 +48,10 @@ module bench;
     integer c = 0;
     wire hangs = c == 12340, runs = c < 19000;
     wire [31:0] late = c - 45;
-    link link(.clk(clk), .rst(rst),
+    wire [31:0] word;
+    wire valid;
+    recorder recorder(clk, rst, word, valid);
+    link link(.clk(clk), .rst(rst), .m_axis_tdata(word), .m_axis_tvalid(valid), .m_axis_tready(1'b1),
         .rd_begin(runs && c % 20 == 0), .rd_begin_tag(hangs ? 4'd9 : 4'd3),
         .rd_begin_address(32'h80000000 + c),
         .rd_end(c >= 45 && late < 19000 && late / 20 != 617
@@ -69,17 +72,8 @@ endmodule
 
 /// A folder with the emitter's `link.bin`, and what `stats` says of that.
 fn simulated() -> (Scratch, Value) {
-    let scratch = Scratch::new()
-        .with("link.toml", DESCRIPTION)
-        .with("bench.v", BENCH);
-    assert_ends(&scratch.run("gen link.toml -o rtl"), 0, &[]);
-    let mut icarus = Command::new("sh");
-    icarus.args(["-c", "iverilog -y rtl -o bench bench.v && vvp bench"]);
-    assert_ends(
-        &icarus.current_dir(scratch.path("")).output().unwrap(),
-        0,
-        &[],
-    );
+    let scratch = Scratch::new();
+    scratch.simulate(DESCRIPTION, BENCH);
     assert_ends(&scratch.run("capture --file link.bin -o judged"), 0, &[]);
     let stats = serde_json::from_slice(&scratch.run("stats judged --json").stdout);
     (scratch, stats.unwrap())

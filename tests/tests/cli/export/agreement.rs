@@ -1,8 +1,6 @@
 //! `stats`, Perfetto's export and Parquet in DuckDB give the same answers on one trace of our
 //! emitter, which `design.v` drives in Icarus.
 
-use std::process::Command;
-
 use serde_json::{Value, json};
 
 use super::named;
@@ -12,18 +10,9 @@ use crate::scratch::{Scratch, assert_ends};
 const CYCLE_NS: f64 = 1e9 / 48e6;
 
 fn simulate() -> Scratch {
-    let scratch = Scratch::new().with("design.toml", include_str!("design.toml"));
-    let scratch = scratch.with("design.v", include_str!("design.v"));
-    assert_ends(&scratch.run("gen design.toml -o rtl"), 0, &[]);
-    for line in ["iverilog -y rtl -o bench design.v", "vvp bench"] {
-        let (program, arguments) = line.split_once(' ').unwrap();
-        let mut command = Command::new(program);
-        command
-            .args(arguments.split(' '))
-            .current_dir(scratch.path("."));
-        assert_ends(&command.output().expect("Icarus is installed"), 0, &[]);
-    }
-    assert_ends(&scratch.run("capture --file probe.bin -o trace"), 0, &[]);
+    let scratch = Scratch::new();
+    scratch.simulate(include_str!("design.toml"), include_str!("design.v"));
+    assert_ends(&scratch.run("capture --file link.bin -o trace"), 0, &[]);
     scratch
 }
 

@@ -15,6 +15,11 @@ module bench;
     wire [31:0] ended = begun - 1;
     wire is_running = c < 12000;
 
+    wire [31:0] word;
+    wire valid;
+
+    recorder recorder (clk, rst, word, valid);
+
     probe probe (
         .clk(clk),
         .rst(rst),
@@ -29,6 +34,9 @@ module bench;
         .beat_data({8'h80, 32'd0, c}),
         .bytes_add(c < 9000 ? 4'd3 : 4'd1),
         .fifo_valid(c % 4 != 0),
-        .fifo_ready(c % 4 == 1)
+        .fifo_ready(c % 4 == 1),
+        .m_axis_tdata(word),
+        .m_axis_tvalid(valid),
+        .m_axis_tready(1'b1)
     );
 endmodule

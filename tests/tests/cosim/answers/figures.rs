@@ -49,7 +49,8 @@ impl Figures<'_> {
             .filter(|it| it[0] == Sight::Observed);
         let has_history = self.signals.prefix == "past";
         let per_gap = if has_history { HISTORY_SLACK_CYCLES } else { 2 };
-        (per_gap * stretches.count().saturating_sub(1)) as f64
+        let joined = self.trace.cycles_within_losses(self.signals.stream);
+        (per_gap * stretches.count().saturating_sub(1) + joined) as f64
     }
 
     pub fn check(&self, stats: &Value) {

@@ -143,6 +143,21 @@ impl Trace {
         sight
     }
 
+    /// How many cycles of `stream` lie between two losses that no event parts. A store may keep the two as one.
+    pub fn cycles_within_losses(&self, stream: usize) -> usize {
+        let sent = Vec::from_iter(self.packets.iter().filter(|packet| packet.stream == stream));
+        let (mut cycles, mut last_loss_end) = (0, None);
+        for &[before, packet] in sent.array_windows() {
+            if !packet.arrived || before.discarded < packet.discarded {
+                cycles += last_loss_end.map_or(0, |end| packet.cycles.start - end);
+                last_loss_end = Some(packet.cycles.end);
+            } else if !packet.is_empty {
+                last_loss_end = None;
+            }
+        }
+        cycles
+    }
+
     /// From each time that the trigger began to drain, until the oldest packet that the history kept.
     fn overwritten(&self, sent: &[&Packet]) -> impl Iterator<Item = Range<usize>> {
         let changes = Vec::from_iter(self.named("hwtrace_trigger"));
