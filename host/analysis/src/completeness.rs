@@ -24,6 +24,7 @@ pub enum Flaw {
     Unreadable,
     Uncounted,
     DamagedEdge,
+    DoubtfulRepeat,
     Silence,
     SourceOff,
     Absence,
@@ -63,6 +64,7 @@ impl Display for Flaw {
             Self::Unreadable => "some of the trace cannot be read",
             Self::Uncounted => "the packets do not reveal every kind of loss",
             Self::DamagedEdge => "skipped bytes may have been a stream's first or last packet",
+            Self::DoubtfulRepeat => "a packet was left out as a repeat, and may have been none",
             Self::Silence => "a stream that should have sent a packet did not",
             Self::SourceOff => {
                 "a source may have been off, though this capture did not ask for that"

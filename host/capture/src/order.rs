@@ -87,8 +87,13 @@ impl Window {
                 Some(_) => return place,
             }
         }
-        let is_passed = |&count: &u64| count == number.count.raw || number.is_overtaken_by(count);
-        place.filter(|_| !self.left.get(&number.stream).is_some_and(is_passed))
+        // After a reset, packets that have all stepped back are put in order among themselves.
+        let is_passed = |it: Number| {
+            let left = self.left.get(&it.stream);
+            left.is_some_and(|&count| count == it.count.raw || it.is_overtaken_by(count))
+        };
+        place
+            .filter(|&at| !is_passed(number) || Number::of(&self.held[at].0).is_some_and(is_passed))
     }
 }
 
@@ -153,6 +158,17 @@ mod tests {
             play(packets.chain([packet(0, 2)]), 0)[0]
         };
         assert_eq!([CAPACITY - 1, CAPACITY].map(crowded), [2, 3]);
+    }
+
+    #[test]
+    fn packets_after_a_reset_are_put_in_order_too() {
+        let mut window = Window::default();
+        window.push(packet(0, 9));
+        window.pop(Moment::MAX);
+        [1, 0]
+            .into_iter()
+            .for_each(|count| window.push(packet(0, count)));
+        assert_eq!(window.pop(Moment::MAX).unwrap().bytes[1], 0);
     }
 
     #[test]

@@ -15,7 +15,7 @@ use crate::clock::{Dated, Run};
 /// Two devices are matched once each has had so many pulses, or the first has waited so long.
 const ENOUGH: (usize, i64) = (8, 3 * SECOND);
 
-/// One may have had so many pulses before the other's first, beside those that dates rule out.
+/// One may have had so many pulses before the other's first, if they have no dates.
 const MOST_SHIFT: usize = 64;
 
 /// So many pulses wait for their partners.
@@ -26,6 +26,9 @@ const DRIFT: i64 = 500;
 
 /// The dates of two devices are no further apart, unless a link is slow or a device is simulated.
 const DATE_ERROR_NS: i64 = 100 * MILLISECOND;
+
+/// Two links' least delays may differ by this much, so dates do not tell closer pulses apart.
+const LINK_DELAY_NS: i64 = 20 * MILLISECOND;
 
 #[derive(Clone, Copy)]
 struct Pulse {
@@ -44,6 +47,10 @@ struct Train {
     clock: String,
     frequency_hz: u64,
     pulses: VecDeque<Pulse>,
+    /// The time of the run's first pulse, how many have come since, and their mean interval.
+    first_time: i64,
+    count: i64,
+    interval_ns: i64,
 }
 
 /// The first device and another.
@@ -104,11 +111,11 @@ impl Sync {
                     clock: clock.name.clone(),
                     frequency_hz: clock.frequency_hz,
                     pulses: VecDeque::new(),
+                    first_time: pulse.time,
+                    count: 0,
+                    interval_ns: i64::MAX,
                 });
-                train
-                    .pulses
-                    .drain(..train.pulses.len().saturating_sub(WAITING));
-                train.pulses.push_back(pulse);
+                train.push(pulse);
                 couple.pair(pulse.arrival);
             }
         }
@@ -128,33 +135,57 @@ impl Sync {
     }
 }
 
+impl Train {
+    fn push(&mut self, pulse: Pulse) {
+        let interval_ns = (pulse.time - self.first_time).checked_div(self.count);
+        (self.count, self.interval_ns) = (self.count + 1, interval_ns.unwrap_or(i64::MAX));
+        self.pulses
+            .drain(..self.pulses.len().saturating_sub(WAITING));
+        self.pulses.push_back(pulse);
+    }
+
+    /// Whether it has enough pulses to be matched, from the date of another's `first` on.
+    fn has_enough(&self, first: Pulse) -> bool {
+        let is_earlier = |it: &&Pulse| {
+            it.date
+                .zip(first.date)
+                .is_some_and(|(own, first)| own < first)
+        };
+        self.pulses.iter().skip_while(is_earlier).count() >= ENOUGH.0
+    }
+}
+
 impl Couple {
     fn pair(&mut self, now: Moment) {
         let [Some(ours), Some(theirs)] = &mut self.trains else {
             return;
         };
         let slack_ns = cycles_ns(4, ours.frequency_hz.min(theirs.frequency_hz)) + 2;
+        let reach_ns = ours.interval_ns.min(theirs.interval_ns) / 2;
         while let (Some(&a), Some(&b)) = (ours.pulses.front(), theirs.pulses.front()) {
             // By how much our first pulse is later than theirs, and how much of that may be error.
             let (lead, error) = match (self.pairs, a.date.zip(b.date)) {
-                (Some([first, last]), _) => {
+                (Some([first, last]), dates) => {
                     let (elapsed, known) = (b.time - last[1].time, last[1].time - first[1].time);
+                    // After a long gap, the drift could be a whole interval.
+                    if elapsed / DRIFT > reach_ns && dates.is_some() {
+                        self.pairs = None;
+                        continue;
+                    }
                     let gain = (last[0].time - first[0].time - known) as f64 / known.max(1) as f64;
                     let due = last[0].time + elapsed + (gain * elapsed as f64) as i64;
-                    (a.time - due, elapsed / DRIFT + slack_ns)
+                    (a.time - due, (elapsed / DRIFT).min(reach_ns) + slack_ns)
                 }
                 (None, Some((a, b))) if (a - b).abs() > 5 * DATE_ERROR_NS => (a - b, 0),
                 (None, _) => {
-                    let counts = [ours.pulses.len(), theirs.pulses.len()];
                     let waited = now.saturating_sub(a.arrival.max(b.arrival));
-                    if counts[0].min(counts[1]) < ENOUGH.0 && waited < ENOUGH.1 {
+                    if !(ours.has_enough(b) && theirs.has_enough(a)) && waited < ENOUGH.1 {
                         return;
                     }
                     let pulses = [
                         &*ours.pulses.make_contiguous(),
                         theirs.pulses.make_contiguous(),
                     ];
-                    // A pulse that one of them lost may be what keeps them from fitting.
                     let shifts = shifts(pulses, slack_ns);
                     let [skip_ours, skip_theirs] = shifts.unwrap_or([1, 1]);
                     ours.pulses.drain(..skip_ours);
@@ -181,26 +212,43 @@ impl Couple {
 fn shifts([ours, theirs]: [&[Pulse]; 2], slack_ns: i64) -> Option<[usize; 2]> {
     let least = ours.len().min(theirs.len()).min(3);
     let fits = |&[a, b]: &[usize; 2]| {
-        let is_alike = |(x, y): (&Pulse, &Pulse)| {
-            let elapsed = x.time - ours[a].time;
-            (y.time - theirs[b].time - elapsed).abs() <= elapsed / DRIFT + slack_ns
-        };
-        let pairs = ours[a..].iter().zip(&theirs[b..]).take(2 * ENOUGH.0);
-        pairs.len() >= least && pairs.clone().all(is_alike)
+        let (paired, single) = overlay([&ours[a..], &theirs[b..]], slack_ns);
+        paired >= least && paired > single
     };
-    let later_ours = (0..ours.len().min(MOST_SHIFT)).map(|shift| [shift, 0]);
-    let later_theirs = (1..theirs.len().min(MOST_SHIFT)).map(|shift| [0, shift]);
-    let is_sparse = ours
+    let has_dates = ours[0].date.is_some() && theirs[0].date.is_some();
+    let most = if has_dates { WAITING } else { MOST_SHIFT };
+    let later_ours = (0..ours.len().min(most)).map(|shift| [shift, 0]);
+    let later_theirs = (1..theirs.len().min(most)).map(|shift| [0, shift]);
+    let is_dense = ours
         .first_chunk()
-        .is_none_or(|[a, b]| b.time - a.time >= DATE_ERROR_NS / 5);
+        .is_some_and(|[a, b]| b.time - a.time < LINK_DELAY_NS);
     let distance = |&[a, b]: &[usize; 2]| {
-        let dates = ours[a].date.zip(theirs[b].date).filter(|_| is_sparse);
-        (dates.map_or(u64::MAX, |(a, b)| a.abs_diff(b)), a + b)
+        let dates = ours[a].date.zip(theirs[b].date);
+        match dates.map_or(u64::MAX, |(a, b)| a.abs_diff(b)) {
+            ns if is_dense && a + b == 0 && ns < LINK_DELAY_NS as u64 => (0, 0),
+            ns => (ns, a + b),
+        }
     };
     later_ours
         .chain(later_theirs)
         .filter(fits)
         .min_by_key(distance)
+}
+
+/// If their first pulses are the same, how many of the next have a partner, and how many have none.
+fn overlay([ours, theirs]: [&[Pulse]; 2], slack_ns: i64) -> (usize, usize) {
+    let (mut a, mut b, mut paired) = (0, 0, 0);
+    while let (Some(x), Some(y), true) = (ours.get(a), theirs.get(b), a.max(b) < 2 * ENOUGH.0) {
+        let elapsed = x.time - ours[0].time;
+        let (lead, error) = (
+            elapsed - (y.time - theirs[0].time),
+            elapsed / DRIFT + slack_ns,
+        );
+        a += usize::from(lead <= error);
+        b += usize::from(lead >= -error);
+        paired += usize::from(lead.abs() <= error);
+    }
+    (paired, a + b - 2 * paired)
 }
 
 /// Keeps a pair of their count and ours with their dates. A pair a second is enough, and the latest.

@@ -312,3 +312,18 @@ fn memory_that_ends_in_zeros_keeps_its_last_events() {
         );
     }
 }
+
+#[test]
+fn the_hosts_clock_shows_a_reset_whose_time_lies_ahead_of_a_clock_that_has_wrapped() {
+    let mut recording =
+        Recording::start_with(Some(&metadata(32)), |it| it.devices[0].is_timed = true);
+    // Each has the host's time and the device's, in tenths of a second. The clock wraps after 4.29 s.
+    let (before, after) = ((0..44).zip(0..), (58..80).zip(5..));
+    for (host, device) in before.chain(after) {
+        let arrival = crate::recording::after(Duration::from_millis(100 * host));
+        let events = workload(host, device * SECOND / 10, 3, 1);
+        recording.give(Input::Bytes(&send(&events)), arrival);
+        recording.give(Input::Tick, arrival);
+    }
+    assert_eq!(recording.finish(Ending::Stopped).totals.runs, 2);
+}

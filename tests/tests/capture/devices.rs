@@ -4,8 +4,8 @@ use std::time::Duration;
 
 use hwtrace_analysis::Flaw;
 use hwtrace_capture::{Amount, Ending, Input};
-use hwtrace_tests::babeltrace;
 use hwtrace_tests::producer::Packet;
+use hwtrace_tests::{babeltrace, program};
 
 use crate::bench::{Arrival, Board, MS, SECOND, capture, errors_ns, worst};
 use crate::recording::{Recording, STANDARD, Stored, after};
@@ -208,4 +208,60 @@ fn datagrams_that_come_again_much_later_are_repeats_and_no_reset() {
         ),
         (1, 300, (Some(0), 0, 3))
     );
+}
+
+#[test]
+fn slow_senders_at_one_address_are_stored_apart() {
+    let mut recording = Recording::start(Some(&STANDARD.metadata()));
+    for (turn, port) in (0..10).zip([9, 10].into_iter().cycle()) {
+        let bytes = STANDARD.encode(&Packet::nth(0, turn / 2));
+        recording.give(
+            Input::Datagram(&bytes, ([127, 0, 0, 2], port).into()),
+            after(Duration::from_secs(3 * turn)),
+        );
+    }
+    let stored = recording.finish(Ending::Stopped);
+    for folder in ["run-00000", "sender2"] {
+        assert_eq!(babeltrace::read(stored.dir.join(folder)).events.len(), 10);
+    }
+}
+
+#[test]
+fn pulses_are_paired_rightly_after_a_late_join_an_early_loss_and_a_long_absence() {
+    for (period, missing) in [(10 * MS, 0..30), (200 * MS, 4..5), (100 * MS, 50..650)] {
+        let boards = [LEFT, RIGHT].map(|it| Board {
+            period,
+            delay: (0, 2 * MS),
+            ..it
+        });
+        let pulsed = |link: usize| {
+            let packets = boards[link].packets(800 * period);
+            let packets = packets.filter(|(_, it)| link == 0 || !missing.contains(&it.seq));
+            boards[link].send(link, packets)
+        };
+        let stored = capture(&boards, [0, 1].map(pulsed).concat(), |it| {
+            it.sync = Some("sample".into())
+        });
+        let error = worst(errors_ns(&stored, "right", true));
+        assert!(error < 2 * MS, "without {missing:?}: {error} us");
+    }
+}
+
+#[test]
+fn a_device_is_missed_after_it_dies_and_not_before_it_is_joined() {
+    for (heard, silences) in [(0..150, 1), (150..500, 0)] {
+        let right = RIGHT.packets(10 * SECOND);
+        let right = RIGHT.send(1, right.filter(|(_, it)| heard.contains(&it.seq)));
+        let arrivals = [LEFT.send(0, LEFT.packets(10 * SECOND)), right].concat();
+        let stored = capture(&[LEFT, RIGHT], arrivals, |_| {});
+        let mut check = program::hwtrace();
+        check.args([
+            "check",
+            "--json",
+            "--require",
+            "count(silent(right.sample) > 1s) >= 0",
+        ]);
+        let report = program::summary(&check.arg(&stored.dir).output().unwrap());
+        assert_eq!(report["requirements"][0]["value"], silences, "{heard:?}");
+    }
 }

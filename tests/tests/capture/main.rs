@@ -6,6 +6,7 @@ mod bench;
 mod damage;
 mod dates;
 mod devices;
+mod evidence;
 mod flight;
 mod framing;
 mod layouts;

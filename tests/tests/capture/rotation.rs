@@ -170,3 +170,23 @@ fn a_piece_may_be_moved_away_while_its_last_packet_can_still_be_shortened() {
         .finish(Ending::Link);
     assert_eq!(babeltrace::read(&stored.dir).events.len(), 6);
 }
+
+#[test]
+fn packets_that_last_no_time_stay_in_order_across_pieces() {
+    // An instant, a packet that begins in it, another instant, and then discards.
+    let packet = |seq: u64| {
+        let (begin, length) = [(0, 0), (0, 50), (70, 0), (80, 9)][seq as usize % 4];
+        let begin = 100 * (1 + seq / 4) + begin;
+        Packet {
+            end: begin + length,
+            samples: vec![(begin + length, seq as u32)],
+            ..Packet::at(0, seq, begin).discarded((seq + 1) / 4)
+        }
+    };
+    let packets = Vec::from_iter((0..24).map(packet));
+    for size in 1..5 {
+        let stored = rotated(STANDARD, &packets, every(size));
+        assert_eq!(stored.holds(&[&packets]).events_discarded(), 6);
+        assert_eq!(own_reading(&stored.dir), ((24, Some(6), Some(0)), 1));
+    }
+}

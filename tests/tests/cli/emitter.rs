@@ -95,7 +95,9 @@ fn no_packet_exceeds_max_packet_and_metadata_with_a_hole_is_not_believed() {
     // Each file lacks one packet of the first of the three announcements.
     let link = fs::read(scratch.path("link.bin")).unwrap();
     let mut rest = &link[..];
-    let packets = lengths.iter().map(|&bytes| rest.split_off(..bytes).unwrap());
+    let packets = lengths
+        .iter()
+        .map(|&bytes| rest.split_off(..bytes).unwrap());
     let packets = Vec::from_iter(packets);
     let is_metadata = |&index: &usize| packets[index].starts_with(&0x75D1_1D57_u32.to_le_bytes());
     let pieces = Vec::from_iter((0..packets.len()).filter(is_metadata));
@@ -114,7 +116,7 @@ fn no_packet_exceeds_max_packet_and_metadata_with_a_hole_is_not_believed() {
 fn a_clock_that_is_faster_than_described_has_its_overflow_counted() {
     let stream = "clock = '98MHz'\nbuffer = '16KiB'
         event = { name = 'word', fields = { name = 'value', type = 'u16' } }";
-    for (half_period, overflows) in [(510, false), (400, true), (90, true)] {
+    for (half_period, overflows) in [(510, false), (400, true), (32, true)] {
         let logic = format!(
             "reg far = 0, far_rst = 1;
              reg [15:0] n = 0;
@@ -156,5 +158,25 @@ fn an_x_costs_only_its_own_value_on_a_real_link_and_is_reported() {
     assert_eq!(
         Vec::from_iter(read),
         expected.map(|(cycle, values)| (cycle, values.to_owned()))
+    );
+}
+
+#[test]
+fn nor_do_such_a_clocks_samples_overfill_a_packet() {
+    let stream = "clock = '98MHz'\ncounter = { name = 'ticks', step = 'u1', period = '64 cycles' }";
+    let logic = "reg far = 0, far_rst = 1;
+        always #32 far = !far;
+        always @(posedge far) far_rst <= 0;";
+    let connections = ".main_clk(far), .main_rst(far_rst || c > 2000), .ticks_add(1'b1)";
+    let scratch = Scratch::new();
+    scratch.simulate(
+        &description("packet = 256", stream),
+        &bench(logic, connections),
+    );
+    let summary = capture(&scratch, "link.bin");
+    assert!(summary["events"].as_u64() > Some(100), "{summary}");
+    assert_eq!(
+        [&summary["packets_corrupt"], &summary["packets_lost"]],
+        [0; 2]
     );
 }

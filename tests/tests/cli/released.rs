@@ -12,12 +12,13 @@ fn fixture(name: &str) -> PathBuf {
 }
 
 #[test]
-fn recordings_of_wire_format_1_give_the_events_that_they_always_gave() {
-    for producer in ["emitter", "firmware"] {
+fn recordings_of_each_wire_format_give_the_events_that_they_always_gave() {
+    // That of format 2 has a run for each of the three envelopes.
+    for producer in ["1-emitter", "1-firmware", "2-emitter"] {
         let dir = tempfile::tempdir().unwrap();
         let summary =
-            program::capture_file(&fixture(&format!("wire-1-{producer}.bin")), dir.path(), &[]);
-        let trace = fixture(&format!("trace-1-{producer}"));
+            program::capture_file(&fixture(&format!("wire-{producer}.bin")), dir.path(), &[]);
+        let trace = fixture(&format!("trace-{producer}"));
         let then: serde_json::Value =
             serde_json::from_slice(&fs::read(trace.join("capture.json")).unwrap()).unwrap();
         for key in [

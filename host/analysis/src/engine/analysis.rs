@@ -199,18 +199,25 @@ impl Analysis {
         }
     }
 
-    /// As the first stream of a recording begins, tells of those that are yet to be joined.
+    /// As the first stream of a recording begins, tells of those that are yet to be joined: its own,
+    /// and those of the capture's devices that have not been heard.
     fn announce_joins(&mut self, id: StreamId, time: i64, observer: &mut impl Observer) {
-        let recording = self
-            .recordings
-            .entry(self.streams[id].recording)
-            .or_default();
-        if !std::mem::replace(&mut recording.has_begun, true) {
-            let streams = recording.streams.clone().into_iter();
-            streams
-                .filter(|&it| self.streams[it].is_joined)
-                .for_each(|it| self.announce_join(it, time, observer));
+        let own = &self.streams[id];
+        let recording = self.recordings.entry(own.recording).or_default();
+        if std::mem::replace(&mut recording.has_begun, true) {
+            return;
         }
+        let mut joined = recording.streams.clone();
+        if !own.board.is_empty() && self.runs.len() == 1 {
+            let mut first_recordings = HashMap::default();
+            let others = self.streams.iter().filter(|it| {
+                let first = first_recordings.entry(&it.board).or_insert(it.recording);
+                *first == it.recording && !self.runs.contains_key(&it.device)
+            });
+            joined.extend(others.map(|it| it.id));
+        }
+        let joined = joined.into_iter().filter(|&it| self.streams[it].is_joined);
+        joined.for_each(|it| self.announce_join(it, time, observer));
     }
 
     /// Tells that a stream has been sending since `time`, though none of that has come.

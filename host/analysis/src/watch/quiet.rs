@@ -1,4 +1,4 @@
-//! Streams that end while those that were recorded with them go on.
+//! Streams that end while those that were recorded with them go on, in their own device or another.
 //!
 //! Such a stream's last events may still have been on their way. So its silence is believed only
 //! once the others have gone on for as long as a live capture would have waited.
@@ -11,8 +11,8 @@ use crate::stream::{GRACE_NS, Stream, StreamId};
 
 #[derive(Default)]
 pub struct Quiet {
-    /// By [`Stream::recording`], the streams that are in sight.
-    live: HashMap<usize, HashSet<StreamId>>,
+    /// By [`company`], the streams that are in sight.
+    live: HashMap<Option<usize>, HashSet<StreamId>>,
     /// The subjects whose stream has ended early, the earliest first.
     ended: Vec<(Stream, SubjectId, i64)>,
 }
@@ -22,25 +22,29 @@ impl Quiet {
     pub fn keeps(&mut self, change: &SightChange) -> bool {
         let is_early = change.is_end
             && change.from == Sight::Observed
-            && self.live.contains_key(&change.stream.recording);
+            && self.live.contains_key(&company(change.stream));
         let end = || (change.stream.clone(), change.subject, change.time);
         self.ended.extend(is_early.then(end));
         is_early
     }
 
-    /// Takes a stream's new sight. As the last of a recording ends, it gives the ends that it kept.
+    /// Takes a stream's new sight, and gives back the ends that no longer matter: all of a company's
+    /// as its last stream ends, and a device's as its next recording begins.
     pub fn stream(&mut self, stream: &Stream, sight: Sight) -> Vec<(Stream, SubjectId, i64)> {
-        let live = self.live.entry(stream.recording).or_default();
+        let live = self.live.entry(company(stream)).or_default();
         match sight {
             Sight::Unrecorded => live.remove(&stream.id),
             _ => live.insert(stream.id),
         };
-        if !live.is_empty() {
-            return Vec::new();
+        let is_over = live.is_empty();
+        if is_over {
+            self.live.remove(&company(stream));
         }
-        self.live.remove(&stream.recording);
-        let is_its = |it: &mut (Stream, _, _)| it.0.recording == stream.recording;
-        self.ended.extract_if(.., is_its).collect()
+        let is_past = |(ended, ..): &mut (Stream, _, _)| {
+            let is_followed = ended.board == stream.board && ended.recording != stream.recording;
+            company(ended) == company(stream) && (is_over || is_followed)
+        };
+        self.ended.extract_if(.., is_past).collect()
     }
 
     /// Whether it keeps any end.
@@ -53,4 +57,9 @@ impl Quiet {
         let believed = |&(.., end): &(_, _, i64)| end.max(now.saturating_sub(GRACE_NS)).min(now);
         self.ended.first().map_or(now, believed)
     }
+}
+
+/// What a stream shares with those that were recorded with it. All devices of a capture were.
+fn company(stream: &Stream) -> Option<usize> {
+    stream.board.is_empty().then_some(stream.recording)
 }

@@ -3,7 +3,8 @@
 //! A packet's *lag* is its arrival less its time by the device. A link only ever adds to that, so the
 //! true offset is the lower envelope of the lags:
 //!
-//! 1. The edge of their convex hull that lies under the middle one gives the mean drift.
+//! 1. The edge of their convex hull that lies under the middle one gives the mean drift. A delay
+//!    that sets in and stays would tilt it, so it must be a slope that parts of the run have too.
 //! 2. A lag is kept only if no other one, with [`WANDER`] for the time between them, is lower.
 //!
 //! So a backlog or a wait counts for nothing, and a crystal is followed as its temperature changes.
@@ -18,6 +19,9 @@ pub const TOLERANCE: f64 = 1e-3;
 
 /// A drift is believed after so long, or after the longer time if no crystal could have it.
 const LEAST_SPAN_NS: [i64; 2] = [SECOND, 10 * SECOND];
+
+/// A drift is checked against so many parts of the run.
+const PARTS: usize = 16;
 
 /// The host's clock tells no finer than this when bytes came.
 const RESOLUTION_NS: f64 = 1e5;
@@ -155,24 +159,40 @@ fn drift(samples: &[Sample]) -> Option<f64> {
     let middle = samples[samples.len() / 2].time;
     let &[start, end] = hull.array_windows().find(|[_, end]| end.time >= middle)?;
     let drift = slope(start, end);
-    // How near to that line the promptest packet of each quarter came.
-    let nearest = |part: &[Sample]| {
+    let miss = |it: &Sample| it.above(start, drift);
+    let promptest = |part: &[Sample]| {
         part.iter()
-            .map(|it| it.above(start, drift))
-            .fold(f64::MAX, f64::min)
+            .copied()
+            .min_by(|a, b| miss(a).total_cmp(&miss(b)))
     };
-    let mut misses = Vec::from_iter(samples.chunks(samples.len().div_ceil(4)).map(nearest));
-    misses.sort_by(|a, b| b.total_cmp(a));
+    let of_parts = |count| {
+        samples
+            .chunks(samples.len().div_ceil(count))
+            .filter_map(promptest)
+    };
+    let sorted = |mut numbers: Vec<f64>| {
+        numbers.sort_by(f64::total_cmp);
+        numbers
+    };
     let gained = drift.abs() * last.time.abs_diff(first.time) as f64;
     let span = last.arrival().saturating_sub(first.arrival());
-    let is_clear = match drift.abs() <= TOLERANCE {
-        true => span >= LEAST_SPAN_NS[0] && gained > 2.0 * misses[1] + RESOLUTION_NS,
-        // A simulation or a backlog has no steady pace.
-        false => {
-            span >= LEAST_SPAN_NS[1] && gained.min(span as f64) > 20.0 * misses[0] && drift > -1.0
-        }
-    };
-    is_clear.then_some(drift)
+    if drift.abs() > TOLERANCE {
+        // A simulation has no steady pace, and a backlog's ends once that has drained.
+        let latest = samples.partition_point(|it| it.arrival() < last.arrival() - SECOND);
+        let parts = of_parts(PARTS).chain(promptest(&samples[latest..]));
+        let worst = parts.map(|it| miss(&it)).fold(0.0, f64::max);
+        let is_steady = span >= LEAST_SPAN_NS[1] && gained.min(span as f64) > 20.0 * worst;
+        return (is_steady && drift > -1.0).then_some(drift);
+    }
+    let misses = sorted(of_parts(4).map(|it| miss(&it)).collect());
+    let parts = Vec::from_iter(of_parts(PARTS));
+    let slopes = sorted(parts.array_windows().map(|&[a, b]| slope(a, b)).collect());
+    let quarter = slopes.len() / 4;
+    let [low, high] = [quarter, slopes.len() - 1 - quarter].map(|it| slopes[it]);
+    let is_clear = gained > 2.0 * misses[misses.len() - 2] + RESOLUTION_NS
+        || parts.len() == PARTS && high - low < low.abs().min(high.abs());
+    (span >= LEAST_SPAN_NS[0] && is_clear)
+        .then(|| drift.clamp(low, high).clamp(-TOLERANCE, TOLERANCE))
 }
 
 #[cfg(test)]
@@ -228,6 +248,20 @@ mod tests {
         };
         let error = worst_error_ns(every(100, 3600), |time| time + time / 10_000, delay);
         assert!(error < MILLISECOND / 10, "{error} ns");
+    }
+
+    #[test]
+    fn nor_does_a_backlog_that_drains_slowly_or_a_delay_that_stays() {
+        let draining = |time: i64| (60 * SECOND - time / 2).max(0);
+        for seconds in [130, 160] {
+            let error = worst_error_ns(every(100, seconds), |time| time, draining);
+            assert!(error < MILLISECOND, "{seconds} s: {error} ns");
+        }
+        for delayed in [0..2160, 1440..3600, 400..3600] {
+            let delay = |time| 300 * MILLISECOND * i64::from(delayed.contains(&(time / SECOND)));
+            let error = worst_error_ns(every(1000, 3600), |time| time + time / 10_000, delay);
+            assert!(error < MILLISECOND, "{delayed:?}: {error} ns");
+        }
     }
 
     #[test]

@@ -24,6 +24,9 @@ use crate::layout::Layout;
 use crate::packet::{Damage, Facts, Packet};
 use crate::trouble::Trouble;
 
+/// A packet that has not grown for so many ticks was not under way as we stopped.
+const STALLED_TICKS: u32 = 4;
+
 /// What the framer found.
 pub(crate) enum Frame<'a> {
     Packet(Packet<'a>),
@@ -71,8 +74,9 @@ pub(crate) struct Framer {
     lead_in: u64,
     /// Whether what is skipped now is such a part.
     is_excusing: bool,
-    /// When the last bytes came.
+    /// When the last bytes came, and how many ticks ago.
     arrival: Moment,
+    idle_ticks: u32,
     /// Where the packet began that was being waited for at the last tick.
     waited_at: Option<u64>,
     sightings: Sightings,
@@ -102,6 +106,7 @@ impl Framer {
             lead_in: 0,
             is_excusing: true,
             arrival: 0,
+            idle_ticks: 0,
             waited_at: None,
         }
     }
@@ -122,7 +127,7 @@ impl Framer {
 
     /// Takes the link's next bytes. Call [`next`](Self::next) until it gives `None`, first.
     pub fn push(&mut self, bytes: &[u8], arrival: Moment) {
-        self.arrival = arrival;
+        (self.arrival, self.idle_ticks) = (arrival, 0);
         self.sightings.bytes_arrived(bytes);
         // Moving only as much as was consumed keeps a long wait for one packet linear.
         if self.position >= self.buffer.len() / 2 {
@@ -138,6 +143,7 @@ impl Framer {
     /// has arrived inside it, or if it is whole and only the next bytes were wanted to be sure. A
     /// damaged size could otherwise hold a slow link up for minutes.
     pub fn tick(&mut self) {
+        self.idle_ticks = self.idle_ticks.saturating_add(1);
         let waiting_at = self.waiting_at();
         if waiting_at.is_none() || std::mem::replace(&mut self.waited_at, waiting_at) != waiting_at
         {
@@ -225,7 +231,7 @@ impl Framer {
                     let is_metadata =
                         magic::kind(&self.buffer[self.position..]) == Some(Kind::Metadata);
                     self.is_excusing = is_metadata && self.patience_from == self.buffer.len()
-                        || self.position >= self.blame_before;
+                        || self.position >= self.blame_before && self.idle_ticks < STALLED_TICKS;
                     (ours && self.position < self.blame_before).then_some(Damage::Cut)
                 }
                 Verdict::Corrupt(damage) => {

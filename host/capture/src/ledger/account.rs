@@ -30,6 +30,7 @@ pub struct Account {
     /// Its times before it was moved clear of its predecessor.
     pub sent: Times,
     sent_discarded: u64,
+    first_begin: u64,
     pub memory: Memory,
 }
 
@@ -50,6 +51,7 @@ impl Account {
             },
             sent,
             sent_discarded,
+            first_begin: sent.begin,
             memory: Memory::new(packet, sequence),
         }
     }
@@ -70,7 +72,12 @@ impl Account {
         match count {
             Some((0, _)) if identical => Step::Same,
             Some((0, _)) if !is_later() => Step::Rewritten,
-            Some((steps, width)) if steps > 1 << (width - 1) => Step::Back,
+            Some((steps, width)) if steps > 1 << (width - 1) => {
+                let is_loss = width <= LAPPING_COUNT_BITS
+                    && is_later()
+                    && (raw(envelope.packet_seq_num) > 0 || self.lasts_about(steps, times.begin));
+                if is_loss { Step::Forward } else { Step::Back }
+            }
             // Nothing repeats a bare stream's events but a device that begins again.
             None if layout.bare.is_some() && identical && tells_packets_apart(envelope) => {
                 Step::Rewritten
@@ -134,6 +141,17 @@ impl Account {
         (self.sent, self.sent_discarded) = (sent, raw(envelope.events_discarded));
         self.memory.add(packet, self.place.sequence);
         last
+    }
+
+    /// Whether so many packets, at its mean rate, would last until a time, to within a factor of two.
+    fn lasts_about(&self, packets: u64, until: u64) -> bool {
+        let sent = self
+            .place
+            .sequence
+            .wrapping_sub(self.memory.first_sequence()) as f64
+            + 1.0;
+        let each = self.sent.end.saturating_sub(self.first_begin) as f64 / sent;
+        (0.5..2.0).contains(&((until - self.sent.begin) as f64 / (packets as f64 * each)))
     }
 
     /// How far the count has moved; 0 if it is stuck.

@@ -15,6 +15,8 @@ pub(crate) enum Ruled<'a> {
     Duplicate,
     /// A packet that has been counted as lost, and comes too late to be stored.
     Late,
+    /// The next packet is left out, though it may be no repeat.
+    Doubt,
     /// The device was reset, so the packets that follow are of a new run.
     Reset,
 }

@@ -1,5 +1,5 @@
-//! How a device's clock has kept up with the host's. That tells what a narrow clock cannot: how often
-//! it has wrapped in a silence, and whether a step across zero was a reset.
+//! How a device's clock has kept up with the host's. That tells what its packets cannot: how often
+//! a narrow clock has wrapped in a silence, and whether a packet is of a new boot.
 
 use crate::amount::{MILLISECOND, Moment, SECOND, cycles_ns};
 

@@ -2,7 +2,7 @@
 //!
 //! | In doubt is a packet that | It may be | What decides |
 //! |---|---|---|
-//! | steps back | a repeat, a straggler, or the first after a reset | its bytes, and the packets that follow |
+//! | steps back | a repeat, a straggler, or the first after a reset | its bytes, the packets that follow, and when they come |
 //! | has a narrow time, and comes far too late for it | held up by the link, after unseen wraps, or after a reset | the host's clock, once the link has caught up |
 
 use std::collections::{BTreeMap, VecDeque};
@@ -24,6 +24,9 @@ const HELD_BYTES: usize = 16 << 20;
 /// A reset lands within one part in so many of a clock's range from its last time only by chance.
 const SMOOTH_SHARE: u64 = 64;
 
+/// A late packet 0 that may be this run's waits for so many ticks, in case other streams show a reset.
+const PATIENT_TICKS: u32 = 8;
+
 /// The position of a stream's class in the metadata, and its instance id.
 type StreamKey = (usize, Option<u64>);
 
@@ -32,6 +35,8 @@ enum Ruling {
     Reset,
     /// The doubted packet is of this run: a repeat, a straggler, or a stream's late first packet.
     SameRun,
+    /// It is left out like a repeat, but may have followed a reset.
+    Unsure,
     /// It is next in its stream, so many cycles later than its clock shows.
     Later(u64),
 }
@@ -40,7 +45,7 @@ enum Ruling {
 struct Clock {
     /// Its earliest count and its latest.
     span: (u64, u64),
-    /// Present if it is narrow, and arrivals are known.
+    /// Present if arrivals are known.
     pace: Option<Pace>,
 }
 
@@ -157,24 +162,31 @@ impl Ledger {
         is_first(packet) || (self.account(packet)).is_some_and(|it| it.memory.is_first(packet))
     }
 
-    /// Besides a step back and a leap, two things may be the first sign of a reset: a repeat of a
-    /// stream's packet 0, and a stream's packet 0 that ends before this run began.
+    /// Besides a step back and a leap, a stream's packet 0 may be the first sign of a reset: if it is
+    /// a repeat, or comes late, or ends before this run began.
     #[inline]
     fn is_doubtful(&self, packet: &Packet, step: Option<Step>) -> bool {
         match step {
             Some(Step::Forward) => !has_wide_time(&packet.facts.envelope) && self.leaps(packet),
             Some(Step::Back | Step::Rewritten) => true,
-            Some(Step::Same) => is_first(packet) && self.accounts.len() > 1,
+            Some(Step::Same) => {
+                is_first(packet) && (self.accounts.len() > 1 || self.is_late(packet))
+            }
             None => {
-                let end = packet
-                    .facts
-                    .envelope
-                    .timestamp_end
-                    .filter(|it| it.bits == 64);
                 let clock = self.clocks.get(&self.clock_index(packet));
-                is_first(packet) && end.zip(clock).is_some_and(|(end, it)| end.raw < it.span.0)
+                let is_old = wide_end(packet)
+                    .zip(clock)
+                    .is_some_and(|(end, it)| end < it.span.0);
+                is_first(packet) && (is_old || self.is_late(packet))
             }
         }
+    }
+
+    /// Whether a packet with a 64-bit time came much later than this run's packets do.
+    fn is_late(&self, packet: &Packet) -> bool {
+        let pace = (self.clocks.get(&self.clock_index(packet))).and_then(|it| it.pace.as_ref());
+        let lateness = |(pace, end): (&Pace, _)| pace.lateness(end, packet.facts.arrival);
+        pace.zip(wide_end(packet)).map(lateness) > Some(TOLERANCE_NS)
     }
 
     /// What `packet` says about the `doubted` one.
@@ -187,17 +199,35 @@ impl Ledger {
             return None;
         }
         match step? {
+            Step::Forward if is_first(doubted) && self.recall(doubted) == Recall::Different => {
+                Some(Ruling::Reset)
+            }
+            // A new boot's count may have reached the old one's, while its clock lags the host's.
+            Step::Forward if self.is_late(packet) => Some(Ruling::Unsure),
             Step::Forward => Some(Ruling::SameRun),
             // A device that was reset sends all the same packets again, up to the last.
-            Step::Same if stepped_back && self.could_begin_run(doubted) => {
+            Step::Same
+                if stepped_back && self.could_begin_run(doubted) || self.has_lasted(packet) =>
+            {
                 self.is_replay(packet).then_some(Ruling::Reset)
             }
             Step::Same => None,
-            Step::Back if stepped_back && self.is_known(doubted) && self.is_known(packet) => None,
-            // If the other packet is itself a stale repeat, it must not cost a run.
+            // A stale repeat must not cost a run, whichever of the two it is.
+            Step::Back | Step::Rewritten if is_first(packet) && self.is_stale(doubted) => {
+                Some(Ruling::SameRun)
+            }
             Step::Back if !stepped_back && !is_first(packet) => Some(Ruling::SameRun),
+            Step::Back if stepped_back && self.is_known(doubted) && self.is_known(packet) => None,
             Step::Back | Step::Rewritten => Some(Ruling::Reset),
         }
+    }
+
+    /// Whether `last` is of the doubted packet's stream, and came long after it. A link's repeats
+    /// come in a burst, and a reset device's at its own pace.
+    fn has_lasted(&self, last: &Packet) -> bool {
+        self.held.first().is_some_and(|doubted| {
+            key(doubted) == key(last) && last.facts.arrival - doubted.facts.arrival > TOLERANCE_NS
+        })
     }
 
     /// Whether the held packets of its stream lead up to `last` as they did the first time.
@@ -216,13 +246,22 @@ impl Ledger {
     /// What the other streams, the host's clock or its own bytes say about the doubted packet.
     fn evidence(&self) -> Option<Ruling> {
         let (doubted, later) = self.held.split_first()?;
+        let goes_on = |it| can_step_back(it) && self.step(it) == Some(Step::Forward);
         match self.step(doubted) {
             Some(Step::Forward) => return Some(self.rule_on_leap().unwrap_or(Ruling::Later(0))),
             Some(Step::Back | Step::Rewritten) => {}
-            _ => return Some(Ruling::SameRun),
+            _ if later.iter().any(goes_on) || !self.is_late(doubted) => {
+                return Some(Ruling::SameRun);
+            }
+            // A repeat with nothing behind it holds nothing up.
+            Some(Step::Same) if later.is_empty() => return None,
+            _ => return (self.ticks >= PATIENT_TICKS).then_some(Ruling::Unsure),
         }
         let is_new = |it: &Packet| self.steps_back(it) && !self.is_known(it);
-        let goes_on = |it| can_step_back(it) && self.step(it) == Some(Step::Forward);
+        let is_replayed = |it: &Packet| match self.options.is_timed {
+            true => self.has_lasted(it) && self.is_replay(it),
+            false => self.could_begin_run(doubted),
+        };
         if is_first(doubted) && !self.is_known(doubted)
             || later.iter().any(is_new)
             || !self.is_known(doubted) && later.iter().any(|it| self.steps_back(it))
@@ -232,18 +271,24 @@ impl Ledger {
             Some(Ruling::SameRun)
         } else {
             // Repeats hold nothing up, and can wait. But a reset device goes on for as long as it likes.
-            (self.could_begin_run(doubted) && !later.is_empty()).then_some(Ruling::Reset)
+            let last = later
+                .iter()
+                .rfind(|it| key(it) == key(doubted))
+                .or(later.last());
+            last.is_some_and(is_replayed).then_some(Ruling::Reset)
         }
     }
 
-    /// With nothing else to go by, a known packet is a repeat. Any other begins a run, which loses none.
+    /// With nothing else to go by, a known packet is a repeat, unless it and others could begin a
+    /// run. Any other packet begins one, which loses none.
     fn best_guess(&self) -> Ruling {
-        let is_stale = |it: &Packet| self.is_known(it) && !is_first(it);
-        self.evidence()
-            .unwrap_or(match self.held.first().is_some_and(is_stale) {
-                true => Ruling::SameRun,
-                false => Ruling::Reset,
-            })
+        self.evidence().unwrap_or_else(|| match &self.held[..] {
+            [doubted, ..] if !self.steps_back(doubted) => Ruling::Unsure,
+            [doubted, _, ..] if self.could_begin_run(doubted) => Ruling::Reset,
+            [doubted, ..] if self.is_stale(doubted) => Ruling::SameRun,
+            [doubted] if self.is_known(doubted) => Ruling::Unsure,
+            _ => Ruling::Reset,
+        })
     }
 
     /// Whether a packet with a narrow time came so late or so early that its time may mislead.
@@ -255,8 +300,11 @@ impl Ledger {
         let times = account.sent.next(&self.layout, packet);
         let lateness = pace.lateness(times.end, packet.facts.arrival);
         let crosses_zero = times.begin / range > account.sent.end / range;
+        // Once it has wrapped, a new boot's time may well lie ahead of the old one's.
+        let may_be_boot =
+            account.sent.end >= range && has_just_booted(packet, pace, times.begin % range);
         lateness > cycles_ns(range / 2, pace.frequency_hz)
-            || crosses_zero && lateness > TOLERANCE_NS
+            || (crosses_zero || may_be_boot) && lateness > TOLERANCE_NS
             || crosses_zero && lateness < -TOLERANCE_NS && pace.is_steady()
     }
 
@@ -273,16 +321,13 @@ impl Ledger {
         let (lateness, range_ns) = (lateness.min()?, cycles_ns(range, pace.frequency_hz));
         let wraps = lateness.saturating_add(range_ns / 2).max(0) / range_ns;
         let is_explained = (lateness - wraps * range_ns).abs() <= TOLERANCE_NS;
-        let silence = doubted.facts.arrival - pace.arrival;
-        let has_just_booted = doubted.facts.envelope.packet_seq_num.is_none()
-            && cycles_ns(first.begin % range, pace.frequency_hz) <= silence + TOLERANCE_NS;
         Some(match () {
             () if is_explained => Ruling::Later(range.saturating_mul(wraps.cast_unsigned())),
             // It has stood still, as under a debugger.
             () if first.begin.saturating_sub(account.sent.end) < range / SMOOTH_SHARE => {
                 Ruling::Later(0)
             }
-            () if has_just_booted => Ruling::Reset,
+            () if has_just_booted(doubted, pace, first.begin % range) => Ruling::Reset,
             () => Ruling::Later(range.saturating_mul(wraps.cast_unsigned())),
         })
     }
@@ -310,10 +355,14 @@ impl Ledger {
                     *self = Self::new(Arc::clone(&self.layout), Arc::clone(&self.options));
                     next(Ruled::Reset)?;
                 }
+                if ruling == Ruling::Unsure && queue.front().is_some_and(|it| self.is_known(it)) {
+                    next(Ruled::Doubt)?;
+                }
                 let mut is_doubted = true;
+                let is_left_out = matches!(ruling, Ruling::SameRun | Ruling::Unsure);
                 // The repeats that follow a repeat need no ruling of their own.
-                while let Some(packet) = queue
-                    .pop_front_if(|it| is_doubted || ruling == Ruling::SameRun && self.is_stale(it))
+                while let Some(packet) =
+                    queue.pop_front_if(|it| is_doubted || is_left_out && self.is_stale(it))
                 {
                     let unseen = match ruling {
                         Ruling::Later(cycles) => Some(cycles),
@@ -344,10 +393,13 @@ impl Ledger {
         next: &mut impl FnMut(Ruled) -> Result<(), E>,
     ) -> Result<(), E> {
         if step.is_some_and(|step| step != Step::Forward) {
-            return next(match self.recall(packet) {
-                Recall::Late => Ruled::Late,
-                _ => Ruled::Duplicate,
-            });
+            return match self.recall(packet) {
+                Recall::Late => next(Ruled::Late),
+                Recall::Repeat => next(Ruled::Duplicate),
+                Recall::Different | Recall::Forgotten => {
+                    next(Ruled::Doubt).and_then(|()| next(Ruled::Duplicate))
+                }
+            };
         }
         let slot = *self.slots.entry(key(packet)).or_insert(self.accounts.len());
         let clock = self
@@ -365,7 +417,7 @@ impl Ledger {
         }
         let (place, facts) = (self.accounts[slot].place, &packet.facts);
         clock.span = (clock.span.0.min(place.begin), clock.span.1.max(place.end));
-        if self.options.is_timed && !has_wide_time(&facts.envelope) {
+        if self.options.is_timed {
             match clock.pace.as_mut().filter(|_| unseen.is_none()) {
                 Some(pace) => pace.see(place.end, facts.arrival),
                 None => {
@@ -400,6 +452,18 @@ fn key(packet: &Packet) -> StreamKey {
 fn is_first(packet: &Packet) -> bool {
     let count = packet.facts.envelope.packet_seq_num;
     count.is_some_and(|count| count.raw == 0)
+}
+
+fn wide_end(packet: &Packet) -> Option<u64> {
+    let end = packet.facts.envelope.timestamp_end;
+    end.filter(|it| it.bits == 64).map(|it| it.raw)
+}
+
+/// Whether a packet without a count shows no more `cycles` than the silence before it lasted.
+fn has_just_booted(packet: &Packet, pace: &Pace, cycles: u64) -> bool {
+    packet.facts.envelope.packet_seq_num.is_none()
+        && cycles_ns(cycles, pace.frequency_hz)
+            <= packet.facts.arrival - pace.arrival + TOLERANCE_NS
 }
 
 /// Without a count or a 64-bit time, any packet seems to go forward.

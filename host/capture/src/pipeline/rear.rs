@@ -2,6 +2,7 @@
 
 use std::sync::Arc;
 
+use hwtrace_analysis::Flaw;
 use hwtrace_query::QueryError;
 
 use super::shared::Shared;
@@ -199,6 +200,10 @@ impl Rear {
             Ruled::Kept(entry) => timeline.enter(&layout, entry, &mut |it| sink.take(it, shared)),
             Ruled::Duplicate => {
                 sink.account.totals.packets_duplicate += 1;
+                Ok(())
+            }
+            Ruled::Doubt => {
+                sink.account.flaws.extend([Flaw::DoubtfulRepeat]);
                 Ok(())
             }
             Ruled::Late => {

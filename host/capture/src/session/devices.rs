@@ -23,9 +23,6 @@ use crate::sync::Sync;
 use crate::tap::{self, Copier};
 use crate::trouble::Trouble;
 
-/// The most senders that one port has pipelines for.
-const SENDERS: usize = 32;
-
 /// A finished capture.
 #[derive(Clone, Debug)]
 pub struct Outcome {
@@ -268,8 +265,8 @@ impl Session {
                 self.pipelines[index].1.change_sender(&mut self.shared)?;
                 return Ok(Some(index));
             }
-            Route::New(number @ ..=SENDERS) => number,
-            Route::New(_) => {
+            Route::New(number) => number,
+            Route::Nowhere => {
                 let overrun = Input::Notice(Notice::Overrun { count: 1 });
                 return self.pipelines[link]
                     .1

@@ -12,7 +12,10 @@ use crate::store::{Disk, StoreError};
 /// At most so much is kept of a link that has given no packet.
 const UNREAD_BYTES: u64 = 1 << 30;
 
-/// A sender that has been silent for so long may be the one that now uses another port.
+/// The most senders that one port has pipelines for.
+const SENDERS: usize = 32;
+
+/// Past that, one that has been silent for so long makes way for another port of its address.
 const GONE_NS: i64 = 2 * SECOND;
 
 struct Sender {
@@ -28,6 +31,8 @@ pub enum Route {
     Takeover(usize),
     /// None yet. It is from the link's sender of this number, counted from 1.
     New(usize),
+    /// There are too many.
+    Nowhere,
 }
 
 pub struct Inlet {
@@ -119,17 +124,17 @@ impl Inlet {
             known.heard = now;
             return Route::To(known.pipeline);
         }
-        let has_moved = |it: &Sender| it.address.ip() == address.ip() && now - it.heard >= GONE_NS;
-        match self
-            .senders
-            .iter_mut()
-            .find(|it| is_idle(it.pipeline) || has_moved(it))
-        {
+        let (count, is_full) = (self.senders.len(), self.senders.len() == SENDERS);
+        let is_gone = |it: &Sender| it.address.ip() == address.ip() && now - it.heard >= GONE_NS;
+        let senders = self.senders.iter_mut();
+        let spare = senders.filter(|it| is_idle(it.pipeline) || is_full && is_gone(it));
+        match spare.min_by_key(|it| (!is_idle(it.pipeline), it.heard)) {
             Some(former) => {
                 (former.address, former.heard) = (address, now);
                 Route::Takeover(former.pipeline)
             }
-            None => Route::New(self.senders.len() + 1),
+            None if is_full => Route::Nowhere,
+            None => Route::New(count + 1),
         }
     }
 

@@ -178,14 +178,14 @@ impl Series {
     /// Writes the entry's packet, with its content up to bit `content_end`, at `place`.
     #[inline]
     fn write(&mut self, entry: &Entry, mut place: Place, content_end: u64) {
-        let (packet, is_joined) = (entry.packet, self.is_joined());
-        let format = &self.run.layout.format;
+        let (packet, format) = (entry.packet, &self.run.layout.format);
         let stored = &format.envelopes[entry.stream_index()];
         let stream = self.streams[entry.slot]
             .as_mut()
             .expect("its file is begun");
         place.discarded -= stream.earlier_discards;
-        if stream.begins.1 == Some(place.begin) && is_joined {
+        // As it merges pieces, Babeltrace 2 swaps any two packets that begin at the same time.
+        if stream.begins.1 == Some(place.begin) && self.piece.name.part.is_some() {
             place.begin += u64::from(can_begin_later(entry, place));
         }
         (stream.begins.1, stream.end) = (Some(place.begin), place.end);
@@ -274,8 +274,7 @@ impl Series {
         Ok(text)
     }
 
-    /// Babeltrace 2 joins a stream's files across pieces if it has an instance id. In doing so it
-    /// swaps any two packets that begin at the same time.
+    /// Babeltrace 2 joins a stream's files across pieces if it has an instance id.
     #[inline]
     fn is_joined(&self) -> bool {
         self.piece.name.part.is_some() && self.run.layout.format.has_instance_id

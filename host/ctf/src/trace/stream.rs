@@ -146,7 +146,7 @@ impl StreamKey {
 /// same UUID, and two runs taken for one would have their events dropped as repeats.
 fn continues(before: &StreamFile, file: &StreamFile) -> bool {
     let first = &file.first;
-    let Some(begin) = file.time_of(first.timestamp_begin) else {
+    let Some(begin) = opening(file) else {
         return false;
     };
     let (last, has_id) = (before.last(), first.instance_id.is_some());
@@ -158,14 +158,13 @@ fn continues(before: &StreamFile, file: &StreamFile) -> bool {
     };
     let may_wrap = has_id && first.packet_seq_num.is_some_and(|count| count.bits < 64);
     let last_begin = before.time_of(last.timestamp_begin);
-    let is_empty = first.content_bits == Some(first.events_offset);
     // A piece that stock readers take alone counts its discards from 0.
     let is_anew = !has_id && discarded(first) == Some(0);
     let is_next = match sequence(first).cmp(&sequence(last)) {
         Ordering::Greater => last_begin <= Some(begin),
         Ordering::Less if !may_wrap => false,
         // Where a loss follows, a piece opens with an empty packet that repeats the counts.
-        Ordering::Equal if is_empty && (is_anew || discarded(last) == discarded(first)) => {
+        Ordering::Equal if is_empty(first) && (is_anew || discarded(last) == discarded(first)) => {
             last_begin <= Some(begin)
         }
         _ => {
@@ -179,17 +178,27 @@ fn continues(before: &StreamFile, file: &StreamFile) -> bool {
     is_next || has_id && seek::packet_before(before, begin.saturating_add(1)) == Some(*first)
 }
 
+/// When a file begins. The empty packet that opens a piece may reach a cycle back into the one before.
+fn opening(file: &StreamFile) -> Option<i64> {
+    let first = &file.first;
+    let cycles = (first.timestamp_end.zip(first.timestamp_begin))
+        .map(|(end, begin)| end.raw.wrapping_sub(begin.raw));
+    file.time_of(match cycles {
+        Some(1) if is_empty(first) => first.timestamp_end,
+        _ => first.timestamp_begin,
+    })
+}
+
+fn is_empty(envelope: &Envelope) -> bool {
+    envelope.content_bits == Some(envelope.events_offset)
+}
+
 fn sequence(envelope: &Envelope) -> Option<u64> {
     envelope.packet_seq_num.map(|count| count.raw)
 }
 
 pub(super) fn group(mut files: Vec<Arc<StreamFile>>) -> Vec<Stream> {
-    files.sort_by_key(|file| {
-        (
-            file.time_of(file.first.timestamp_begin),
-            sequence(&file.first),
-        )
-    });
+    files.sort_by_key(|file| (opening(file), sequence(&file.first)));
     let (mut groups, mut latest) = (Vec::<Vec<Arc<StreamFile>>>::new(), HashMap::new());
     for file in files {
         let index = latest.entry(StreamKey::of(&file)).or_insert(groups.len());
