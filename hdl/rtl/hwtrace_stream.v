@@ -136,8 +136,9 @@ module hwtrace_stream #(
     reg                   kept;
     reg  [DEPTH_LOG2-1:0] open_rows;
     wire [DEPTH_LOG2-1:0] open_rows_next = open_rows + {{DEPTH_LOG2-1{1'b0}}, kept};
-    localparam [31:0] ROWS = FULL_ROWS;
-    wire rows_full = BEATS_LOG2 == 0 && open_rows >= ROWS[DEPTH_LOG2-1:0];
+    wire                  rows_full;
+
+    hwtrace_at_least #(.BITS(DEPTH_LOG2), .LEAST(FULL_ROWS)) enough_rows (.number(open_rows), .holds(rows_full));
 
     always @(posedge clk) begin
         kept      <= keep && !rst;
@@ -153,7 +154,7 @@ module hwtrace_stream #(
         .near_tick(near_tick), .age_tick(age_tick),
         .store_full(store_full), .store_half_full(store_half_full), .marks_empty(marks_empty),
         .marks_half_full(marks_half_full), .marks_scarce(marks_scarce),
-        .packet_full(bytes_full || rows_full),
+        .packet_full(bytes_full || (BEATS_LOG2 == 0 && rows_full)),
         .offered(|heard), .admitted(any_admitted), .spoiled(spoiled),
         .keep(keep), .distant(distant), .accepting(has_room), .resumed(resumed),
         .close(close), .gap_opens(gap_opens), .empty(empty), .restart(restart),

@@ -118,7 +118,8 @@ module hwtrace_tally #(
     wire [BITS-1:0]           open_units_next = open_units + added[BITS-1:0];
     wire                      unused_added    = |added;
 
-    assign packet_full  = open_units >= FULL[BITS-1:0];
+    hwtrace_at_least #(.BITS(BITS), .LEAST(FULL)) enough_units (.number(open_units), .holds(packet_full));
+
     assign measured     = closed[3];
     assign beats        = ({{32-BITS{1'b0}}, packet_units} - AROUND) / BEAT;
     assign content_size = {{32-BITS-UNIT_LOG2{1'b0}}, content_bits};

@@ -49,9 +49,10 @@ impl<'a> Plan<'a> {
     }
 
     /// The width of the count of events that a stream's crossing lost between two of its rows.
+    /// `hwtrace_tally` takes at most 10 bits.
     pub fn lost_bits(stream: &Stream) -> u32 {
         let places = stream.places().count().next_power_of_two();
-        stream.clock.map_or(1, |_| (places.ilog2() + 5).min(10))
+        stream.clock.map_or(1, |_| (places.ilog2() + 6).min(10))
     }
 
     /// About how many events a history holds: half of what the store does, if all are the largest.

@@ -47,7 +47,7 @@ const SHAPES_18K: &[(u64, u64)] = &[
 ];
 const ECP5: Family = Family {
     shapes: SHAPES_18K,
-    worth_bits: [2048, 2048],
+    worth_bits: [1450, 2048],
 };
 const XILINX7: Family = Family {
     shapes: SHAPES_18K,

@@ -8,6 +8,8 @@ pub const CLOSING_CYCLES: u64 = 21;
 pub const MAX_FULL_BYTES: u64 = 4096;
 /// The shortest period that `hwtrace_control` lets the host set.
 const MIN_SET_PERIOD_CYCLES: u64 = 32;
+/// A stream's own clock may be so many times as fast as described, and still only lose events.
+const MAX_CLOCK_ERROR: u64 = 16;
 /// What a long header has more than a short one.
 pub const PREFIX_BYTES: u64 = 2;
 const TRAILER_BYTES: u64 = 4;
@@ -105,16 +107,16 @@ impl Wire {
         let lanes = u64::from(stream.lanes());
         // A crossing can bring two rows closer together than they were made.
         let cycles = (CLOSING_CYCLES + 2 * u64::from(stream.clock.is_some())) * lanes;
+        let haste = stream.clock.map_or(1, |_| MAX_CLOCK_ERROR);
+        let samples = |period| (haste * cycles).div_ceil(period).min(cycles);
         let times = |event: &Event| match event.cadence {
             // Three changes of the trigger's state, and an answer to a command.
             _ if stream.is_status => 4,
             // Setting a period brings a sample of its own.
             Cadence::Sample { period } if description.control => {
-                cycles.div_ceil(period.min(MIN_SET_PERIOD_CYCLES)) + lanes
+                samples(period).max(cycles.div_ceil(MIN_SET_PERIOD_CYCLES)) + lanes
             }
-            Cadence::Sample { period } | Cadence::Spaced { cycles: period } => {
-                cycles.div_ceil(period)
-            }
+            Cadence::Sample { period } | Cadence::Spaced { cycles: period } => samples(period),
             _ => CLOSING_CYCLES * lanes,
         };
         let events = stream

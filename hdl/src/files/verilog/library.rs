@@ -15,6 +15,7 @@ macro_rules! modules {
 const MODULES: &[(&str, &str)] = modules![
     "hwtrace_announcer",
     "hwtrace_arbiter",
+    "hwtrace_at_least",
     "hwtrace_control",
     "hwtrace_counter",
     "hwtrace_crc",

@@ -53,6 +53,7 @@ pub fn written_to_file(name: &str, announcement: &Announcement) -> String {
     input wire        running,
     input wire [31:0] file
 );
+`ifndef SYNTHESIS
     reg [31:0] words [0:{last}];
 
     initial begin
@@ -62,6 +63,7 @@ pub fn written_to_file(name: &str, announcement: &Announcement) -> String {
         integer i;
         for (i = 0; i <= {last}; i = i + 1) $fwrite(file, \"%u\", words[i]);
     end
+`endif
 ",
         last = announcement.words() - 1,
     );

@@ -38,7 +38,7 @@ fn every_path_between_clocks_has_the_shorter_period_and_no_other_has_a_limit() {
     fs::write(dir.join("gates.v"), gates + USER).unwrap();
     fs::write(dir.join("cells.lib"), include_str!("cells.lib")).unwrap();
     fs::write(dir.join("paths.tcl"), include_str!("paths.tcl")).unwrap();
-    let limits = "clk clk 100.000\nclk ft_clk 16.666\nclk s0_clk 8.000\n\
+    let limits = "clk clk 100.000\nclk ft_clk 16.666\nclk s0_clk 8.000\nclk s1_clk 20.000\n\
                   ft_clk clk 16.666\nft_clk ft_clk 100.000\n\
                   s0_clk clk 8.000\ns0_clk s0_clk 100.000\n\
                   s1_clk clk 20.000\ns1_clk s1_clk 100.000\n";

@@ -19,7 +19,8 @@ fn synthesize(dir: &Path) {
     // The bench sets the parameters, and `skip` names two registers. Synthesis leaves neither.
     let stubs = "parameter CYCLE_AT_RESET = 0, SEQUENCE_AT_RESET = 0;
                  parameter DISCARDED_AT_RESET = 0, TOTAL_AT_RESET = 0;
-                 if (1) begin : timebase reg stamp; if (1) begin : windows reg ring; end end
+                 if (1) begin : timebase
+                     localparam ID_BITS = 4; reg count; if (1) begin : windows reg ring; end end
                  endmodule";
     let netlist = netlist.unwrap().replace("endmodule", stubs);
     let cells = cells.unwrap().replace("`timescale", "//");
