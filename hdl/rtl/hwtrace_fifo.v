@@ -8,7 +8,7 @@
 module hwtrace_fifo #(
     // Bits in a row.
     parameter WIDTH = 32,
-    // The RAM has 2^DEPTH_LOG2 rows; at least 2.
+    // The RAM has 2^DEPTH_LOG2 rows; at least 3.
     parameter DEPTH_LOG2 = 9,
     // Whether `hold` and `skipped` are heard.
     parameter SKIPS = 0
@@ -46,8 +46,12 @@ module hwtrace_fifo #(
     assign full      = level[DEPTH_LOG2];
     assign half_full = |level[DEPTH_LOG2 -: 2];
 
+    wire lacks_eight;
+
+    hwtrace_at_least #(.BITS(DEPTH_LOG2 + 1), .LEAST((1 << DEPTH_LOG2) - 8)) brim (.number(level), .holds(lacks_eight));
+
     always @(posedge clk) begin
-        nearly_full <= !rst && (level >> 3) >= (1 << DEPTH_LOG2 >> 3) - 1;
+        nearly_full <= !rst && lacks_eight;
         empty       <= level == 0;
     end
 

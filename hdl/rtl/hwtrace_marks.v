@@ -82,8 +82,8 @@ module hwtrace_marks #(
             if (settle) {closing, restarting} <= {close, restart};
             if (closing && step == 4'd11) open_mark <= open_mark + 1'b1;
             if (retire) oldest <= oldest + 1'b1;
+            if (retire != closed) level <= level + {{DEPTH_LOG2-1{retire}}, 1'b1};
             closed <= close;
-            level  <= level + {DEPTH_LOG2{retire}} + {{DEPTH_LOG2-1{1'b0}}, closed};
             empty  <= level == 0;
         end
     end

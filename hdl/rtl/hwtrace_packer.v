@@ -33,7 +33,7 @@ module hwtrace_packer #(
     // First stage: where the piece goes. A packet's first piece goes after a full beat.
     reg  [LANE_BITS-1:0] used;  // the last lane that is in use
     wire [LANE_BITS-1:0] after = used | {LANE_BITS{in_first || !in_valid}};
-    wire [LANE_BITS:0]   end_lane = {1'b0, after} + {1'b0, in_last_lane} + 1'b1;
+    wire [LANE_BITS:0]   end_lane = {1'b0, after} - {1'b1, ~in_last_lane};  // their sum and 1, in one adder
 
     reg [BEAT_BITS-1:0] data_1;
     reg [LANE_BITS-1:0] after_1;

@@ -59,21 +59,23 @@ module hwtrace_picker #(
     reg [CARRIED_BITS-1:0] carried;
 
     wire               advance = !out_valid || out_ready;
-    wire               rides   = SLOTS != 0 && !crowded && |(chosen & RIDERS);
+    wire               rides   = SLOTS != 0 && !crowded && !(|(chosen & ~RIDERS));
     wire [SOURCES-1:0] due     = more ? rest : in_fired;
 
     assign in_ready = advance && !more;
 
-    // Whether a lower source is due. Groups of four keep the logic shallow.
+    // Whether a lower source is due, and whether two are. Groups of four keep the logic shallow.
     reg [SOURCES-1:0] later;
-    reg               in_group, before_group;
+    reg               in_group, before_group, two_in_group, two_groups;
     integer i;
     always @* begin
-        {in_group, before_group} = 2'd0;
+        {in_group, before_group, two_in_group, two_groups} = 4'd0;
         for (i = 0; i < SOURCES; i = i + 1) begin
             if (i % 4 == 0) {before_group, in_group} = {before_group || in_group, 1'b0};
-            later[i] = before_group || in_group;
-            in_group = in_group || due[i];
+            later[i]     = before_group || in_group;
+            two_in_group = two_in_group || (in_group && due[i]);
+            in_group     = in_group || due[i];
+            if (i % 4 == 3 || i == SOURCES - 1) two_groups = two_groups || (before_group && in_group);
         end
     end
 
@@ -86,7 +88,7 @@ module hwtrace_picker #(
         end
         taken <= out_valid && out_ready && !rides && !rst ? chosen : 0;
         if (rst) {out_valid, more} <= 2'd0;
-        else if (advance) {out_valid, more} <= {more || in_valid, (more || in_valid) && |(due & later)};
+        else if (advance) {out_valid, more} <= {more || in_valid, (more || in_valid) && (two_in_group || two_groups)};
     end
 
     wire [PAYLOADS_WIDTH-1:0]      payloads;
@@ -122,14 +124,19 @@ module hwtrace_picker #(
     endgenerate
     wire unused_without_fields = |payloads;
 
+    // Sources of one length then need no logic for it.
+    wire [LENGTH_BITS-1:0] first_length = each_length[LENGTH_BITS-1:0];
+    reg  [LENGTH_BITS-1:0] other_bits;
+
     integer k;
     always @* begin
-        {out_id, out_length, out_payload} = 0;
+        {out_id, other_bits, out_payload} = 0;
         for (k = 0; k < SOURCES; k = k + 1) begin
             out_id      = out_id      | each_id[ID_BITS*k +: ID_BITS] & {ID_BITS{chosen[k]}};
-            out_length  = out_length  | each_length[LENGTH_BITS*k +: LENGTH_BITS] & {LENGTH_BITS{chosen[k]}};
+            other_bits  = other_bits  | (each_length[LENGTH_BITS*k +: LENGTH_BITS] ^ first_length) & {LENGTH_BITS{chosen[k]}};
             out_payload = out_payload | each_payload[WIDEST_BITS*k +: WIDEST_BITS] & {WIDEST_BITS{chosen[k]}};
         end
+        out_length = first_length ^ other_bits;
         if (rides) out_payload = slot;
     end
 endmodule
