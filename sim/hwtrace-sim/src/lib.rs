@@ -26,6 +26,7 @@ mod truth;
 pub use at_reset::AtReset;
 pub use bench::Bench;
 pub use link::{Host, Stalls};
+pub use packets::{Packets, Sent};
 pub use pty::Pty;
 pub use scenario::Scenario;
 pub use truth::Record;

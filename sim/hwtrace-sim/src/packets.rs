@@ -16,7 +16,9 @@ const HEAD_BYTES: usize = 48;
 
 /// A data packet that has been sent whole.
 pub struct Sent {
+    /// Its stream.
     pub stream_id: usize,
+    /// Its `timestamp_end`.
     pub end_cycle: u64,
 }
 

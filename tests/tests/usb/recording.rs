@@ -4,7 +4,7 @@ use std::ops::Range;
 use std::process::Output;
 
 use hwtrace_sim::designs::FIFO_SYNC;
-use hwtrace_sim::{Bench, Record, Scenario, Stalls};
+use hwtrace_sim::{Bench, Packets, Record, Scenario, Stalls};
 use hwtrace_tests::session::Session;
 use hwtrace_tests::usb_rig::{Guest, Process};
 
@@ -15,7 +15,7 @@ pub struct Recording {
 }
 
 impl Recording {
-    /// Some 200 kB from the pins of a synchronous FIFO, with no event dropped.
+    /// Hundreds of packets from the pins of a synchronous FIFO, with no event dropped.
     pub fn of_fifo() -> Self {
         let mut bench = Bench::new(&FIFO_SYNC, Stalls::NEVER, 1).unwrap();
         bench.reset().unwrap();
@@ -26,7 +26,7 @@ impl Recording {
     /// The DMA example's UART.
     pub fn of_uart() -> Self {
         let mut bench = Scenario::default().start().unwrap();
-        bench.run(1_500_000).unwrap();
+        bench.run(2_500_000).unwrap();
         bench.model().pin("halt").set(true);
         bench.run(1).unwrap();
         Self::drain(bench)
@@ -40,14 +40,14 @@ impl Recording {
         }
     }
 
-    /// Where each data packet lies, by the wire format's magic number and `packet_size`.
+    /// Where each data packet lies.
     pub fn packets(&self) -> Vec<Range<usize>> {
-        let word = |place: usize| u32::from_le_bytes(*self.bytes[place..].first_chunk().unwrap());
-        let (mut packets, mut start) = (Vec::new(), 0);
-        while start < self.bytes.len() {
-            let end = start + word(start + 28) as usize / 8;
-            packets.extend((word(start) == 0xC1FC_1FC1).then_some(start..end));
-            start = end;
+        let (mut follower, mut packets, mut start) = (Packets::default(), Vec::new(), 0);
+        for (end, &byte) in (1..).zip(&self.bytes) {
+            packets.extend(follower.push(byte).unwrap().map(|_| start..end));
+            if follower.at_boundary() {
+                start = end;
+            }
         }
         packets
     }
