@@ -122,9 +122,11 @@ module hwtrace_packetizer #(
 
     wire [15:0] sequence_slice;
     wire        is_passing = (deciding && !is_due) || passing;
+    // In bytes, the envelope is on offer by then. That keeps a gate off the ring's many enables.
+    wire        has_counted = counting && (IN_BYTES != 0 ? out_ready : advance);
 
     hwtrace_ring #(.SLICES(2 * STREAMS), .AT_RESET({STREAMS{FIRST_SEQUENCE}})) sequence_counts (
-        .clk(clk), .rst(rst), .turn(advance && (counting || (STREAMS > 1 && is_passing))),
+        .clk(clk), .rst(rst), .turn(has_counted || (STREAMS > 1 && is_passing && advance)),
         .top(!counting || part[0]), .addend({15'd0, counting && !part[0]}), .slice(sequence_slice)
     );
 
