@@ -29,7 +29,7 @@ module accounted #(parameter SLOTS = 0, LOST_BITS = 1) (
         .SOURCES(3), .PAYLOAD_BITS({3{16'd1}}), .PAYLOADS_WIDTH(3), .WIDEST_BITS(1), .LOST_BITS(LOST_BITS),
         .SLOTS(SLOTS), .RIDERS(SLOTS ? 3'b011 : 0), .ROWS_LOG2(6), .DISCARDED_AT_RESET(AT_RESET)
     ) dut (
-        .payloads(3'd0), .armed(1'b0), .draining(1'b0), .drained(), .accepting(), .resumed(),
+        .payloads(3'd0), .armed(1'b0), .draining(1'b0), .drained(), .accepting(), .roomy(), .resumed(),
         .has_mark(), .mark_read(1'b0), .mark_index(4'd0), .mark_slice(), .mark_retire(1'b0),
         .events_valid(), .events_ready(1'b0), .events_data(), .*
     );

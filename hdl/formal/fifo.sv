@@ -6,7 +6,7 @@ module fifo_proof (
     input wire [1:0] in_data,
     input wire [2:0] skipped
 );
-    wire       full, nearly_full, half_full, empty, out_valid;
+    wire       full, nearly_full, mostly_full, half_full, empty, out_valid;
     wire [3:0] level;
     wire [1:0] out_data;
 

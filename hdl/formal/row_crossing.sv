@@ -8,7 +8,7 @@ module row_crossing_proof (
     wire       fired, payloads;
     wire [1:0] lost;
 
-    hwtrace_row_crossing #(.SOURCES(1), .PAYLOADS_WIDTH(1), .LANES(1), .LOST_BITS(2)) dut (.*);
+    hwtrace_row_crossing #(.SOURCES(1), .PAYLOADS_WIDTH(1), .LANES(1), .LOST_BITS(2)) dut (.far_dropped(2'd0), .*);
 
     (* hierconn *) wire [3:0] \dut.beats [0:15];
     (* hierconn *) wire [3:0] \dut.written_gray , \dut.there.unsettled , \dut.there.settled ;

@@ -19,6 +19,7 @@ module hwtrace_fifo #(
     input  wire [WIDTH-1:0] in_data,
     output wire             full,
     output reg              nearly_full,  // at least six more rows fit, once this has risen
+    output wire             mostly_full,  // three quarters
     output wire             half_full,
     output reg              empty,        // but for the output; one cycle late
     output reg  [DEPTH_LOG2:0] level,     // still counts a row fetched in the last cycle
@@ -43,8 +44,9 @@ module hwtrace_fifo #(
     wire [DEPTH_LOG2-1:0] passed  = SKIPS != 0 ? skipped : 0;
     wire [DEPTH_LOG2:0]   leaving = held ? -{1'b0, passed} : {DEPTH_LOG2+1{fetched}};
 
-    assign full      = level[DEPTH_LOG2];
-    assign half_full = |level[DEPTH_LOG2 -: 2];
+    assign full        = level[DEPTH_LOG2];
+    assign mostly_full = full || &level[DEPTH_LOG2-1 -: 2];
+    assign half_full   = |level[DEPTH_LOG2 -: 2];
 
     wire lacks_eight;
 

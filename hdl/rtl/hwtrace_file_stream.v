@@ -13,6 +13,7 @@ module hwtrace_file_stream #(
     parameter SOURCES = 1,
     parameter [16*SOURCES-1:0] PAYLOAD_BITS = 32,
     parameter PAYLOADS_WIDTH = 32,
+    parameter LOST_BITS = 1,
     parameter [31:0] SEQUENCE_AT_RESET = 0,
     parameter [63:0] DISCARDED_AT_RESET = 0,
     // How many rows it keeps while the trigger is armed, or 0 if it does not wait for that.
@@ -32,7 +33,8 @@ module hwtrace_file_stream #(
     input  wire                      draining,
 
     input  wire [SOURCES-1:0]        fired,
-    input  wire [PAYLOADS_WIDTH-1:0] payloads
+    input  wire [PAYLOADS_WIDTH-1:0] payloads,
+    input  wire [LOST_BITS-1:0]      lost
 );
 `ifndef SYNTHESIS
     // It is a program, whose variables may have the names of top-level ports.
@@ -47,7 +49,7 @@ module hwtrace_file_stream #(
     reg [31:0]  table_of [0:1023];
     reg [191:0] header;
     reg [31:0]  header_crc, crc, sequence_count;
-    reg [63:0]  idle_at;
+    reg [63:0]  idle_at, discarded;
     // Each source's payload: where it begins, and its width.
     integer     offsets [0:SOURCES-1], widths [0:SOURCES-1];
     integer     s, w, length, content_bits;
@@ -97,7 +99,7 @@ module hwtrace_file_stream #(
             words[6] = content_bits;
             words[7] = 32 * length + 32;
             {words[14], words[13], words[12], words[11], words[10], words[9], words[8]}
-                = {DISCARDED_AT_RESET, sequence_count, when, when};
+                = {discarded, sequence_count, when, when};
             // No argument is a constant: Verilator would put its bytes into the format, and stop at a zero.
             $fwrite(file, "%u%u%u%u%u%u%u%u", header, words[6], words[7], when, when, sequence_count,
                     words[13], words[14]);
@@ -130,8 +132,8 @@ module hwtrace_file_stream #(
 
     always @(posedge settled or negedge settled or negedge running)
         if (!running) begin
-            {sequence_count, rows, is_sending} = {SEQUENCE_AT_RESET, 65'd0};
-        end else if (fired != 0 || is_sending == waits || (is_sending && cycle >= idle_at)) begin
+            {discarded, sequence_count, rows, is_sending} = {DISCARDED_AT_RESET, SEQUENCE_AT_RESET, 65'd0};
+        end else if (fired != 0 || lost != 0 || is_sending == waits || (is_sending && cycle >= idle_at)) begin
             now = cycle + OWN_CLOCK;
             if (waits) begin
                 if (is_sending) write(now - 1, 0, 0);
@@ -142,13 +144,19 @@ module hwtrace_file_stream #(
             end else begin
                 for (row = rows > KEPT ? rows - KEPT : 0; row < rows; row = row + 1)
                     write(kept_cycle[row % KEPT], kept_fired[row % KEPT], kept_payloads[row % KEPT]);
+                if (lost != 0) begin
+                    // Empty packets place the loss in this cycle.
+                    write(now, 0, 0);
+                    discarded = discarded + lost;
+                    write(now, 0, 0);
+                end
                 write(now, fired, payloads);
                 rows = 0;
             end
             is_sending = !waits;
         end
 
-    initial {sequence_count, rows, is_sending} = {SEQUENCE_AT_RESET, 65'd0};
+    initial {discarded, sequence_count, rows, is_sending} = {DISCARDED_AT_RESET, SEQUENCE_AT_RESET, 65'd0};
     /* verilator lint_on SYNCASYNCNET */
     /* verilator lint_on WIDTH */
     /* verilator lint_on VARHIDDEN */

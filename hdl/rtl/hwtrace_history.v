@@ -31,7 +31,7 @@ module hwtrace_history #(
     reg  [2:0]            resting;  // lets `surplus` catch up with `skip`
     wire [DEPTH_LOG2-1:0] oldest;
     wire                  any_closed, many_closed;
-    wire [MARKS_LOG2+3:0] unused_levels;
+    wire [MARKS_LOG2+4:0] unused_levels;
 
     wire clear  = rst || !armed;
     wire forget = surplus && resting == 0 && !clear;
@@ -40,8 +40,8 @@ module hwtrace_history #(
 
     hwtrace_fifo #(.WIDTH(DEPTH_LOG2), .DEPTH_LOG2(MARKS_LOG2)) lengths (
         .clk(clk), .rst(clear), .push(close), .in_data(length),
-        .full(unused_levels[0]), .nearly_full(unused_levels[1]), .half_full(many_closed),
-        .empty(unused_levels[2]), .level(unused_levels[MARKS_LOG2+3:3]),
+        .full(unused_levels[0]), .nearly_full(unused_levels[1]), .mostly_full(unused_levels[2]),
+        .half_full(many_closed), .empty(unused_levels[3]), .level(unused_levels[MARKS_LOG2+4:4]),
         .out_valid(any_closed), .out_ready(skip), .out_data(oldest),
         .hold(1'b0), .skipped({MARKS_LOG2{1'b0}})
     );

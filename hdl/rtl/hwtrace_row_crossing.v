@@ -32,7 +32,8 @@ module hwtrace_row_crossing #(
 
     input  wire                            far_clk,
     input  wire [SOURCES-1:0]              far_fired,
-    input  wire [PAYLOADS_WIDTH-1:0]       far_payloads
+    input  wire [PAYLOADS_WIDTH-1:0]       far_payloads,
+    input  wire [LOST_BITS-1:0]            far_dropped  // events that their sources have lost
 );
     // Pointers count in Gray code. This is each one's successor, that of 0 lowest.
     localparam [63:0] NEXT = 64'hEAFD_9B80_574C_2631;
@@ -81,17 +82,17 @@ module hwtrace_row_crossing #(
             gathered_events = gathered_events + {{LOST_BITS-1{1'b0}}, gathered_fired[i]};
     end
 
-    wire [3:0] next_written_gray = NEXT[4*written_gray +: 4];
+    wire [3:0]           next_written_gray = NEXT[4*written_gray +: 4];
+    wire [LOST_BITS-1:0] dropped           = far_dropped & {LOST_BITS{clocked}};
+    wire                 is_due            = complete && (|gathered_fired || has_lost);
 
     always @(posedge far_clk) begin
         clocked             <= 1'b1;
         beats[written_gray] <= {far_lost, gathered_fired, gathered_payloads};
-        if (complete && (|gathered_fired || has_lost)) begin
-            if (next_written_gray == seen_read_gray)
-                {has_lost, far_lost} <= {1'b1, far_lost + gathered_events};
-            else
-                {has_lost, far_lost, written_gray} <= {{LOST_BITS+1{1'b0}}, next_written_gray};
-        end
+        if (is_due && next_written_gray != seen_read_gray)
+            {has_lost, far_lost, written_gray} <= {|dropped, dropped, next_written_gray};
+        else
+            {has_lost, far_lost} <= {has_lost || is_due || |dropped, far_lost + dropped + (gathered_events & {LOST_BITS{is_due}})};
     end
 
     reg                     valid;

@@ -26,6 +26,8 @@ module hwtrace_store #(
     parameter BEATS_LOG2 = 0,
     // Whether `hold` and `skipped` are heard.
     parameter SKIPS = 0,
+    // Whether a row has a register of its own after the RAM, whose output is slow in some FPGAs.
+    parameter STAGED = 0,
     // These two follow from the others.
     parameter CARRIED_BITS = SLOTS == 0 ? PAYLOADS_WIDTH : SLOTS * SLOT_BITS,
     parameter DEPTH_LOG2 = BEATS_LOG2 != 0 ? BEATS_LOG2 : ROWS_LOG2
@@ -45,6 +47,7 @@ module hwtrace_store #(
     input  wire                      sealed,   // the next row will begin a packet
 
     output wire                      full,
+    output wire                      mostly_full,
     output wire                      half_full,
     output wire                      empty,    // it may be three cycles late to fall
 
@@ -65,7 +68,7 @@ module hwtrace_store #(
     localparam [31:0] LONE_LENGTH = (16 + {16'd0, PAYLOAD_BITS[15:0]} - 1) / UNIT_BITS;
     localparam        LENGTH_BITS = $clog2(LONGEST + 2 * BEAT_BITS / UNIT_BITS);
 
-    wire                 rows_full, rows_half_full, rows_idle;
+    wire                 rows_full, rows_mostly_full, rows_half_full, rows_idle;
     wire                 piece_valid, piece_ready, piece_first;
     wire [BEAT_BITS-1:0] piece_data;
     wire [LANE_BITS-1:0] piece_last_lane;
@@ -78,7 +81,8 @@ module hwtrace_store #(
                                            first && BEAT_BITS != 8, crowded, carried};
             reg  [ROW_BITS-1:0]     late_row;
             reg                     late_push;
-            wire                    is_full, nearly_full, is_empty, valid, ready;
+            wire                    is_full, nearly_full, is_empty, has_next, takes_next, valid, ready;
+            wire [ROW_BITS-1:0]     next_row, this_row;
             wire [ROWS_LOG2:0]      rows;
             wire [SOURCES-1:0]      row_fired;
             wire [STAMP_BITS-1:0]   row_stamp;
@@ -92,11 +96,24 @@ module hwtrace_store #(
             hwtrace_fifo #(.WIDTH(ROW_BITS), .DEPTH_LOG2(ROWS_LOG2), .SKIPS(BEATS_LOG2 == 0 ? SKIPS : 0)) queue (
                 .clk(clk), .rst(rst),
                 .push(SLOTS != 0 ? late_push : push), .in_data(SLOTS != 0 ? late_row : row),
-                .full(is_full), .nearly_full(nearly_full), .half_full(rows_half_full),
-                .empty(is_empty), .level(rows), .out_valid(valid), .out_ready(ready),
-                .out_data({row_fired, row_stamp, row_far, row_first, row_crowded, row_carried}),
-                .hold(hold), .skipped(skipped_rows)
+                .full(is_full), .nearly_full(nearly_full), .mostly_full(rows_mostly_full), .half_full(rows_half_full),
+                .empty(is_empty), .level(rows), .out_valid(has_next), .out_ready(takes_next),
+                .out_data(next_row), .hold(hold), .skipped(skipped_rows)
             );
+            if (STAGED != 0) begin : staged
+                reg                is_there;
+                reg [ROW_BITS-1:0] staged_row;
+
+                assign {takes_next, valid, this_row} = {!is_there || ready, is_there, staged_row};
+
+                always @(posedge clk) begin
+                    if (takes_next) {is_there, staged_row} <= {has_next, next_row};
+                    if (rst) is_there <= 1'b0;
+                end
+            end else begin : direct
+                assign {takes_next, valid, this_row} = {ready, has_next, next_row};
+            end
+            assign {row_fired, row_stamp, row_far, row_first, row_crowded, row_carried} = this_row;
             assign rows_full = SLOTS != 0 ? nearly_full : is_full;
 
             if (BEATS_LOG2 == 0) begin : last
@@ -144,7 +161,7 @@ module hwtrace_store #(
                 .out_valid(piece_valid), .out_ready(piece_ready), .out_data(piece_data),
                 .out_last_lane(piece_last_lane), .out_first(piece_first)
             );
-            assign rows_idle = is_empty && !valid && !event_valid && !piece_valid;
+            assign rows_idle = is_empty && !has_next && !valid && !event_valid && !piece_valid;
         end else begin : without_rows
             wire [BEAT_BITS:0] payload = PAYLOAD_BITS != 0 ? {{BEAT_BITS+1-CARRIED_BITS{1'b0}}, carried} : 0;
             wire [31:0]        header  = {stamp, {ID_BITS{1'b0}}, distant};
@@ -158,7 +175,7 @@ module hwtrace_store #(
                 last_lane <= LONE_LENGTH[LANE_BITS-1:0] + {{LANE_BITS-1{1'b0}}, distant};
             end
             assign {piece_valid, piece_first, piece_data, piece_last_lane} = {valid, begins, data, last_lane};
-            assign {rows_full, rows_half_full, taken} = 0;
+            assign {rows_full, rows_mostly_full, rows_half_full, taken} = 0;
             assign rows_idle = !valid;
             wire unused_without_rows = |{fired, crowded, held, piece_ready, payload};
         end
@@ -185,11 +202,11 @@ module hwtrace_store #(
         end
 
         if (BEATS_LOG2 != 0) begin : with_beats
-            wire is_full, nearly_full, is_half_full, is_empty;
+            wire is_full, nearly_full, is_mostly_full, is_half_full, is_empty;
 
             hwtrace_fifo #(.WIDTH(BEAT_BITS), .DEPTH_LOG2(BEATS_LOG2), .SKIPS(SKIPS)) queue (
                 .clk(clk), .rst(rst), .push(beat_valid && beat_ready), .in_data(beat_data),
-                .full(is_full), .nearly_full(nearly_full), .half_full(is_half_full),
+                .full(is_full), .nearly_full(nearly_full), .mostly_full(is_mostly_full), .half_full(is_half_full),
                 .empty(is_empty), .level(level),
                 .out_valid(out_valid), .out_ready(out_ready), .out_data(out_data),
                 .hold(hold), .skipped(skipped)
@@ -197,6 +214,7 @@ module hwtrace_store #(
             // Without rows nothing can wait, so room is kept for what is on its way.
             assign beat_ready = ROWS_LOG2 == 0 || !is_full;
             assign full       = ROWS_LOG2 == 0 ? nearly_full : rows_full || is_full;
+            assign mostly_full = rows_mostly_full || (is_mostly_full && !hold);
             // A history keeps more than half, and makes room by itself.
             assign half_full  = rows_half_full || (is_half_full && !hold);
             assign empty      = rows_idle && packer_idle && is_empty && !out_valid;
@@ -208,7 +226,8 @@ module hwtrace_store #(
                 .in_valid(beat_valid), .in_ready(beat_ready), .in_data(beat_data), .in_last(1'b0),
                 .out_valid(out_valid), .out_ready(out_ready), .out_data(out_data), .out_last(unused_last)
             );
-            assign {full, half_full, empty} = {rows_full, rows_half_full, rows_idle && packer_idle};
+            assign {full, mostly_full, half_full} = {rows_full, rows_mostly_full, rows_half_full};
+            assign empty = rows_idle && packer_idle;
         end
     endgenerate
 endmodule

@@ -33,7 +33,8 @@ module hwtrace_stream #(
     parameter SLOT_BITS = 1,
     parameter [SOURCES-1:0] RIDERS = 0,
     parameter [SOURCES-1:0] ZEROED = 0,
-    // These two are hwtrace_store's.
+    // These three are hwtrace_store's.
+    parameter STAGED = 0,
     parameter ROWS_LOG2 = 9,
     parameter BEATS_LOG2 = 0,
     // The mark queue has 2^MARKS_LOG2 places; at least 3.
@@ -75,6 +76,7 @@ module hwtrace_stream #(
     input  wire [PAYLOADS_WIDTH-1:0] payloads,
     input  wire [LOST_BITS-1:0]      lost,       // events that did not get this far
     output wire [SOURCES-1:0]        accepting,  // what is fired now is kept
+    output reg                       roomy,      // so is what is fired soon, and a quarter of the room is free
     output wire                      resumed,    // this is the first cycle after a loss
 
     // With hwtrace_packetizer.
@@ -99,7 +101,7 @@ module hwtrace_stream #(
     wire       has_room, keep, distant, close, gap_opens, empty, restart;
     wire [3:0] close_phase;
     wire       store_full, store_half_full, store_empty, marks_empty, marks_half_full, marks_scarce;
-    wire       bytes_full, hold, skip;
+    wire       store_mostly_full, bytes_full, hold, skip;
 
     // Only while the trigger is fired do the ticks close the packets of a history.
     wire               muted   = HISTORY != 0 && draining;
@@ -131,6 +133,8 @@ module hwtrace_stream #(
     assign accepting = ~waiting & {SOURCES{has_room && !muted}};
     assign drained   = has_room && marks_empty && store_empty;
     assign has_mark  = !marks_empty && !hold;
+
+    always @(posedge clk) roomy <= !store_mostly_full && (!marks_half_full || hold);
 
     // Without a queue of beats, the store counts rows, and so must a packet.
     reg                   kept;
@@ -192,12 +196,12 @@ module hwtrace_stream #(
         .ID_BITS(ID_BITS), .BEAT_BITS(BEAT_BITS), .SOURCES(SOURCES), .IDS(IDS),
         .PAYLOAD_BITS(PAYLOAD_BITS), .PAYLOADS_WIDTH(PAYLOADS_WIDTH), .WIDEST_BITS(WIDEST_BITS),
         .SLOTS(SLOTS), .SLOT_BITS(SLOT_BITS), .RIDERS(RIDERS),
-        .ROWS_LOG2(ROWS_LOG2), .BEATS_LOG2(BEATS_LOG2), .SKIPS(HISTORY)
+        .ROWS_LOG2(ROWS_LOG2), .BEATS_LOG2(BEATS_LOG2), .SKIPS(HISTORY), .STAGED(STAGED)
     ) store (
         .clk(clk), .rst(rst),
         .push(keep), .fired(admitted), .stamp(stamp), .distant(distant), .first(close || empty),
         .crowded(crowded), .carried(carried), .held(held), .taken(taken), .sealed(empty),
-        .full(store_full), .half_full(store_half_full), .empty(store_empty),
+        .full(store_full), .mostly_full(store_mostly_full), .half_full(store_half_full), .empty(store_empty),
         .level(level), .hold(hold), .skipped(skipped),
         .out_valid(events_valid), .out_ready(events_ready), .out_data(events_data)
     );

@@ -13,7 +13,7 @@
 //! | `seal` | the checksum at the end of each generated [`File`] |
 //! | `metadata` | the trace's metadata, its UUID, and the packets that carry it |
 //! | `budget` | the [`Budget`]: what the link sustains, what the buffers absorb, and the area |
-//! | `files` | the Verilog and the constraints, and writing them without harm to other files |
+//! | `files` | the Verilog, the constraints and the firmware's headers, and writing them without harm to other files |
 //!
 //! Each module uses only those above it.
 
@@ -37,7 +37,7 @@ pub use seal::File;
 #[derive(Clone, Debug, PartialEq)]
 #[non_exhaustive]
 pub struct Generated {
-    /// The top module, the other Verilog files, any constraints, and `metadata`, in that order.
+    /// The top module, the other Verilog files, any constraints, the firmware's headers, and `metadata`, in that order.
     pub files: Vec<File>,
     /// The top module's ports.
     pub ports: Vec<Port>,

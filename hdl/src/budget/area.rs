@@ -42,6 +42,11 @@ pub(super) fn memories(plan: &Plan, announcement: Option<&Announcement>) -> Vec<
         for (part, memory) in store.memories(stream).into_iter().chain(crossing) {
             add(format!("{} {part}", stream.name), memory);
         }
+        for cell in stream.sources.iter().flat_map(|source| &source.cells) {
+            for &(rows, bits) in &cell.memories {
+                add(cell.name.clone(), Memory::of(rows, bits));
+            }
+        }
     }
     if plan.description.link == Link::Ft245Sync {
         add("link crossing".into(), Memory::ram(CROSSING_ROWS_LOG2, 8));
@@ -110,7 +115,10 @@ fn stream_luts(plan: &Plan, stream: &Stream, store: &Store) -> f64 {
             .zip(&slots.riders)
             .filter(|(_, rides)| **rides);
         let bits: u32 = events.map(|(event, _)| event.payload_bits()).sum();
-        100.0 + 8.0 * places + 0.6 * f64::from(bits * stream.lanes() * slots.count + slots.bits)
+        let filled = f64::from(slots.used_bits) / f64::from(slots.bits);
+        100.0
+            + 8.0 * places
+            + 0.6 * (f64::from(bits * stream.lanes()) * filled + f64::from(slots.bits))
     });
     let packer = if beat_bits > 8.0 {
         4.5 * beat_bits

@@ -1,6 +1,7 @@
 //! Events and their fields.
 
 use hwtrace_ctf::Base;
+use hwtrace_query::Lookup;
 
 /// One kind of event in the trace.
 #[derive(Clone, Debug, PartialEq, Eq)]
@@ -76,6 +77,8 @@ pub struct Field {
     pub form: Form,
     pub signed: bool,
     pub base: Base,
+    /// What it is the address of in an ELF file, if anything.
+    pub lookup: Option<Lookup>,
     /// The values that have names, the lowest first.
     pub labels: Vec<(i128, String)>,
 }
@@ -101,7 +104,26 @@ impl Field {
             form: Form::Integer,
             signed: false,
             base: Base::Decimal,
+            lookup: None,
             labels: Vec::new(),
+        }
+    }
+
+    pub fn hexadecimal(name: &str, bits: u32) -> Self {
+        Self {
+            base: Base::Hexadecimal,
+            ..Self::unsigned(name, bits)
+        }
+    }
+
+    /// The narrowest field that holds a value for each label. An empty label leaves its value out.
+    pub fn labelled<'a>(name: &str, labels: impl IntoIterator<Item = &'a str>) -> Self {
+        let mut labels = Vec::from_iter((0..).zip(labels.into_iter().map(str::to_owned)));
+        let bits = labels.len().next_power_of_two().ilog2().max(1);
+        labels.retain(|(_, label)| !label.is_empty());
+        Self {
+            labels,
+            ..Self::unsigned(name, bits)
         }
     }
 

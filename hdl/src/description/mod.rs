@@ -5,6 +5,7 @@
 mod emitter;
 mod event;
 mod link;
+mod mailbox;
 pub(crate) mod ports;
 mod source;
 mod stream;
@@ -14,7 +15,8 @@ pub use emitter::Description;
 pub(crate) use event::{Cadence, Event, Field, Form};
 pub use link::Link;
 pub(crate) use link::PacketSize;
+pub(crate) use mailbox::{Log, Mailbox};
 pub use source::Port;
-pub(crate) use source::{Cell, Net, Source};
+pub(crate) use source::{Cell, Clocking, Net, Source};
 pub(crate) use stream::{OwnClock, Stream};
 pub(crate) use trigger::{Comparison, Condition, Logic, Trigger};

@@ -3,10 +3,12 @@
 
 use std::fmt::Display;
 
+use hwtrace_ctf::EnvValue;
 use hwtrace_query::Kind;
 use serde::Serialize;
 
 use super::event::Event;
+use super::mailbox::Mailbox;
 
 /// Something that is watched, or one end of a span.
 #[derive(Clone, Debug, PartialEq, Eq)]
@@ -19,8 +21,17 @@ pub struct Source {
     pub ports: Vec<Port>,
     pub events: Vec<Event>,
     pub cells: Vec<Cell>,
-    /// More that a reader must know, each as `hwtrace_<key>_<name> = <value>` in the metadata.
-    pub facts: Vec<(&'static str, &'static str)>,
+    /// The nets between its cells, each with its width.
+    pub wires: Vec<(String, u32)>,
+    /// The spans that it has, beside any of its own name.
+    pub spans: Vec<String>,
+    /// More that a reader must know, each as `hwtrace_<key> = <value>` in the metadata.
+    pub facts: Vec<(String, EnvValue)>,
+    /// If it has many events of which only a few can come in one cycle: how many. Those that wait for
+    /// room do not count.
+    pub at_once: Option<u32>,
+    /// How firmware writes its events, if it does.
+    pub mailbox: Option<Mailbox>,
     /// What the budget says of it.
     pub note: Option<String>,
 }
@@ -34,7 +45,11 @@ impl Source {
             ports: Vec::new(),
             events,
             cells: Vec::new(),
+            wires: Vec::new(),
+            spans: Vec::new(),
             facts: Vec::new(),
+            at_once: None,
+            mailbox: None,
             note: None,
         }
     }
@@ -45,6 +60,42 @@ impl Source {
         let net = Net::Port(port.name.clone());
         self.ports.push(port);
         net
+    }
+
+    /// Adds an output, and returns its net.
+    pub fn output(&mut self, name: String, bits: u32) -> Net {
+        self.ports.push(Port::output(&name, bits));
+        Net::Output(name)
+    }
+
+    /// Adds a net between its cells.
+    pub fn wire(&mut self, name: impl Into<String>, bits: u32) -> Net {
+        self.wires.push((name.into(), bits));
+        Net::Wire {
+            index: self.wires.len() - 1,
+            low: 0,
+            bits,
+        }
+    }
+
+    /// Adds an event, and returns its number.
+    pub fn event(&mut self, event: Event) -> usize {
+        self.events.push(event);
+        self.events.len() - 1
+    }
+
+    /// Tells a reader something of `subject`, as `hwtrace_<key>_<subject>`.
+    pub fn declare(&mut self, key: &str, subject: &str, value: impl Into<EnvValue>) {
+        self.facts.push((format!("{key}_{subject}"), value.into()));
+    }
+
+    /// All of an event's payload.
+    pub fn payload(&self, event: usize) -> Net {
+        Net::Payload {
+            event,
+            low: 0,
+            bits: self.events[event].payload_bits(),
+        }
     }
 
     /// Whether one of its cells is connected to `net`.
@@ -88,16 +139,27 @@ impl Port {
     }
 }
 
-/// An instance of a library module, on the clock and the reset of its source.
+/// An instance of a library module.
 #[derive(Clone, Debug, PartialEq, Eq)]
 pub struct Cell {
     /// What follows `hwtrace_` in the module's name.
     pub module: &'static str,
     pub name: String,
+    pub clocking: Clocking,
     pub parameters: Vec<(&'static str, String)>,
     pub pins: Vec<(String, Net)>,
     /// About how many LUT4 it takes.
     pub luts: u32,
+    /// The rows and the width of each of its memories.
+    pub memories: Vec<(u32, u32)>,
+}
+
+/// Which of its source's clock and reset a cell has.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Clocking {
+    Both,
+    Clock,
+    Neither,
 }
 
 impl Cell {
@@ -105,10 +167,16 @@ impl Cell {
         Self {
             module,
             name,
+            clocking: Clocking::Both,
             parameters: Vec::new(),
             pins: Vec::new(),
             luts,
+            memories: Vec::new(),
         }
+    }
+
+    pub fn clocking(self, clocking: Clocking) -> Self {
+        Self { clocking, ..self }
     }
 
     pub fn parameter(mut self, name: &'static str, value: impl Display) -> Self {
@@ -120,6 +188,10 @@ impl Cell {
         self.pins.push((name.into(), net));
         self
     }
+
+    pub fn pins<'a>(self, pins: impl IntoIterator<Item = (&'a str, Net)>) -> Self {
+        (pins.into_iter()).fold(self, |cell, (name, net)| cell.pin(name, net))
+    }
 }
 
 /// What a cell's pin is connected to. Events are numbered within the source.
@@ -127,6 +199,14 @@ impl Cell {
 pub enum Net {
     /// One of the top module's inputs.
     Port(String),
+    /// One of its outputs.
+    Output(String),
+    /// Some bits of one of [`Source::wires`].
+    Wire { index: usize, low: u32, bits: u32 },
+    /// A number of so many bits.
+    Constant { value: u64, bits: u32 },
+    /// The opposite of one bit.
+    Not(Box<Net>),
     /// So many zeros.
     Zeros(u32),
     /// The first is lowest.
@@ -143,9 +223,32 @@ pub enum Net {
     Accepting,
     /// High when a reader may have missed an event.
     Restate,
+    /// High if the stream will keep the event, should it fire in the next cycle and not in this one.
+    /// An event that waits for this is never dropped, and leaves some room to the others.
+    Room(usize),
+    /// High for each event that the source itself has had to drop.
+    Lost,
 }
 
 impl Net {
+    pub const LOW: Self = Self::Zeros(1);
+    pub const HIGH: Self = Self::Constant { value: 1, bits: 1 };
+
+    /// Some bits of a wire or a payload.
+    pub fn part(&self, from: u32, bits: u32) -> Self {
+        match *self {
+            Self::Wire { index, low, .. } => {
+                let low = low + from;
+                Self::Wire { index, low, bits }
+            }
+            Self::Payload { event, low, .. } => {
+                let low = low + from;
+                Self::Payload { event, low, bits }
+            }
+            _ => unreachable!("{self:?} has no parts"),
+        }
+    }
+
     /// Leaves out the parts that have no bits.
     pub fn joined(parts: impl IntoIterator<Item = Self>) -> Self {
         Self::Joined(

@@ -1,7 +1,7 @@
 //! Sources that share a buffer and a count of drops.
 
 use super::event::Event;
-use super::source::Source;
+use super::source::{Net, Source};
 
 #[derive(Clone, Debug, PartialEq, Eq)]
 pub struct Stream {
@@ -28,6 +28,12 @@ impl Stream {
     /// Those that a table of the description stands for.
     pub fn declared_sources(&self) -> impl Iterator<Item = &Source> {
         self.sources.iter().filter(|source| !source.is_continuation)
+    }
+
+    /// How many of its sources can drop an event by themselves.
+    pub fn losers(&self) -> u32 {
+        let losers = self.sources.iter().filter(|it| it.hears(&Net::Lost));
+        losers.count() as u32
     }
 
     /// How many of its sources' cycles one row of its buffer holds.

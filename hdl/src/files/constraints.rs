@@ -43,6 +43,7 @@ fn paths_in(module: &str) -> &'static [(&'static str, Paths)] {
         "hwtrace_ft245_sync" | "hwtrace_ft245_sync_rx" => &[("crossing/", QUEUE)],
         "hwtrace_row_crossing" => &[("", ROWS)],
         "hwtrace_pulse_crossing" => &[("", PULSE)],
+        "hwtrace_permit" => &[("", &[("room", &["there/unsettled"])])],
         "hwtrace_period" => &[("", PERIOD), ("apart.crossing/", PULSE)],
         _ => unreachable!("the paths of {module} are not known"),
     }

@@ -6,6 +6,7 @@ use hwtrace_ctf::{
     self as ctf, ByteOrder, Choice, Clock, Encoding, Enumeration, EnvValue, EventClass, Field,
     FieldType, Integer, Location, Mapping, Role, StreamClass, Struct, Variant,
 };
+use hwtrace_query::{Kind, Lookup};
 
 use crate::description::{self, Description, Event, Form, Source, Stream};
 use crate::plan::{Envelope, Plan, Wire, late_ns};
@@ -37,7 +38,8 @@ pub(super) fn of(plan: &Plan) -> ctf::Metadata {
     }
     model.env.extend(description.sources().flat_map(meaning));
     let events = description.streams.iter().flat_map(Stream::events);
-    model.env.extend(events.filter_map(wide_fields));
+    model.env.extend(events.clone().filter_map(wide_fields));
+    model.env.extend(events.flat_map(lookups));
     if description.control {
         model.env.extend(controls(description));
     }
@@ -60,12 +62,21 @@ fn stream_facts(description: &Description, stream: &Stream) -> Vec<(&'static str
 
 /// What a reader needs to know to make sense of the source's events.
 fn meaning(source: &Source) -> Vec<(String, EnvValue)> {
-    let facts = [("kind", source.kind.name())].into_iter();
-    let entry = |(key, value): (_, &str)| (format!("hwtrace_{key}_{}", source.name), value.into());
-    facts
-        .chain(source.facts.iter().copied())
-        .map(entry)
-        .collect()
+    let spans = source.spans.iter().map(|name| (name, Kind::Span));
+    let kinds = [(&source.name, source.kind)].into_iter().chain(spans);
+    let kinds = kinds.map(|(name, kind)| (format!("kind_{name}"), kind.name().into()));
+    let facts = kinds.chain(source.facts.iter().cloned());
+    Vec::from_iter(facts.map(|(key, value)| (format!("hwtrace_{key}"), value)))
+}
+
+/// Which of the event's fields are looked up in an ELF file.
+fn lookups(event: &Event) -> impl Iterator<Item = (String, EnvValue)> {
+    Lookup::ALL.into_iter().filter_map(|lookup| {
+        let fields = event.fields.iter().filter(|it| it.lookup == Some(lookup));
+        let names = Vec::from_iter(fields.map(|field| field.name.as_str()));
+        let key = format!("hwtrace_{}_{}", lookup.name(), event.name);
+        (!names.is_empty()).then(|| (key, names.join(",").as_str().into()))
+    })
 }
 
 /// Which of the event's arrays are each one integer, and of how many bits.

@@ -48,11 +48,15 @@ impl<'a> Plan<'a> {
         (longest.ilog2() + 1).max(7)
     }
 
-    /// The width of the count of events that a stream's crossing lost between two of its rows.
-    /// `hwtrace_tally` takes at most 10 bits.
+    /// The width of the count of events that a stream's sources or its crossing lost between two of
+    /// its rows. `hwtrace_tally` takes at most 10 bits, and takes one bit to mean none.
     pub fn lost_bits(stream: &Stream) -> u32 {
         let places = stream.places().count().next_power_of_two();
-        stream.clock.map_or(1, |_| (places.ilog2() + 6).min(10))
+        match (stream.clock, stream.losers()) {
+            (Some(_), _) => (places.ilog2() + 6).min(10),
+            (None, 0) => 1,
+            (None, losers) => losers.ilog2() + 2,
+        }
     }
 
     /// About how many events a history holds: half of what the store does, if all are the largest.

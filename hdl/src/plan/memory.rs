@@ -56,8 +56,12 @@ const XILINX7: Family = Family {
 
 impl Memory {
     pub fn ram(rows_log2: u32, bits: u32) -> Self {
+        Self::of(1 << rows_log2, bits)
+    }
+
+    pub fn of(rows: u32, bits: u32) -> Self {
         Self {
-            rows: 1 << rows_log2,
+            rows: rows.into(),
             bits: bits.into(),
             is_rom: false,
         }

@@ -39,6 +39,10 @@ pub struct Store {
 pub struct Slots {
     pub count: u32,
     pub bits: u32,
+    /// Of all together, without those that are always zero.
+    pub used_bits: u32,
+    /// Whether a row has a register after the RAM. That costs a cycle, and suits a faster clock.
+    pub is_staged: bool,
     /// For each of the stream's events, whether it may ride in one.
     pub riders: Vec<bool>,
 }
@@ -51,11 +55,11 @@ impl Store {
             wire,
             stream,
         };
-        if let Some(count) = stream
-            .at_once
-            .filter(|&it| (it as usize) < stream.events().count())
-        {
-            return sizing.in_turn(count, stream.buffer_bytes);
+        // Rows that hold every one of such a source's events would be mostly empty.
+        let has_many = stream.sources.iter().any(|it| it.at_once.is_some());
+        let is_fewer = |&count: &u32| (count as usize) < stream.events().count();
+        if has_many || stream.at_once.as_ref().is_some_and(is_fewer) {
+            return sizing.in_turn(stream.at_once, stream.buffer_bytes);
         }
         let rows = sizing.whole_rows();
         let is_smaller = |other: &Self| other.blocks(stream).ice40 + 1 < rows.blocks(stream).ice40;
@@ -90,7 +94,7 @@ impl Store {
             .rows_log2
             .map_or(1, |_| bytes.div_ceil(self.wire.beat_bytes()));
         if self.waits(index) {
-            beats.max(TURN_CYCLES)
+            beats.max(TURN_CYCLES + u64::from(self.slots.as_ref().is_some_and(|it| it.is_staged)))
         } else {
             beats
         }
@@ -121,7 +125,7 @@ impl Store {
     pub fn memories(&self, stream: &Stream) -> Vec<(&'static str, Memory)> {
         let places = stream.places().count() as u32;
         let carried_bits = match &self.slots {
-            Some(slots) => 1 + slots.count * slots.bits,
+            Some(slots) => 1 + slots.used_bits,
             None => stream.places().map(Event::payload_bits).sum(),
         };
         let flags = 1
@@ -226,7 +230,7 @@ impl Sizing<'_> {
         let has_fixed_periods = !self.description.control && stream.clock.is_none();
         (has_fixed_periods && stream.events().all(is_rare)).then(|| {
             self.in_turn(
-                1,
+                Some(1),
                 self.bytes_in(rows, PREFIX_BYTES).max(stream.buffer_bytes),
             )
         })
@@ -242,25 +246,38 @@ impl Sizing<'_> {
         by_rows.min((rows.full_bytes + rows.closing_bytes) << rows.marks_log2)
     }
 
-    fn in_turn(&self, at_once: u32, buffer_bytes: u64) -> Store {
+    /// Without `at_once`, there are slots for all that can come in any cycle, however wide.
+    fn in_turn(&self, at_once: Option<u32>, buffer_bytes: u64) -> Store {
         let (stream, wire) = (self.stream, self.wire);
-        // A source that must know whether its event is kept cannot leave that to the others.
-        let rides = stream.sources.iter().flat_map(|source| {
-            let events = source.events.iter().enumerate();
-            events.map(|(index, event)| {
-                event.payload_bits() <= MAX_RIDER_BITS
-                    && !(index == 0 && source.hears(&Net::Accepting))
-            })
-        });
-        let riders = Vec::from_iter(rides);
+        let (mut riders, mut most) = (Vec::new(), 0);
+        for source in &stream.sources {
+            let rides = |(index, event): (usize, &Event)| {
+                let is_rare = matches!(
+                    event.cadence,
+                    Cadence::Sample { .. } | Cadence::Spaced { .. }
+                );
+                // A source that must know whether its event is kept cannot leave that to the others.
+                let asks =
+                    source.hears(&Net::Room(index)) || index == 0 && source.hears(&Net::Accepting);
+                !asks && (event.payload_bits() <= MAX_RIDER_BITS || at_once.is_none() && !is_rare)
+            };
+            let own = Vec::from_iter(source.events.iter().enumerate().map(rides));
+            let count = own.iter().filter(|&&rides| rides).count() as u32;
+            most += source.at_once.map_or(count, |at_once| at_once.min(count));
+            riders.extend(own);
+        }
         let riding = stream.events().zip(&riders).filter(|(_, rides)| **rides);
         let riding = Vec::from_iter(riding.map(|(event, _)| event));
+        let count = (at_once.map_or(most, |it| it.min(most)) * stream.lanes()).max(1);
+        // No rider takes a slot that lies beyond its own place among them.
+        let widths = Vec::from_iter(riding.iter().map(|event| event.payload_bits()));
+        let widths = widths.repeat(stream.lanes() as usize);
+        let width = |slot| widths.iter().copied().skip(slot).fold(1, u32::max);
         let slots = Slots {
-            count: (at_once.min(riding.len() as u32) * stream.lanes()).max(1),
-            bits: riding
-                .iter()
-                .map(|event| event.payload_bits())
-                .fold(1, u32::max),
+            count,
+            bits: width(0),
+            used_bits: (0..count as usize).map(width).sum(),
+            is_staged: stream.sources.iter().any(|it| it.at_once.is_some()),
             riders,
         };
 

@@ -1,6 +1,9 @@
 //! Lists of fields, and a field's `type`, `base` and `labels`.
 
+use std::collections::HashMap;
+
 use hwtrace_ctf::Base;
+use hwtrace_query::Lookup;
 
 use super::error::Fault;
 use super::names;
@@ -10,6 +13,7 @@ use crate::description::{Event, Field, Form};
 const KEYS: [&str; 4] = ["name", "type", "base", "labels"];
 const MAX_PAYLOAD_BITS: u32 = 2048;
 const MAX_INTEGER_BITS: u32 = 64;
+const SYMBOL: &str = "symbol";
 
 /// Adds the fields that `list` describes to `event`, and leaves room for `spare_bits` more.
 pub(super) fn append(event: &mut Event, list: &[Value], spare_bits: u32) -> Result<(), Fault> {
@@ -25,8 +29,27 @@ pub(super) fn append(event: &mut Event, list: &[Value], spare_bits: u32) -> Resu
     Ok(())
 }
 
+/// Refuses a field in one of the `lists` whose name is `taken`, or that of an earlier one. Each name and
+/// each list comes with what it stands for.
+pub(super) fn check_names(
+    taken: &[(&str, &str)],
+    lists: &[(Vec<Value>, &str)],
+) -> Result<(), Fault> {
+    let mut owners: HashMap<&str, &str> = taken.iter().copied().collect();
+    for (list, owner) in lists {
+        for value in names(list)? {
+            let name = value.text()?;
+            if let Some(earlier) = owners.insert(name, owner) {
+                let help = format!("choose another name, such as \"{name}2\"");
+                return Err(value.fault(format!("`{name}` is already {earlier}"), help));
+            }
+        }
+    }
+    Ok(())
+}
+
 /// The `name` of each field in `list`.
-pub(super) fn names<'a>(list: &[Value<'a>]) -> Result<Vec<Value<'a>>, Fault> {
+fn names<'a>(list: &[Value<'a>]) -> Result<Vec<Value<'a>>, Fault> {
     let name = |value: &Value<'a>| value.table(&KEYS)?.require("name", "name = \"my_field\"");
     list.iter().map(name).collect()
 }
@@ -39,6 +62,13 @@ pub(super) fn read(name: &str, table: &Table) -> Result<Field, Fault> {
             return Err(value.fault("text has no base", "leave `base` out"));
         }
         field.base = base(value)?;
+        if value.word() == SYMBOL {
+            if field.form != Form::Integer || field.signed {
+                let help = "write a type such as \"u32\"";
+                return Err(value.fault("a symbol's address is one unsigned integer", help));
+            }
+            field.lookup = Some(Lookup::Symbol);
+        }
     }
     field.labels = labels(table, &field)?;
     Ok(field)
@@ -122,8 +152,11 @@ fn base(value: Value) -> Result<Base, Fault> {
     match value.word().as_str() {
         "2" | "bin" | "binary" => Ok(Base::Binary),
         "10" | "dec" | "decimal" => Ok(Base::Decimal),
-        "16" | "hex" | "hexadecimal" => Ok(Base::Hexadecimal),
-        _ => Err(value.fault("unknown base", "write \"hex\", \"decimal\" or \"binary\"")),
+        "16" | "hex" | "hexadecimal" | SYMBOL => Ok(Base::Hexadecimal),
+        _ => Err(value.fault(
+            "unknown base",
+            "write \"hex\", \"decimal\", \"binary\" or \"symbol\"",
+        )),
     }
 }
 
@@ -151,18 +184,23 @@ fn labels(table: &Table, field: &Field) -> Result<Vec<(i128, String)>, Fault> {
     entries.into_iter().map(label).collect()
 }
 
-fn numbered<'a>((key, value): (&str, Value<'a>)) -> Result<(i128, Value<'a>), Fault> {
-    let word = key.trim().to_lowercase().replace('_', "");
+/// Reads a whole number, in any of TOML's bases.
+pub(super) fn integer(text: &str) -> Option<i128> {
+    let word = text.trim().to_lowercase().replace('_', "");
     let prefixed = |(prefix, radix)| Some((word.strip_prefix(prefix)?, radix));
     let radices = [("0x", 16), ("0o", 8), ("0b", 2)];
     let (digits, radix) = radices
         .into_iter()
         .find_map(prefixed)
         .unwrap_or((&word, 10));
+    i128::from_str_radix(digits, radix).ok()
+}
+
+fn numbered<'a>((key, value): (&str, Value<'a>)) -> Result<(i128, Value<'a>), Fault> {
     let help = "the value comes first, as in labels = { 0x80 = \"fault\", 3 = \"busy\" }";
-    match i128::from_str_radix(digits, radix) {
-        Ok(number) => Ok((number, value)),
-        Err(_) => Err(value.fault(format!("{key:?} is not a number"), help)),
+    match integer(key) {
+        Some(number) => Ok((number, value)),
+        None => Err(value.fault(format!("{key:?} is not a number"), help)),
     }
 }
 

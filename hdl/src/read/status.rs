@@ -31,8 +31,8 @@ pub(super) fn stream(description: &Description) -> Option<Stream> {
 fn control_event(description: &Description) -> Event {
     let sources = description.sources().map(|source| source.name.as_str());
     let fields = vec![
-        labelled("command", COMMANDS),
-        labelled("source", ["*"].into_iter().chain(sources)),
+        Field::labelled("command", COMMANDS),
+        Field::labelled("source", ["*"].into_iter().chain(sources)),
         Field::unsigned("value", 32),
         Field::unsigned("all_on", 1),
     ];
@@ -43,19 +43,9 @@ fn trigger_event(trigger: &Trigger) -> Event {
     let conditions = trigger.conditions.iter().map(|c| c.text.as_str());
     let causes = ["none", "trigger_in", "the host"].into_iter();
     let fields = vec![
-        labelled("state", ["armed", "fired", "draining"]),
-        labelled("cause", causes.chain(conditions)),
+        Field::labelled("state", ["armed", "fired", "draining"]),
+        Field::labelled("cause", causes.chain(conditions)),
         Field::unsigned("count", 16),
     ];
     Event::new("hwtrace_trigger", fields)
-}
-
-/// The narrowest field that holds a value for each label.
-fn labelled<'a>(name: &str, labels: impl IntoIterator<Item = &'a str>) -> Field {
-    let labels = Vec::from_iter((0..).zip(labels.into_iter().map(str::to_owned)));
-    let bits = labels.len().next_power_of_two().ilog2();
-    Field {
-        labels,
-        ..Field::unsigned(name, bits)
-    }
 }

@@ -54,6 +54,7 @@ impl<'a> Subjects<'a> {
                     fields: described(source, event).collect(),
                     part_of,
                     is_begin: part_of.is_some() && !source.is_continuation,
+                    measured: None,
                 });
                 origins.push(Origin { event, own_clock });
             }
@@ -69,6 +70,7 @@ fn span(end: &Source) -> Subject {
         ty: Type::Duration,
         is_list: false,
         is_context: false,
+        lookup: None,
     };
     Subject {
         device: String::new(),
@@ -77,12 +79,13 @@ fn span(end: &Source) -> Subject {
         fields: described(end, &end.events[0]).chain([duration]).collect(),
         part_of: None,
         is_begin: false,
+        measured: None,
     }
 }
 
 /// The fields that the description gives. A span's count, which comes last, is only for the host.
 fn described(source: &Source, event: &Event) -> impl Iterator<Item = query::Field> {
-    let is_span = source.kind == Kind::Span;
+    let is_span = source.kind == Kind::Span && source.at_once.is_none();
     let is_count = move |field: &&Field| is_span && span::COUNTS.contains(&field.name.as_str());
     event
         .fields
@@ -111,5 +114,6 @@ fn field(field: &Field) -> query::Field {
         },
         is_list: matches!(field.form, Form::Array { .. }),
         is_context: false,
+        lookup: field.lookup,
     }
 }

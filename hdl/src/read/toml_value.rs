@@ -1,6 +1,6 @@
 //! TOML values that know where they stand in the text.
 
-use std::ops::Range;
+use std::ops::{Range, RangeInclusive};
 
 use toml::Spanned;
 use toml::de::{DeTable, DeValue};
@@ -156,6 +156,23 @@ impl<'a> Value<'a> {
         let refuse =
             |UnitError { problem, help }| self.fault(format!("`{}` {problem}", self.key), help);
         read(&self.word()).map_err(refuse)
+    }
+
+    /// A whole number in `range`, which is one of `what`.
+    pub fn number(&self, range: RangeInclusive<u32>, what: &str) -> Result<u32, Fault> {
+        let number = self.word().parse().ok().filter(|it| range.contains(it));
+        number.ok_or_else(|| {
+            let (key, least, most) = (self.key, range.start(), range.end());
+            let cause = format!("`{key}` is a number of {what}, from {least} to {most}");
+            self.fault(cause, "write one of those, with no unit")
+        })
+    }
+
+    /// The position of this word among `choices`.
+    pub fn choice(&self, choices: &[&str]) -> Result<usize, Fault> {
+        let word = self.word();
+        let position = choices.iter().position(|choice| *choice == word);
+        position.ok_or_else(|| self.fault(format!("unknown {}", self.key), suggest(&word, choices)))
     }
 
     pub fn cycles(&self, clock_hz: u64) -> Result<u64, Fault> {

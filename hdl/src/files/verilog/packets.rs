@@ -51,7 +51,7 @@ fn streams<'a>(body: &mut Body, plan: &'a Plan, steering: Steering) -> Streams<'
             steering.report(body, plan, stream, &rows, &drained)
         } else {
             let feedback = Feedback {
-                accepting: Some(answers.accepting.clone()),
+                room: Some((answers.accepting.clone(), answers.roomy.clone())),
                 restate: [vec![answers.resumed.clone()], steering.restate(stream)].concat(),
             };
             Row::of_sources(body, stream, &feedback, steering.control).heard(

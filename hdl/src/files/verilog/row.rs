@@ -9,8 +9,9 @@ use crate::plan::Plan;
 
 /// What a stream and those that steer it tell its sources, on `clk`.
 pub struct Feedback {
-    /// For each event, whether it is kept if it fires now. Without this, sources assume so.
-    pub accepting: Option<Slice>,
+    /// For each event, whether it is kept if it fires now; and whether there is room to spare.
+    /// Without these, sources assume so.
+    pub room: Option<(Slice, String)>,
     /// Each is high when a reader may have missed the change of a state.
     pub restate: Vec<String>,
 }
@@ -22,8 +23,9 @@ pub struct Row<'a> {
     /// All their payloads.
     payloads: String,
     payloads_bits: u32,
-    /// How many events were lost before they came here, if any can be.
-    pub lost: Option<String>,
+    /// How many events were lost before they came here, and the width of that.
+    lost: String,
+    lost_bits: u32,
 }
 
 impl<'a> Row<'a> {
@@ -34,7 +36,8 @@ impl<'a> Row<'a> {
             payloads: concatenation_or_zero(payloads.map(ToString::to_string).collect()),
             payloads_bits: stream.events().map(Event::payload_bits).sum::<u32>().max(1),
             places: stream.events().zip(nets).collect(),
-            lost: None,
+            lost: format!("{}'d0", Plan::lost_bits(stream)),
+            lost_bits: Plan::lost_bits(stream),
         }
     }
 
@@ -49,25 +52,41 @@ impl<'a> Row<'a> {
         let own_clock = Domain::own(stream);
         let own_clock = own_clock.as_ref();
         let restate = restate(body, stream, own_clock, &feedback.restate);
-        let mut nets = Vec::new();
+        let (mut nets, mut losses) = (Vec::new(), Vec::new());
         for source in &stream.sources {
             let switch = control.map(|control| control.switch(source));
-            // On another clock, the fate of a sample is settled only after it has crossed.
-            let accepting = feedback.accepting.as_ref().filter(|_| own_clock.is_none());
-            let accepting = accepting.map(|all| all.part(nets.len() as u32, 1));
+            let (first, events) = (nets.len() as u32, stream.events().count() as u32);
+            // Each is high if the event is kept, whichever lane it takes.
+            let accepting = |index: u32| -> Option<Vec<String>> {
+                let (all, _) = feedback.room.as_ref()?;
+                let lanes =
+                    (0..stream.lanes()).map(|lane| all.part(lane * events + first + index, 1));
+                let nets = lanes.chain(switch.as_ref().map(|switch| switch.on.clone()));
+                Some(nets.map(|net| net.to_string()).collect())
+            };
+            let room = |index| {
+                let roomy = feedback.room.as_ref().map(|(_, roomy)| roomy);
+                Some(format!("{} && {}", roomy?, accepting(index)?.join(" && ")))
+            };
             let around = Surroundings {
-                own_clock,
-                accepting: match (accepting, &switch) {
-                    (None, _) => "1'b1".into(),
-                    (Some(net), None) => net.to_string(),
-                    (Some(net), Some(switch)) => format!("{net} && {}", switch.on),
-                },
+                own_clock: own_clock.map(|domain| (domain, stream.lanes())),
+                // On another clock, the fate of a sample is settled only after it has crossed.
+                accepting: (accepting(0).filter(|_| own_clock.is_none()))
+                    .map_or("1'b1".into(), |nets| nets.join(" && ")),
+                room: (0..source.events.len() as u32).map(room).collect(),
                 restate: &restate,
                 switch,
             };
-            nets.extend(source::add(body, source, &around));
+            let (events, lost) = source::add(body, source, &around);
+            nets.extend(events);
+            losses.extend(lost);
         }
-        Self::new(stream, nets)
+        let row = Self::new(stream, nets);
+        let widened = |lost: &String| format!("{{{}'d0, {lost}}}", row.lost_bits - 1);
+        match Vec::from_iter(losses.iter().map(widened)).join(" + ") {
+            sum if sum.is_empty() => row,
+            lost => Self { lost, ..row },
+        }
     }
 
     /// The same on `clk`, and without the events of the sources that are switched off.
@@ -96,19 +115,20 @@ impl<'a> Row<'a> {
         let payloads_bits = lanes * self.payloads_bits;
         let fired = body.vector(format!("{name}_row_fired"), lanes * events);
         let payloads = body.vector(format!("{name}_row_payloads"), payloads_bits);
-        let lost = body.wire(format!("{name}_lost"), Plan::lost_bits(stream));
+        let lost = body.wire(format!("{name}_lost"), self.lost_bits);
         body.add(
             Instance::library("row_crossing", format!("{name}_crossing"))
                 .parameter("SOURCES", events)
                 .parameter("PAYLOADS_WIDTH", self.payloads_bits)
                 .parameter("LANES", lanes)
-                .parameter("LOST_BITS", Plan::lost_bits(stream))
+                .parameter("LOST_BITS", self.lost_bits)
                 .port("lost", &lost)
                 .port("fired", &fired)
                 .port("payloads", &payloads)
                 .port("far_clk", &domain.clk)
                 .port("far_fired", self.fired())
-                .port("far_payloads", &self.payloads),
+                .port("far_payloads", &self.payloads)
+                .port("far_dropped", &self.lost),
         );
         let mut offset = 0;
         let place = |(index, &(event, _)): (u32, &(&'a Event, Nets))| {
@@ -123,7 +143,8 @@ impl<'a> Row<'a> {
             places: places.map(place).collect(),
             payloads: payloads.to_string(),
             payloads_bits,
-            lost: Some(lost),
+            lost,
+            lost_bits: self.lost_bits,
         }
     }
 
@@ -138,8 +159,7 @@ impl<'a> Row<'a> {
 
     /// Tells the linter that nothing need read it.
     pub fn may_go_unused(&self, body: &mut Body, name: &str) {
-        let lost = any(&self.lost);
-        body.may_go_unused(name, &[&self.fired(), &self.payloads, &lost]);
+        body.may_go_unused(name, &[&self.fired(), &self.payloads, &self.lost]);
     }
 
     /// Makes it the input of an `hwtrace_stream` or an `hwtrace_file_stream`.
@@ -150,8 +170,10 @@ impl<'a> Row<'a> {
             .parameter("SOURCES", self.places.len())
             .parameter("PAYLOAD_BITS", widths)
             .parameter("PAYLOADS_WIDTH", self.payloads_bits)
+            .parameter("LOST_BITS", self.lost_bits)
             .port("fired", self.fired())
             .port("payloads", &self.payloads)
+            .port("lost", &self.lost)
     }
 }
 

@@ -18,7 +18,7 @@ pub fn add(body: &mut Body, plan: &Plan, steering: Steering, uuid: &str) {
             steering.report(body, plan, stream, &heard, &[])
         } else {
             let feedback = Feedback {
-                accepting: None,
+                room: None,
                 restate: steering.restate(stream),
             };
             Row::of_sources(body, stream, &feedback, steering.control)

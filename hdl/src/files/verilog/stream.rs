@@ -21,6 +21,7 @@ const RHYTHM: [(&str, u32); 7] = [
 /// What a stream tells its sources and the trigger.
 pub struct Answers {
     pub accepting: Slice,
+    pub roomy: String,
     pub resumed: String,
     pub drained: String,
 }
@@ -30,11 +31,12 @@ impl Answers {
         let name = &stream.name;
         body.heading(format_args!("What the stream `{name}` answers."));
         let accepting = body.vector(format!("{name}_accepting"), stream.places().count() as u32);
-        let [resumed, drained] =
-            ["resumed", "drained"].map(|net| body.wire(format!("{name}_{net}"), 1));
-        body.may_go_unused(name, &[&accepting, &resumed, &drained]);
+        let [roomy, resumed, drained] =
+            ["roomy", "resumed", "drained"].map(|net| body.wire(format!("{name}_{net}"), 1));
+        body.may_go_unused(name, &[&accepting, &roomy, &resumed, &drained]);
         Self {
             accepting,
+            roomy,
             resumed,
             drained,
         }
@@ -116,7 +118,6 @@ impl<'a> Streams<'a> {
                 store,
                 steering.control.is_some(),
             )
-            .port("lost", any(&row.lost))
             .port("stamp", &self.stamp)
             .ports(&self.rhythm)
             .port("flush_tick", flush_tick)
@@ -125,6 +126,7 @@ impl<'a> Streams<'a> {
             .port("draining", any(trigger.map(|trigger| &trigger.draining)))
             .port("drained", &answers.drained)
             .port("accepting", &answers.accepting)
+            .port("roomy", &answers.roomy)
             .port("resumed", &answers.resumed);
         for (port, net, own_bits) in &self.exits {
             let own = own_bits.map(|bits| net.part(bits * id as u32, bits));
@@ -147,7 +149,6 @@ impl<'a> Streams<'a> {
                 stream.events().map(Event::payload_bits).fold(1, u32::max),
             )
             .parameter("IDS", stream.events().count())
-            .parameter("LOST_BITS", Plan::lost_bits(stream))
             .parameter("ID_BITS", wire.id_bits)
             .parameter("BEAT_BITS", wire.beat_bits)
             .parameter("ENVELOPE_BYTES", wire.envelope as u32)
@@ -170,6 +171,7 @@ impl<'a> Streams<'a> {
                 .map(|event| keeps_zeros && event.rests_at_zero),
         );
         instance
+            .parameter("STAGED", u8::from(slots.is_staged))
             .parameter("SLOTS", slots.count)
             .parameter("SLOT_BITS", slots.bits)
             .parameter(

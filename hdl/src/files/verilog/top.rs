@@ -75,7 +75,8 @@ fn watch_inputs(body: &mut Body, description: &Description) {
     body.heading("In a simulation, an input with an X or a Z is reported, and read as 0. This takes no logic.");
     for stream in description.declared_streams() {
         let domain = Domain::own(stream).unwrap_or_else(Domain::main);
-        for port in stream.sources.iter().flat_map(|source| &source.ports) {
+        let ports = stream.sources.iter().flat_map(|source| &source.ports);
+        for port in ports.filter(|port| port.direction == "input") {
             body.watch(&domain, port);
         }
     }

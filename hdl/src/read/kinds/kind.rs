@@ -1,6 +1,6 @@
 //! What defines a kind of source, and the parts that several kinds share.
 
-use crate::description::{Cadence, Cell, Net, Port, Source, Stream};
+use crate::description::{Cadence, Cell, Event, Field, Net, Port, Source, Stream};
 use crate::read::error::Fault;
 use crate::read::toml_value::{Table, Value};
 
@@ -56,48 +56,63 @@ pub(super) fn sampled(table: &Table, place: &Place) -> Result<Cadence, Fault> {
 
 /// The cell that makes the source's first event at the ticks of its period.
 pub(super) fn periodic_cell(source: &Source, module: &'static str, luts: u32) -> Cell {
-    let payload = Net::Payload {
-        event: 0,
-        low: 0,
-        bits: source.events[0].payload_bits(),
-    };
     Cell::new(module, format!("{}_source", source.name), luts)
         .pin("tick", Net::Tick)
         .pin("fired", Net::Fired(0))
-        .pin("payload", payload)
+        .pin("payload", source.payload(0))
 }
 
 /// Adds the port `valid`, which fires the event `index`, and a port for each field that it has so far.
 pub(super) fn add_ported_event(source: &mut Source, index: usize, valid: &str) {
     let valid_net = source.input(valid, 1);
+    let Event { name, fields, .. } = source.events[index].clone();
+    let port =
+        |field: &Field| input_when(source, format!("{name}_{}", field.name), field.bits, valid);
+    let nets = fields.iter().map(port).collect();
+    fire(source, index, valid_net, nets);
+}
+
+/// Adds an input that matters only while the port `valid` is high.
+pub(super) fn input_when(source: &mut Source, name: String, bits: u32, valid: &str) -> Net {
+    source.ports.push(Port {
+        read_when: Some(valid.to_owned()),
+        ..Port::input(&name, bits)
+    });
+    Net::Port(name)
+}
+
+/// Fires the event `index` after each cycle in which `valid` is high, with a net for each of its fields.
+pub(super) fn fire(source: &mut Source, index: usize, valid: Net, nets: Vec<Net>) {
     let event = &source.events[index];
-    let (mut fields, mut end) = (Vec::new(), 0);
-    for (offset, field) in event.layout() {
-        let name = format!("{}_{}", event.name, field.name);
-        fields.extend([Net::Zeros(offset - end), Net::Port(name.clone())]);
-        end = offset + field.bits;
-        source.ports.push(Port {
-            read_when: Some(valid.to_owned()),
-            ..Port::input(name, field.bits)
-        });
-    }
+    let (bits, name) = (event.payload_bits(), format!("{}_source", event.name));
     // Verilog has no empty vector, so one bit stands in for it.
-    let bits = event.payload_bits();
-    fields.push(Net::Zeros(bits.max(1) - end));
-    let payload = match bits {
-        0 => Net::Unused(1),
-        _ => Net::Payload {
-            event: index,
-            low: 0,
-            bits,
-        },
+    let (fields, payload) = match bits {
+        0 => (Net::LOW, Net::Unused(1)),
+        _ => (laid_out(event, nets), source.payload(index)),
     };
-    let cell = Cell::new("event", format!("{}_source", event.name), 2)
+    let cell = Cell::new("event", name, 2)
         .parameter("BITS", bits.max(1))
-        .pin("valid", valid_net)
-        .pin("fields", Net::joined(fields))
+        .pin("valid", valid)
+        .pin("fields", fields)
         .pin("fired", Net::Fired(index))
         .pin("payload", payload);
     source.cells.push(cell);
     source.events[index].rests_at_zero = true;
+}
+
+/// An event's payload, from a net for each of its fields.
+pub(super) fn laid_out(event: &Event, nets: Vec<Net>) -> Net {
+    let (mut parts, mut end) = (Vec::new(), 0);
+    for ((offset, field), net) in event.layout().zip(nets) {
+        parts.extend([Net::Zeros(offset - end), net]);
+        end = offset + field.bits;
+    }
+    parts.push(Net::Zeros(event.payload_bits() - end));
+    Net::joined(parts)
+}
+
+/// A literal of `values`, each of so many bits, with the first lowest.
+pub(super) fn packed(values: impl DoubleEndedIterator<Item = u64>, bits: u32) -> String {
+    let values = Vec::from_iter(values.rev().map(|value| format!("{bits}'h{value:x}")));
+    format!("{{{}}}", values.join(", "))
 }

@@ -1,12 +1,15 @@
 //! The kinds of source. Each has one module, which says all that is particular to it: its keys,
 //! ports, events, library modules and area. To add a kind, write such a module and its Verilog, and
-//! list it in [`KINDS`].
+//! list it in [`KINDS`]. `kind` and `measured` have the parts that several share.
 
+mod bus;
 mod counter;
 mod event;
 mod gauge;
 mod handshake;
 mod kind;
+mod mailbox;
+mod measured;
 pub(super) mod span;
 mod state;
 
@@ -18,13 +21,15 @@ use super::toml_value::Value;
 use crate::description::Source;
 use kind::{Definition, Sources};
 
-const KINDS: [Definition; 6] = [
+const KINDS: [Definition; 8] = [
     event::KIND,
     counter::KIND,
     gauge::KIND,
     state::KIND,
     span::KIND,
     handshake::KIND,
+    bus::KIND,
+    mailbox::KIND,
 ];
 
 /// The keys under which a stream may hold sources.
@@ -72,6 +77,10 @@ fn claim_names(
     for event in source.events.iter().filter(|event| event.name != *name) {
         let owner = format!("an event of `{name}`");
         names.sources.claim(&event.name, owner, name_value)?;
+    }
+    for span in &source.spans {
+        let owner = format!("a span of `{name}`");
+        names.sources.claim(span, owner, name_value)?;
     }
     for port in &source.ports {
         let makes_it = |field: &&Value| {

@@ -2,13 +2,12 @@
 //! after a gap.
 //!
 //! A span is two sources of one name, its begin and its end, because they may lie in different
-//! streams.
-
-use std::collections::HashMap;
+//! streams. One that the chip measures is a single source, which `measured` builds.
 
 use hwtrace_query::Kind;
 
-use super::kind::{Definition, Place, Sources, Visitor, add_ported_event};
+use super::kind::{Definition, Place, Sources, Visitor, add_ported_event, input_when};
+use super::measured::{self, Carried, Pairing, Stopwatch, Timing};
 use crate::description::{Cell, Event, Field, Net, Source, Stream};
 use crate::read::error::{Fault, suggest};
 use crate::read::field;
@@ -24,6 +23,10 @@ pub(super) const KIND: Definition = Definition {
         "end_fields",
         "cancel",
         "end_stream",
+        "period",
+        "slower_than",
+        "in_flight",
+        "timeout",
     ],
     read,
 };
@@ -36,7 +39,9 @@ pub(in crate::read) const COUNTS: [&str; 2] = [OPEN, SERIAL];
 /// The fields that a reader finds in a span, whatever its description says.
 const OWN_FIELDS: [&str; 4] = ["tag", OPEN, SERIAL, "duration"];
 /// An end closes the oldest open span of its tag, or the newest.
-const ORDERS: [&str; 2] = ["in-order", "nested"];
+const ORDERS: [&str; 2] = [IN_ORDER, NESTED];
+const IN_ORDER: &str = "in-order";
+pub(super) const NESTED: &str = "nested";
 /// Each further bit doubles the number of counters.
 const MAX_COUNTED_TAG_BITS: u32 = 6;
 /// The width of a count that all tags share.
@@ -45,22 +50,62 @@ const SHARED_COUNT_BITS: u32 = 16;
 /// about 1,000 spans.
 const TAG_AND_COUNT_BITS: u32 = 10;
 
-fn read<'a>(name: &str, table: &Table<'a>, place: &Place) -> Result<Sources<'a>, Fault> {
-    let tag = table.get("tag");
-    let tag = tag.map(|value| field::one_integer(field::of_type("tag", value)?, value));
-    let tag = Vec::from_iter(tag.transpose()?);
-    let order = table.get("order").map_or(Ok(ORDERS[0]), order)?;
-    let cancels = table.get("cancel").map_or(Ok(false), |v| v.switch())?;
-    check_field_names(table)?;
+/// A span's events, as its table describes them.
+pub(super) struct Shape {
+    pub begin: Event,
+    pub end: Event,
+    /// One or none. It is the first field of each event.
+    pub tag: Vec<Field>,
+    pub order: &'static str,
+}
 
-    let event = |suffix| Event::new(format!("{name}_{suffix}"), tag.clone());
-    let (mut begin, mut end) = (event("begin"), event("end"));
-    field::append(&mut begin, &table.list("begin_fields"), SHARED_COUNT_BITS)?;
-    field::append(&mut end, &table.list("end_fields"), SHARED_COUNT_BITS)?;
-    let ends = [end].into_iter().chain(cancels.then(|| event("cancel")));
-    let (mut begin, mut end) = (side(name, vec![begin]), side(name, ends.collect()));
-    begin.facts.push(("order", order));
-    end.is_continuation = true;
+impl Shape {
+    /// No field may have one of the `reserved` names.
+    pub fn read(
+        name: &str,
+        table: &Table,
+        order: &'static str,
+        reserved: &[&str],
+    ) -> Result<Self, Fault> {
+        let tag = table.get("tag");
+        let tag = tag.map(|value| field::one_integer(field::of_type("tag", value)?, value));
+        let tag = Vec::from_iter(tag.transpose()?);
+        let chosen = table.get("order").map(|value| value.choice(&ORDERS));
+        let order = chosen.transpose()?.map_or(order, |index| ORDERS[index]);
+
+        // A reader gives a span the fields of both ends, and pairs it by those that they share.
+        let own = OWN_FIELDS.iter().chain(reserved);
+        let lists = [
+            (table.list("begin_fields"), "a field of the span's begin"),
+            (table.list("end_fields"), "a field of the span's end"),
+        ];
+        field::check_names(
+            &Vec::from_iter(own.map(|&it| (it, "a span's own field"))),
+            &lists,
+        )?;
+        let event = |suffix| Event::new(format!("{name}_{suffix}"), tag.clone());
+        let (mut begin, mut end) = (event("begin"), event("end"));
+        field::append(&mut begin, &lists[0].0, SHARED_COUNT_BITS)?;
+        field::append(&mut end, &lists[1].0, SHARED_COUNT_BITS)?;
+        Ok(Self {
+            begin,
+            end,
+            tag,
+            order,
+        })
+    }
+}
+
+fn read<'a>(name: &str, table: &Table<'a>, place: &Place) -> Result<Sources<'a>, Fault> {
+    let is_measured = measured::KEYS.iter().any(|key| table.get(key).is_some());
+    let reserved = if is_measured {
+        &measured::OWN_FIELDS[..]
+    } else {
+        &[]
+    };
+    let shape = Shape::read(name, table, IN_ORDER, reserved)?;
+    let cancels = table.get("cancel").map_or(Ok(false), |v| v.switch())?;
+    let cancel = cancels.then(|| Event::new(format!("{name}_cancel"), shape.tag.clone()));
 
     let end_stream = table.get("end_stream");
     let end_stream = end_stream.map(|value| Ok((stream_named(value, place.streams)?, value)));
@@ -70,6 +115,28 @@ fn read<'a>(name: &str, table: &Table<'a>, place: &Place) -> Result<Sources<'a>,
         end_stream.map_or(place.stream, |it| &place.streams[it.0]),
     );
     let is_on_one_clock = here.name == there.name || here.clock.or(there.clock).is_none();
+    if is_measured {
+        if let Some((_, value)) = end_stream.filter(|_| !is_on_one_clock) {
+            let help = "leave out `period`, `slower_than`, `in_flight` and `timeout`, and the host measures it";
+            return Err(value.fault(
+                "the chip cannot measure a span from one clock to another",
+                help,
+            ));
+        }
+        return Ok(measured(name, shape, cancel, table, place)?.into());
+    }
+
+    let Shape {
+        begin,
+        end,
+        tag,
+        order,
+    } = shape;
+    let ends = [end].into_iter().chain(cancel);
+    let (mut begin, mut end) = (side(name, vec![begin]), side(name, ends.collect()));
+    begin.declare("order", name, order);
+    end.is_continuation = true;
+
     let tag_bits = tag.first().map_or(0, |tag| tag.bits);
     match (place.counts_spans, is_on_one_clock) {
         (true, true) => Counters::of(tag_bits, 0).count_open(&mut begin, &end),
@@ -104,10 +171,71 @@ fn side(name: &str, events: Vec<Event>) -> Source {
     source
 }
 
-fn order(value: Value) -> Result<&'static str, Fault> {
-    let word = value.word();
-    let order = ORDERS.into_iter().find(|order| *order == word);
-    order.ok_or_else(|| value.fault("unknown order", suggest(&word, &ORDERS)))
+/// A span that the chip measures. It has the same ports as any other.
+fn measured(
+    name: &str,
+    shape: Shape,
+    cancel: Option<Event>,
+    table: &Table,
+    place: &Place,
+) -> Result<Source, Fault> {
+    let mut source = Source::new(name, Kind::Span, Vec::new());
+    let mut ports = |event: &Event| {
+        let valid = source.input(&event.name, 1);
+        let port = |field: &Field| {
+            let port = format!("{}_{}", event.name, field.name);
+            Carried::new(
+                field.clone(),
+                input_when(&mut source, port, field.bits, &event.name),
+            )
+        };
+        (valid, Vec::from_iter(event.fields.iter().map(port)))
+    };
+    let ((begins, begin), (ends, mut end)) = (ports(&shape.begin), ports(&shape.end));
+    let cancel = cancel.as_ref().map(ports);
+    let tag_of = |fields: &[Carried]| {
+        shape
+            .tag
+            .first()
+            .map_or(Net::LOW, |_| fields[0].net.clone())
+    };
+    let mut pins = vec![
+        ("begins", begins),
+        ("begin_tag", tag_of(&begin)),
+        ("ends", ends),
+        ("end_tag", tag_of(&end)),
+    ];
+    let mut totals = Vec::new();
+    if let Some((cancels, fields)) = &cancel {
+        pins.extend([("cancels", cancels.clone()), ("cancel_tag", tag_of(fields))]);
+        totals.push(Carried::new(
+            Field::unsigned("cancelled", 1),
+            cancels.clone(),
+        ));
+    }
+    end.drain(..shape.tag.len());
+    let pairing = Pairing {
+        tag_bits: shape.tag.first().map_or(0, |tag| tag.bits),
+        is_nested: shape.order == NESTED,
+        cancels: cancel.is_some(),
+        is_instant: true,
+        ..Pairing::default()
+    };
+    let timing = Timing::read(table, place, &pairing, None)?;
+    let stopwatch = Stopwatch {
+        name: name.to_owned(),
+        pairing,
+        begin,
+        end,
+        totals,
+        pins,
+        ..Stopwatch::default()
+    };
+    let now = timing.add_clock(&mut source);
+    let overdue = stopwatch.add(&mut source, &timing, &now);
+    measured::add_stuck(&mut source, vec![overdue]);
+    source.at_once = Some(1);
+    Ok(source)
 }
 
 fn stream_named(value: Value, streams: &[Stream]) -> Result<usize, Fault> {
@@ -120,24 +248,6 @@ fn stream_named(value: Value, streams: &[Stream]) -> Result<usize, Fault> {
             suggest(name, &names),
         )
     })
-}
-
-/// A reader gives a span the fields of both ends, and pairs it by those that they share.
-fn check_field_names(table: &Table) -> Result<(), Fault> {
-    let mut owners = HashMap::from(OWN_FIELDS.map(|name| (name, "a span's own field")));
-    for (key, owner) in [
-        ("begin_fields", "a field of the span's begin"),
-        ("end_fields", "a field of the span's end"),
-    ] {
-        for value in field::names(&table.list(key))? {
-            let name = value.text()?;
-            if let Some(earlier) = owners.insert(name, owner) {
-                let help = format!("choose another name, such as \"{name}2\"");
-                return Err(value.fault(format!("`{name}` is already {earlier}"), help));
-            }
-        }
-    }
-    Ok(())
 }
 
 /// The counters of one span, or of one of its ends.
@@ -225,7 +335,9 @@ impl Counters {
 
     /// Tells the reader and the user what is counted, in so many `sets` of counters.
     fn describe(self, begin: &mut Source, most_open: u64, sets: u64) {
-        begin.facts.extend(self.lumps_tags.then_some((OPEN, "all")));
+        if self.lumps_tags {
+            begin.declare(OPEN, &begin.name.clone(), "all");
+        }
         begin.note = Some(format!(
             "`{}` counts up to {} open spans{}, in {} flip-flops.",
             begin.name,

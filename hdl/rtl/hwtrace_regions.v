@@ -1,0 +1,32 @@
+// Which of some ranges an address lies in, counting from 1; or 0. They do not overlap.
+
+`default_nettype none
+
+module hwtrace_regions #(
+    parameter ADDRESS_BITS = 32,
+    // Each range's first address and its last; range 1 is lowest.
+    parameter RANGES = 1,
+    parameter [RANGES*ADDRESS_BITS-1:0] FIRSTS = 0,
+    parameter [RANGES*ADDRESS_BITS-1:0] LASTS = 255,
+    parameter BITS = 2
+) (
+    input  wire [ADDRESS_BITS-1:0] address,
+    output reg  [BITS-1:0]         region
+);
+    // Gates, as in hwtrace_at_least.
+    reg from_first, to_last;
+    integer r, i;
+    always @* begin
+        region = 0;
+        for (r = 1; r <= RANGES; r = r + 1) begin
+            {from_first, to_last} = 2'b11;
+            for (i = 0; i < ADDRESS_BITS; i = i + 1) begin
+                from_first = FIRSTS[ADDRESS_BITS*(r-1) + i] ? from_first && address[i] : from_first || address[i];
+                to_last    = LASTS[ADDRESS_BITS*(r-1) + i] ? to_last || !address[i] : to_last && !address[i];
+            end
+            region = region | r[BITS-1:0] & {BITS{from_first && to_last}};
+        end
+    end
+endmodule
+
+`default_nettype wire
