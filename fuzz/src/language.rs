@@ -79,6 +79,7 @@ fn subjects() -> Vec<Subject> {
         ty,
         is_list: name == "list",
         is_context: name == "cpu",
+        lookup: None,
     };
     let integer = |name, bits, signed| {
         let labels = [("on", 1..=1), ("many", -9..=2), ("\x1b[0m", 3..=3)];
@@ -103,6 +104,7 @@ fn subjects() -> Vec<Subject> {
         fields,
         part_of: (name == "rd_end").then_some(0),
         is_begin: false,
+        measured: None,
     };
     let (x, cpu) = (integer("x", 4, false), integer("cpu", 8, false));
     let (float, text) = (field("f", Type::Float { bits: 32 }), field("t", Type::Text));

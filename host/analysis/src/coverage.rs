@@ -8,6 +8,7 @@ use hwtrace_query::SubjectId;
 
 use crate::observer::{Loss, Missing, Sight, SightChange};
 use crate::stream::{Stream, StreamId};
+use crate::summary::Summary;
 use crate::timebase::Timebase;
 
 /// A length of time that was counted in cycles. Lengths on one clock keep their exact ratio.
@@ -94,6 +95,8 @@ struct Tally {
     lost: Length,
     /// The streams that it has been in.
     streams: Vec<StreamId>,
+    /// By stream, the dropped events that its histograms have made up for.
+    made_up_for: HashMap<StreamId, u64>,
 }
 
 /// What some streams lack.
@@ -216,6 +219,25 @@ impl Coverage {
         };
     }
 
+    /// As [`Observer::summary`](crate::Observer::summary).
+    pub fn summary(&mut self, summary: &Summary) {
+        if let Some(tally) = self.subjects.get_mut(summary.subject) {
+            let count = tally.made_up_for.entry(summary.stream.id).or_default();
+            *count = count.saturating_add(summary.made_up_for);
+        }
+    }
+
+    /// Takes what `other` has been told of a subject's histograms.
+    pub(crate) fn adopt_summaries(&mut self, other: &Self, subject: SubjectId) {
+        if let Some((own, other)) = self
+            .subjects
+            .get_mut(subject)
+            .zip(other.subjects.get(subject))
+        {
+            own.made_up_for.clone_from(&other.made_up_for);
+        }
+    }
+
     /// Whether an event of this subject lies in its observed time now.
     #[inline]
     pub fn is_observed(&self, subject: SubjectId) -> bool {
@@ -260,10 +282,26 @@ impl Coverage {
         let tallies = subjects
             .into_iter()
             .filter_map(|subject| self.subjects.get(subject));
-        let mut streams: Vec<_> = tallies.flat_map(|tally| &tally.streams).collect();
+        let made_up = |tally: &Tally, id| tally.made_up_for.get(&id).copied().unwrap_or(0);
+        let streams = tallies.flat_map(|tally| {
+            tally
+                .streams
+                .iter()
+                .map(move |&id| (id, made_up(tally, id)))
+        });
+        let mut streams = Vec::from_iter(streams);
         streams.sort_unstable();
-        streams.dedup();
-        let lacks = streams.into_iter().map(|stream| self.streams[stream]);
+        streams.dedup_by_key(|(id, _)| *id);
+        let lacks = streams.into_iter().map(|(id, made_up_for)| {
+            let lack = self.streams[&id];
+            let events = lack.events.map(|events| events.saturating_sub(made_up_for));
+            let has_loss = lack.has_loss && (made_up_for == 0 || events != Some(0));
+            Lack {
+                events,
+                has_loss,
+                ..lack
+            }
+        });
         lacks.fold(Lack::default(), Lack::add)
     }
 }

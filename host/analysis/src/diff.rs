@@ -49,7 +49,7 @@ impl Difference {
 
 /// A figure of one trace.
 struct Figure {
-    /// The least and the most that it can be. They differ only for a rounded percentile.
+    /// The least and the most that it can be. They differ only for a percentile in a bucket.
     bounds: Option<(f64, f64)>,
     /// The name of what it is of.
     source: String,
@@ -82,12 +82,12 @@ impl Figures {
     fn add(&mut self, stats: &Stats, id: SubjectId, subject: &Subject) {
         let (name, Subject { kind, fields, .. }) = (&subject.full_name(), subject);
         let tally = stats.tally(id);
-        let is_unpaired = tally
-            .latencies
-            .as_ref()
-            .is_some_and(|it| it.forgotten + it.cut_short > 0);
+        let is_unpaired = tally.latencies.as_ref().is_some_and(|it| {
+            it.forgotten + it.cut_short + it.periods.map_or(0, |it| it.unmeasured + it.broken) > 0
+        });
         let shares = stats.shares(id, fields).listed;
-        let is_unknown = *kind == Kind::State && shares.is_empty();
+        let is_unknown =
+            *kind == Kind::State && shares.is_empty() || stats.has_only_unusual((id, subject));
         if stats.coverage.lack([id]).has_loss || is_unpaired || is_unknown {
             self.doubtful.insert(name.clone());
         }
@@ -100,7 +100,7 @@ impl Figures {
         };
         let exactly = |value: Option<f64>| value.map(|value| (value, value));
         let rate = match kind {
-            Kind::Plain | Kind::Span => Some(stats.per_second(id, tally)),
+            Kind::Plain | Kind::Span => Some(stats.per_second((id, subject), tally)),
             Kind::Counter => Some(tally.total_per_second()),
             Kind::Handshake => Some(tally.handshake.per_second()),
             Kind::Gauge | Kind::State => None,
@@ -128,6 +128,18 @@ impl Figures {
                 .map(|it| it.duration_ns as f64);
             let hang = open.filter(|&it| it > HANG_FACTOR * slowest.unwrap_or(0) as f64);
             add(Unit::Nanoseconds, format!("open({name})"), exactly(hang));
+            if let Some(traffic) = latencies.periods.and_then(|it| it.traffic) {
+                add(
+                    Unit::PerSecond,
+                    format!("bytes({name})"),
+                    exactly(traffic.bytes_per_second()),
+                );
+                add(
+                    Unit::Share,
+                    format!("stalled({name})"),
+                    exactly(Some(traffic.stalled())),
+                );
+            }
         }
         if *kind == Kind::Handshake {
             add(

@@ -13,6 +13,8 @@ const ROUNDED_BITS: u32 = f64::MANTISSA_DIGITS - 11;
 #[derive(Clone, Debug, Default)]
 pub struct Histogram {
     buckets: HashMap<u64, Bucket>,
+    /// Values that came already rounded, by the bits of their bounds. These may overlap any others.
+    ranges: HashMap<[u64; 2], Bucket>,
     /// How many low bits of a value its bucket ignores.
     dropped_bits: u32,
     count: u64,
@@ -39,15 +41,46 @@ impl Histogram {
             .flatten()
         {
             Some(bucket) => bucket.count += 1,
-            None => return self.add_rarer(value),
+            None => return self.add_rarer(value, 1),
         }
         false
     }
 
-    fn add_rarer(&mut self, value: f64) -> bool {
+    /// Counts numbers of which only the bounds are known, and tells whether that took another bucket.
+    pub fn add_bucket(&mut self, new: Bucket) -> bool {
+        self.count += new.count;
+        if new.least == new.greatest {
+            return self.add_rarer(new.least, new.count);
+        }
+        let ranges = self.ranges.len();
+        self.insert_range([new.least, new.greatest].map(f64::to_bits), new);
+        if self.ranges.len() > EXACT_VALUES {
+            self.join_ranges();
+        }
+        self.ranges.len() > ranges
+    }
+
+    fn insert_range(&mut self, key: [u64; 2], new: Bucket) {
+        let range = self.ranges.entry(key).or_insert(Bucket { count: 0, ..new });
+        range.count += new.count;
+        range.least = range.least.min(new.least);
+        range.greatest = range.greatest.max(new.greatest);
+    }
+
+    /// Joins the ranges whose bounds each lie within 3% of the other's.
+    #[cold]
+    fn join_ranges(&mut self) {
+        for range in std::mem::take(&mut self.ranges).into_values() {
+            let key =
+                [range.least, range.greatest].map(|it| it.to_bits() >> (f64::MANTISSA_DIGITS - 6));
+            self.insert_range(key, range);
+        }
+    }
+
+    fn add_rarer(&mut self, value: f64, count: u64) -> bool {
         let buckets = self.buckets.len();
         self.insert(Bucket {
-            count: 1,
+            count,
             least: value,
             greatest: value,
         });
@@ -75,6 +108,7 @@ impl Histogram {
         self.dropped_bits = (self.dropped_bits + 1).clamp(ROUNDED_BITS, u64::BITS - 1);
         let buckets = std::mem::take(&mut self.buckets).into_values();
         buckets.for_each(|bucket| self.insert(bucket));
+        self.join_ranges();
     }
 
     /// By what part of itself a percentile may be too high, if that is more than 0.1%.
@@ -91,24 +125,41 @@ impl Histogram {
 
     /// How many buckets it has.
     pub fn size(&self) -> usize {
-        self.buckets.len()
+        self.buckets.len() + self.ranges.len()
     }
 
-    /// In rising order.
+    /// Whether some of its values came already rounded.
+    pub fn has_ranges(&self) -> bool {
+        !self.ranges.is_empty()
+    }
+
+    /// In rising order of their least values.
     pub fn buckets(&self) -> Vec<Bucket> {
-        let mut buckets: Vec<Bucket> = self.buckets.values().copied().collect();
-        buckets.sort_unstable_by(|a, b| a.least.total_cmp(&b.least));
+        let mut buckets =
+            Vec::from_iter(self.buckets.values().chain(self.ranges.values()).copied());
+        buckets.sort_unstable_by(|a, b| {
+            (a.least.total_cmp(&b.least)).then(a.greatest.total_cmp(&b.greatest))
+        });
         buckets
     }
 
-    /// The bucket of the value at each of these places in rising order, which count from 1.
+    /// The bounds of the value at each of these places in rising order, which count from 1.
     pub fn at_ranks<const N: usize>(&self, ranks: [u64; N]) -> [Option<Bucket>; N] {
-        let buckets = self.buckets();
-        ranks.map(|rank| {
+        let at = |buckets: &[Bucket], rank| {
             let mut seen = 0;
             buckets.iter().copied().find(|bucket| {
                 seen += bucket.count;
                 seen >= rank
+            })
+        };
+        let mut buckets = self.buckets();
+        let lows = ranks.map(|rank| at(&buckets, rank));
+        buckets.sort_by(|a, b| a.greatest.total_cmp(&b.greatest));
+        std::array::from_fn(|index| {
+            let greatest = at(&buckets, ranks[index])?.greatest;
+            Some(Bucket {
+                greatest,
+                ..lows[index]?
             })
         })
     }

@@ -13,6 +13,9 @@
 //! | `stored`, `live` | feed the engine: [`StoredTrace`], [`Live`] |
 //! | `engine` | pairs spans, and follows states, counters, threads and gaps |
 //! | `observer` | what it tells: [`Observer`] |
+//! | `summary` | what a chip's histogram says of one period: [`Summary`] |
+//! | `symbols`, `profile` | what addresses and logs mean, and where the time went: [`Elf`], [`Profiles`] |
+//! | `fit` | whether an ELF file is of the build that was traced: [`Fit`] |
 //! | `stream`, `value` | where an event comes from, and what its fields hold |
 //! | `timebase` | lengths by a device's clock, between dates |
 //! | `completeness` | whether anything is missing: [`Completeness`] |
@@ -30,13 +33,17 @@ mod coverage;
 mod diff;
 mod engine;
 pub mod figures;
+mod fit;
 mod histogram;
 mod live;
 pub mod notes;
 mod observer;
+mod profile;
 mod stats;
 mod stored;
 mod stream;
+mod summary;
+mod symbols;
 mod timebase;
 mod value;
 mod verdict;
@@ -46,21 +53,25 @@ pub use catalog::{Catalog, DURATION, Order, Orders, cpu_field};
 pub use completeness::{Completeness, Flaw};
 pub use coverage::{Coverage, Lack, Length};
 pub use diff::{Difference, Figures, Unit};
+pub use fit::{Fit, Known};
 pub use histogram::{Bucket, Histogram};
 pub use live::{Live, Packet, SharedDecoder};
 pub use observer::{
     Amount, Cut, Duration, Event, Increase, Loss, Mark, MarkKind, Meaning, Missing, Observer,
     Outcome, Side, Sight, SightChange, Span, Thread, ThreadRun, Traffic,
 };
+pub use profile::{Function, Profile, Profiles, sampled_field};
 pub use stats::{
-    Example, Groups, Handshake, Latencies, PERCENTILES, Range, Shares, Stats, StatsOptions,
-    StreamTally, Tally, ThreadTally,
+    BusTraffic, Example, Groups, Handshake, Latencies, PERCENTILES, Periods, Range, Shares, Stats,
+    StatsOptions, StreamTally, Tally, ThreadTally,
 };
 pub use stored::{
     Around, Checkpoint, Copied, Excerpt, FieldError, NameFilter, Pass, Reading, Scout, Selection,
     SelectionError, StoredTrace,
 };
 pub use stream::{DEVICE_KEY, GRACE_NS, Stream, StreamId, counts_losses, declared_name};
+pub use summary::{Batch, Load, Summary};
+pub use symbols::{Elf, ElfError, Place, format_log};
 pub use timebase::Timebase;
 pub use value::Value;
 pub use verdict::{Doubt, Measured, Verdict, judge};

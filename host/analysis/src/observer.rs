@@ -7,6 +7,7 @@ use hwtrace_query::{Subject, SubjectId};
 
 use crate::catalog::{Class, DURATION};
 use crate::stream::{Stream, StreamId};
+use crate::summary::Summary;
 use crate::value::Value;
 
 /// Takes what an analysis finds. Each stream's calls come in its order, and those of a stored trace
@@ -32,6 +33,13 @@ pub trait Observer {
 
     /// A span is over, whether it ended or was given up. Each begin and each end is in one of these.
     fn span(&mut self, span: &Span) {}
+
+    /// A span that the chip measures has been open since this begin. That is told once it is stuck, or
+    /// else just before it is over.
+    fn open(&mut self, stream: &Stream, span: SubjectId, begin: &Side) {}
+
+    /// A histogram of such spans has come whole, or never will. That is a little after its period.
+    fn summary(&mut self, summary: &Summary) {}
 
     /// A state has another value from now on. `None` is not known. A repeat is not told.
     fn state(&mut self, stream: &Stream, state: SubjectId, time: i64, value: Option<&Value>) {}
@@ -213,6 +221,8 @@ pub struct Side {
     pub stream: StreamId,
     /// As [`Event::serial`].
     pub serial: u64,
+    /// For the begin of a stuck span, until when the chip has said that it is open.
+    pub(crate) open_until: i64,
     /// Roughly the memory of its values.
     pub(crate) bytes: usize,
 }
@@ -254,6 +264,8 @@ pub enum Cut {
     Ambiguous,
     /// Too many spans are open.
     NoRoom,
+    /// The chip said that it was stuck, and has since given it up. Its histogram counts it.
+    Unmeasured,
 }
 
 /// How long a span took.

@@ -1,7 +1,10 @@
 //! Where events come from.
 
+use std::sync::Arc;
+
 use hwtrace_ctf::{Clock, Dates, EnvValue, Metadata, Role, StreamClass};
 
+use crate::symbols::Elf;
 use crate::timebase::Timebase;
 
 /// The key by which a trace names its device, if that is one of several in a capture.
@@ -41,6 +44,8 @@ pub struct Stream {
     pub is_joined: bool,
     /// Whether it is our emitter's. An analysis finds that out for itself.
     pub is_hardware: bool,
+    /// The file that gives its addresses and its logs their meaning, if there is one.
+    pub elf: Option<Arc<Elf>>,
 }
 
 impl Stream {

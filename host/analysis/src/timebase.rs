@@ -34,6 +34,17 @@ impl Timebase<'_> {
         }
     }
 
+    /// The time so many cycles before another.
+    pub fn before(self, time: i64, cycles: u64) -> i64 {
+        match self.dates {
+            Some(dates) => {
+                let cycle = (dates.cycle_near(time) - i128::from(cycles)).clamp(0, u64::MAX.into());
+                dates.date_of(cycle as u64).min(time)
+            }
+            None => time.saturating_sub((cycles as f64 * 1e9 / self.hz as f64).round() as i64),
+        }
+    }
+
     /// The times that lie within `before` and `after` of one.
     pub fn around(self, time: i64, before: Time, after: Time) -> (i64, i64) {
         let cycles = |length: Time| length.cycles(self.hz).0;

@@ -1,7 +1,7 @@
 //! Two observers as one.
 
 use hwtrace_analysis::{
-    Event, Loss, Mark, Observer, Sight, SightChange, Span, Stream, ThreadRun, Value,
+    Event, Loss, Mark, Observer, Side, Sight, SightChange, Span, Stream, Summary, ThreadRun, Value,
 };
 use hwtrace_query::SubjectId;
 
@@ -30,6 +30,16 @@ impl<A: Observer, B: Observer> Observer for Both<A, B> {
     fn state(&mut self, stream: &Stream, state: SubjectId, time: i64, value: Option<&Value>) {
         self.0.state(stream, state, time, value);
         self.1.state(stream, state, time, value);
+    }
+
+    fn open(&mut self, stream: &Stream, span: SubjectId, begin: &Side) {
+        self.0.open(stream, span, begin);
+        self.1.open(stream, span, begin);
+    }
+
+    fn summary(&mut self, summary: &Summary) {
+        self.0.summary(summary);
+        self.1.summary(summary);
     }
 
     fn thread(&mut self, run: &ThreadRun) {

@@ -2,10 +2,10 @@
 
 use std::io;
 use std::path::Path;
+use std::sync::Arc;
 use std::time::{Duration, Instant};
 
-use hwtrace_analysis::StoredTrace;
-
+use hwtrace_analysis::{Elf, StoredTrace};
 use hwtrace_capture::{Capture, Options, Tap};
 use jiff::tz::TimeZone;
 
@@ -22,13 +22,19 @@ const FRAME_INTERVAL: Duration = Duration::from_millis(200);
 const BUSY_INTERVAL: Duration = Duration::from_millis(40);
 
 /// Shows a `capture` that was started with these `options`, until it ends.
-pub fn watch(capture: &Capture, tap: Tap, links: &Links, options: &Options) -> io::Result<()> {
+pub fn watch(
+    capture: &Capture,
+    tap: Tap,
+    links: &Links,
+    options: &Options,
+    elf: Option<Arc<Elf>>,
+) -> io::Result<()> {
     // A short file is done before a screen could be read.
     if !links.is_live() && capture.ends_within(FRAME_INTERVAL) {
         return Ok(());
     }
     terminal::with(|terminal| {
-        let model = LiveModel::new(links.clone(), options, TimeZone::system());
+        let model = LiveModel::new(links.clone(), options, TimeZone::system()).with_elf(elf);
         let (mut dashboard, mut next_intake) = (Dashboard::new(model), Instant::now());
         while !capture.ends_within(Duration::ZERO) {
             if Instant::now() >= next_intake {

@@ -1,5 +1,6 @@
 //! Where the user is, and what each key does.
 
+use hwtrace_analysis::sampled_field;
 use hwtrace_capture::control::Order;
 use hwtrace_query::QueryError;
 use ratatui::crossterm::event::{KeyCode, KeyEvent, KeyModifiers};
@@ -20,10 +21,12 @@ pub enum View {
     Events,
     Log,
     Threads,
+    Buses,
+    Profile,
 }
 
 impl View {
-    const ALL: [Self; 7] = [
+    const ALL: [Self; 9] = [
         Self::Overview,
         Self::Streams,
         Self::Signals,
@@ -31,12 +34,26 @@ impl View {
         Self::Events,
         Self::Log,
         Self::Threads,
+        Self::Buses,
+        Self::Profile,
     ];
 
-    /// Those that a model has. Only some traces have threads.
-    pub fn all(model: &dyn Model) -> &'static [Self] {
-        let lacks_threads = model.statistics().stats.threads().is_empty();
-        &Self::ALL[..Self::ALL.len() - usize::from(lacks_threads)]
+    /// Those that a model has, which the keys number from 1.
+    pub fn all(model: &dyn Model) -> Vec<Self> {
+        let statistics = model.statistics();
+        let has = |view: &Self| match view {
+            Self::Threads => !statistics.stats.threads().is_empty(),
+            Self::Buses => !statistics.buses().is_empty(),
+            Self::Profile => {
+                statistics.elf.is_some()
+                    && statistics
+                        .subjects
+                        .iter()
+                        .any(|it| sampled_field(it).is_some())
+            }
+            _ => true,
+        };
+        Self::ALL.into_iter().filter(has).collect()
     }
 }
 
@@ -169,13 +186,15 @@ impl State {
         if let Some(items) = self.scroll().step_of(key) {
             return self.step(items);
         }
-        let views = View::all(model).len();
+        let views = View::all(model);
+        let at = views
+            .iter()
+            .position(|&view| view == self.view)
+            .unwrap_or(0);
         match key {
-            Char(digit @ '1'..='7') => {
-                self.view = *View::all(model).get(digit as usize - '1' as usize)?;
-            }
-            Tab => self.view = View::ALL[(self.view as usize + 1) % views],
-            BackTab => self.view = View::ALL[(self.view as usize + views - 1) % views],
+            Char(digit @ '1'..='9') => self.view = *views.get(digit as usize - '1' as usize)?,
+            Tab => self.view = views[(at + 1) % views.len()],
+            BackTab => self.view = views[(at + views.len() - 1) % views.len()],
             Char('?') => self.shows_help = true,
             Char('/') => {
                 self.view = View::Events;
@@ -221,7 +240,8 @@ impl State {
     fn seek(&mut self, extreme: Extreme, model: &dyn Model) -> Option<Action> {
         let scroll = *self.scroll();
         let moment = match self.view {
-            View::Spans => target::of_span(model, scroll, extreme),
+            View::Spans => target::of_span(model, &model.statistics().spans(), scroll, extreme),
+            View::Buses => target::of_span(model, &model.statistics().buses(), scroll, extreme),
             View::Signals => target::of_signal(model, scroll, extreme),
             _ => return None,
         };
@@ -235,7 +255,7 @@ impl State {
     fn open(&mut self, model: &dyn Model) -> Option<Action> {
         let scroll = *self.scroll();
         let action = match self.view {
-            View::Overview => None,
+            View::Overview | View::Profile => None,
             View::Signals => {
                 self.is_solo ^= true;
                 None
@@ -245,7 +265,7 @@ impl State {
                 // The latest event is another one five times a second.
                 return self.shows_detail.then_some(Action::Scroll(0));
             }
-            View::Spans => return self.seek(Extreme::Longest, model),
+            View::Spans | View::Buses => return self.seek(Extreme::Longest, model),
             View::Streams => target::of_type(model, scroll).map(Action::Filter),
             View::Threads => target::of_thread(model, scroll).map(Action::Filter),
             // A live log has the host's times.

@@ -3,7 +3,7 @@
 use std::sync::Arc;
 
 use hwtrace_analysis::figures::printable;
-use hwtrace_analysis::{Example, Latencies, Length, Stats, StatsOptions, Stream};
+use hwtrace_analysis::{Elf, Example, Latencies, Length, Stats, StatsOptions, Stream};
 use hwtrace_query::{Kind, Subject, SubjectId};
 
 /// Up to so many types of event, and so many spans, are listed before any has come.
@@ -19,6 +19,8 @@ pub struct Statistics {
     /// By [`Stream::group`].
     pub groups: Vec<Group>,
     pub stats: Stats,
+    /// That of the firmware, if the user has given it.
+    pub elf: Option<Arc<Elf>>,
 }
 
 /// The streams of one name, over all runs.
@@ -49,11 +51,48 @@ impl Group {
 }
 
 /// What gathers all that the views show.
-pub fn new_stats() -> Stats {
-    Stats::new(StatsOptions {
+pub fn new_stats(subjects: &[Subject]) -> Stats {
+    let mut stats = Stats::new(StatsOptions {
         slowest: 1,
         ..StatsOptions::default()
-    })
+    });
+    split_buses(&mut stats, subjects);
+    stats
+}
+
+/// Has each bus's transactions split by their regions, and its violations by their rules.
+pub fn split_buses(stats: &mut Stats, subjects: &[Subject]) {
+    for (span, about) in subjects
+        .iter()
+        .enumerate()
+        .filter(|(_, it)| bus_of(it).is_some())
+    {
+        let splits = [
+            (Some(span), "region"),
+            (violations_of(about, subjects), "rule"),
+        ];
+        for (subject, name) in splits
+            .into_iter()
+            .filter_map(|(subject, name)| Some((subject?, name)))
+        {
+            let fields = subjects[subject].fields.iter().enumerate();
+            fields
+                .filter(|(_, it)| it.name == name)
+                .for_each(|(field, _)| stats.split(subject, field));
+        }
+    }
+}
+
+fn bus_of(span: &Subject) -> Option<&str> {
+    span.measured.as_ref()?.bus.as_deref()
+}
+
+/// The event by which the bus of a span tells of broken rules.
+pub fn violations_of(span: &Subject, subjects: &[Subject]) -> Option<SubjectId> {
+    let name = format!("{}_violation", bus_of(span)?);
+    subjects
+        .iter()
+        .position(|it| it.name == name && it.device == span.device)
 }
 
 impl Statistics {
@@ -61,12 +100,14 @@ impl Statistics {
         Self {
             subjects: subjects.into(),
             groups: Vec::new(),
-            stats: new_stats(),
+            stats: new_stats(subjects),
+            elf: None,
         }
     }
 
     /// Takes in a stream that can have these `subjects`.
     pub fn meet(&mut self, stream: &Stream, subjects: Vec<SubjectId>) {
+        self.elf.clone_from(&stream.elf);
         let length = self.groups.len().max(stream.group + 1);
         self.groups.resize_with(length, Group::default);
         let group = &mut self.groups[stream.group];
@@ -81,6 +122,7 @@ impl Statistics {
         let mut new = Self {
             subjects: Arc::clone(&self.subjects),
             groups: self.groups.clone(),
+            elf: self.elf.clone(),
             stats,
         };
         for stream in streams {
@@ -155,6 +197,35 @@ impl Statistics {
         spans
     }
 
+    /// The spans that are a bus's transactions, by name.
+    pub fn buses(&self) -> Vec<SubjectId> {
+        let subjects = 0..self.subjects.len();
+        let mut spans = Vec::from_iter(subjects.filter(|&it| bus_of(&self.subjects[it]).is_some()));
+        spans.sort_by_cached_key(|&span| self.subjects[span].full_name());
+        spans
+    }
+
+    /// `min`, `mean`, the percentiles and `max` of a span or of one of its groups.
+    pub fn figures(
+        &self,
+        span: SubjectId,
+        latencies: &Latencies,
+    ) -> [(&'static str, Option<u64>); 7] {
+        self.stats
+            .latency_figures((span, &self.subjects[span]), latencies)
+    }
+
+    /// `name=value` for each of a span's fields, each address with its place in the firmware.
+    pub fn fields(&self, span: SubjectId, example: &Example) -> String {
+        let show = |(field, value): &(usize, _)| {
+            let field = &self.subjects[span].fields[*field];
+            let place = self.elf.as_ref().and_then(|elf| elf.place_of(field, value));
+            let value = place.map_or_else(|| value.show(&field.ty), |place| place.to_string());
+            format!("{}={value}", field.name)
+        };
+        printable(&Vec::from_iter(example.values.iter().map(show)).join(" "))
+    }
+
     pub fn slowest(&self, span: SubjectId) -> Option<&Example> {
         self.latencies(span)?.slowest().first().copied()
     }
@@ -166,7 +237,10 @@ impl Statistics {
     /// The oldest open span of a name, if that has lasted far longer than any that ended.
     pub fn overdue(&self, span: SubjectId) -> Option<&Example> {
         let slowest = self.slowest(span).map_or(0, |it| it.duration_ns);
-        let is_overdue = |it: &&Example| it.duration_ns > slowest.saturating_mul(OVERDUE);
+        // Of the spans that the chip measures, only the stuck ones are known to be open.
+        let is_stuck = self.subjects[span].measured.is_some();
+        let is_overdue =
+            |it: &&Example| is_stuck || it.duration_ns > slowest.saturating_mul(OVERDUE);
         self.oldest_open(span).filter(is_overdue)
     }
 

@@ -1,6 +1,7 @@
 //! The events that a selected span, signal, type, thread or entry of the log leads to.
 
 use hwtrace_analysis::figures::printable;
+use hwtrace_query::SubjectId;
 
 use crate::list::filter::Filter;
 use crate::model::{Model, Moment};
@@ -21,9 +22,9 @@ pub enum Extreme {
 /// Or else why there is none.
 type Target = Result<Moment, &'static str>;
 
-/// The begin of a span.
-pub fn of_span(model: &dyn Model, scroll: Scroll, extreme: Extreme) -> Target {
-    let (statistics, spans) = (model.statistics(), model.statistics().spans());
+/// The begin of one of these spans or, if the chip measures it, the event that tells of it.
+pub fn of_span(model: &dyn Model, spans: &[SubjectId], scroll: Scroll, extreme: Extreme) -> Target {
+    let statistics = model.statistics();
     let &span = spans
         .get(scroll.index(spans.len()))
         .ok_or("There is no span.")?;
@@ -36,7 +37,10 @@ pub fn of_span(model: &dyn Model, scroll: Scroll, extreme: Extreme) -> Target {
             .ok_or("None is open or has a known duration."),
     }?;
     Ok(Moment {
-        time: example.time,
+        time: match statistics.subjects[span].measured.is_some() && Some(example) == slowest {
+            true => example.time.saturating_add_unsigned(example.duration_ns),
+            false => example.time,
+        },
         length_ns: Some(example.duration_ns),
         subject: Some(span),
     })

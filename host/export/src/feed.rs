@@ -2,7 +2,7 @@
 
 use hwtrace_analysis::{
     Event, Excerpt, Loss, Mark, Missing, Observer, Pass, Sight, SightChange, Span, StoredTrace,
-    Stream, StreamId, ThreadRun, Value,
+    Stream, StreamId, Summary, ThreadRun, Value,
 };
 use hwtrace_ctf::{Totals, TraceError};
 use hwtrace_query::SubjectId;
@@ -126,6 +126,10 @@ impl<S: Sink> Observer for Feed<'_, S> {
             Some(value) => self.state = Some((stream.id, state, time, value.clone())),
             None => self.show(|sink| sink.state(stream, state, time, None)),
         }
+    }
+
+    fn summary(&mut self, summary: &Summary) {
+        self.tell(|sink| sink.summary(summary));
     }
 
     fn thread(&mut self, run: &ThreadRun) {

@@ -1,16 +1,17 @@
-//! JSON Lines: an object for each event, loss, trigger and reset.
+//! JSON Lines: an object for each event, histogram, loss, trigger and reset.
 
 use std::collections::VecDeque;
 use std::io::Write;
 
-use hwtrace_analysis::{Event, Loss, Mark, Meaning, Span, StoredTrace, Stream};
+use hwtrace_analysis::{Event, Loss, Mark, Meaning, Span, StoredTrace, Stream, Summary};
 use hwtrace_query::Subject;
 use serde_json::json;
 
 use crate::cell::Cell;
 use crate::columns::Layout;
 use crate::error::{Result, Warning};
-use crate::sink::{LossRow, MarkRow, PerClass, SPILL_BYTES, Sink};
+use crate::histograms::{self, BatchRow};
+use crate::sink::{self, LossRow, MarkRow, PerClass, SPILL_BYTES, Sink};
 use crate::{json, spans};
 
 /// The most text that is held back behind an end whose begin may still come from another stream.
@@ -108,6 +109,9 @@ impl Sink for Jsonl<'_> {
             json::cell(text, &cell);
         })?;
         text.push(b'}');
+        if let Some(words) = sink::text_of(event) {
+            write!(text, r#","text":{}"#, json!(words))?;
+        }
         if let Meaning::End(id) = event.meaning {
             text.extend_from_slice(line.span.as_bytes());
             let paired = self.paired.filter(|&(end, _)| end == id);
@@ -140,6 +144,24 @@ impl Sink for Jsonl<'_> {
             }
         }
         Ok(())
+    }
+
+    fn summary(&mut self, summary: &Summary) -> Result<()> {
+        let Some((since, until)) = summary.period else {
+            return Ok(());
+        };
+        let bucket = |row: BatchRow| {
+            let (least, greatest) = row.bounds_ns.map(<(_, _)>::from).unzip();
+            json!({ "least_ns": least, "greatest_ns": greatest, "count": row.count, "region": row.region, "sent_in_full": row.is_sent })
+        };
+        let span = &self.subjects[summary.subject];
+        let buckets = Vec::from_iter(histograms::rows(summary, span).into_iter().map(bucket));
+        let details = json!({ "span": span.name, "until_ns": until, "buckets": buckets });
+        let place = place(summary.stream);
+        Ok(writeln!(
+            self.text,
+            r#"{{"time_ns":{since},{place},"histogram":{details}}}"#
+        )?)
     }
 
     fn loss(&mut self, stream: &Stream, loss: &Loss) -> Result<()> {

@@ -9,7 +9,7 @@
 //! | `feed`, `sink` | observe the analysis, and pass on what it tells to a format |
 //! | `jsonl`, `tables`, `perfetto`, `vcd` | those formats |
 //! | `ctf` | the trace itself, cut down or in another dialect |
-//! | `columns`, `spans` | an event and a span as a flat row, the same in all formats |
+//! | `columns`, `spans`, `histograms` | an event, a span and a chip's histogram as flat rows, the same in all formats |
 //! | `cell`, `json` | a value in such a row |
 //! | `names` | a device's names, made fit for files, columns and signals |
 //! | `error` | what can go wrong: [`ExportError`], [`Warning`] |
@@ -20,6 +20,7 @@ mod ctf;
 mod error;
 mod export;
 mod feed;
+mod histograms;
 mod json;
 mod jsonl;
 mod names;

@@ -3,9 +3,10 @@
 use std::io::Write;
 
 use hwtrace_analysis::{
-    Event, Loss, Mark, MarkKind, Missing, Sight, SightChange, Span, Stream, ThreadRun, Value,
+    Event, Loss, Mark, MarkKind, Missing, Sight, SightChange, Span, Stream, Summary, ThreadRun,
+    Value,
 };
-use hwtrace_query::SubjectId;
+use hwtrace_query::{Subject, SubjectId};
 
 use crate::error::{Result, Warning};
 
@@ -27,6 +28,10 @@ pub trait Sink {
     fn state(&mut self, stream: &Stream, state: SubjectId, time: i64, value: Option<&Value>) {}
 
     fn span(&mut self, span: &Span) -> Result<()>;
+
+    fn summary(&mut self, summary: &Summary) -> Result<()> {
+        Ok(())
+    }
 
     fn thread(&mut self, run: &ThreadRun) {}
 
@@ -82,6 +87,17 @@ impl LossRow {
             packets_lost,
         }
     }
+}
+
+/// A log's line or the places of an event's addresses, if an ELF file gives those.
+#[inline]
+pub fn text_of(event: &Event) -> Option<String> {
+    event.stream.elf.as_ref()?.describe(event.about, event.raw)
+}
+
+/// Whether it may give any.
+pub fn may_have_text(stream: &Stream, about: &Subject) -> bool {
+    stream.elf.is_some() && about.has_lookups()
 }
 
 /// A trigger or a reset, as every format has it.

@@ -1,7 +1,8 @@
 //! A span as a flat row, with the fields of both its ends.
 
+use hwtrace_analysis::figures::printable;
 use hwtrace_analysis::{Cut, DURATION, Outcome, Span};
-use hwtrace_query::{Subject, Type};
+use hwtrace_query::{Field, Subject, Type};
 
 use crate::cell::{Cell, Kind};
 use crate::columns::{Column, Shape};
@@ -51,6 +52,20 @@ impl<'a> SpanLayout<'a> {
     }
 }
 
+/// The places of a span's addresses, if an ELF file gives any.
+pub fn text_of(span: &Span, about: &Subject) -> Option<String> {
+    let elf = span.stream.elf.as_ref()?;
+    let place = |(position, field): (usize, &Field)| {
+        Some(format!(
+            "{} in {}",
+            field.name,
+            elf.place_of(field, &span.value(position))?
+        ))
+    };
+    let places = Vec::from_iter(about.fields.iter().enumerate().filter_map(place));
+    (!places.is_empty()).then(|| printable(&places.join(", ")))
+}
+
 /// What became of a span, in the words of the statistics.
 pub fn outcome(outcome: Outcome) -> &'static str {
     match outcome {
@@ -60,6 +75,7 @@ pub fn outcome(outcome: Outcome) -> &'static str {
         Outcome::Unmatched => "stray_end",
         Outcome::Cut(Cut::End) => "open",
         Outcome::Cut(Cut::Loss | Cut::Ambiguous) => "cut_short",
+        Outcome::Cut(Cut::Unmeasured) => "unmeasured",
         Outcome::Cut(Cut::NoRoom) => "forgotten",
     }
 }

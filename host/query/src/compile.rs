@@ -6,7 +6,7 @@ use std::ops::Range;
 
 use crate::conjunction;
 use crate::error::ErrorKind::Meaning;
-use crate::error::{QueryError, Result};
+use crate::error::{QueryError, Result, shorten};
 use crate::expression::{Expression, Node};
 use crate::names::Names;
 use crate::solver::Solver;
@@ -50,6 +50,7 @@ pub fn condition(stages: &[Stage], names: &Names) -> Result<Condition> {
             cases
                 .iter()
                 .try_for_each(|case| refuse_fields_of_end(case, names))?;
+            (cases.iter()).try_for_each(|case| refuse_timeless(case, stages.len() > 1, names))?;
             all.extend(cases);
         }
         Ok(Step {
@@ -85,6 +86,24 @@ pub fn refuse_impossible(
         true => Ok(()),
         false => Err(never_holds(expression)),
     }
+}
+
+/// A span that is only in a histogram has no time, so it can neither end a silence nor be a step.
+fn refuse_timeless(case: &Case, is_sequence: bool, names: &Names) -> Result<()> {
+    let timed = match &case.occasion {
+        Occasion::Subject(subject) if is_sequence => std::slice::from_ref(subject),
+        Occasion::Silent(subjects, _) => subjects,
+        _ => &[],
+    };
+    let mut subjects = timed.iter().map(|&id| &names.subjects[id]);
+    subjects.find(|it| it.is_sparse()).map_or(Ok(()), |span| {
+        let name = shorten(&span.name);
+        let cause = format!("the chip counts most of `{name}` without their times");
+        let help = format!(
+            "write {name}_end for those that it sends in full, or test {name}_summary.count"
+        );
+        Err(Meaning.at(&case.place, cause, help))
+    })
 }
 
 /// A span that is still open has only the fields of its begin.

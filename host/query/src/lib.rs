@@ -39,10 +39,10 @@ mod vocabulary;
 pub use claim::Claim;
 pub use error::{ErrorKind, QueryError};
 pub use num_bigint::BigInt;
-pub use query::{Query, find_event, find_field, find_span};
+pub use query::{Query, find_event, find_field, find_sampled_field, find_span};
 pub use time::Time;
 pub use tree::{
     Case, Condition, Figure, Formula, Limit, Measure, Occasion, Operand, Operator, Requirement,
     Step, Test,
 };
-pub use vocabulary::{Field, Kind, Label, Subject, SubjectId, Type};
+pub use vocabulary::{Field, Kind, Label, Lookup, Measured, Subject, SubjectId, Type};

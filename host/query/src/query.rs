@@ -4,13 +4,13 @@ use std::fmt;
 use std::str::FromStr;
 
 use crate::compile;
-use crate::error::{QueryError, Result, printable};
+use crate::error::{ErrorKind, QueryError, Result, printable};
 use crate::expression::Node;
-use crate::names::{Names, lone_field};
+use crate::names::{Names, lone_field, positions};
 use crate::scanner::{Scanner, Word};
 use crate::syntax::{self, Clause, Stage};
 use crate::tree::Condition;
-use crate::vocabulary::{Subject, SubjectId};
+use crate::vocabulary::{Field, Kind, Subject, SubjectId, Type};
 
 /// A condition whose syntax is right.
 #[derive(Clone, Debug, PartialEq)]
@@ -62,6 +62,36 @@ pub fn find_field(text: &str, subjects: &[Subject]) -> Result<Vec<(SubjectId, us
     let names = Names::new(subjects);
     find(text, |path| {
         Ok(names.each_once(names.fields(path, &lone_field)?))
+    })
+}
+
+/// The one integer field that such a text means, where a gauge stands for its `last` value.
+pub fn find_sampled_field(text: &str, subjects: &[Subject]) -> Result<(SubjectId, usize)> {
+    let names = Names::new(subjects);
+    let implied = |subject: &Subject| match subject.kind {
+        Kind::Gauge => positions(subject, |field| field.name == "last"),
+        _ => lone_field(subject),
+    };
+    find(text, |path| {
+        let mut fields = names.fields(path, &implied)?.fields;
+        fields.retain(|&(id, _)| subjects[id].kind != Kind::Span);
+        let is_address = |id| {
+            matches!(
+                names.field(id),
+                Field {
+                    ty: Type::Integer { bits: ..=64, .. },
+                    is_list: false,
+                    ..
+                }
+            )
+        };
+        match fields[..] {
+            [only] if is_address(only) => Ok(only),
+            _ => {
+                let help = "name one gauge or state, or one event's field of up to 64 bits";
+                Err(ErrorKind::Meaning.at(&path.place, "this is not one program counter", help))
+            }
+        }
     })
 }
 

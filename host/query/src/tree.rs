@@ -162,6 +162,17 @@ impl Operator {
         }
     }
 
+    /// Whether it holds where the left side compares anywhere from `low` to `high` with the right, if
+    /// that is the same everywhere there.
+    pub fn accepts_all(self, low: Ordering, high: Ordering) -> Option<bool> {
+        let orders = [Ordering::Less, Ordering::Equal, Ordering::Greater].into_iter();
+        let mut outcomes = orders
+            .filter(|it| (low..=high).contains(it))
+            .map(|it| self.accepts(it));
+        let first = outcomes.next()?;
+        outcomes.all(|outcome| outcome == first).then_some(first)
+    }
+
     /// Whether it holds where the left side compares so with the right.
     #[inline]
     pub fn accepts(self, order: Ordering) -> bool {

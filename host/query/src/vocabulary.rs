@@ -19,11 +19,32 @@ pub struct Subject {
     pub fields: Vec<Field>,
     /// The span that this event begins, ends or cancels.
     pub part_of: Option<SubjectId>,
-    /// Whether it is the begin of that.
+    /// Whether it has the fields of that one's begin.
     pub is_begin: bool,
+    /// For a span that the chip measures, more about that.
+    pub measured: Option<Measured>,
+}
+
+/// A span that the chip measures, and sums up in histograms.
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub struct Measured {
+    /// Whether most are in those alone, and so have no time of their own.
+    pub is_sparse: bool,
+    /// The bus whose transactions these are, if any.
+    pub bus: Option<String>,
 }
 
 impl Subject {
+    /// Whether an ELF file can say more of any of its fields.
+    pub fn has_lookups(&self) -> bool {
+        self.fields.iter().any(|field| field.lookup.is_some())
+    }
+
+    /// Whether it is a span of which the chip sends only the unusual ones in full.
+    pub fn is_sparse(&self) -> bool {
+        self.measured.as_ref().is_some_and(|it| it.is_sparse)
+    }
+
     /// Its name, behind its device's if it has one.
     pub fn full_name(&self) -> String {
         match self.device.as_str() {
@@ -85,6 +106,33 @@ pub struct Field {
     pub is_list: bool,
     /// Whether it comes from a context, as `cpu_id` does, and not from the event's payload.
     pub is_context: bool,
+    /// What its values stand for in an ELF file, if anything.
+    pub lookup: Option<Lookup>,
+}
+
+/// What a number stands for in an ELF file.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+pub enum Lookup {
+    /// The address of some code or data.
+    Symbol,
+    /// A log's format. The next field counts the arguments, which follow it.
+    Format,
+    /// The checksum of the code.
+    Build,
+}
+
+impl Lookup {
+    /// Every one.
+    pub const ALL: [Self; 3] = [Self::Symbol, Self::Format, Self::Build];
+
+    /// As metadata declares it.
+    pub fn name(self) -> &'static str {
+        match self {
+            Self::Symbol => "symbol",
+            Self::Format => "format",
+            Self::Build => "build",
+        }
+    }
 }
 
 /// What a [`Field`] holds.

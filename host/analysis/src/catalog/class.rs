@@ -8,6 +8,7 @@ use hwtrace_query::SubjectId;
 
 use super::declared::{Context, Order, StreamFacts};
 use super::fields::Layout;
+use super::measured::{Figures, Report};
 
 /// The classes of one class of stream.
 #[derive(Debug)]
@@ -26,6 +27,9 @@ impl StreamClasses {
         let mut seen = HashSet::default();
         let with_span = |class: &Class| match &class.role {
             Role::Span(part) => [part.rule.subject, class.subject],
+            Role::Measured(report) if !matches!(report.figures, Figures::Stuck { .. }) => {
+                [report.meters[0].subject, class.subject]
+            }
             _ => [class.subject; 2],
         };
         let subjects = self.events.iter().flat_map(with_span);
@@ -68,6 +72,7 @@ pub enum Role {
         longest: usize,
     },
     Span(Box<Part>),
+    Measured(Box<Report>),
     Switch(Switch),
     /// Our emitter has obeyed a command.
     Control {

@@ -5,7 +5,7 @@ use foldhash::{HashMap, HashSet};
 use hwtrace_ctf::{
     Base, Clock, EnvValue, EventClass, Field, FieldType, Length, Metadata, StreamClass,
 };
-use hwtrace_query::Kind;
+use hwtrace_query::{Kind, Lookup};
 
 /// The keys by which the copy of an excerpt says that it lacks some events, or its start.
 pub const FILTERED: &str = "hwtrace_filtered";
@@ -103,6 +103,8 @@ pub struct Declared<'m> {
     /// The name of its device, if there are several.
     pub device: &'m str,
     env: HashMap<&'m str, &'m EnvValue>,
+    /// The mailbox of each event that has one.
+    mailboxes: HashMap<&'m str, &'m str>,
     pub is_hardware: bool,
     /// Whether it declares every kind, so that nothing is guessed.
     is_complete: bool,
@@ -113,7 +115,15 @@ impl<'m> Declared<'m> {
         let env = metadata.env.iter().map(|(key, value)| (&**key, value));
         let env: HashMap<_, _> = env.collect();
         let is_hardware = env.contains_key("hwtrace_emitter");
+        let events = |(key, value): (&&'m str, &&'m EnvValue)| match value {
+            EnvValue::Text(list) => {
+                let mailbox = key.strip_prefix("hwtrace_mailbox_")?;
+                Some(list.split(',').map(move |event| (event, mailbox)))
+            }
+            EnvValue::Integer(_) => None,
+        };
         Self {
+            mailboxes: env.iter().filter_map(events).flatten().collect(),
             metadata,
             device,
             is_complete: is_hardware && env.keys().any(|key| key.starts_with("hwtrace_kind_")),
@@ -127,6 +137,43 @@ impl<'m> Declared<'m> {
             EnvValue::Text(text) => Some(text),
             EnvValue::Integer(_) => None,
         }
+    }
+
+    pub fn is_bus(&self, name: &str) -> bool {
+        self.text("protocol", name).is_some()
+    }
+
+    /// The mailbox or the bus that an event or a span belongs to.
+    pub fn owner<'n>(&self, name: &'n str) -> Option<&'n str>
+    where
+        'm: 'n,
+    {
+        let of_bus = |name: &'n str, suffixes: &[&str]| {
+            let (bus, suffix) = name.rsplit_once('_')?;
+            (suffixes.contains(&suffix) && self.is_bus(bus)).then_some(bus)
+        };
+        let of_span = |span| {
+            of_bus(span, &["read", "write", "frame"]).filter(|_| self.measuring(span).is_some())
+        };
+        let is_source = self
+            .declared_kind(name)
+            .is_some_and(|kind| kind != Kind::Span);
+        (self.mailboxes.get(name).copied())
+            .or_else(|| of_bus(name, &["stuck", "violation"]))
+            .or_else(|| of_span(name))
+            .or_else(|| of_span(name.rsplit_once('_').filter(|_| !is_source)?.0))
+    }
+
+    /// If the chip measures this span: by how many cycles its events are late, and from how many on it
+    /// is sent in full.
+    pub fn measuring(&self, span: &str) -> Option<(u64, u64)> {
+        let number = |key| match self.env.get(&*format!("hwtrace_{key}_{span}"))? {
+            &&EnvValue::Integer(number) => number.try_into().ok(),
+            EnvValue::Text(_) => None,
+        };
+        number("delay")
+            .zip(number("slow"))
+            .filter(|_| self.is_hardware)
     }
 
     pub fn class(&self, (stream, event): ClassIndex) -> &'m EventClass {
@@ -204,6 +251,14 @@ impl<'m> Declared<'m> {
         };
         let handshake = class.name.strip_suffix("_stuck").filter(is_handshake);
         handshake.unwrap_or(&class.name)
+    }
+
+    /// What a field stands for in an ELF file, if anything.
+    pub fn lookup(&self, class: &EventClass, field: &Field) -> Option<Lookup> {
+        Lookup::ALL.into_iter().find(|lookup| {
+            let list = self.text(lookup.name(), &class.name).unwrap_or_default();
+            is_integer(field) && list.split(',').any(|name| name.trim() == field.name)
+        })
     }
 
     /// The width of a field that our emitter stores as 32-bit words, the lowest first.

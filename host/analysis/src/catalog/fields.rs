@@ -87,6 +87,9 @@ impl Layout {
                             ty,
                             is_list: shape == Shape::List,
                             is_context: scope != Scope::Payload,
+                            lookup: declared
+                                .lookup(class, member)
+                                .filter(|_| scope == Scope::Payload && shape == Shape::One),
                         }),
                         addresses: members.iter().copied().map(address).collect(),
                         shape,

@@ -4,11 +4,13 @@ use std::sync::Arc;
 
 use foldhash::HashMap;
 use hwtrace_ctf::{EventClass, Metadata};
-use hwtrace_query::{Field, Kind, Subject, SubjectId, Type};
+use hwtrace_query::{Field, Kind, Measured, Subject, SubjectId, Type};
 
-use super::class::{Class, Count, Edge, Part, Role, SpanRule, StreamClasses, Switch};
+use super::class::{Class, Count, Edge, Part, Role, SpanRule, StreamClasses};
 use super::declared::{ClassIndex, Declared, DeclaredSpan, Order};
 use super::fields::Layout;
+use super::measured::{self, Meter, Report, Sends};
+use super::row::Row;
 
 /// The position of `duration` among a span's fields.
 pub const DURATION: usize = 0;
@@ -126,6 +128,7 @@ impl Catalog {
                     fields: Vec::new(),
                     part_of,
                     is_begin: false,
+                    measured: None,
                 });
                 self.subjects.len() - 1
             })
@@ -142,15 +145,21 @@ impl Catalog {
         })
     }
 
-    fn rule(&mut self, declared: &Declared, span: &DeclaredSpan) -> SpanRule {
-        let subject = self.subject((declared.device, span.name), Kind::Span, None);
+    fn span(&mut self, declared: &Declared, name: &str) -> SubjectId {
+        let subject = self.subject((declared.device, name), Kind::Span, None);
         let duration = Field {
             name: "duration".into(),
             ty: Type::Duration,
             is_list: false,
             is_context: false,
+            lookup: None,
         };
         self.field(subject, duration);
+        subject
+    }
+
+    fn rule(&mut self, declared: &Declared, span: &DeclaredSpan) -> SpanRule {
+        let subject = self.span(declared, span.name);
         let begin = declared.class(span.begin);
         let tag_bits: u32 = span.tags.iter().filter_map(|tag| bits_of(begin, tag)).sum();
         let counts_each_tag =
@@ -193,19 +202,21 @@ impl Catalog {
         let kind = part
             .as_ref()
             .map_or_else(|| declared.kind(class), |_| Kind::Plain);
-        let subject = self.subject(
-            (declared.device, &class.name),
-            kind,
-            part.as_ref().map(|it| it.1.subject),
-        );
-        self.subjects[subject].is_begin |= part.as_ref().is_some_and(|it| it.2 == Edge::Begin);
+        let sends = measured::sends(declared, stream, class);
+        let sent_of = sends.filter(|it| it.1 != Sends::Stuck);
+        let part_of = (part.as_ref().map(|it| it.1.subject))
+            .or_else(|| Some(self.span(declared, sent_of?.0)));
+        let subject = self.subject((declared.device, &class.name), kind, part_of);
+        self.subjects[subject].is_begin |= part.as_ref().is_some_and(|it| it.2 == Edge::Begin)
+            || sends.is_some_and(|it| it.1 == Sends::End);
+        let is_histogram = sent_of.is_some_and(|it| it.1 != Sends::End);
         let count = part
             .as_ref()
             .and_then(|(_, rule, edge)| rule.count.field(*edge));
         let mut row = Row::default();
         let layout = Layout::new(declared, stream, class, |field| {
-            // The chip's count is there for the pairing, and says nothing of the design.
-            let is_context = field.is_context || count == Some(&field.name);
+            // The chip's counts are there for the analysis, and say nothing as they stand.
+            let is_context = field.is_context || count == Some(&field.name) || is_histogram;
             let position = self.field(
                 subject,
                 Field {
@@ -216,10 +227,13 @@ impl Catalog {
             row.0.push((position, field));
             position
         });
-        let source = match &part {
-            Some((span, ..)) => span.name,
-            None => declared.source(class),
+        let source = match (declared.owner(&class.name), &part, sends) {
+            (Some(owner), ..) => owner,
+            (_, Some((span, ..)), _) => span.name,
+            (.., Some((span, _))) => span,
+            _ => declared.source(class),
         };
+        let report = sends.and_then(|sends| self.report(declared, sends, &row));
         self.class_count += 1;
         Class {
             serial: self.class_count,
@@ -227,16 +241,51 @@ impl Catalog {
             layout,
             fields: self.subjects[subject].fields.len(),
             source: source.into(),
-            keeps_lists: part.is_some() || kind == Kind::State,
+            keeps_lists: part.is_some() || report.is_some() || kind == Kind::State,
             cpu: row.context(CPU),
             thread: row.context("vtid").or(row.context("tid")),
-            role: match part {
-                Some((span, rule, edge)) => Role::Span(self.part(span, rule, edge, &row).into()),
-                None => row
-                    .role(class, kind, declared.is_hardware)
-                    .unwrap_or(Role::Plain),
+            role: match (part, report) {
+                (Some((span, rule, edge)), _) => {
+                    Role::Span(self.part(span, rule, edge, &row).into())
+                }
+                (_, Some(report)) => Role::Measured(report.into()),
+                _ => (row.role(class, kind, declared.is_hardware)).unwrap_or(Role::Plain),
             },
         }
+    }
+
+    /// `name` is that of a measured span or, for what is stuck, perhaps of its bus.
+    fn report(
+        &mut self,
+        declared: &Declared,
+        (name, sends): (&str, Sends),
+        row: &Row,
+    ) -> Option<Report> {
+        let spans = measured::spans_of(name, sends, row);
+        let meter = |(direction, name): (Option<i128>, String)| {
+            let (delay_cycles, slow_cycles) = declared.measuring(&name)?;
+            let subject = self.span(declared, &name);
+            self.subjects[subject].measured = Some(Measured {
+                is_sparse: slow_cycles > 0 || self.subjects[subject].is_sparse(),
+                bus: declared.owner(&name).map(str::to_owned),
+            });
+            let fields = measured::span_fields(sends, row, direction.is_some());
+            let fields =
+                fields.map(|(position, field)| (*position, self.field(subject, field.clone())));
+            Some(Meter {
+                subject,
+                direction,
+                delay_cycles,
+                slow_cycles,
+                fields: fields.collect(),
+            })
+        };
+        let meters = spans.into_iter().map(meter).collect::<Option<_>>()?;
+        let is_of_bus = declared.owner(name).is_some();
+        Some(Report {
+            meters,
+            figures: measured::figures(sends, row, is_of_bus)?,
+        })
     }
 
     fn part(&mut self, span: &DeclaredSpan, rule: Arc<SpanRule>, edge: Edge, row: &Row) -> Part {
@@ -257,77 +306,4 @@ impl Catalog {
 
 fn bits_of(class: &EventClass, field: &str) -> Option<u32> {
     Some(class.payload.as_ref()?.field(field)?.ty.integer()?.bits)
-}
-
-/// One class's fields, each with its position among its subject's.
-#[derive(Default)]
-struct Row(Vec<(usize, Field)>);
-
-impl Row {
-    fn get(&self, name: &str, is_context: bool) -> Option<&(usize, Field)> {
-        let mut fields = self.0.iter();
-        fields.find(|(_, field)| field.name == name && field.is_context == is_context)
-    }
-
-    fn find(&self, name: &str) -> Option<usize> {
-        Some(self.get(name, false)?.0)
-    }
-
-    fn context(&self, name: &str) -> Option<usize> {
-        Some(self.get(name, true)?.0)
-    }
-
-    /// With its width.
-    fn integer(&self, name: &str) -> Option<(usize, u32)> {
-        match self.get(name, false)? {
-            (
-                position,
-                Field {
-                    ty: Type::Integer { bits, .. },
-                    ..
-                },
-            ) => Some((*position, *bits)),
-            _ => None,
-        }
-    }
-
-    fn role(&self, class: &EventClass, kind: Kind, is_hardware: bool) -> Option<Role> {
-        let thread = |id, name| Some((self.integer(id)?.0, self.find(name)));
-        Some(match (kind, class.name.as_str()) {
-            (Kind::Counter, _) => Role::Counter {
-                total: self.find("total")?,
-                bits: self.integer("total").map_or(64, |(_, bits)| bits),
-            },
-            (Kind::State, _) => Role::State {
-                value: self.find("value")?,
-            },
-            (Kind::Handshake, _) => Role::Handshake {
-                beats: self.find("beats")?,
-                stalls: self.find("stalls")?,
-                longest: self.find("longest_stall")?,
-            },
-            (_, "hwtrace_control") if is_hardware => Role::Control {
-                command: self.find("command")?,
-                source: self.find("source")?,
-            },
-            (_, "hwtrace_trigger") if is_hardware => Role::Trigger {
-                state: self.find("state")?,
-                cause: self.find("cause")?,
-                count: self.find("count")?,
-            },
-            (_, "thread_switched_in") => Role::Switch(Switch {
-                from: None,
-                to: Some(thread("thread_id", "name")?),
-            }),
-            (_, "thread_switched_out") => Role::Switch(Switch {
-                from: Some(thread("thread_id", "name")?),
-                to: None,
-            }),
-            (_, "sched_switch") => Role::Switch(Switch {
-                from: Some(thread("prev_tid", "prev_comm")?),
-                to: Some(thread("next_tid", "next_comm")?),
-            }),
-            _ => return None,
-        })
-    }
 }

@@ -388,6 +388,10 @@ impl Analysis {
     pub fn hide(&mut self, end: impl Fn(StreamId) -> Option<i64>, observer: &mut impl Observer) {
         let streams = &self.streams;
         self.spans.tell_cut(&end, &mut Out { streams, observer });
+        for (stream, follower) in streams.iter().zip(&self.followers) {
+            end(stream.id)
+                .inspect(|&time| follower.memory.meters.tell_cut((stream, time), observer));
+        }
         self.pause(end, observer);
     }
 

@@ -6,7 +6,7 @@ use foldhash::HashSet;
 
 use super::memory::{Memory, Shared};
 use super::sight::{Phase, Report, Visibility};
-use crate::catalog::{Class, Edge, Role, StreamClasses};
+use crate::catalog::{Class, Edge, Figures, Role, StreamClasses};
 use crate::observer::{Cut, Loss, Observer, Sight, SightChange};
 
 #[derive(Clone)]
@@ -59,6 +59,7 @@ impl Follower {
 
     pub fn lose(&mut self, time: i64, loss: Loss, shared: &mut Shared<impl Observer>) {
         shared.out.observer.loss(shared.stream, &loss);
+        (self.memory.meters).lose(loss.missing, (shared.stream, time), shared.out.observer);
         self.losses.push(loss);
         self.turn(time, Phase::Lost, shared);
     }
@@ -266,6 +267,9 @@ fn tell_sight(
         other => other,
     };
     match &class.role {
+        Role::Measured(report) if matches!(report.figures, Figures::End { .. }) => {
+            tell(report.meters[0].subject, sights);
+        }
         Role::Span(part) if part.edge == Edge::End => tell(part.rule.subject, sights),
         Role::Span(part) if part.edge == Edge::Begin && part.rule.is_split => {
             tell(

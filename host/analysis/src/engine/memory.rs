@@ -3,13 +3,14 @@
 use hwtrace_ctf as ctf;
 use hwtrace_query::SubjectId;
 
+use super::meters::{Meters, Sighting};
 use super::pairing::Key;
 use super::samples::Samples;
 use super::sight::Phase;
 use super::spans::{Out, Reach, Spans, TableId};
 use super::threads::Processors;
 use crate::catalog::{Class, Context, Edge, Part, Role, StreamFacts};
-use crate::observer::{Meaning, Observer};
+use crate::observer::{Meaning, Observer, Side};
 use crate::stream::Stream;
 use crate::value::Value;
 
@@ -32,6 +33,7 @@ pub struct Memory {
     /// Whether it began as our emitter left its reset, with every count at 0.
     pub is_from_reset: bool,
     pub processors: Processors,
+    pub meters: Meters,
     samples: Samples,
     /// By the span.
     tables: Vec<Option<TableId>>,
@@ -58,6 +60,14 @@ impl Memory {
                 shared
                     .spans
                     .turn(table, part.edge, phases, time, &mut shared.out);
+            }
+            Role::Measured(report) if matches!(phases.1, Phase::Observed | Phase::Lost) => {
+                self.meters.meet(report)
+            }
+            Role::Measured(report) => {
+                for meter in &report.meters {
+                    (self.meters).stop(meter.subject, (shared.stream, time), shared.out.observer);
+                }
             }
             Role::State { .. } if is_interrupted && self.state(class.subject).is_some() => {
                 self.samples.states.remove(&class.subject);
@@ -106,6 +116,26 @@ impl Memory {
         };
         match class.role {
             Role::Span(ref part) => self.span(class, part, row, (time, serial, raw), shared),
+            Role::Measured(ref report) => {
+                let side = Side {
+                    id: *shared.sides,
+                    time,
+                    cycle: raw.clock(),
+                    stream: stream.id,
+                    serial,
+                    ..Side::default()
+                };
+                *shared.sides += 1;
+                let seen = Sighting {
+                    stream,
+                    facts,
+                    row,
+                    side,
+                    is_observed: self.is_observed,
+                    reset: reset(),
+                };
+                self.meters.event(report, &seen, shared.out.observer)
+            }
             Role::Counter { total, bits } => Meaning::Counter(self.samples.count(
                 class.subject,
                 &row[total],

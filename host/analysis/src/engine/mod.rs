@@ -11,11 +11,15 @@
 //! | `threads` | which thread each of a stream's processors runs |
 //! | `spans` | brings the events of each span to their `pairing` |
 //! | `pairing` | which begin an end closes |
+//! | `meters` | the spans that the chip measures itself |
+//! | `buckets` | one of its histograms, less the spans that were sent in full |
 
 mod analysis;
+mod buckets;
 mod follower;
 mod lane;
 mod memory;
+mod meters;
 mod pairing;
 mod samples;
 mod sight;

@@ -1,9 +1,10 @@
 //! The observer that fills the tallies.
 
 use foldhash::HashMap;
-use hwtrace_query::{Field, SubjectId};
+use hwtrace_query::{Field, Subject, SubjectId};
 
 use super::groups::{Groups, key};
+use super::latencies::Latencies;
 use super::shares::{Dwell, Shares};
 use super::tally::Tally;
 use crate::coverage::{Coverage, Length};
@@ -11,6 +12,7 @@ use crate::observer::{
     Cut, Event, Loss, Missing, Observer, Outcome, Sight, SightChange, Span, Thread, ThreadRun,
 };
 use crate::stream::{Stream, StreamId};
+use crate::summary::{self, Batch, Summary};
 use crate::timebase::Timebase;
 use crate::value::Value;
 
@@ -107,9 +109,15 @@ impl Stats {
             ..Self::default()
         };
         for &(subject, field) in &options.by {
-            entry(&mut stats.subjects, subject).by.push(field);
+            stats.split(subject, field);
         }
         Self { options, ..stats }
+    }
+
+    /// As [`StatsOptions::by`], from now on.
+    pub fn split(&mut self, subject: SubjectId, field: usize) {
+        let by = &mut entry(&mut self.subjects, subject).by;
+        by.extend((!by.contains(&field)).then_some(field));
     }
 
     /// The figures of all of a subject's events or spans.
@@ -131,8 +139,41 @@ impl Stats {
     }
 
     /// How often the events of a subject's tally came, or its spans ended, while it was observed.
-    pub fn per_second(&self, subject: SubjectId, tally: &Tally) -> Option<f64> {
-        self.observed(subject).rate(tally.observed as f64)
+    pub fn per_second(
+        &self,
+        (subject, about): (SubjectId, &Subject),
+        tally: &Tally,
+    ) -> Option<f64> {
+        let periods = |tally: &Tally| tally.latencies.as_ref()?.periods;
+        match periods(self.tally(subject))
+            .filter(|it| it.count > 0)
+            .zip(periods(tally))
+        {
+            Some((all, own)) => all.length.rate((own.measured + own.unmeasured) as f64),
+            None if self.has_only_unusual((subject, about)) => None,
+            None => self.observed(subject).rate(tally.observed as f64),
+        }
+    }
+
+    /// Whether a span's figures lack all its usual ones, because no whole histogram has come.
+    pub fn has_only_unusual(&self, (subject, about): (SubjectId, &Subject)) -> bool {
+        let periods = self
+            .tally(subject)
+            .latencies
+            .as_ref()
+            .and_then(|it| it.periods);
+        about.is_sparse() && periods.is_none_or(|it| it.count == 0)
+    }
+
+    /// As [`Latencies::figures`], of a span or one of its groups. Without a histogram to go with them,
+    /// the unusual ones give only `max`.
+    pub fn latency_figures(
+        &self,
+        span: (SubjectId, &Subject),
+        latencies: &Latencies,
+    ) -> [(&'static str, Option<u64>); 7] {
+        let is_known = |name| name == "max" || !self.has_only_unusual(span);
+        (latencies.figures()).map(|(name, figure)| (name, figure.filter(|_| is_known(name))))
     }
 
     /// How a state with these `fields` has spent its time.
@@ -179,6 +220,7 @@ impl Stats {
     /// Takes the figures of these subjects from `other`.
     pub(super) fn adopt(&mut self, mut other: Self, subjects: &[SubjectId]) {
         for &subject in subjects {
+            self.coverage.adopt_summaries(&other.coverage, subject);
             *entry(&mut self.subjects, subject) =
                 std::mem::take(entry(&mut other.subjects, subject));
         }
@@ -200,6 +242,42 @@ impl Stats {
         let key = key(&subject.by, |field| span.value(field).into_owned());
         let tally = key.and_then(|key| subject.groups.tally(key, &mut self.groups, room));
         tally.is_some_and(|tally| tally.add_span(span, counts, self.options.slowest))
+    }
+
+    /// Gives each of a summary's batches to its group. Returns by how many buckets they have grown.
+    fn group_summary(&mut self, summary: &Summary) -> usize {
+        let (room, subject) = (self.group_room(), &mut self.subjects[summary.subject]);
+        let key_of = |batch: &Batch| {
+            key(&subject.by, |field| {
+                batch.value(field).cloned().unwrap_or_default()
+            })
+        };
+        let mut rest: HashMap<_, Vec<Batch>> = HashMap::default();
+        for batch in &summary.rest {
+            rest.entry(key_of(batch)).or_default().push(batch.clone());
+        }
+        // Where a batch does not show its group, its spans have each been given to theirs.
+        let sent = summary
+            .sent
+            .iter()
+            .filter_map(|it| Some((key_of(it)?, it.count)));
+        for (key, count) in sent.filter(|((_, key), _)| !matches!(key, Value::Absent)) {
+            if let Some(tally) = subject.groups.tally(key, &mut self.groups, room) {
+                tally.add_sent(count);
+            }
+        }
+        let is_one_group = rest.len() == 1;
+        let add = |(key, rest): (Option<_>, Vec<Batch>)| {
+            let cycles = (summary.rest_cycles.filter(|_| is_one_group))
+                .or_else(|| summary::exact_cycles(&rest));
+            Some(
+                subject
+                    .groups
+                    .tally(key?, &mut self.groups, room)?
+                    .add_rest(summary, &rest, cycles),
+            )
+        };
+        rest.into_iter().filter_map(add).sum()
     }
 
     fn group_room(&self) -> usize {
@@ -282,6 +360,18 @@ impl Observer for Stats {
                 !subject.by.is_empty() && self.group_span(span, (has_ended, is_observed)),
             );
         self.buckets += grown;
+        if self.buckets > BUCKETS {
+            self.coarsen();
+        }
+    }
+
+    fn summary(&mut self, summary: &Summary) {
+        self.coverage.summary(summary);
+        let subject = entry(&mut self.subjects, summary.subject);
+        self.buckets += subject.tally.add_summary(summary);
+        if !subject.by.is_empty() {
+            self.buckets += self.group_summary(summary);
+        }
         if self.buckets > BUCKETS {
             self.coarsen();
         }

@@ -3,9 +3,11 @@
 use std::cmp::{Ordering, Reverse};
 use std::collections::BinaryHeap;
 
-use crate::histogram::Histogram;
+use super::periods::Periods;
+use crate::histogram::{Bucket, Histogram};
 use crate::observer::{Cut, Outcome, Side, Span};
 use crate::stream::StreamId;
+use crate::summary::{self, Batch, Summary};
 use crate::value::Value;
 
 /// The percentiles that reports show: each one's name, and its millionths.
@@ -37,9 +39,13 @@ pub struct Latencies {
     pub longest_open: Option<Example>,
     /// The least and the most by which a duration may overstate the truth.
     pub error_ns: (i64, i64),
+    /// What the chip's histograms cover, once one has come.
+    pub periods: Option<Periods>,
     slowest: BinaryHeap<Reverse<Example>>,
     /// Of the durations before they were rounded.
     sum_ns: f64,
+    /// Whether some are known only by their buckets, and not by their sum.
+    lacks_sum: bool,
 }
 
 /// One span.
@@ -129,12 +135,33 @@ impl Latencies {
                 }
             }
             (Outcome::Cut(Cut::NoRoom), _) => self.forgotten += 1,
+            (Outcome::Cut(Cut::Unmeasured), _) => {}
             (Outcome::Cut(_), _) => self.cut_short += 1,
             (Outcome::Cancelled, _) => self.cancelled += 1,
             (Outcome::Unmatched, _) => self.stray_ends += 1,
             _ => self.unknown += 1,
         }
         false
+    }
+
+    /// Takes some of a summary's `rest`, with their cycles together if those are known. Returns by how
+    /// many buckets the histogram has grown.
+    pub(super) fn add_rest(
+        &mut self,
+        summary: &Summary,
+        rest: &[Batch],
+        cycles: Option<u128>,
+    ) -> usize {
+        self.periods.get_or_insert_default().measured += summary::count(rest);
+        self.lacks_sum |= cycles.is_none();
+        self.sum_ns += cycles.unwrap_or(0) as f64 * (1e9 / summary.frequency_hz as f64);
+        let grows = |batch: &&Batch| self.histogram.add_bucket(summary.bucket(batch));
+        rest.iter().filter(grows).count()
+    }
+
+    /// The spans that the chip counted and could not measure.
+    pub fn unmeasured(&self) -> u64 {
+        self.periods.map_or(0, |it| it.unmeasured)
     }
 
     /// How many have both ends.
@@ -147,17 +174,27 @@ impl Latencies {
         self.unknown + self.stray_ends + self.open + self.cut_short + self.forgotten
     }
 
-    /// `min`, `mean`, the [`PERCENTILES`] and `max`, in nanoseconds. A percentile is a duration that
-    /// occurred, and never less than the true one.
-    pub fn figures(&self) -> [(&'static str, Option<u64>); 7] {
+    /// The bounds of `min`, the [`PERCENTILES`] and `max`, in nanoseconds.
+    pub fn bounds(&self) -> [(&'static str, Option<Bucket>); 6] {
         let [p50, p90, p99, p999] = PERCENTILES;
         let all = [("min", 0), p50, p90, p99, p999, ("max", 1_000_000)];
-        let buckets = self
-            .histogram
-            .percentiles(all.map(|(_, millionths)| millionths));
-        let figure = |index: usize| (all[index].0, buckets[index].map(|it| it.greatest as u64));
-        let mean = (self.count() > 0).then(|| (self.sum_ns / self.count() as f64).round() as u64);
-        let min = ("min", buckets[0].map(|bucket| bucket.least as u64));
+        let buckets = (self.histogram).percentiles(all.map(|(_, millionths)| millionths));
+        std::array::from_fn(|index| (all[index].0, buckets[index]))
+    }
+
+    /// `min`, `mean`, the [`PERCENTILES`] and `max`, in nanoseconds. A percentile is never less than
+    /// the true one. It is a duration that occurred, or the end of one of the chip's buckets.
+    pub fn figures(&self) -> [(&'static str, Option<u64>); 7] {
+        let bounds = self.bounds();
+        let figure = |index: usize| {
+            (
+                bounds[index].0,
+                bounds[index].1.map(|it| it.greatest as u64),
+            )
+        };
+        let mean = (self.count() > 0 && !self.lacks_sum)
+            .then(|| (self.sum_ns / self.count() as f64).round() as u64);
+        let min = ("min", bounds[0].1.map(|bucket| bucket.least as u64));
         [
             min,
             ("mean", mean),

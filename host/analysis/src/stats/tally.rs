@@ -4,6 +4,7 @@ use super::latencies::Latencies;
 use crate::coverage::Length;
 use crate::observer::{Amount, Event, Increase, Meaning, Span, Traffic};
 use crate::stream::Stream;
+use crate::summary::{self, Batch, Summary};
 use crate::value::Value;
 
 /// The figures of some events of one type, or of some spans of one name.
@@ -174,6 +175,39 @@ impl Tally {
         self.count += u64::from(has_ended);
         self.observed += u64::from(is_observed);
         self.latencies.get_or_insert_default().add(span, slowest)
+    }
+
+    /// Takes all of a summary, and returns by how many buckets its histogram has grown.
+    pub(super) fn add_summary(&mut self, summary: &Summary) -> usize {
+        let latencies = self.latencies.get_or_insert_default();
+        latencies.periods.get_or_insert_default().add(summary);
+        latencies.unknown += summary.unknown.unwrap_or(0);
+        latencies.cancelled += summary.cancelled;
+        self.add_sent(summary::count(&summary.sent));
+        self.add_rest(summary, &summary.rest_by_duration(), summary.rest_cycles)
+    }
+
+    /// So many of the spans that it has had lie in a whole period.
+    pub(super) fn add_sent(&mut self, count: u64) {
+        let periods = self
+            .latencies
+            .get_or_insert_default()
+            .periods
+            .get_or_insert_default();
+        (periods.measured, periods.sent) = (periods.measured + count, periods.sent + count);
+    }
+
+    /// As [`Latencies::add_rest`].
+    pub(super) fn add_rest(
+        &mut self,
+        summary: &Summary,
+        rest: &[Batch],
+        cycles: Option<u128>,
+    ) -> usize {
+        self.count += summary::count(rest);
+        self.latencies
+            .get_or_insert_default()
+            .add_rest(summary, rest, cycles)
     }
 
     fn add_increase(&mut self, Increase { since, amount }: Increase, stream: &Stream, time: i64) {

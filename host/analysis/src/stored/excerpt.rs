@@ -8,6 +8,7 @@ use hwtrace_query::{Kind, Subject, SubjectId};
 
 use super::trace::StoredTrace;
 use crate::stream::StreamId;
+use crate::watch::Watch;
 
 /// A page of an [`EventSet`] has this many words.
 const PAGE_WORDS: usize = 64;
@@ -27,6 +28,8 @@ pub struct Excerpt {
     pub(super) subjects: Option<Vec<bool>>,
     /// The events that are taken, and those of them whose span is, if a condition chose them.
     pub(super) events: Option<Arc<[EventSet; 2]>>,
+    /// That condition, for the spans that are only in histograms.
+    pub(super) filter: Option<Arc<Watch>>,
 }
 
 impl Default for Excerpt {
@@ -44,6 +47,7 @@ impl Excerpt {
             names: None,
             subjects: None,
             events: None,
+            filter: None,
         }
     }
 
@@ -122,6 +126,12 @@ impl Excerpt {
             .is_some_and(|window| *window.start() <= end)
     }
 
+    /// Whether all of a period is taken.
+    pub(super) fn holds(&self, begin: i64, end: i64) -> bool {
+        let next = self.windows.partition_point(|window| *window.end() < end);
+        (self.windows.get(next)).is_some_and(|window| *window.start() <= begin)
+    }
+
     /// Whether the condition chose the event with this [`serial`](hwtrace_ctf::Record::serial), in
     /// a [`reader`](Self::reader) of this excerpt.
     #[inline]
@@ -187,9 +197,13 @@ impl Excerpt {
             for (name, is_taken) in names.chain(trace.background().map(|it| (it.into(), true))) {
                 *known.entry(name).or_default() |= is_taken;
             }
-            // A cancel must close its span, and a trace that is followed may gain other events.
+            // A cancel must close its span, and a stuck span is known from nothing else. A trace that
+            // is followed may gain other events.
             reader.select(move |class| {
-                known.get(&class.name) != Some(&false) || class.name.ends_with("_cancel")
+                let is_needed = ["_cancel", "_stuck"]
+                    .iter()
+                    .any(|it| class.name.ends_with(it));
+                known.get(&class.name) != Some(&false) || is_needed
             });
         }
         reader

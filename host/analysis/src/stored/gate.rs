@@ -5,9 +5,10 @@ use hwtrace_query::SubjectId;
 
 use super::excerpt::Excerpt;
 use crate::observer::{
-    Cut, Event, Loss, Mark, Meaning, Observer, Outcome, Sight, SightChange, Span, ThreadRun,
+    Cut, Event, Loss, Mark, Meaning, Observer, Outcome, Side, Sight, SightChange, Span, ThreadRun,
 };
 use crate::stream::{Stream, StreamId};
+use crate::summary::Summary;
 use crate::value::Value;
 
 /// What a [`Gate`] keeps from item to item.
@@ -113,6 +114,30 @@ impl<O: Observer> Observer for Gate<'_, O> {
             (Some(_), _) => self.observer.span(span),
             (None, Some(end)) => self.tell_until(span, end),
             (None, None) => {}
+        }
+    }
+
+    fn open(&mut self, stream: &Stream, span: SubjectId, begin: &Side) {
+        if self.latch.shows(span) && self.latch.excerpt.has_span_of(begin.stream, begin.serial) {
+            self.observer.open(stream, span, begin);
+        }
+    }
+
+    /// A histogram cannot be cut, so one is taken if its whole period lies in a window.
+    fn summary(&mut self, summary: &Summary) {
+        let excerpt = &self.latch.excerpt;
+        let is_inside = match summary.period {
+            Some((since, until)) => {
+                excerpt.holds(since, until) && self.latch.takes.get(summary.subject) != Some(&false)
+            }
+            None => self.latch.shows(summary.subject),
+        };
+        match &excerpt.filter {
+            _ if !is_inside => {}
+            Some(watch) => self
+                .observer
+                .summary(&summary.filtered(|it| watch.holds_in(summary, it))),
+            None => self.observer.summary(summary),
         }
     }
 

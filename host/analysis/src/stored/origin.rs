@@ -61,6 +61,7 @@ impl Namer {
         let run = run.unwrap_or_else(|| ".".into());
         let (recording, next) = ((run.clone(), stream.metadata().uuid), self.recordings.len());
         let mut named = Stream {
+            elf: None,
             id: stream.index(),
             name,
             run,

@@ -128,6 +128,7 @@ impl Scout {
                 ..excerpt.clone()
             };
             excerpt.events = Some(Arc::default());
+            excerpt.filter = Some(Watch::new(&condition, trace.subjects()).into());
             (Pass::new(trace, &all), watch)
         });
         excerpt.names = selection.names.clone();

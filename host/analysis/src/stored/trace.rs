@@ -12,6 +12,7 @@ use crate::catalog::{Catalog, Class, Count, Order, Orders, Role, StreamClasses};
 use crate::engine::Analysis;
 use crate::observer::Mark;
 use crate::stream::{Stream, StreamId};
+use crate::symbols::Elf;
 
 /// A trace on disk, with the names of its streams, events and spans. Threads can share it.
 #[derive(Debug)]
@@ -23,6 +24,7 @@ pub struct StoredTrace {
     classes: Vec<Arc<StreamClasses>>,
     pub(super) namer: Namer,
     triggers: OnceLock<Vec<Mark>>,
+    elf: Option<Arc<Elf>>,
 }
 
 impl StoredTrace {
@@ -45,7 +47,23 @@ impl StoredTrace {
             namer,
             trace,
             triggers: OnceLock::new(),
+            elf: None,
         }
+    }
+
+    /// The same with a file that gives its addresses and its logs their meaning.
+    #[must_use]
+    pub fn with_elf(mut self, elf: &Arc<Elf>) -> Self {
+        (self.streams.iter_mut()).for_each(|stream| stream.elf = Some(Arc::clone(elf)));
+        Self {
+            elf: Some(Arc::clone(elf)),
+            ..self
+        }
+    }
+
+    /// That file, if it has one.
+    pub fn elf(&self) -> Option<&Arc<Elf>> {
+        self.elf.as_ref()
     }
 
     /// Its files.

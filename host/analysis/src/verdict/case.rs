@@ -6,14 +6,14 @@ use foldhash::HashMap;
 use hwtrace_query::{Measure, Requirement, Subject, SubjectId, Type};
 
 use super::figure::Values;
-use super::outcome::{
-    Bounds, Doubt, Measured, UNBOUNDED, Verdict, decide, order_of_ratio, order_of_value,
-};
+use super::outcome::{Bounds, Doubt, Measured, UNBOUNDED, Verdict, order_of_ratio, order_of_value};
+use super::summed::Summed;
 use super::throughput::Throughput;
 use crate::catalog::DURATION;
 use crate::coverage::{Coverage, Length};
 use crate::observer::{Cut, Duration, Outcome, Span};
 use crate::stream::StreamId;
+use crate::summary::{self, Summary};
 use crate::value::Value;
 use crate::watch::{Logic, Watch};
 
@@ -22,6 +22,10 @@ pub struct Case {
     /// The events, states and spans that it depends on.
     pub subjects: Vec<SubjectId>,
     pub evidence: Evidence,
+    /// The same for each of those spans that the chip measures, if it counts hits.
+    pub summed: HashMap<SubjectId, Summed>,
+    /// Those of its spans of which most are only in histograms.
+    sparse: Vec<SubjectId>,
     /// How many hits or values one lost event can have had, if that has a bound.
     per_event: Option<u64>,
 }
@@ -45,6 +49,15 @@ pub struct Figure {
     pub may_be_cancelled: bool,
     /// Whether it is a minimum, which no long span changes.
     is_least: bool,
+    /// The durations in the periods of whole histograms, if the chip sends only the unusual spans.
+    /// Those that it sends outside them would tilt a mean or a percentile.
+    in_periods: Option<Values>,
+    /// The spans that are in histograms, and whose value is not known; if that has a bound.
+    unmeasured: Option<u64>,
+    /// Those of them that were stuck for long enough to count.
+    given_up: u64,
+    is_stuck_unseen: bool,
+    periods: u64,
 }
 
 pub struct Share {
@@ -72,7 +85,9 @@ impl Case {
             Measure::Figure(figure, fields) => {
                 let cancels = |event: &Subject| {
                     let is_part = fields.iter().any(|&(span, _)| event.part_of == Some(span));
-                    is_part && event.name.ends_with("_cancel")
+                    is_part
+                        && (event.name.ends_with("_cancel")
+                            || event.fields.iter().any(|it| it.name == "cancelled"))
                 };
                 let figure = Figure {
                     fields: fields.clone(),
@@ -84,6 +99,15 @@ impl Case {
                     unended: 0,
                     may_be_cancelled: all.iter().any(cancels),
                     is_least: *figure == hwtrace_query::Figure::Min,
+                    in_periods: (fields
+                        .iter()
+                        .all(|&(span, field)| all[span].is_sparse() && field == DURATION)
+                        && *figure != hwtrace_query::Figure::Max)
+                        .then(|| Values::new(*figure, requirement.limit.clone())),
+                    unmeasured: Some(0),
+                    given_up: 0,
+                    is_stuck_unseen: false,
+                    periods: 0,
                 };
                 (
                     fields.iter().map(|(subject, _)| *subject).collect(),
@@ -115,7 +139,18 @@ impl Case {
             }
             _ => Some(1),
         };
+        let is_summed = |&&id: &&SubjectId| {
+            all[id].measured.is_some() && matches!(evidence, Evidence::Hits(..))
+        };
         Self {
+            summed: (subjects.iter().filter(is_summed))
+                .map(|&id| (id, Summed::default()))
+                .collect(),
+            sparse: subjects
+                .iter()
+                .copied()
+                .filter(|&id| all[id].is_sparse())
+                .collect(),
             requirement,
             subjects,
             evidence,
@@ -127,13 +162,13 @@ impl Case {
         let lack = coverage.lack(self.subjects.iter().copied());
         let is_uncounted = lack.is_uncounted && !assumes_no_loss;
         let ruling = |missing| {
-            let (value, bounds) = self.measure(coverage, missing);
+            let (value, (low, high)) = self.measure(coverage, missing);
             let needs_times = matches!(&self.evidence, Evidence::Hits(it, _) if it.is_timed());
             let value = value.filter(|_| !(needs_times && lack.is_timeless));
             (
                 value
                     .as_ref()
-                    .and(decide(self.requirement.operator, bounds)),
+                    .and(self.requirement.operator.accepts_all(low, high)),
                 value,
             )
         };
@@ -142,7 +177,12 @@ impl Case {
             _ if is_uncounted && ruling(lack.events).0.is_some() => Doubt::UncountedLoss,
             _ if lack.has_loss => Doubt::Loss,
             Evidence::Figure(figure) if figure.unknown > 0 => Doubt::Unpaired,
+            _ if self.lacks_histogram() => Doubt::NoHistogram,
+            Evidence::Figure(figure) if figure.unmeasured() != Some(0) => Doubt::Unmeasured,
+            Evidence::Figure(figure) if figure.values.straddles => Doubt::Bucket,
+            Evidence::Hits(..) if self.summed_doubts() != Some(0) => Doubt::Unmeasured,
             _ if value.is_none() => Doubt::NoValue,
+            Evidence::Figure(figure) if figure.in_periods.is_some() => Doubt::NoHistogram,
             Evidence::Figure(figure) if !matches!(figure.ty, Type::Duration) => Doubt::NotANumber,
             Evidence::Figure(_) => Doubt::ClockError,
             _ => Doubt::Unpaired,
@@ -160,6 +200,28 @@ impl Case {
             },
             value,
         }
+    }
+
+    /// Whether it depends on a span of which only the unusual ones are known.
+    fn lacks_histogram(&self) -> bool {
+        self.sparse.iter().any(|span| match &self.evidence {
+            Evidence::Figure(figure) => figure.periods == 0,
+            _ => self
+                .summed
+                .get(span)
+                .is_some_and(|it| it.length == Length::default()),
+        })
+    }
+
+    /// How many more hits there may have been among the spans that the chip sums up.
+    fn summed_doubts(&self) -> Option<u64> {
+        let doubts =
+            |it: &Summed| (!it.is_unbounded).then_some(it.doubts + u64::from(it.is_stuck_unseen));
+        self.summed
+            .values()
+            .map(doubts)
+            .sum::<Option<u64>>()
+            .filter(|_| !self.lacks_histogram())
     }
 
     /// How many hits or values so many events can have had.
@@ -183,11 +245,13 @@ impl Case {
         };
         match &self.evidence {
             Evidence::Hits(watch, counts) => {
-                let more = self
-                    .most_in(missing)
-                    .zip(watch.doubts())
-                    .map(|(a, b)| a.saturating_add(b));
-                let count: u64 = counts.values().map(|[all, _]| all).sum();
+                let more = [self.most_in(missing), watch.doubts(), self.summed_doubts()];
+                let more = more
+                    .into_iter()
+                    .try_fold(0_u64, |sum, more| Some(sum.saturating_add(more?)));
+                let count: u64 = (counts.values().map(|[all, _]| *all))
+                    .chain(self.summed.values().map(|it| it.rest))
+                    .sum();
                 if matches!(self.requirement.measure, Measure::Count(_)) {
                     let order = |count| {
                         order_of_value(&Value::Unsigned(count), limit).unwrap_or(Ordering::Equal)
@@ -198,10 +262,17 @@ impl Case {
                 }
                 let (mut rate, mut least, mut shortest) = (None, 0.0, None::<Length>);
                 for &subject in &self.subjects {
-                    let ([all, observed], (seen, lost)) = (
-                        counts.get(&subject).copied().unwrap_or_default(),
-                        lengths(subject),
-                    );
+                    let summed = self
+                        .summed
+                        .get(&subject)
+                        .filter(|it| it.length > Length::default());
+                    let ([all, observed], (seen, lost)) = match summed {
+                        Some(it) => ([it.in_periods; 2], (it.length, Length::default())),
+                        None => (
+                            counts.get(&subject).copied().unwrap_or_default(),
+                            lengths(subject),
+                        ),
+                    };
                     let quiet = coverage.is_quiet(subject).then_some(0.0);
                     rate = [rate, seen.rate(observed as f64), quiet]
                         .into_iter()
@@ -228,11 +299,22 @@ impl Case {
                 (rate.map(Measured::Rate), bounds)
             }
             Evidence::Figure(figure) => {
-                let missing = self.most_in(missing.map(|it| it.saturating_add(figure.unknown)));
-                (
-                    figure.values.value(&figure.ty),
-                    figure.values.bounds(missing),
-                )
+                let unknown = missing
+                    .zip(figure.unmeasured())
+                    .filter(|_| !self.lacks_histogram());
+                let missing = self.most_in(
+                    unknown.map(|(a, b)| a.saturating_add(b).saturating_add(figure.unknown)),
+                );
+                let (low, high) = figure.values.bounds(missing);
+                let bounds = match &figure.in_periods {
+                    None => (low, high),
+                    Some(values) if values.total() == 0 => UNBOUNDED,
+                    Some(values) => (
+                        values.bounds(missing).0.min(low),
+                        values.bounds(missing).1.max(high),
+                    ),
+                };
+                (figure.values.value(&figure.ty), bounds)
             }
             Evidence::Share(Share { passing, known, .. }) => {
                 let (seen, lost) = lengths(self.subjects[0]);
@@ -256,6 +338,40 @@ impl Case {
 }
 
 impl Figure {
+    fn unmeasured(&self) -> Option<u64> {
+        Some(self.unmeasured?.saturating_sub(self.given_up) + u64::from(self.is_stuck_unseen))
+    }
+
+    pub fn summary(&mut self, summary: &Summary) {
+        for &(_, field) in self
+            .fields
+            .iter()
+            .filter(|(span, _)| *span == summary.subject)
+        {
+            let mut unmeasured = summary.unmeasured;
+            match (field, summary.rest_cycles) {
+                (DURATION, Some(cycles)) => {
+                    let rest = summary.rest_by_duration();
+                    self.values.add_durations(summary, &rest, cycles);
+                    if let Some(values) = &mut self.in_periods {
+                        values.add_durations(summary, &rest, cycles);
+                        values.add_durations(
+                            summary,
+                            &summary.sent,
+                            summary::exact_cycles(&summary.sent).unwrap_or(0),
+                        );
+                    }
+                }
+                _ => unmeasured += summary::count(&summary.rest),
+            }
+            self.unmeasured = (self.unmeasured.zip(summary.unknown))
+                .map(|(a, b)| a.saturating_add(b).saturating_add(unmeasured));
+            if summary.period.is_some() {
+                (self.periods, self.is_stuck_unseen) = (self.periods + 1, summary.is_stuck_unseen);
+            }
+        }
+    }
+
     #[inline]
     pub fn span(&mut self, span: &Span, coverage: &Coverage) {
         let since = |time| Duration {
@@ -270,11 +386,16 @@ impl Figure {
         {
             match (field, span.outcome, span.begin) {
                 (DURATION, Outcome::Ended(duration), _) => self.values.add_duration(duration),
-                (_, Outcome::Cut(Cut::Loss | Cut::NoRoom), _) if self.may_be_cancelled => {}
-                (DURATION, Outcome::Cut(Cut::End | Cut::Loss | Cut::NoRoom), Some(begin))
-                    if self.values.is_past(since(begin.time)) =>
+                (_, Outcome::Cut(Cut::Loss | Cut::NoRoom | Cut::Unmeasured), _)
+                    if self.may_be_cancelled => {}
+                (DURATION, Outcome::Cut(cut), Some(begin))
+                    if cut != Cut::Ambiguous && self.values.is_past(since(begin.time)) =>
                 {
-                    self.values.add_duration(since(begin.time));
+                    let all = [Some(&mut self.values), self.in_periods.as_mut()];
+                    all.into_iter()
+                        .flatten()
+                        .for_each(|it| it.add_duration(since(begin.time)));
+                    self.given_up += u64::from(cut == Cut::Unmeasured);
                     self.unended += 1;
                 }
                 // It is no part of the recording, unless it has outlasted the limit within it.

@@ -1,7 +1,8 @@
 //! Minima, means, maxima and percentiles.
 //!
 //! Whether the 99th percentile is under a limit is a matter of how many values are. So each value is
-//! compared with the limit exactly, and no verdict rests on a histogram.
+//! compared with the limit exactly, and no verdict rests on a rounded one. Where the chip has already put
+//! values into a bucket, each counts once at that bucket's least and once at its greatest.
 
 use std::cmp::Ordering;
 
@@ -10,8 +11,9 @@ use hwtrace_query::{BigInt, Figure, Limit, Time, Type};
 use num_traits::ToPrimitive;
 
 use super::outcome::{Bounds, Measured, UNBOUNDED, number, order_of_value};
-use crate::histogram::{self, Histogram};
+use crate::histogram::{self, Bucket, Histogram};
 use crate::observer::Duration;
+use crate::summary::{self, Batch, Summary};
 use crate::value::Value;
 use crate::watch::order_of_cycles;
 
@@ -39,6 +41,8 @@ pub struct Values {
     cycle_sums: HashMap<u64, (u64, u128)>,
     /// The least and the most by which the durations together overstate the truth.
     error_sums_ns: (f64, f64),
+    /// Whether any came in a bucket that has the limit in it.
+    pub straddles: bool,
 }
 
 fn side(order: Ordering) -> usize {
@@ -59,6 +63,7 @@ impl Values {
             float_sum: 0.0,
             cycle_sums: HashMap::default(),
             error_sums_ns: (0.0, 0.0),
+            straddles: false,
         }
     }
 
@@ -67,6 +72,28 @@ impl Values {
         self.sides[side(order)].add(value);
         self.low[side(low)] += 1;
         self.high[side(high)] += 1;
+    }
+
+    /// Takes the durations in some of a summary's batches, which have so many `cycles` together.
+    pub fn add_durations(&mut self, summary: &Summary, batches: &[Batch], cycles: u128) {
+        for batch in batches {
+            let [least, most] = [batch.least, batch.most].map(|it| summary.duration(it));
+            let Some(((low, _), (high, _))) = self.compare(least).zip(self.compare(most)) else {
+                return;
+            };
+            let [least, greatest] =
+                [batch.least, batch.most].map(|it| exact_ns(it.into(), summary.frequency_hz));
+            self.sides[side(high)].add_bucket(Bucket {
+                count: batch.count,
+                least,
+                greatest,
+            });
+            self.low[side(low)] += batch.count;
+            self.high[side(high)] += batch.count;
+            self.straddles |= low != high;
+        }
+        let sums = self.cycle_sums.entry(summary.frequency_hz).or_default();
+        *sums = (sums.0 + summary::count(batches), sums.1 + cycles);
     }
 
     #[inline]
@@ -132,7 +159,7 @@ impl Values {
             .is_some_and(|(_, (low, _))| low.is_ge())
     }
 
-    fn total(&self) -> u64 {
+    pub fn total(&self) -> u64 {
         self.low.iter().sum()
     }
 

@@ -5,8 +5,9 @@ use hwtrace_query::{Requirement, Subject, SubjectId};
 use super::case::{Case, Evidence, Figure};
 use super::outcome::Verdict;
 use crate::coverage::{Coverage, Length};
-use crate::observer::{Event, Loss, Observer, Sight, SightChange, Span};
+use crate::observer::{Event, Loss, Observer, Side, Sight, SightChange, Span};
 use crate::stream::Stream;
+use crate::summary::Summary;
 use crate::value::Value;
 use crate::watch::{Truth, Watch};
 
@@ -69,6 +70,9 @@ impl Judge {
                     let [all, observed] = counts.entry(hit.subject).or_default();
                     *all += 1;
                     *observed += u64::from(self.coverage.is_observed(hit.subject));
+                    if let Some(summed) = case.summed.get_mut(&hit.subject) {
+                        summed.hit(hit.time);
+                    }
                 }
             }
         }
@@ -126,6 +130,21 @@ impl Observer for Judge {
         for case in &mut self.cases {
             if let Evidence::Figure(figure) = &mut case.evidence {
                 figure.span(span, &self.coverage);
+            }
+        }
+    }
+
+    fn open(&mut self, stream: &Stream, span: SubjectId, begin: &Side) {
+        self.tell_watches(|watch| watch.open(stream, span, begin));
+    }
+
+    fn summary(&mut self, summary: &Summary) {
+        self.coverage.summary(summary);
+        for case in &mut self.cases {
+            match (&mut case.evidence, case.summed.get_mut(&summary.subject)) {
+                (Evidence::Hits(watch, _), Some(summed)) => summed.add(summary, watch),
+                (Evidence::Figure(figure), _) => figure.summary(summary),
+                _ => {}
             }
         }
     }

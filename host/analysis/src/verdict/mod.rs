@@ -9,6 +9,7 @@
 //! | `judge` | the observer that gathers what requirements need |
 //! | `case` | one requirement's evidence, and its bounds |
 //! | `figure` | minima, means, maxima and percentiles, by counting the values on each side of the limit |
+//! | `summed` | how often a condition holds for a span that the chip sums up |
 //! | `outcome` | from bounds to a [`Verdict`] |
 
 mod case;
@@ -16,6 +17,7 @@ mod figure;
 mod judge;
 mod outcome;
 mod split;
+mod summed;
 mod throughput;
 
 pub use outcome::{Doubt, Measured, Verdict};

@@ -2,7 +2,7 @@
 
 use std::cmp::Ordering;
 
-use hwtrace_query::{Limit, Operator, Type};
+use hwtrace_query::{Limit, Type};
 use num_traits::ToPrimitive;
 
 use crate::value::Value;
@@ -49,6 +49,12 @@ pub enum Doubt {
     Unpaired,
     /// It lies within the error of stamps from another clock.
     ClockError,
+    /// It lies within a bucket of the chip's histogram.
+    Bucket,
+    /// Spans that the chip could not measure, or of which it sent no more than the duration, could decide it.
+    Unmeasured,
+    /// It is not the same with the spans that were sent in full outside the periods of whole histograms.
+    NoHistogram,
     /// Some values are floats that are not a number.
     NotANumber,
     /// There is nothing to measure.
@@ -59,16 +65,6 @@ pub enum Doubt {
 pub type Bounds = (Ordering, Ordering);
 
 pub const UNBOUNDED: Bounds = (Ordering::Less, Ordering::Greater);
-
-/// Whether the operator holds between these bounds, if that is the same everywhere there.
-pub fn decide(operator: Operator, (low, high): Bounds) -> Option<bool> {
-    let orders = [Ordering::Less, Ordering::Equal, Ordering::Greater].into_iter();
-    let mut outcomes = orders
-        .filter(|it| (low..=high).contains(it))
-        .map(|it| operator.accepts(it));
-    let first = outcomes.next()?;
-    outcomes.all(|outcome| outcome == first).then_some(first)
-}
 
 /// How a rate or a share compares with its limit.
 pub fn order_of_ratio(ratio: f64, limit: &Limit) -> Ordering {

@@ -7,6 +7,7 @@ use hwtrace_query::{BigInt, Formula, Operand, Operator, Subject, SubjectId, Test
 
 use crate::catalog::DURATION;
 use crate::observer::{Cut, Event, Outcome, Span};
+use crate::summary::Batch;
 use crate::value::Value;
 
 /// In this order, so that "and" is the least of its parts, and "or" the greatest.
@@ -155,7 +156,7 @@ impl Check {
             (DURATION, Outcome::Ended(it), _) => {
                 self.of_duration(it.cycles, it.frequency_hz, false)
             }
-            (DURATION, Outcome::Cut(Cut::End | Cut::Loss | Cut::NoRoom), Some(begin)) => {
+            (DURATION, Outcome::Cut(cut), Some(begin)) if cut != Cut::Ambiguous => {
                 let cycles = span.stream.cycles_between(begin.time, span.time);
                 self.of_duration(cycles, span.stream.hz(), true)
             }
@@ -170,6 +171,16 @@ impl Check {
                 self.of_value(value.or(is_whole.then_some(&Value::Absent)))
             }
         }
+    }
+
+    /// Known only if it is the same for every span that may be in a histogram's batch.
+    pub fn of_batch(&self, batch: &Batch, frequency_hz: u64) -> Truth {
+        let (DURATION, Operand::Time(limit)) = (self.field(), &self.test.operand) else {
+            return self.of_value(batch.value(self.field()));
+        };
+        let [low, high] =
+            [batch.least, batch.most].map(|it| order_of_cycles(it, frequency_hz, *limit));
+        (self.test.operator.accepts_all(low, high)).map_or(Truth::Unknown, Truth::from)
     }
 
     #[inline]

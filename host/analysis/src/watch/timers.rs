@@ -2,6 +2,8 @@
 
 use hwtrace_query::Time;
 
+use super::formula::order_of_cycles;
+use crate::observer::Duration;
 use crate::timebase::Timebase;
 
 /// When a wait runs out.
@@ -32,6 +34,10 @@ impl Wait {
             cycles: 0,
             from_zero: Deadline { last: 0, time: 0 },
         }
+    }
+
+    pub fn is_outlasted_by(&self, duration: Duration) -> bool {
+        order_of_cycles(duration.cycles, duration.frequency_hz, self.limit).is_gt()
     }
 
     #[inline]

@@ -13,6 +13,7 @@ use crate::catalog::{DURATION, Role};
 use crate::coverage::Coverage;
 use crate::observer::{Cut, Event, Meaning, Observer, Outcome, Side, Sight, SightChange, Span};
 use crate::stream::{Stream, StreamId};
+use crate::summary::{Batch, Summary};
 use crate::timebase::Timebase;
 use crate::value::Value;
 
@@ -117,6 +118,35 @@ impl Watch {
             .into_iter()
             .flat_map(|it| &it.tested);
         cases.any(|&case| self.cases[case].logic.evaluate(|_, it| kept.test(it)) == Truth::True)
+    }
+
+    /// Whether it holds for all the spans in a batch of a histogram or for none, if that is known. They
+    /// have no time, so they are never among its hits.
+    pub(crate) fn holds_in(&self, summary: &Summary, batch: &Batch) -> Option<bool> {
+        let roles = self.roles(summary.subject);
+        let cases = roles
+            .iter()
+            .flat_map(|it| it.tested.iter().chain(&it.timed));
+        let truth = |&case: &usize| {
+            let Case { logic, timer, .. } = &self.cases[case];
+            let of_fields = logic.evaluate(|_, check| match check.subject() == summary.subject {
+                true => check.of_batch(batch, summary.frequency_hz),
+                false => Truth::Unknown,
+            });
+            let outlasts = |cycles| {
+                timer
+                    .as_ref()
+                    .is_none_or(|it| it.wait.is_outlasted_by(summary.duration(cycles)))
+            };
+            of_fields.min(match (outlasts(batch.least), outlasts(batch.most)) {
+                (false, true) => Truth::Unknown,
+                (known, _) => known.into(),
+            })
+        };
+        match cases.map(truth).max().unwrap_or(Truth::False) {
+            Truth::Unknown => None,
+            known => Some(known == Truth::True),
+        }
     }
 
     /// The time of the events whose hits wait for their cycle's last change of state, if any do.
@@ -359,7 +389,7 @@ impl Watch {
 
     /// Starts the waits of `open` for the span that an event begins.
     #[inline]
-    fn open(&mut self, event: &Event, id: u64) {
+    fn begin(&mut self, event: &Event, id: u64) {
         let Role::Span(part) = &event.class.role else {
             return;
         };
@@ -398,7 +428,7 @@ impl Observer for Watch {
     #[inline]
     fn event(&mut self, event: &Event) {
         if let Meaning::Begin(id) = event.meaning {
-            self.open(event, id);
+            self.begin(event, id);
         }
         if self.roles(event.subject).is_none() {
             return;
@@ -414,6 +444,17 @@ impl Observer for Watch {
             };
             self.test(hit, event.stream, |check| check.of_event(event));
         }
+    }
+
+    fn open(&mut self, stream: &Stream, span: SubjectId, begin: &Side) {
+        self.each_timed(span, |watch, case| {
+            if !watch.cases[case].is_silence() {
+                let start = (begin.time, stream.timebase());
+                watch.start(case, begin.id, start, |it| {
+                    it.of_value(begin.value(it.field()))
+                });
+            }
+        });
     }
 
     #[inline]
@@ -441,7 +482,10 @@ impl Observer for Watch {
                     let timer = watch.cases[case].timer.as_mut();
                     let was_running = timer.and_then(|it| it.running.remove(&begin.id)).is_some();
                     if was_running
-                        && matches!(span.outcome, Outcome::Cut(Cut::Ambiguous | Cut::NoRoom))
+                        && matches!(
+                            span.outcome,
+                            Outcome::Cut(Cut::Ambiguous | Cut::NoRoom | Cut::Unmeasured)
+                        )
                     {
                         watch.doubts = None;
                     }

@@ -8,7 +8,7 @@ use hwtrace_analysis::{Completeness, Reading};
 use hwtrace_ctf::Dialect;
 use hwtrace_export::{self as export, Destination, Export, ExportError, Refusal};
 
-use super::{selection, stored};
+use super::{elf, selection, stored};
 use crate::{console, process};
 use hwtrace_analysis::figures::plural;
 
@@ -28,6 +28,9 @@ pub struct Args {
     /// Replace whatever has that name, but never the files of a trace or a capture
     #[arg(long)]
     force: bool,
+
+    #[command(flatten)]
+    elf: elf::Args,
 
     #[command(flatten)]
     selection: selection::Args,
@@ -78,7 +81,7 @@ pub fn run(args: Args) -> Result<ExitCode> {
         ),
     };
     let explain = |error| explain(error, destination);
-    let trace = args.trace.open_stored()?;
+    let trace = args.selection.open(&args.trace, &args.elf)?;
     // A copy of a decrypted capture is as private as that is.
     if trace
         .trace()

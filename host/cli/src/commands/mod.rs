@@ -4,6 +4,7 @@ mod capture;
 mod check;
 mod devices;
 mod diff;
+mod elf;
 mod export;
 mod generate;
 mod init;

@@ -1,6 +1,6 @@
 //! `hwtrace print`: a trace as the text that Babeltrace prints.
 
-use std::collections::HashSet;
+use std::collections::{HashMap, HashSet};
 use std::io::{self, IsTerminal};
 use std::process::ExitCode;
 use std::sync::Arc;
@@ -8,15 +8,16 @@ use std::thread;
 use std::time::{Duration, Instant};
 
 use anyhow::Result;
-use hwtrace_analysis::{GRACE_NS, Scout, Selection, StreamId};
+use hwtrace_analysis::{GRACE_NS, Scout, Selection, StoredTrace, StreamId};
 use hwtrace_ctf::{
     Item, Notice, OpenOptions, Printer, Reader, TimeStyle, Trace, TraceError, TraceErrorKind,
 };
+use hwtrace_query::{Kind, Subject};
 use indicatif::ProgressBar;
 use jiff::Timestamp;
 use jiff::tz::TimeZone;
 
-use super::{selection, stored};
+use super::{elf, selection, stored};
 use crate::console;
 
 /// How often `--follow` looks for more.
@@ -45,6 +46,9 @@ pub struct Args {
     /// Leave out the time since the event before
     #[arg(long)]
     no_delta: bool,
+
+    #[command(flatten)]
+    elf: elf::Args,
 
     #[command(flatten)]
     selection: selection::Args,
@@ -92,9 +96,13 @@ impl Job {
         }
         let has_condition = selection.filter.is_some() || selection.around.is_some();
         let understand = || args.trace.how.understand(trace.clone(), &args.trace.dir);
-        let named = (has_condition || args.trace.how.has_names())
+        let named = (has_condition || args.trace.how.has_names() || args.elf.is_given())
             .then(understand)
             .transpose()?;
+        let attach = |named| args.elf.attach(named, selection.period.clone());
+        let named = named.map(attach).transpose()?;
+        let printer = args.printer(args.selection.period.zone());
+        let printer = named.iter().fold(printer, with_symbols);
         let (reader, scout) = match named.filter(|_| has_condition) {
             Some(named) => {
                 let scout = stored::with_progress(trace, |_| Scout::new(&named, &selection));
@@ -106,7 +114,7 @@ impl Job {
             None => (selection.plain_reader(trace), None),
         };
         Ok(Self {
-            printer: args.printer(args.selection.period.zone()),
+            printer,
             reader,
             selection,
             scout,
@@ -162,6 +170,19 @@ impl Job {
         }
         Ok(errors)
     }
+}
+
+/// Has a printer say what the trace's ELF file knows of each event, if it has such a file.
+fn with_symbols(printer: Printer, trace: &StoredTrace) -> Printer {
+    let Some(elf) = trace.elf().cloned() else {
+        return printer;
+    };
+    let events = trace
+        .subjects()
+        .iter()
+        .filter(|it| it.kind != Kind::Span && it.has_lookups());
+    let events: HashMap<String, Subject> = events.map(|it| (it.name.clone(), it.clone())).collect();
+    printer.with_remarks(move |event| elf.describe(events.get(&event.class().name)?, event))
 }
 
 /// A bar must not be drawn between the lines, nor over a pager at the end of a pipe.

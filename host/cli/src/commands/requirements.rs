@@ -89,6 +89,11 @@ impl Ruling {
                 "spans or states that are not known could decide it; see `hwtrace stats`"
             }
             Doubt::ClockError => "it lies within the error of stamps from another clock",
+            Doubt::Bucket => "it lies within a bucket of the chip's histogram",
+            Doubt::Unmeasured => {
+                "spans of which the chip sent too little could decide it; see `hwtrace stats`"
+            }
+            Doubt::NoHistogram => "too little of the trace lies in the periods of whole histograms",
             Doubt::NotANumber => "values that are not a number could decide it",
             Doubt::NoValue => "there was nothing to measure",
         });

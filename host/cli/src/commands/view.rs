@@ -5,16 +5,21 @@ use std::process::ExitCode;
 
 use anyhow::{Context, Result, ensure};
 
-use super::stored;
+use super::{elf, stored};
 
 #[derive(clap::Args)]
 pub struct Args {
     #[command(flatten)]
     trace: stored::Args,
+
+    #[command(flatten)]
+    elf: elf::Args,
 }
 
 pub fn run(args: Args) -> Result<ExitCode> {
-    let trace = args.trace.open_stored()?;
+    let trace = args
+        .elf
+        .attach(args.trace.open_stored()?, i64::MIN..=i64::MAX)?;
     ensure!(
         io::stdout().is_terminal(),
         "view needs a terminal\nFor text, use `hwtrace print` or `hwtrace stats`."

@@ -10,7 +10,7 @@ use super::stamp::{StampFormat, Stamper};
 use super::turn::Turns;
 use crate::decode::Found;
 use crate::trace::{Block, Note, Ready};
-use crate::{Item, Reader};
+use crate::{Event, Item, Reader};
 
 /// A batch is full at this many events, notes, or bytes of events.
 const EVENTS: usize = 4096;
@@ -29,6 +29,7 @@ pub(super) struct Batch {
     events: Vec<Entry>,
     /// Each comes with the number of events before it.
     notes: Vec<(usize, Note)>,
+    remarks: Vec<(usize, String)>,
 }
 
 struct Entry {
@@ -42,10 +43,14 @@ struct Entry {
 /// Tells whether an item is printed.
 pub(super) type Filter<'f> = dyn FnMut(&Item) -> bool + Send + 'f;
 
+/// Gives the text that ends an event's line, if any does.
+pub(super) type Remark = dyn Fn(&Event) -> Option<String> + Send + Sync;
+
 /// Cuts a reader's items into batches.
 pub(super) struct Source<'r> {
     reader: &'r mut Reader,
     filter: Option<&'r mut Filter<'r>>,
+    remark: Option<Arc<Remark>>,
     counts_cycles: bool,
     shows_dates: bool,
     serial: u64,
@@ -66,7 +71,7 @@ struct Latest {
 impl<'r> Source<'r> {
     pub fn new(
         reader: &'r mut Reader,
-        filter: Option<&'r mut Filter<'r>>,
+        (filter, remark): (Option<&'r mut Filter<'r>>, Option<Arc<Remark>>),
         (counts_cycles, shows_dates): (bool, bool),
         previous: Option<i64>,
     ) -> Self {
@@ -74,6 +79,7 @@ impl<'r> Source<'r> {
         Self {
             reader,
             filter,
+            remark,
             counts_cycles,
             shows_dates,
             serial: 0,
@@ -87,6 +93,7 @@ impl<'r> Source<'r> {
         (batch.serial, batch.previous) = (self.serial, self.previous);
         batch.packets.clear();
         batch.events.clear();
+        batch.remarks.clear();
         let (mut event_bits, mut block_bytes) = (0, 0);
         while batch.events.len() < EVENTS
             && batch.notes.len() < NOTES
@@ -102,6 +109,12 @@ impl<'r> Source<'r> {
             };
             if self.filter.is_some() && !self.is_wanted(index) {
                 continue;
+            }
+            if let Some(remark) = &self.remark
+                && self.reader.track(index).note.is_none()
+                && let Some(text) = self.reader.record(index).and_then(|it| remark(&it.event))
+            {
+                batch.remarks.push((batch.events.len(), text));
             }
             let track = self.reader.track(index);
             if track.note.is_some() {
@@ -198,12 +211,14 @@ impl Formatter {
             turn.write(text, None);
             line_start.set(None);
         };
+        let mut remarks = batch.remarks.iter().peekable();
         let notes = batch
             .notes
             .drain(..)
             .map(|(before, note)| (before, Some(note)));
         for (before, note) in notes.chain([(batch.events.len(), None)]) {
-            for entry in &batch.events[done..before] {
+            for (index, entry) in (done..).zip(&batch.events[done..before]) {
+                let remark = remarks.next_if(|(at, _)| *at == index);
                 let (packet, has_time) = &mut packets[entry.packet];
                 line_start.set(Some(text.len()));
                 if *has_time {
@@ -219,7 +234,13 @@ impl Formatter {
                         text,
                         Some(Err(block.locate(*index, cause.at(entry.found.start)))),
                     );
-                } else if text.len() > MOST_TEXT_BYTES {
+                    continue;
+                }
+                if let Some((_, remark)) = remark {
+                    text.pop();
+                    text.extend(["  # ", remark, "\n"].concat().bytes());
+                }
+                if text.len() > MOST_TEXT_BYTES {
                     turn.write(text, None);
                 }
             }

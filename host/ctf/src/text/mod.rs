@@ -12,13 +12,13 @@ mod stamp;
 mod turn;
 
 use std::io::{self, Write};
-use std::sync::Mutex;
+use std::sync::{Arc, Mutex};
 
 pub use stamp::TimeStyle;
 
 use crate::workers::{self, lock};
-use crate::{Item, Notice, Reader, TraceError};
-use batch::{Batch, Filter, Source};
+use crate::{Event, Item, Notice, Reader, TraceError};
+use batch::{Batch, Filter, Remark, Source};
 use stamp::{StampFormat, Stamper};
 use turn::Turns;
 
@@ -40,6 +40,7 @@ use turn::Turns;
 pub struct Printer {
     stamps: StampFormat,
     shows_dates: bool,
+    remark: Option<Arc<Remark>>,
     /// The time or the cycles of the last event printed.
     previous: Option<i64>,
 }
@@ -53,6 +54,7 @@ impl Printer {
                 has_deltas: true,
             },
             shows_dates: false,
+            remark: None,
             previous: None,
         }
     }
@@ -67,7 +69,19 @@ impl Printer {
         }
     }
 
-    /// The same, without those differences.
+    /// The same, but a line ends with `  # ` and the text that `remark` gives for its event, if any.
+    #[must_use]
+    pub fn with_remarks(
+        self,
+        remark: impl Fn(&Event) -> Option<String> + Send + Sync + 'static,
+    ) -> Self {
+        Self {
+            remark: Some(Arc::new(remark)),
+            ..self
+        }
+    }
+
+    /// The same, without the differences between times.
     #[must_use]
     pub fn without_deltas(mut self) -> Self {
         self.stamps.has_deltas = false;
@@ -115,7 +129,7 @@ impl Printer {
         let counts_cycles = matches!(self.stamps.style, TimeStyle::Cycles);
         let source = Mutex::new(Source::new(
             reader,
-            filter,
+            (filter, self.remark.clone()),
             (counts_cycles, self.shows_dates),
             self.previous,
         ));

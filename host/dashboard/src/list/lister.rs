@@ -290,6 +290,10 @@ impl<S: Sink> Observer for Lister<S> {
         self.tell(|watch| watch.state(stream, state, time, value));
     }
 
+    fn open(&mut self, stream: &Stream, span: SubjectId, begin: &Side) {
+        self.tell(|watch| watch.open(stream, span, begin));
+    }
+
     fn stream(&mut self, stream: &Stream, time: i64, sight: Sight) {
         self.tell(|watch| watch.stream(stream, time, sight));
         self.release();

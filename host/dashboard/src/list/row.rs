@@ -90,7 +90,15 @@ impl Row {
             cycles: has_time.then(|| event.raw.clock()),
             stream,
             name,
-            text: text::of_event(event),
+            text: match event
+                .stream
+                .elf
+                .as_ref()
+                .and_then(|elf| elf.describe(event.about, event.raw))
+            {
+                Some(words) => text::cut_off(format!("text={words}\t{}", text::of_event(event))),
+                None => text::of_event(event),
+            },
             sort: Sort::Event {
                 group: event.stream.group,
                 subject: event.subject,

@@ -5,7 +5,8 @@ use std::sync::Arc;
 use std::time::Duration;
 
 use hwtrace_analysis::{
-    Event, GRACE_NS, Live, Mark, MarkKind, Observer, Orders, Stats, Stream, StreamId, counts_losses,
+    Elf, Event, GRACE_NS, Live, Mark, MarkKind, Observer, Orders, Stats, Stream, StreamId,
+    counts_losses,
 };
 use hwtrace_capture::{Batch, TappedPacket, TappedStream};
 use hwtrace_ctf::{Dates, Metadata};
@@ -18,7 +19,7 @@ use crate::list::filter::{Filter, Hits};
 use crate::list::lister::{Lister, Sink, Want};
 use crate::list::row::{Place, Row, Sort};
 use crate::plots::{Plots, Plotter};
-use crate::statistics::{Statistics, new_stats};
+use crate::statistics::{Statistics, new_stats, split_buses};
 
 /// The finest that a live plot gets.
 const GRAIN_NS: u64 = 100_000;
@@ -41,6 +42,8 @@ pub struct Intake {
     feeds: HashMap<(usize, u64, Option<u64>), Feed>,
     /// When a packet last came.
     heard: Duration,
+    /// That of the firmware, for the streams that are still to come.
+    pub elf: Option<Arc<Elf>>,
 }
 
 struct Feed {
@@ -108,7 +111,7 @@ impl Intake {
         let lister = Lister::new(Keeper::default(), &Filter::default(), subjects());
         Self {
             live: Live::new(orders),
-            observer: Both(new_stats(), Both(plotter, lister)),
+            observer: Both(new_stats(&[]), Both(plotter, lister)),
             statistics: former.clone(),
             former,
             now: 0,
@@ -116,6 +119,7 @@ impl Intake {
 
             feeds: HashMap::new(),
             heard: Duration::ZERO,
+            elf: None,
         }
     }
 
@@ -235,6 +239,7 @@ impl Intake {
         self.live.learn(metadata(stream), &stream.summary.device);
         if *self.former.subjects != *self.live.subjects() {
             let subjects: Arc<[Subject]> = self.live.subjects().into();
+            split_buses(&mut self.observer.0, &subjects);
             self.observer.1.0.subjects = Arc::clone(&subjects);
             let filter = Filter::new(self.archive().filter.text(), &subjects);
             self.former.subjects = subjects;
@@ -256,6 +261,7 @@ impl Intake {
             board: device.clone(),
             counts_losses: counts_losses(&class.0.streams[class.1]),
             name: tapped.summary.own_label(),
+            elf: self.elf.clone(),
             ..Stream::default()
         };
         let id = self.live.add_stream(

@@ -3,6 +3,7 @@
 use std::sync::Arc;
 use std::time::Duration;
 
+use hwtrace_analysis::Elf;
 use hwtrace_analysis::figures::{bytes, clock, count, duration, plural, printable};
 use hwtrace_capture::control::{Device, TriggerState};
 
@@ -69,6 +70,13 @@ struct Still {
 }
 
 impl LiveModel {
+    /// The same with a file that gives addresses and logs their meaning.
+    #[must_use]
+    pub fn with_elf(mut self, elf: Option<Arc<Elf>>) -> Self {
+        self.intake.elf = elf;
+        self
+    }
+
     /// Of a capture with these `options`, whose log is shown in `zone`.
     pub fn new(links: Links, options: &Options, zone: TimeZone) -> Self {
         Self {

@@ -4,9 +4,11 @@
 //! |---|---|
 //! | `series` | a value over time, with no peak averaged away |
 //! | `signal` | what can be plotted of a type of event, and how its samples become a series |
+//! | `course` | what the chip's histograms say of a span over time |
 //! | `plotter` | the observer that keeps all signals, and the marks on their axis |
 //! | `rate` | the observer that keeps the rate of all events |
 
+pub mod course;
 mod plotter;
 mod rate;
 pub mod series;

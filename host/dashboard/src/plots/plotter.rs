@@ -1,10 +1,16 @@
 //! The observer that keeps all signals, and the marks on their axis.
 
+use std::collections::HashMap;
 use std::sync::Arc;
 
-use hwtrace_analysis::{Event, Loss, Mark, MarkKind, Observer, Sight, SightChange, Stream, Value};
-use hwtrace_query::{Subject, SubjectId};
+use hwtrace_analysis::figures::printable;
+use hwtrace_analysis::{
+    Event, Loss, Mark, MarkKind, Observer, Profiles, Side, Sight, SightChange, Stream, Summary,
+    Value, sampled_field,
+};
+use hwtrace_query::{Lookup, Subject, SubjectId};
 
+use super::course::Course;
 use super::series::{Bin, Series, Window};
 use super::signal::{Shape, Signal};
 
@@ -15,6 +21,9 @@ const SIGNALS: usize = 128;
 pub struct Plots {
     pub signals: Vec<Signal>,
     pub marks: Marks,
+    /// By span.
+    pub courses: HashMap<SubjectId, Course>,
+    pub profiles: Profiles,
 }
 
 /// Each series has a bin wherever that happened.
@@ -33,6 +42,8 @@ pub struct Plotter {
     until: i64,
     /// By group and subject.
     tracks: Vec<Vec<Track>>,
+    /// The measured span that the next event tells of.
+    opened: Option<SubjectId>,
 }
 
 #[derive(Clone, Default)]
@@ -66,6 +77,8 @@ impl Plots {
         Self {
             signals: Vec::new(),
             marks: Marks::new(grain_ns),
+            courses: HashMap::new(),
+            profiles: Profiles::default(),
         }
     }
 
@@ -91,6 +104,7 @@ impl Plotter {
             grain_ns,
             until,
             tracks: Vec::new(),
+            opened: None,
         }
     }
 
@@ -108,11 +122,24 @@ impl Plotter {
         }
     }
 
+    fn course(&mut self, span: SubjectId) -> &mut Course {
+        (self.plots.courses.entry(span)).or_insert_with(|| Course::new(self.grain_ns))
+    }
+
+    /// Only the event of a stuck bus has a channel.
+    fn note_channel(&mut self, span: SubjectId, event: &Event) {
+        let mut fields = event.about.fields.iter().enumerate();
+        if let Some((position, field)) = fields.find(|(_, field)| field.name == "channel") {
+            self.course(span).channel = Some(printable(&event.value(position).show(&field.ty)));
+        }
+    }
+
     /// New firmware may give an old name other fields.
     #[cold]
     fn add_signals(&mut self, group: usize, subject: SubjectId) {
         let (track, about) = (&mut self.tracks[group][subject], &self.subjects[subject]);
         let fields = std::mem::replace(&mut track.fields, about.fields.len())..track.fields;
+        sampled_field(about).inspect(|&field| self.plots.profiles.gather(subject, field));
         let new = |field| Signal::new(group, (subject, about), field, self.grain_ns);
         for mut signal in fields.filter_map(new) {
             let signals = &mut self.plots.signals;
@@ -138,11 +165,33 @@ impl Observer for Plotter {
     #[inline(always)]
     fn event(&mut self, event: &Event) {
         self.each(event.stream.group, event.subject, |it| it.sample(event));
+        if let Some(span) = self.opened.take() {
+            self.note_channel(span, event);
+        }
+        if let Some(elf) = &event.stream.elf {
+            self.plots.profiles.event(event);
+            if let [field] = &event.about.fields[..]
+                && field.lookup == Some(Lookup::Build)
+            {
+                elf.meet_build(event.value(0).integer().unwrap_or(0) as u64);
+            }
+        }
     }
 
     #[inline]
     fn state(&mut self, stream: &Stream, state: SubjectId, time: i64, value: Option<&Value>) {
         self.each(stream.group, state, |it| it.enter(time, value));
+        self.plots.profiles.state(stream, state, time, value);
+    }
+
+    fn open(&mut self, _: &Stream, span: SubjectId, _: &Side) {
+        self.opened = Some(span);
+    }
+
+    fn summary(&mut self, summary: &Summary) {
+        if summary.period.is_some_and(|(since, _)| since <= self.until) {
+            self.course(summary.subject).add(summary);
+        }
     }
 
     fn sight(&mut self, change: &SightChange) {

@@ -264,6 +264,7 @@ mod tests {
             ty: Type::Float { bits: 64 },
             is_list: false,
             is_context: false,
+            lookup: None,
         };
         let counter = Subject {
             device: String::new(),
@@ -272,6 +273,7 @@ mod tests {
             fields: vec![total],
             part_of: None,
             is_begin: false,
+            measured: None,
         };
         let mut signal = Signal::new(0, (0, &counter), 0, 0).unwrap();
         signal.see(0, true);

@@ -89,7 +89,7 @@ impl Survey {
             whole,
             i64::MAX,
         );
-        let mut all = Both(new_stats(), Both(painter, Logger::new()));
+        let mut all = Both(new_stats(trace.subjects()), Both(painter, Logger::new()));
         let mut pass = Pass::new(trace, &Excerpt::default());
         let (mut reported, mut errors) = (Instant::now(), 0);
         let mut report =

@@ -15,7 +15,7 @@ use crate::state::{Question, State, View};
 type Key = (&'static str, &'static str);
 
 const EVERYWHERE: [Key; 11] = [
-    ("1-7 Tab", "choose a view"),
+    ("1-9 Tab", "choose a view"),
     ("↑ ↓ k j", "select; also PgUp, PgDn, Home and End"),
     ("Enter", "open what is selected; Esc closes it"),
     ("m M", "the events at a signal's highest or lowest value"),
@@ -85,11 +85,7 @@ pub fn footer(
             .map(|_| ("a", "arm")),
     ];
     let views = (
-        if View::all(model).contains(&View::Threads) {
-            "1-7"
-        } else {
-            "1-6"
-        },
+        ["1-6", "1-7", "1-8", "1-9"][View::all(model).len() - 6],
         "views",
     );
     let (peak, longest) = (("m", "peak"), ("Enter", "events at the longest"));
@@ -106,7 +102,9 @@ pub fn footer(
         (View::Spans, false) => &[select, longest],
         (View::Events, true) => &[("↑↓", "scroll"), ("Enter", "detail"), filter, pause],
         (View::Events, false) => &[("↑↓", "scroll"), ("Enter", "detail"), filter, jump],
-        (View::Log, true) => &[select],
+        (View::Buses, true) => &[select, longest, zoom, pause],
+        (View::Buses, false) => &[select, longest, cursor, zoom],
+        (View::Log, true) | (View::Profile, _) => &[select],
     };
     let steering = steering
         .into_iter()

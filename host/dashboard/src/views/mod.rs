@@ -3,18 +3,20 @@
 //! | Module | Its job |
 //! |---|---|
 //! | `screen` | the header, one view and the last line: [`draw`] |
-//! | `overview`, `streams`, `signals`, `spans`, `events`, `log`, `threads` | one view each |
+//! | `overview`, `streams`, `signals`, `spans`, `events`, `log`, `threads`, `buses`, `profile` | one view each |
 //! | `keys` | the last line, the help, and why a filter was refused |
 //! | `sources` | a device's sources |
 //! | `readings` | a signal's values and figures, as text |
 //! | `parts`, `plot` | what several views are made of, and those with an axis of time |
 
+mod buses;
 mod events;
 mod keys;
 mod log;
 mod overview;
 mod parts;
 mod plot;
+mod profile;
 mod readings;
 mod screen;
 mod signals;

@@ -7,7 +7,9 @@ use ratatui::style::Stylize;
 use ratatui::text::{Line, Span};
 use ratatui::widgets::Widget;
 
-use super::{events, keys, log, overview, parts, signals, sources, spans, streams, threads};
+use super::{
+    buses, events, keys, log, overview, parts, profile, signals, sources, spans, streams, threads,
+};
 use crate::model::{Account, Model};
 use crate::state::{State, View};
 
@@ -34,6 +36,8 @@ pub fn draw(model: &mut dyn Model, state: &mut State, area: Rect, buffer: &mut B
         View::Spans => spans::draw(model, &account, state.scroll(), body, buffer),
         View::Events => events::draw(model, state, body, buffer),
         View::Log => log::draw(model, state.scroll(), body, buffer),
+        View::Buses => buses::draw(model, &account, state.scroll(), body, buffer),
+        View::Profile => profile::draw(model, &account, state.scroll(), body, buffer),
         View::Threads => threads::draw(model, &account, state.scroll(), body, buffer),
     }
     if let Some(refusal) = &state.refusal {
@@ -54,20 +58,22 @@ fn tabs(model: &dyn Model, shown: View, account: &Account, area: Rect, buffer: &
         View::all(model),
         model.statistics().most_overdue().is_some(),
     );
-    let gap = if views.contains(&View::Threads) && area.width < 87 {
+    // Each view past the sixth takes this many more cells, and is named only if there is room.
+    let (further, width) = (views.len() - 6, usize::from(area.width));
+    let gap = if further > 0 && width < 76 + 11 * further {
         ""
     } else {
         " "
     };
-    let tab = |&view: &View| -> Vec<Span> {
-        let number = view as usize + 1;
+    let has_names = width >= 76 + 10 * further.saturating_sub(1);
+    let tab = |(number, &view): (usize, &View)| -> Vec<Span> {
         let end = match view {
             View::Spans if is_overdue => "!".red().bold(),
             _ => gap.into(),
         };
         match view {
             _ if view == shown => vec![format!(" {number} {view:?}{end}").cyan().bold().reversed()],
-            _ if area.width < 76 => vec![format!(" {number}").cyan(), end],
+            _ if !has_names => vec![format!(" {number}").cyan(), end],
             _ => vec![
                 format!(" {number}").cyan(),
                 format!(" {view:?}").into(),
@@ -75,7 +81,7 @@ fn tabs(model: &dyn Model, shown: View, account: &Account, area: Rect, buffer: &
             ],
         }
     };
-    let tabs = Line::from_iter(views.iter().flat_map(tab));
+    let tabs = Line::from_iter((1..).zip(&views).flat_map(tab));
     let colour = parts::colour(account.verdict.health);
     let lamp = format!("● {} ", account.verdict.word).fg(colour).bold();
     parts::ends(tabs, lamp.into(), area, buffer);

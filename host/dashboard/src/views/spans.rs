@@ -12,7 +12,6 @@ use ratatui::widgets::{Row, Widget};
 
 use super::parts::{self, or_dash, panel};
 use super::plot;
-use crate::list::row;
 use crate::model::{Account, Model};
 use crate::scroll::Scroll;
 use crate::statistics::Statistics;
@@ -86,15 +85,15 @@ pub fn draw(
     }
 }
 
-/// The ends whose begin is not known, and the begins whose end is not.
+/// The ends whose begin is not known, the begins whose end is not, and what the chip could not measure.
 fn unknown(latencies: &Latencies) -> u64 {
-    latencies.unmatched() - latencies.open
+    latencies.unmatched() - latencies.open + latencies.unmeasured()
 }
 
 fn table_row(statistics: &Statistics, span: SubjectId) -> Row<'static> {
     let none = Latencies::default();
     let latencies = statistics.latencies(span).unwrap_or(&none);
-    let [_, _, p50, _, p99, _, max] = latencies.figures();
+    let [_, _, p50, _, p99, _, max] = statistics.figures(span, latencies);
     let (style, mark) = match statistics.overdue(span) {
         Some(_) => (Style::new().red().bold(), " !"),
         None => (Style::new(), ""),
@@ -118,7 +117,7 @@ fn table_row(statistics: &Statistics, span: SubjectId) -> Row<'static> {
 fn details(statistics: &Statistics, span: SubjectId, latencies: &Latencies) -> Vec<Line<'static>> {
     let example = |key: &'static str, name: &str, example: Option<&Example>| {
         let example = example?;
-        let fields = row::values(&statistics.subjects[span], &example.values).join(" ");
+        let fields = statistics.fields(span, example);
         Some(Line::from_iter([
             key.cyan().bold(),
             format!(" {name} {}", duration(example.duration_ns)).into(),
@@ -131,10 +130,11 @@ fn details(statistics: &Statistics, span: SubjectId, latencies: &Latencies) -> V
         Some(_) => line.red().bold(),
         None => line,
     });
-    let [min, mean, _, p90, _, (_, p999), _] = latencies.figures();
+    let [min, mean, _, p90, _, (_, p999), _] = statistics.figures(span, latencies);
     let figures = [min, mean, p90, ("p99.9", p999)].into_iter();
     let figures = figures.filter_map(|(name, time)| Some(format!("{name} {}", duration(time?))));
-    let coarse = latencies.histogram.coarse_error();
+    let coarse =
+        (latencies.histogram.has_ranges().then_some(0.25)).or(latencies.histogram.coarse_error());
     let coarse = coarse.map(|it| format!("up to {}% too high", significant(100.0 * it, 2)));
     let (least, most) = latencies.error_ns;
     let error = (least != most).then(|| format!("off by {least} to {most:+} ns"));
@@ -145,6 +145,7 @@ fn details(statistics: &Statistics, span: SubjectId, latencies: &Latencies) -> V
         (latencies.stray_ends, "ended while none was open"),
         (latencies.forgotten, "given up for want of memory"),
         (latencies.cancelled, "cancelled"),
+        (latencies.unmeasured(), "not measured"),
     ];
     let counts = counts.into_iter().filter(|(number, _)| *number > 0);
     let counts: Vec<_> = counts

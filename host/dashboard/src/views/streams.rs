@@ -36,7 +36,7 @@ pub fn draw(
                     format!("  {name}"),
                     kind,
                     tally.count,
-                    stats.per_second(subject, tally),
+                    stats.per_second((subject, about), tally),
                 )
             }
             (None, Some(group)) => {

@@ -49,9 +49,19 @@ impl Details<'_> {
     }
 
     pub fn cut_short_by(&mut self, cause: &str) {
+        self.spell_argument(CUT_SHORT_BY, cause);
+    }
+
+    /// What an ELF file says of it, if anything.
+    #[inline]
+    pub fn text(&mut self, text: Option<String>) {
+        text.inspect(|text| self.spell_argument("hwtrace_text", text));
+    }
+
+    fn spell_argument(&mut self, name: &str, text: &str) {
         self.0.message(event::DEBUG_ANNOTATIONS, |out| {
-            out.string(annotation::NAME, CUT_SHORT_BY);
-            out.string(annotation::STRING_VALUE, cause);
+            out.string(annotation::NAME, name);
+            out.string(annotation::STRING_VALUE, text);
         });
     }
 }

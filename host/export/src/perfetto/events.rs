@@ -3,13 +3,14 @@
 use std::cell::OnceCell;
 
 use hwtrace_analysis::{Event, Increase, Length, Meaning, Traffic};
-use hwtrace_query::{Kind as SubjectKind, Subject, Type};
+use hwtrace_query::{Kind as SubjectKind, Lookup, Subject, Type};
 
 use super::details::{Details, OWN};
 use super::tracks::{Shows, Track, Tracks};
 use crate::cell::{Cell, Kind};
 use crate::columns::{Layout, Shape, state_type};
 use crate::error::Result;
+use crate::sink;
 
 /// Perfetto keeps a sample as a `double`, which holds no larger integer exactly.
 const MOST_EXACT: u128 = 1 << 53;
@@ -24,6 +25,8 @@ pub struct Class {
     plots: Vec<Option<Track>>,
     /// Whether those leave out some of the payload, such as a label.
     has_more: bool,
+    /// Whether its instants are named by their text.
+    is_log: bool,
     /// Made when they are first needed.
     instants: OnceCell<Track>,
     rate: OnceCell<Track>,
@@ -75,6 +78,10 @@ impl Class {
             layout,
             plots,
             has_more,
+            is_log: about
+                .fields
+                .iter()
+                .any(|it| it.lookup == Some(Lookup::Format)),
             instants: OnceCell::new(),
             rate: OnceCell::new(),
             shares: OnceCell::new(),
@@ -90,6 +97,7 @@ impl Class {
     #[inline]
     pub fn describe(&self, event: &Event, mut details: Details) -> Result<()> {
         details.cycle(event.raw.clock());
+        details.text(sink::text_of(event));
         let add = |index, cell: Cell| details.argument(self.arguments[index], &cell);
         Ok(self.layout.read(event.raw, add)?)
     }
@@ -103,7 +111,10 @@ impl Class {
         });
         let mut outcome = Ok(());
         tracks.instant(track, event.time, |mut details| {
-            details.name(self.name);
+            match self.is_log.then(|| sink::text_of(event)).flatten() {
+                Some(line) => details.spell_name(&line),
+                None => details.name(self.name),
+            }
             outcome = self.describe(event, details);
         });
         outcome

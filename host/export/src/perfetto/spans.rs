@@ -32,6 +32,7 @@ pub fn cause(cut: Cut) -> &'static str {
         Cut::Loss => A_LOSS,
         Cut::End => THE_END,
         Cut::Ambiguous => "a missing event",
+        Cut::Unmeasured => "the chip, which gave it up",
         Cut::NoRoom => "too many open spans",
     }
 }
@@ -85,6 +86,7 @@ impl<'a> Spans<'a> {
             }
             let add = |index, cell: Cell| details.argument(drawing.arguments[index], &cell);
             drawing.layout.read(span, add);
+            details.text(spans::text_of(span, about));
         });
     }
 }

@@ -3,12 +3,15 @@
 use std::io::Write;
 
 use hwtrace_analysis::{
-    Event, Excerpt, Loss, Mark, Meaning, Sight, Span, StoredTrace, Stream, ThreadRun, Value,
+    Event, Excerpt, Loss, Mark, Meaning, Sight, SightChange, Span, StoredTrace, Stream, Summary,
+    ThreadRun, Value,
 };
 use hwtrace_query::SubjectId;
 
 use super::events::Class;
+use super::functions::Functions;
 use super::gaps::{self, Gaps};
+use super::histograms;
 use super::spans::Spans;
 use super::states::States;
 use super::threads::Threads;
@@ -21,11 +24,14 @@ pub struct Perfetto<'a> {
     out: &'a mut dyn Write,
     /// The first time that is exported.
     begin: i64,
+    /// By subject, whether it is a span that the chip measures and that is exported.
+    takes_summed: Vec<bool>,
     tracks: Tracks<'a>,
     classes: PerClass<Class>,
     states: States,
     spans: Spans<'a>,
     threads: Threads,
+    functions: Functions,
     gaps: Gaps,
 }
 
@@ -35,11 +41,15 @@ impl<'a> Perfetto<'a> {
             trace,
             out,
             begin: *excerpt.period().start(),
+            takes_summed: (trace.subjects().iter().zip(excerpt.takes(trace.subjects())))
+                .map(|(subject, is_taken)| is_taken && subject.measured.is_some())
+                .collect(),
             tracks: Tracks::new(trace),
             classes: PerClass::new(trace.streams().len()),
             states: States::default(),
             spans: Spans::new(trace),
             threads: Threads::default(),
+            functions: Functions::default(),
             gaps: Gaps::new(trace, excerpt.period()),
         }
     }
@@ -52,7 +62,15 @@ impl Sink for Perfetto<'_> {
         match event.meaning {
             Meaning::Begin(_) | Meaning::End(_) => return Ok(()),
             Meaning::Switch => self.threads.switch(event),
-            _ => {}
+            // A histogram is drawn once it is whole.
+            _ if event
+                .about
+                .part_of
+                .is_some_and(|span| self.takes_summed[span]) =>
+            {
+                return Ok(());
+            }
+            _ => self.functions.sample(event, &mut self.tracks),
         }
         let tracks = &mut self.tracks;
         let class = self.classes.get(event, || Ok(Class::new(event, tracks)))?;
@@ -66,6 +84,7 @@ impl Sink for Perfetto<'_> {
     fn change(&mut self, event: &Event, value: &Value) -> Result<()> {
         self.gaps.pass(event.time);
         let tracks = &mut self.tracks;
+        self.functions.sample(event, tracks);
         let class = self.classes.get(event, || Ok(Class::new(event, tracks)))?;
         match class.is_plotted() {
             true => class.plot(event, self.begin, tracks),
@@ -85,6 +104,16 @@ impl Sink for Perfetto<'_> {
     fn span(&mut self, span: &Span) -> Result<()> {
         self.spans.draw(span, &mut self.tracks);
         Ok(())
+    }
+
+    fn summary(&mut self, summary: &Summary) -> Result<()> {
+        let span = &self.trace.subjects()[summary.subject].name;
+        histograms::plot(summary, span, &mut self.tracks);
+        Ok(())
+    }
+
+    fn sight(&mut self, change: &SightChange) {
+        (self.functions).stop(change.stream, change.subject, change.time, &mut self.tracks);
     }
 
     fn thread(&mut self, run: &ThreadRun) {

@@ -1,4 +1,5 @@
-//! A folder with a table for each type of event and each span, and for the losses and the marks.
+//! A folder with a table for each type of event and each span, and for the histograms, the losses and
+//! the marks.
 //!
 //! | Module | Its job |
 //! |---|---|

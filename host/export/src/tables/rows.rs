@@ -3,22 +3,25 @@
 use std::path::Path;
 
 use foldhash::HashMap;
-use hwtrace_analysis::{Event, Loss, Mark, Side, Span, StoredTrace, Stream};
+use hwtrace_analysis::{Event, Loss, Mark, Side, Span, StoredTrace, Stream, Summary};
 use hwtrace_ctf::Clock;
-use hwtrace_query::{Kind as SubjectKind, SubjectId};
+use hwtrace_query::{Kind as SubjectKind, Subject, SubjectId};
 
 use super::folder::{Folder, TableId};
 use super::table::Table;
 use crate::cell::{Cell, Kind};
 use crate::columns::{Column, Layout, Shape};
 use crate::error::{Result, Warning};
-use crate::sink::{LossRow, MarkRow, PerClass, Sink};
+use crate::histograms;
+use crate::sink::{self, LossRow, MarkRow, PerClass, Sink};
 use crate::spans::{self, SpanLayout};
 
 const LOSSES: &str = "hwtrace_losses";
+const HISTOGRAMS: &str = "hwtrace_histograms";
 const MARKS: &str = "hwtrace_marks";
 
-/// The columns that the tables of events and spans begin with, and those of the other two.
+/// The columns that the tables of events and spans begin with, those of losses and histograms, and
+/// those of marks.
 const HEAD: [&str; 4] = ["time_ns", "cycle", "run", "stream"];
 const LOSS_HEAD: [&str; 4] = ["time_ns", "until_ns", "run", "stream"];
 const MARK_HEAD: [&str; 4] = ["time_ns", "run", "kind", "cause"];
@@ -39,6 +42,7 @@ pub struct Tables<'a, T> {
     by_type: HashMap<(String, Vec<Column>), TableId>,
     spans: HashMap<SubjectId, (SpanLayout<'a>, TableId)>,
     losses: Option<TableId>,
+    histograms: Option<TableId>,
     marks: Option<TableId>,
 }
 
@@ -46,7 +50,7 @@ impl<'a, T: Table> Tables<'a, T> {
     pub fn new(trace: &'a StoredTrace, path: &'a Path) -> Self {
         Self {
             trace,
-            folder: Folder::new(path, &[LOSSES, MARKS]),
+            folder: Folder::new(path, &[LOSSES, HISTOGRAMS, MARKS]),
             time_shape: match trace.trace().streams().iter().all(has_signed_cycles) {
                 true => Shape::One,
                 false => Shape::Optional,
@@ -55,6 +59,7 @@ impl<'a, T: Table> Tables<'a, T> {
             by_type: HashMap::default(),
             spans: HashMap::default(),
             losses: None,
+            histograms: None,
             marks: None,
         }
     }
@@ -75,6 +80,7 @@ impl<'a, T: Table> Tables<'a, T> {
         columns.extend(numbers(["until_ns", "end_cycle", "duration_ns"]));
         columns.push(Column::new("outcome", Kind::Text, Shape::One));
         columns.extend_from_slice(&layout.columns);
+        columns.extend(text_column(span.stream, &subjects[span.subject]));
         let table = self.folder.create(&name, columns)?;
         self.spans.insert(span.subject, (layout, table));
         Ok(())
@@ -114,6 +120,15 @@ fn count(count: Option<u64>) -> Cell<'static> {
     count.map_or(Cell::Null, Cell::Unsigned)
 }
 
+fn text(text: Option<&str>) -> Cell<'_> {
+    text.map_or(Cell::Null, Cell::text)
+}
+
+/// The last column of a subject of which an ELF file may say more.
+fn text_column(stream: &Stream, about: &Subject) -> Option<Column> {
+    sink::may_have_text(stream, about).then(|| Column::new("text", Kind::Text, Shape::Optional))
+}
+
 impl<T: Table> Sink for Tables<'_, T> {
     #[inline]
     fn event(&mut self, event: &Event) -> Result<()> {
@@ -124,7 +139,8 @@ impl<T: Table> Sink for Tables<'_, T> {
                 return Ok((layout, table));
             }
             let name = self.folder.claim(&event.about.name, event.stream);
-            let columns = [&head(HEAD, self.time_shape), &*layout.columns].concat();
+            let mut columns = [&head(HEAD, self.time_shape), &*layout.columns].concat();
+            columns.extend(text_column(event.stream, event.about));
             let table = self.folder.create(&name, columns)?;
             self.by_type.insert(key, table);
             Ok((layout, table))
@@ -134,7 +150,14 @@ impl<T: Table> Sink for Tables<'_, T> {
         self.folder.add_row(*table, |table| {
             push_head(table, time, count(cycle), event.stream);
             let push = |index, cell: Cell| table.push(HEAD.len() + index, cell);
-            Ok(layout.read(event.raw, push)?)
+            layout.read(event.raw, push)?;
+            if sink::may_have_text(event.stream, event.about) {
+                table.push(
+                    HEAD.len() + layout.columns.len(),
+                    text(sink::text_of(event).as_deref()),
+                );
+            }
+            Ok(())
         })
     }
 
@@ -145,7 +168,10 @@ impl<T: Table> Sink for Tables<'_, T> {
             return self.span(span);
         };
         let stream = (span.begin).map_or(span.stream, |it| &self.trace.streams()[it.stream]);
-        let has_time = stream.frequency_hz.is_some();
+        let (about, has_time) = (
+            &self.trace.subjects()[span.subject],
+            stream.frequency_hz.is_some(),
+        );
         let [begin, end] = [span.begin, span.end].map(|side| side.filter(|_| has_time));
         let cycle = |side: Option<&Side>| count(side.map(|it| it.cycle));
         self.folder.add_row(*table, |table| {
@@ -156,7 +182,46 @@ impl<T: Table> Sink for Tables<'_, T> {
             table.push(6, count(spans::duration_ns(span)));
             table.push(7, Cell::text(spans::outcome(span.outcome)));
             layout.read(span, |index, cell| table.push(8 + index, cell));
+            if sink::may_have_text(span.stream, about) {
+                table.push(
+                    8 + layout.columns.len(),
+                    text(spans::text_of(span, about).as_deref()),
+                );
+            }
             Ok(())
+        })
+    }
+
+    fn summary(&mut self, summary: &Summary) -> Result<()> {
+        let Some((since, until)) = summary.period else {
+            return Ok(());
+        };
+        let table = match self.histograms {
+            Some(table) => table,
+            None => {
+                let mut columns = head(LOSS_HEAD, Shape::One);
+                columns.push(Column::new("span", Kind::Text, Shape::One));
+                columns.push(Column::new("region", Kind::Text, Shape::Optional));
+                columns.extend(numbers(["least_ns", "greatest_ns", "count"]));
+                columns.push(Column::new("sent_in_full", Kind::Boolean, Shape::One));
+                *self
+                    .histograms
+                    .insert(self.folder.create(HISTOGRAMS, columns)?)
+            }
+        };
+        let span = &self.trace.subjects()[summary.subject];
+        let name = span.full_name();
+        histograms::rows(summary, span).iter().try_for_each(|row| {
+            self.folder.add_row(table, |table| {
+                push_head(table, Some(since), Cell::Signed(until), summary.stream);
+                table.push(4, Cell::text(&name));
+                table.push(5, text(row.region));
+                table.push(6, count(row.bounds_ns.map(|[least, _]| least)));
+                table.push(7, count(row.bounds_ns.map(|[_, greatest]| greatest)));
+                table.push(8, Cell::Unsigned(row.count));
+                table.push(9, Cell::Boolean(row.is_sent));
+                Ok(())
+            })
         })
     }
 
@@ -198,7 +263,7 @@ impl<T: Table> Sink for Tables<'_, T> {
             table.push(0, row.time.map_or(Cell::Null, Cell::Signed));
             table.push(1, Cell::text(&mark.run));
             table.push(2, Cell::text(row.kind));
-            table.push(3, row.cause.map_or(Cell::Null, Cell::text));
+            table.push(3, text(row.cause));
             Ok(())
         })
     }

@@ -128,7 +128,11 @@ impl<'a> Declarer<'a> {
                 let about = &self.trace.subjects()[subject];
                 let columns = Layout::new(stream_class, class, about).columns;
                 let variants = scope.variants.entry(subject).or_default();
-                if let Some(span) = about.part_of.filter(|&it| self.takes[it]) {
+                // Of spans that the chip measures, too few are known to count the open ones.
+                let is_counted = |&it: &SubjectId| {
+                    self.takes[it] && self.trace.subjects()[it].measured.is_none()
+                };
+                if let Some(span) = about.part_of.filter(is_counted) {
                     *spans.entry(span).or_default() += usize::from(variants.is_empty());
                 }
                 match variants.iter_mut().find(|it| it.columns == columns) {

@@ -14,6 +14,7 @@ pub fn field(name: &str, ty: Type) -> Field {
         ty,
         is_list: false,
         is_context: false,
+        lookup: None,
     }
 }
 
@@ -46,6 +47,7 @@ pub fn subject(name: &str, kind: Kind, fields: &[Field]) -> Subject {
         fields: fields.into(),
         part_of: None,
         is_begin: false,
+        measured: None,
     }
 }
 
@@ -58,6 +60,7 @@ pub fn subjects() -> Vec<Subject> {
     let part = |name: &str| Subject {
         part_of: Some(0),
         is_begin: name.ends_with("_begin"),
+        measured: None,
         ..subject(name, Kind::Plain, std::slice::from_ref(&target))
     };
     let level = integer(

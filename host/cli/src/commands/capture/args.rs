@@ -9,6 +9,7 @@ use clap::{CommandFactory, Parser};
 use super::device::Device;
 use super::duration::duration;
 use super::retention::Retention;
+use crate::commands::elf;
 
 #[derive(clap::Args)]
 pub struct Args {
@@ -35,6 +36,9 @@ pub struct Args {
     /// Exit with 3 unless the capture is known to be complete
     #[arg(long)]
     pub strict: bool,
+
+    #[command(flatten)]
+    pub elf: elf::Args,
 
     #[command(flatten)]
     pub device: Device,

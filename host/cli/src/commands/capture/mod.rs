@@ -36,6 +36,7 @@ use crate::{advice, console};
 pub fn run(args: Args, further_devices: Vec<Device>) -> Result<ExitCode> {
     let devices = Vec::from_iter([&args.device].into_iter().chain(&further_devices));
     let mut options = setup::options(&args, &devices)?;
+    let elf = args.elf.read()?;
     let has_dashboard = !args.no_tui && !args.json && io::stdout().is_terminal();
     let (inlet, tap) = has_dashboard.then(Tap::open).unzip();
     let (stop, guard) = (signals::stop_flag()?, guard::start());
@@ -64,7 +65,7 @@ pub fn run(args: Args, further_devices: Vec<Device>) -> Result<ExitCode> {
     let mut progress = Progress::new(&links, &options);
     if let Some(tap) = tap {
         // A terminal that fails us is no reason to end a capture.
-        if let Err(error) = hwtrace_dashboard::watch(&capture, tap, &links, &options) {
+        if let Err(error) = hwtrace_dashboard::watch(&capture, tap, &links, &options, elf) {
             console::warning(format_args!("the dashboard cannot be shown: {error}"));
         }
     }

@@ -13,7 +13,7 @@ use hwtrace_ctf::Trace;
 use hwtrace_query::{Query, Time};
 
 pub use self::period::PeriodArgs;
-use super::stored;
+use super::{elf, stored};
 use crate::console;
 use crate::exit::Usage;
 
@@ -91,6 +91,13 @@ impl Args {
             filter: self.filter.clone(),
             around,
         })
+    }
+
+    /// Opens a trace, with the ELF file of the build that ran in its period.
+    pub fn open(&self, trace: &stored::Args, elf: &elf::Args) -> Result<StoredTrace> {
+        let trace = trace.open_stored()?;
+        let period = self.period.resolve(trace.trace())?;
+        elf.attach(trace, period)
     }
 
     pub fn excerpt(&self, trace: &StoredTrace) -> Result<Excerpt> {

@@ -1,9 +1,10 @@
 //! The statistics as JSON.
 
-use hwtrace_analysis::{Example, Latencies, Thread, ThreadTally};
+use hwtrace_analysis::{Bucket, Example, Latencies, Place, Thread, ThreadTally};
 use hwtrace_query::Kind;
 use serde_json::{Map, Value, json};
 
+use super::buses;
 use super::report::{Line, Report};
 use crate::commands::{stored, values};
 
@@ -38,6 +39,10 @@ pub fn of(report: &Report) -> Value {
     json["counters"] = of_kind(Kind::Counter, counter);
     json["states"] = of_kind(Kind::State, state);
     json["handshakes"] = of_kind(Kind::Handshake, handshake);
+    json["buses"] = buses::json(report);
+    if let Some(profile) = &report.profile {
+        json["profile"] = profile.json();
+    }
     json["threads"] = stats.threads().into_iter().map(thread).collect();
     json["warnings"] = report.warnings().into();
     json
@@ -85,14 +90,36 @@ fn span(report: &Report, line: Line) -> Value {
             (field.name.clone(), values::labelled(value, &field.ty))
         };
         let stream = &report.trace.streams()[example.stream];
-        json!({
+        let place = |(field, value): &(usize, _)| {
+            let field = &line.subject.fields[*field];
+            let Place {
+                symbol,
+                offset,
+                line,
+            } = report.place(field, value)?;
+            let (file, line) = line.unzip();
+            Some((
+                field.name.clone(),
+                json!({ "function": symbol, "offset": offset, "file": file, "line": line }),
+            ))
+        };
+        let mut entry = json!({
             "cycle": example.cycle,
             "time_ns": example.time,
             "run": stream.run,
             "stream": stream.name,
             "duration_ns": example.duration_ns,
             "fields": example.values.iter().map(field).collect::<Map<_, _>>(),
-        })
+        });
+        if report.trace.elf().is_some() {
+            entry["symbols"] = example
+                .values
+                .iter()
+                .filter_map(place)
+                .collect::<Map<_, _>>()
+                .into();
+        }
+        entry
     };
     let mut entry = json!({
         "name": line.subject.full_name(),
@@ -108,13 +135,36 @@ fn span(report: &Report, line: Line) -> Value {
         "longest_open": latencies.longest_open.as_ref().map(example),
         "error_ns": [latencies.error_ns.0, latencies.error_ns.1],
     });
-    for (figure, nanoseconds) in latencies.figures() {
+    for (figure, nanoseconds) in report.latency_figures(line, latencies) {
         entry[format!("{figure}_ns")] = nanoseconds.into();
+    }
+    if line.subject.measured.is_some() {
+        entry["unmeasured"] = latencies.unmeasured().into();
+        entry["histogram"] = histogram(latencies);
     }
     if report.lists_slowest {
         entry["slowest"] = latencies.slowest().into_iter().map(example).collect();
     }
     entry
+}
+
+/// What the chip's histograms say of a span.
+fn histogram(latencies: &Latencies) -> Value {
+    let periods = latencies.periods.unwrap_or_default();
+    let bounds = |it: Bucket| json!([it.least as u64, it.greatest as u64]);
+    let figures =
+        (latencies.bounds()).map(|(name, bucket)| (name.to_owned(), bucket.map(bounds).into()));
+    let bucket = |it: Bucket| json!({ "least_ns": it.least as u64, "greatest_ns": it.greatest as u64, "count": it.count });
+    json!({
+        "periods": periods.count,
+        "observed_ns": periods.length.nanoseconds(),
+        "broken": periods.broken,
+        "count": periods.measured,
+        "sent_in_full": periods.sent,
+        "stuck_unseen": periods.is_stuck_unseen,
+        "bounds_ns": Map::from_iter(figures),
+        "buckets": Value::from_iter(latencies.histogram.buckets().into_iter().map(bucket)),
+    })
 }
 
 fn counter(_: &Report, line: Line) -> Value {

@@ -1,8 +1,11 @@
 //! `hwtrace stats`: counts, rates, ranges, latencies, shares of time and losses.
 //!
-//! A `report` has the figures, which `json` and `text` show.
+//! A `report` has the figures, which `json` and `text` show. `buses` and `profile` have both forms of
+//! their own.
 
+mod buses;
 mod json;
+mod profile;
 mod report;
 mod text;
 
@@ -14,7 +17,7 @@ use hwtrace_analysis::{Stats, StatsOptions};
 use hwtrace_query::{QueryError, Subject, SubjectId, find_field};
 
 use self::report::Report;
-use super::{selection, stored};
+use super::{elf, selection, stored};
 use crate::console;
 
 #[derive(clap::Args)]
@@ -30,6 +33,13 @@ pub struct Args {
     #[arg(long, value_name = "COUNT", value_parser = clap::value_parser!(u32).range(1..=100_000))]
     slowest: Option<u32>,
 
+    /// Show in which functions the samples of this program counter lie: a gauge, a state or an event
+    #[arg(long, value_name = "NAME[.FIELD]", requires = "elf")]
+    profile: Option<String>,
+
+    #[command(flatten)]
+    elf: elf::Args,
+
     #[command(flatten)]
     selection: selection::Args,
 
@@ -39,9 +49,13 @@ pub struct Args {
 }
 
 pub fn run(args: Args) -> Result<ExitCode> {
-    let trace = args.trace.open_stored()?;
+    let trace = args.selection.open(&args.trace, &args.elf)?;
     let by = splits(&args.by, trace.subjects())?;
     let excerpt = args.selection.excerpt(&trace)?;
+    let profile = args
+        .profile
+        .map(|name| profile::gather(&name, &trace, &excerpt));
+    let profile = profile.transpose()?;
     let options = StatsOptions {
         by,
         slowest: args.slowest.unwrap_or(0) as usize,
@@ -50,7 +64,7 @@ pub fn run(args: Args) -> Result<ExitCode> {
     let (stats, reading) =
         stored::with_progress(trace.trace(), |_| Stats::of(&trace, &excerpt, options))?;
     let mut report = Report::new(&trace, &excerpt, &stats, reading);
-    report.lists_slowest = args.slowest.is_some();
+    (report.lists_slowest, report.profile) = (args.slowest.is_some(), profile);
     if args.selection.is_given() {
         report.count_only_what_was_taken();
     }

@@ -1,14 +1,19 @@
 //! What `stats` has to show.
 
 use hwtrace_analysis::figures::{count, duration, percent, plural, significant};
-use hwtrace_analysis::{Completeness, Excerpt, Reading, Stats, StoredTrace, Tally, Value};
+use hwtrace_analysis::{
+    Completeness, Excerpt, Latencies, Place, Reading, Stats, StoredTrace, Tally, Value,
+};
 use hwtrace_query::{Field, Kind, Subject, SubjectId};
+
+use super::profile::Gathered;
 
 pub struct Report<'a> {
     pub trace: &'a StoredTrace,
     pub stats: &'a Stats,
     pub reading: Reading,
     pub lists_slowest: bool,
+    pub profile: Option<Gathered<'a>>,
     is_all_the_time: bool,
     /// Those that were taken, by name.
     subjects: Vec<SubjectId>,
@@ -40,6 +45,7 @@ impl<'a> Report<'a> {
             stats,
             reading,
             lists_slowest: false,
+            profile: None,
             is_all_the_time: excerpt.is_all_the_time(),
             subjects,
         }
@@ -81,7 +87,9 @@ impl<'a> Report<'a> {
             id,
             subject: &self.trace.subjects()[id],
             tally: self.stats.tally(id),
-            per_second: self.stats.per_second(id, self.stats.tally(id)),
+            per_second: self
+                .stats
+                .per_second((id, &self.trace.subjects()[id]), self.stats.tally(id)),
             key: None,
         });
         lines.filter(move |line| wanted(line.subject.kind))
@@ -91,7 +99,7 @@ impl<'a> Report<'a> {
     pub fn groups(&self, whole: Line<'a>) -> Option<Vec<Line<'a>>> {
         let group = |(field, key, tally): (usize, &'a Value, &'a Tally)| Line {
             tally,
-            per_second: self.stats.per_second(whole.id, tally),
+            per_second: self.stats.per_second((whole.id, whole.subject), tally),
             key: Some((&whole.subject.fields[field], key)),
             ..whole
         };
@@ -103,6 +111,27 @@ impl<'a> Report<'a> {
                 .map(group)
                 .collect(),
         )
+    }
+
+    /// Those of a span, in nanoseconds.
+    pub fn latency_figures(
+        &self,
+        line: Line,
+        latencies: &Latencies,
+    ) -> [(&'static str, Option<u64>); 7] {
+        self.stats
+            .latency_figures((line.id, line.subject), latencies)
+    }
+
+    /// Where a field's value lies in the firmware, if it is an address there.
+    pub fn place(&self, field: &Field, value: &Value) -> Option<Place<'a>> {
+        self.trace.elf()?.place_of(field, value)
+    }
+
+    /// A field's value, and that place.
+    pub fn show(&self, field: &Field, value: &Value) -> String {
+        let place = self.place(field, value).map(|place| format!(" in {place}"));
+        value.show(&field.ty) + &place.unwrap_or_default()
     }
 
     /// What did not fit in memory, and what the user can do about spans that are unknown.
@@ -123,9 +152,28 @@ impl<'a> Report<'a> {
                     percent(unlisted)
                 ));
             }
+            if self.stats.has_only_unusual((line.id, line.subject)) {
+                warnings.push(format!(
+                    "no whole histogram of {name} is here, so only those that were sent in full are counted\n\
+                     Trace for longer than its period, or shorten that."
+                ));
+            }
             let Some(latencies) = &line.tally.latencies else {
                 continue;
             };
+            if let unmeasured @ 1.. = latencies.unmeasured() {
+                warnings.push(format!(
+                    "the chip could not measure {} of {name}\nMore were open than its `in_flight`, one took \
+                     too long to count, or its bus was reset or broke a rule.",
+                    count(unmeasured)
+                ));
+            }
+            if let Some(broken @ 1..) = latencies.periods.map(|it| it.broken) {
+                warnings.push(format!(
+                    "{name} lacks {}: its clock's side was reset, or a count overflowed while the link was stalled",
+                    plural(broken, "histogram")
+                ));
+            }
             if latencies.forgotten > 0 {
                 warnings.push(format!(
                     "too many spans were open at once; the oldest {} of {name} were given up",

@@ -5,6 +5,7 @@ use hwtrace_analysis::{Example, Latencies, Value};
 use hwtrace_ctf::Totals;
 use hwtrace_query::{Kind, Type};
 
+use super::buses;
 use super::report::{Line, Report};
 use crate::commands::stored;
 use crate::table::{Table, decimal, or_dash, rate};
@@ -35,13 +36,14 @@ pub fn of(report: &Report) -> String {
     );
     let tables = [
         streams(report),
-        event_types(&events),
+        event_types(report, &events),
         fields(&events),
-        counters(&events),
+        counters(report, &events),
         states(report, &events),
-        handshakes(&events),
+        handshakes(report, &events),
         threads(report),
-        latencies(&spans),
+        buses::table(report),
+        latencies(report, &spans),
     ];
     let mut text = headline(report);
     text.extend(tables.iter().map(Table::to_string));
@@ -59,6 +61,7 @@ pub fn of(report: &Report) -> String {
         text.extend(notes.iter().map(|note| printable(note) + "\n"));
     }
     text.extend(spans.iter().map(|&line| slowest(report, line).to_string()));
+    text.extend(report.profile.iter().map(|it| it.table().to_string()));
     text
 }
 
@@ -79,9 +82,9 @@ fn headline(report: &Report) -> String {
 }
 
 /// A subject's name, or a group's key beneath it.
-fn name(line: &Line) -> String {
+fn name(report: &Report, line: &Line) -> String {
     match line.key {
-        Some((field, key)) => format!("  {} = {}", field.name, key.show(&field.ty)),
+        Some((field, key)) => format!("  {} = {}", field.name, report.show(field, key)),
         None => line.subject.full_name(),
     }
 }
@@ -133,11 +136,11 @@ fn streams(report: &Report) -> Table {
     table
 }
 
-fn event_types(lines: &[Line]) -> Table {
+fn event_types(report: &Report, lines: &[Line]) -> Table {
     let mut table = Table::new(["event", "count", "per second"]);
     for line in lines {
         table.row(
-            name(line),
+            name(report, line),
             [count(line.tally.count), or_dash(line.per_second, rate)],
         );
     }
@@ -176,7 +179,7 @@ fn fields(lines: &[Line]) -> Table {
     table
 }
 
-fn counters(lines: &[Line]) -> Table {
+fn counters(report: &Report, lines: &[Line]) -> Table {
     let mut table = Table::new(["counter", "total", "per second"]);
     for line in wholes(lines, Kind::Counter) {
         let (total, per_second) = (line.tally.total, line.tally.total_per_second());
@@ -186,7 +189,7 @@ fn counters(lines: &[Line]) -> Table {
         let total = or_dash(per_second, |_| {
             whole.map_or_else(|| decimal(total.rounded()), count)
         });
-        table.row(name(line), [total, or_dash(per_second, rate)]);
+        table.row(name(report, line), [total, or_dash(per_second, rate)]);
     }
     table
 }
@@ -204,12 +207,12 @@ fn states(report: &Report, lines: &[Line]) -> Table {
             ));
         }
         if shares.is_empty() {
-            table.row(name(line), ["unknown".into(), "-".into()]);
+            table.row(name(report, line), ["unknown".into(), "-".into()]);
         }
         for (index, (value, share)) in shares.into_iter().enumerate() {
             table.row(
                 if index == 0 {
-                    name(line)
+                    name(report, line)
                 } else {
                     String::new()
                 },
@@ -220,7 +223,7 @@ fn states(report: &Report, lines: &[Line]) -> Table {
     table
 }
 
-fn handshakes(lines: &[Line]) -> Table {
+fn handshakes(report: &Report, lines: &[Line]) -> Table {
     let mut table = Table::new([
         "handshake",
         "beats",
@@ -234,7 +237,7 @@ fn handshakes(lines: &[Line]) -> Table {
         let shares = [it.utilisation(), it.stalled()].map(|share| or_dash(share, percent));
         let counts = [it.beats, it.stalls].map(count).into_iter();
         table.row(
-            name(line),
+            name(report, line),
             counts
                 .chain(shares)
                 .chain([plural(it.longest_stall, "cycle")]),
@@ -260,7 +263,7 @@ fn threads(report: &Report) -> Table {
     table
 }
 
-fn latencies(lines: &[Line]) -> Table {
+fn latencies(report: &Report, lines: &[Line]) -> Table {
     let mut table = Table::new([
         "span",
         "count",
@@ -276,11 +279,11 @@ fn latencies(lines: &[Line]) -> Table {
     let none = Latencies::default();
     for line in lines {
         let latencies = line.tally.latencies.as_deref().unwrap_or(&none);
-        let times = latencies
-            .figures()
+        let times = report
+            .latency_figures(*line, latencies)
             .map(|(_, nanoseconds)| or_dash(nanoseconds, duration));
         table.row(
-            name(line),
+            name(report, line),
             [latencies.count(), latencies.unmatched()]
                 .map(count)
                 .into_iter()
@@ -317,6 +320,7 @@ fn notes(report: &Report, line: Line) -> Vec<String> {
         (latencies.cut_short, "began whose end is not known"),
         (latencies.stray_ends, "ended while none was open"),
         (latencies.cancelled, "cancelled"),
+        (latencies.unmeasured(), "not measured"),
     ];
     let counts = counts.iter().filter(|(number, _)| *number > 0);
     let counts: Vec<_> = counts
@@ -327,7 +331,20 @@ fn notes(report: &Report, line: Line) -> Vec<String> {
     let error = (least != most).then(|| {
         format!("{name}: another clock's stamps put each latency off by {least} to {most:+} ns.")
     });
-    [open, counts, error].into_iter().flatten().collect()
+    let periods = latencies.periods.unwrap_or_default();
+    let rounded = latencies.histogram.has_ranges().then(|| {
+        format!(
+            "{name}: {} of these are known from {}, so a percentile may be up to 25% too high.",
+            count(periods.measured - periods.sent),
+            plural(periods.count, "histogram"),
+        )
+    });
+    let stuck = (periods.is_stuck_unseen)
+        .then(|| format!("{name}: the chip says that it is stuck, and no event says in what."));
+    [open, stuck, counts, rounded, error]
+        .into_iter()
+        .flatten()
+        .collect()
 }
 
 /// A span's run, if there are several, and its fields.
@@ -335,7 +352,7 @@ fn details(report: &Report, line: Line, example: &Example) -> String {
     let run = has_runs(report).then(|| report.trace.streams()[example.stream].run.clone());
     let fields = example.values.iter().map(|(field, value)| {
         let field = &line.subject.fields[*field];
-        format!("{} = {}", field.name, value.show(&field.ty))
+        format!("{} = {}", field.name, report.show(field, value))
     });
     run.into_iter().chain(fields).collect::<Vec<_>>().join(", ")
 }
@@ -343,7 +360,7 @@ fn details(report: &Report, line: Line, example: &Example) -> String {
 fn slowest(report: &Report, line: Line) -> Table {
     let group = line
         .key
-        .map(|_| format!(",{}", name(&line).replacen("  ", " ", 1)));
+        .map(|_| format!(",{}", name(report, &line).replacen("  ", " ", 1)));
     let title = format!(
         "slowest {}{}",
         line.subject.full_name(),
