@@ -8,13 +8,18 @@ module hwtrace_at_least #(
     parameter [31:0] LEAST = 128
 ) (
     input  wire [BITS-1:0] number,
-    output reg             holds
+    output wire            holds
 );
-    integer i;
-    always @* begin
-        holds = 1'b1;
-        for (i = 0; i < BITS; i = i + 1) holds = LEAST[i] ? holds && number[i] : holds || number[i];
-    end
+    // A function, since `always @*` may not run until its input first changes.
+    function reaches(input [BITS-1:0] value);
+        integer i;
+        begin
+            reaches = 1'b1;
+            for (i = 0; i < BITS; i = i + 1) reaches = LEAST[i] ? reaches && value[i] : reaches || value[i];
+        end
+    endfunction
+
+    assign holds = reaches(number);
 endmodule
 
 `default_nettype wire

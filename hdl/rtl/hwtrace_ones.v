@@ -6,15 +6,19 @@ module hwtrace_ones #(
     parameter BITS = 4
 ) (
     input  wire [BITS-1:0]       bits,
-    output reg  [$clog2(BITS):0] ones
+    output wire [$clog2(BITS):0] ones
 );
     localparam [$clog2(BITS):0] NONE = 0, ONE = 1;
 
-    integer i;
-    always @* begin
-        ones = NONE;
-        for (i = 0; i < BITS; i = i + 1) ones = ones + (bits[i] ? ONE : NONE);
-    end
+    function [$clog2(BITS):0] counted(input [BITS-1:0] value);
+        integer i;
+        begin
+            counted = NONE;
+            for (i = 0; i < BITS; i = i + 1) counted = counted + (value[i] ? ONE : NONE);
+        end
+    endfunction
+
+    assign ones = counted(bits);
 endmodule
 
 `default_nettype wire

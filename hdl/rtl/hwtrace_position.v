@@ -7,13 +7,17 @@ module hwtrace_position #(
     parameter BITS = 4
 ) (
     input  wire [BITS-1:0]         one_hot,
-    output reg  [$clog2(BITS)-1:0] position
+    output wire [$clog2(BITS)-1:0] position
 );
-    integer i;
-    always @* begin
-        position = 0;
-        for (i = 0; i < BITS; i = i + 1) position = position | i[$clog2(BITS)-1:0] & {$clog2(BITS){one_hot[i]}};
-    end
+    function [$clog2(BITS)-1:0] encoded(input [BITS-1:0] value);
+        integer i;
+        begin
+            encoded = 0;
+            for (i = 0; i < BITS; i = i + 1) encoded = encoded | i[$clog2(BITS)-1:0] & {$clog2(BITS){value[i]}};
+        end
+    endfunction
+
+    assign position = encoded(one_hot);
 endmodule
 
 `default_nettype wire

@@ -11,22 +11,26 @@ module hwtrace_regions #(
     parameter BITS = 2
 ) (
     input  wire [ADDRESS_BITS-1:0] address,
-    output reg  [BITS-1:0]         region
+    output wire [BITS-1:0]         region
 );
     // Gates, as in hwtrace_at_least.
-    reg from_first, to_last;
-    integer r, i;
-    always @* begin
-        region = 0;
-        for (r = 1; r <= RANGES; r = r + 1) begin
-            {from_first, to_last} = 2'b11;
-            for (i = 0; i < ADDRESS_BITS; i = i + 1) begin
-                from_first = FIRSTS[ADDRESS_BITS*(r-1) + i] ? from_first && address[i] : from_first || address[i];
-                to_last    = LASTS[ADDRESS_BITS*(r-1) + i] ? to_last || !address[i] : to_last && !address[i];
+    function [BITS-1:0] found(input [ADDRESS_BITS-1:0] value);
+        reg from_first, to_last;
+        integer r, i;
+        begin
+            found = 0;
+            for (r = 1; r <= RANGES; r = r + 1) begin
+                {from_first, to_last} = 2'b11;
+                for (i = 0; i < ADDRESS_BITS; i = i + 1) begin
+                    from_first = FIRSTS[ADDRESS_BITS*(r-1) + i] ? from_first && value[i] : from_first || value[i];
+                    to_last    = LASTS[ADDRESS_BITS*(r-1) + i] ? to_last || !value[i] : to_last && !value[i];
+                end
+                found = found | r[BITS-1:0] & {BITS{from_first && to_last}};
             end
-            region = region | r[BITS-1:0] & {BITS{from_first && to_last}};
         end
-    end
+    endfunction
+
+    assign region = found(address);
 endmodule
 
 `default_nettype wire

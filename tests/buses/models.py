@@ -228,17 +228,34 @@ def look_at_shared(it, valid, taken, is_write, request, response):
         it.end(it.open["all"][0][1].pop("direction"), "all", response=response)
 
 
+async def pipelined_slave(dut):
+    """cocotbext-wishbone's own slave takes no request until it has answered the last."""
+    owed = 0
+    while True:
+        await RisingEdge(dut.clk)
+        owed += bool(dut.mem_cyc.value and dut.mem_stb.value and not dut.mem_stall.value)
+        answer = RNG.choice(["ack"] * 20 + ["err", "rty"] + [None] * 40) if owed else None
+        owed -= answer is not None
+        for signal in ["ack", "err", "rty"]:
+            getattr(dut, f"mem_{signal}").value = signal == answer
+        dut.mem_stall.value = RNG.random() < 0.3
+
+
+def endless(choices):
+    while True:
+        yield RNG.choice(choices)
+
+
 async def wishbone(dut, is_pipelined):
     signals = {name: name for name in ["cyc", "stb", "we", "adr", "ack", "sel", "err", "rty"]}
     signals |= {"datwr": "dat", "datrd": "read_data"} | ({"stall": "stall"} if is_pipelined else {})
-    endless = lambda choices: iter(lambda: RNG.choice(choices), None)
     await ClockCycles(dut.clk, 1)
     master = WishboneMaster(dut, "mem", dut.clk, signals_dict=signals)
-    stalls = {"waitstallgen": endless([(0, 3), (1, 1), (4, 9)])} if is_pipelined else {}
-    WishboneSlave(
-        dut, "mem", dut.clk, signals_dict=signals, ackgen=endless([1] * 30 + [2, 3]),
-        waitreplygen=endless([0, 0, 1, 2, 5, 30]), **stalls,
-    )
+    if is_pipelined:
+        cocotb.start_soon(pipelined_slave(dut))
+    else:
+        answers, waits = endless([1] * 30 + [2, 3]), endless([0, 0, 1, 2, 5, 30])
+        WishboneSlave(dut, "mem", dut.clk, signals_dict=signals, ackgen=answers, waitreplygen=waits)
 
     async def cycles():
         for _ in range(100):

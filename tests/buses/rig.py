@@ -128,7 +128,7 @@ class Rig:
                 drain=DRAIN_CYCLES,
             )
         )
-        self.call("iverilog", "-g2005", "-y", "rtl", "-o", "top", "top.v")
+        self.call("iverilog", "-g2012", "-y", "rtl", "-o", "top", "top.v")
         assert self.call("vvp", "-n", "top").stderr == ""
         return self.capture()
 

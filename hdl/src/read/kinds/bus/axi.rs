@@ -127,6 +127,7 @@ impl Axi<'_> {
             .parameter("ID_BITS", id_bits.max(1))
             .parameter("LANES", lanes)
             .parameter("BURSTS", u8::from(has_bursts))
+            .parameter("BYTES_BITS", bytes_bits)
             .pin("aresetn", self.reset.clone());
 
         let of_request = [
