@@ -46,18 +46,20 @@ class Recorder:
         self.spans[direction].append([begin, self.cycle, fields | more])
 
     async def run(self, look, reset, asserted, work):
-        getattr(self.dut, f"mem_{reset}").value = asserted
+        getattr(self.dut, reset).value = asserted
         await ClockCycles(self.dut.clk, 3)
         self.dut.rst.value = 0
         watching = cocotb.start_soon(self.watch(look))
         await ClockCycles(self.dut.clk, 2)
-        getattr(self.dut, f"mem_{reset}").value = not asserted
+        getattr(self.dut, reset).value = not asserted
         await ClockCycles(self.dut.clk, 2)
         for task in [cocotb.start_soon(it) for it in work]:
             await task
         await ClockCycles(self.dut.clk, 3)
         watching.cancel()
         await ClockCycles(self.dut.clk, 2000 + DRAIN_CYCLES)
+        while not self.dut.is_between_packets.value:
+            await RisingEdge(self.dut.clk)
         record = {"spans": self.spans, "bytes": self.bytes, "stalls": self.stalls}
         Path("record.json").write_text(json.dumps(record))
 
@@ -136,7 +138,7 @@ async def axi4_lite(dut):
     slave = axi.AxiLiteSlave(bus, *ports, target=Faulty(SIZE), reset_active_level=False)
     pause_all(master, slave)
     strobes, work = deque(), [transfers(master, 90, 16) for _ in range(4)]
-    await Recorder(dut).run(lambda it: look_at_axi(it, False, strobes), "aresetn", False, work)
+    await Recorder(dut).run(lambda it: look_at_axi(it, False, strobes), "mem_aresetn", False, work)
 
 
 def burst_options():
@@ -150,7 +152,7 @@ async def axi4(dut):
     slave = axi.AxiSlave(bus, *ports, target=Faulty(SIZE), reset_active_level=False)
     pause_all(master, slave)
     work = [transfers(master, 35, 40, burst_options) for _ in range(5)]
-    await Recorder(dut).run(lambda it: look_at_axi(it, True, []), "aresetn", False, work)
+    await Recorder(dut).run(lambda it: look_at_axi(it, True, []), "mem_aresetn", False, work)
 
 
 @test
@@ -188,7 +190,7 @@ async def axi4_out_of_order(dut):
     for task in [take_reads(), take_writes(), answer(beats, r, 0.9), answer(answers, b, 0.3)]:
         cocotb.start_soon(task)
     work = [transfers(master, 25, 20) for _ in range(8)]
-    await Recorder(dut).run(lambda it: look_at_axi(it, True, []), "aresetn", False, work)
+    await Recorder(dut).run(lambda it: look_at_axi(it, True, []), "mem_aresetn", False, work)
 
 
 @test
@@ -215,7 +217,7 @@ async def axi_stream(dut):
             if it["tlast"]:
                 it.end("frame", tag)
 
-    await Recorder(dut).run(look, "aresetn", False, [frames()])
+    await Recorder(dut).run(look, "mem_aresetn", False, [frames()])
 
 
 def look_at_shared(it, valid, taken, is_write, request, response):
@@ -273,7 +275,7 @@ async def wishbone(dut, is_pipelined):
         request = {"address": it["adr"], "bytes": it["sel"].bit_count()}
         look_at_shared(it, valid, taken, it["we"], request, response)
 
-    await Recorder(dut).run(look, "rst", True, [cycles()])
+    await Recorder(dut).run(look, "mem_rst", True, [cycles()])
 
 
 @test
@@ -306,13 +308,13 @@ async def apb4(dut):
         request = {"address": it["paddr"], "bytes": it["pstrb"].bit_count() if it["pwrite"] else 4}
         look_at_shared(it, it["psel"], taken, it["pwrite"], request, 2 * it["pslverr"] if taken else None)
 
-    await Recorder(dut).run(look, "presetn", False, [accesses()])
+    await Recorder(dut).run(look, "mem_presetn", False, [accesses()])
 
 
 @test
 async def mailbox_on_axi4_lite(dut):
     """Each store of `stores.json`, with reads between them."""
-    master = axi.AxiLiteMaster(axi.AxiLiteBus.from_prefix(dut, "mem"), dut.clk, dut.mem_aresetn, False)
+    master = axi.AxiLiteMaster(axi.AxiLiteBus.from_prefix(dut, "fw"), dut.clk, dut.fw_aresetn, False)
     pause_all(master)
 
     async def stores():
@@ -321,16 +323,16 @@ async def mailbox_on_axi4_lite(dut):
             await task
             assert await master.read_dword(0) == 0
 
-    await Recorder(dut).run(lambda it: None, "aresetn", False, [stores()])
+    await Recorder(dut).run(lambda it: None, "fw_aresetn", False, [stores()])
 
 
 @test
 async def mailbox_on_apb(dut):
-    master = apb.ApbMaster(apb.ApbBus.from_prefix(dut, "mem"), dut.clk)
+    master = apb.ApbMaster(apb.ApbBus.from_prefix(dut, "fw"), dut.clk)
 
     async def stores():
         for address, value in json.loads(Path("stores.json").read_text()):
             await master.write(address, value)
             await master.read(address)
 
-    await Recorder(dut).run(lambda it: None, "presetn", False, [stores()])
+    await Recorder(dut).run(lambda it: None, "fw_presetn", False, [stores()])

@@ -6,11 +6,15 @@ import os
 import subprocess
 from pathlib import Path
 
+import pythondata_cpu_picorv32
 from cocotb_tools.check_results import get_results
 from cocotb_tools.runner import get_runner
 
 ROOT = Path(__file__).resolve().parents[2]
 HWTRACE = os.environ.get("HWTRACE", str(ROOT / "target/debug/hwtrace"))
+PICORV32 = pythondata_cpu_picorv32.data_file("picorv32.v")
+RISCV_GCC = ["riscv64-unknown-elf-gcc", "-march=rv32i", "-mabi=ilp32", "-O2", "-Wall", "-Werror"]
+RISCV_GCC += ["-ffreestanding", "-nostdlib"]
 NS_PER_CYCLE = 10
 # The emitter sends all that it holds within so many cycles.
 DRAIN_CYCLES = 2500
@@ -40,6 +44,9 @@ module top;
     integer file;
     initial file = $fopen("link.bin", "wb");
     always @(posedge clk) if (!rst && m_axis_tvalid && !stall) $fwrite(file, "%u", m_axis_tdata);
+    reg [31:0] was_sending = 0;
+    always @(posedge clk) was_sending <= {{was_sending, m_axis_tvalid}};
+    wire is_between_packets = was_sending == 0;
     {player}
 endmodule
 """
@@ -57,24 +64,21 @@ PLAYER = """
             @(posedge {clock});
         end
         repeat ({drain}) @(posedge clk);
-        $finish;
+        wait (is_between_packets) $finish;
     end
 """
 
 
-class Rig:
-    """A folder with an emitter, whose one stream has the tables of `sources`."""
+class Folder:
+    """A place to run programs in."""
 
-    def __init__(self, folder, sources, top="", far_mhz=None):
-        self.folder, self.far_mhz = Path(folder), far_mhz
+    def __init__(self, folder):
+        self.folder = Path(folder)
         self.folder.mkdir(exist_ok=True)
-        clock = f'clock = "{far_mhz}MHz"\n' if far_mhz else ""
-        (self.folder / "design.toml").write_text(HEAD.format(top=top) + clock + sources)
-        self.ports = self.json("gen", "design.toml", "-o", "rtl")["ports"]
-        self.call("verilator", "--lint-only", "-Wall", "-y", "rtl", "rtl/emitter.v")
 
     def call(self, *command, status=0):
-        done = subprocess.run(command, cwd=self.folder, capture_output=True, text=True, check=False)
+        options = {"cwd": self.folder, "capture_output": True, "text": True, "timeout": 300}
+        done = subprocess.run(command, check=False, **options)
         assert status in (None, done.returncode), f"{command}: {done.stdout}{done.stderr}"
         return done
 
@@ -83,6 +87,18 @@ class Rig:
 
     def json(self, *arguments, status=0):
         return json.loads(self.run(*arguments, "--json", status=status).stdout)
+
+
+class Rig(Folder):
+    """A folder with an emitter, whose one stream has the tables of `sources`."""
+
+    def __init__(self, folder, sources, top="", far_mhz=None):
+        super().__init__(folder)
+        self.far_mhz = far_mhz
+        clock = f'clock = "{far_mhz}MHz"\n' if far_mhz else ""
+        (self.folder / "design.toml").write_text(HEAD.format(top=top) + clock + sources)
+        self.ports = self.json("gen", "design.toml", "-o", "rtl")["ports"]
+        self.call("verilator", "--lint-only", "-Wall", "-y", "rtl", "rtl/emitter.v")
 
     def inputs(self):
         """The width of each input that a test drives."""

@@ -102,6 +102,9 @@ impl<'a> Conversion<'a> {
             }
             _ => return None,
         };
+        // A zero has no digit at a precision of none.
+        let is_empty = self.precision == Some(0) && digits == "0" && !(letter == 'o' && has('#'));
+        let digits = if is_empty { "" } else { &digits };
         let fills = has('0') && !has('-');
         let least = (self.precision).unwrap_or(if fills {
             self.width.saturating_sub(prefix.len())

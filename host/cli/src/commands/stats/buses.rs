@@ -49,14 +49,13 @@ pub fn table(report: &Report) -> Table {
         "at most",
     ]);
     for (line, _, traffic) in directions(report) {
+        let Some(traffic) = traffic else { continue };
         let cells = [
-            or_dash(traffic, |it| count(it.load.bytes)),
-            or_dash(traffic.and_then(|it| it.bytes_per_second()), |it| {
-                bytes(it.round() as u64)
-            }),
-            or_dash(traffic, |it| percent(it.stalled())),
-            or_dash(traffic, |it| significant(it.mean_open(), 3)),
-            or_dash(traffic, |it| count(it.load.most_open)),
+            count(traffic.load.bytes),
+            or_dash(traffic.bytes_per_second(), |it| bytes(it.round() as u64)),
+            percent(traffic.stalled()),
+            significant(traffic.mean_open(), 3),
+            count(traffic.load.most_open),
         ];
         table.row(line.subject.full_name(), cells);
     }

@@ -332,16 +332,24 @@ fn notes(report: &Report, line: Line) -> Vec<String> {
         format!("{name}: another clock's stamps put each latency off by {least} to {most:+} ns.")
     });
     let periods = latencies.periods.unwrap_or_default();
-    let rounded = latencies.histogram.has_ranges().then(|| {
+    let summed = (periods.count > 0).then(|| {
+        let outside = match latencies.count().saturating_sub(periods.measured) {
+            0 => String::new(),
+            number => format!(", and {} from outside those", count(number)),
+        };
+        let rounding = match latencies.histogram.has_ranges() {
+            true => " A percentile may be up to 25% too high.",
+            false => "",
+        };
         format!(
-            "{name}: {} of these are known from {}, so a percentile may be up to 25% too high.",
-            count(periods.measured - periods.sent),
+            "{name}: counted by the chip for {}, in {}{outside}.{rounding}",
+            duration(periods.length.nanoseconds()),
             plural(periods.count, "histogram"),
         )
     });
     let stuck = (periods.is_stuck_unseen)
         .then(|| format!("{name}: the chip says that it is stuck, and no event says in what."));
-    [open, stuck, counts, rounded, error]
+    [open, stuck, counts, summed, error]
         .into_iter()
         .flatten()
         .collect()
