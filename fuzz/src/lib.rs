@@ -8,15 +8,18 @@
 //! | [`framer`] | the same with a link's bytes, or those alone |
 //! | [`replay`] | a raw recording's times, a line of `%%`, and its bytes |
 //! | [`query`] | a condition, a requirement, a dashboard's filter, a time or a name on each line |
+//! | [`symbols`] | an ELF file, or a log's format |
 //!
 //! `inputs/` holds each target's starting points, and every input that once failed. The crate's
 //! test runs them all.
 
+mod firmware;
 mod language;
 mod link;
 mod metadata;
 mod stream;
 
+pub use firmware::symbols;
 pub use language::query;
 pub use link::{framer, replay};
 pub use metadata::{ctf2, tsdl};
@@ -50,5 +53,6 @@ mod tests {
         run("framer", super::framer);
         run("replay", super::replay);
         run("query", super::query);
+        run("symbols", super::symbols);
     }
 }

@@ -96,7 +96,12 @@ module hwtrace_axi_side #(
     // A burst whose id or length may have changed is another burst.
     wire is_replaced = BURSTS != 0 && request_changed;
 
-    wire [15:0] all_bytes = BURSTS != 0 ? {8'd0, length} + 16'd1 << size : WORD[15:0];
+    reg [7:0] new_length;
+    reg [8:0] beats;
+
+    always @(posedge clk) {new_length, beats} <= {alen, {1'b0, new_length} + 9'd1};
+
+    wire [15:0] all_bytes = BURSTS != 0 ? {7'd0, beats} << size : WORD[15:0];
 
     assign {last, response, end_tag} = withdrawn ? payload_before : payload;
     assign begins   = request_first || is_replaced;

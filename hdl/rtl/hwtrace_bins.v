@@ -14,11 +14,11 @@ module hwtrace_bins #(
     input  wire                    adds,
     input  wire [$clog2(BINS)-1:0] add_at,
 
-    // These must keep three cycles away from any addition to the same count.
+    // These must keep four cycles away from any addition to the same count.
     input  wire                    looks,
     input  wire                    clears,
     input  wire [$clog2(BINS)-1:0] look_at,
-    output wire                    has_time,
+    output reg                     has_time = 1'b1,
 
     // Three cycles later.
     output reg                     looked = 1'b0,
@@ -31,20 +31,21 @@ module hwtrace_bins #(
     integer i;
     initial for (i = 0; i < BINS; i = i + 1) counts[i] = 0;
 
-    // The address is given in cycle 1, the RAM answers in cycle 2, and it is written in cycle 3.
-    reg [$clog2(BINS)-1:0] at_1 = 0, at_2 = 0;
+    // An addition is compared with the last two on its way to cycle 0. The address is given in cycle 1,
+    // the RAM answers in cycle 2, and it is written in cycle 3.
+    reg [$clog2(BINS)-1:0] at_0 = 0, at_1 = 0, at_2 = 0;
     reg [2:1]              adds_in = 2'd0, looks_in = 2'd0, clears_in = 2'd0;
     reg [1:0]              step_2, step_3;
     reg [BITS-1:0]         count_2;
-    reg                    writes = 1'b0;
+    reg                    writes = 1'b0, joins_1 = 1'b0, joins_2 = 1'b0;
 
-    wire joins_1 = adds && adds_in[1] && add_at == at_1;
-    wire joins_2 = adds && adds_in[2] && add_at == at_2;
-
-    assign has_time = !adds || joins_1 || joins_2;
+    wire will_join_1 = adds && !has_time && add_at == at_0;
+    wire will_join_2 = adds && adds_in[1] && add_at == at_1;
 
     always @(posedge clk) begin
-        {at, at_2, at_1}     <= {at_2, at_1, has_time ? look_at : add_at};
+        {joins_1, joins_2}   <= {will_join_1, will_join_2};
+        {has_time, at_0}     <= {!adds || will_join_1 || will_join_2, add_at};
+        {at, at_2, at_1}     <= {at_2, at_1, has_time ? look_at : at_0};
         adds_in              <= {adds_in[1], !has_time};
         {looked, looks_in}   <= {looks_in, looks && has_time};
         {cleared, clears_in} <= {clears_in, clears && has_time};

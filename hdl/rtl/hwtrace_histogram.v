@@ -45,14 +45,12 @@ module hwtrace_histogram #(
     localparam [KEY_BITS-1:0] LAST = {SHARED[REGION_BITS-1:0], 6'd63};
 
     // The summary. A span that is not measured changes no figure but the count.
-    reg                   is_over = 1'b0, is_measured = 1'b0, was_reset;
-    reg  [BITS-1:0]       for_least, for_most, least, most;
+    reg                   is_over = 1'b0, is_measured = 1'b0, afresh = 1'b0;
+    reg  [BITS-1:0]       for_least, for_most, least = 0, most = 0;
     reg  [OPEN_BITS-1:0]  most_open;
     reg  [3:0]            serial;  // 0 after a reset, and then 1 to 15, 8 to 15, and so on
     wire [COUNT_BITS-1:0] count;
     wire [SUM_BITS-1:0]   sum;
-
-    wire afresh = summary_fired || was_reset;
 
     hwtrace_total #(.STEP_BITS(1), .BITS(COUNT_BITS)) counter (
         .clk(clk), .rst(rst), .restart(summary_fired), .step(over), .total(count)
@@ -64,11 +62,12 @@ module hwtrace_histogram #(
     assign summary = {is_stuck, most_open, open, most, least, sum, count, serial};
 
     always @(posedge clk) begin
-        {is_over, is_measured, was_reset} <= {over && !rst, measured, rst};
+        {is_over, is_measured} <= {over && !rst, measured};
         for_least <= measured && !rst ? duration : {BITS{1'b1}};
         for_most  <= measured && !rst ? duration : {BITS{1'b0}};
-        if (afresh || for_least < least) least <= for_least;
-        if (afresh || for_most > most) most <= for_most;
+        // As the highest bit, `afresh` is part of the carry chain.
+        if ({1'b0, for_least} < {afresh, least}) least <= for_least;
+        if ({afresh, for_most} > {1'b0, most}) most <= for_most;
         if (afresh || open > most_open) most_open <= open;
         if (rst) serial <= 4'd0;
         else if (summary_fired) serial <= serial + 4'd1 | serial & 4'd8;
@@ -122,6 +121,7 @@ module hwtrace_histogram #(
 
     always @(posedge clk) begin
         summary_fired <= cuts && !rst;
+        afresh        <= cuts || rst;
         is_due        <= !rst && (tick || (is_due && !cuts));
         set           <= set ^ swaps;
         is_used       <= !swaps && (is_used || adds_in[3]);

@@ -55,11 +55,10 @@ module hwtrace_picker #(
     /* verilator lint_on VARHIDDEN */
 
     reg [SOURCES-1:0]      chosen, rest;  // `chosen` is one-hot
-    reg                    more, crowded;
+    reg                    more, crowded, rides;
     reg [CARRIED_BITS-1:0] carried;
 
     wire               advance = !out_valid || out_ready;
-    wire               rides   = SLOTS != 0 && !crowded && !(|(chosen & ~RIDERS));
     wire [SOURCES-1:0] due     = more ? rest : in_fired;
 
     assign in_ready = advance && !more;
@@ -83,6 +82,7 @@ module hwtrace_picker #(
         if (advance) begin
             {chosen, rest}       <= {due & ~later, due & later};
             {out_far, out_first} <= {in_far, in_first} & {2{!more}};
+            rides                <= SLOTS != 0 && !(more ? crowded : in_crowded) && !(|(due & ~later & ~RIDERS));
             if (!more) {out_stamp, crowded, carried} <= {in_stamp, in_crowded, in_carried};
             else if (SLOTS > 1 && rides) carried <= carried >> SLOT_BITS;
         end

@@ -46,12 +46,11 @@ module hwtrace_slot_queue #(
 
     reg [BITS-1:0]      head = 0, tail = 0, newest = 0, tracked = 0;
     reg [OPEN_BITS-1:0] all = 0, skipped = 0;
-    reg                 has_rest = 1'b0, newest_has_slot = 1'b0;
+    reg                 has_rest = 1'b0, newest_has_slot = 1'b0, has_several = 1'b0, has_skipped = 1'b0;
 
-    wire has_several = |all[OPEN_BITS-1:1];
     wire has_any     = has_several || all[0];
     wire has_tracked = tracked != 0;
-    wire is_next     = has_tracked ? skipped == 0 : !has_any && !forgets;
+    wire is_next     = has_tracked ? !has_skipped : !has_any && !forgets;
     wire can_end     = is_begin ? has_any || !is_waiting : has_several || (all[0] && !is_waiting);
     wire closes      = is_end && can_end;
     wire pops        = closes && is_next;
@@ -63,6 +62,8 @@ module hwtrace_slot_queue #(
     wire [1:0] tracked_step = {1'b0, pushes} - {1'b0, pops} - {1'b0, takes_back};
 
     wire [OPEN_BITS-1:0] older = has_tracked ? skipped : all;
+    wire [2:0]           few   = {1'b0, all[1:0]} + {all_step[1], all_step};
+    wire                 skips = is_end && !is_next && (has_tracked || has_any);
 
     always @(posedge clk) begin
         {is_begin, is_waiting, is_retract, is_offer, is_end} <= {begins, waits, retracts, offered, ends};
@@ -70,7 +71,9 @@ module hwtrace_slot_queue #(
 
         all     <= is_flush ? 0 : all + {{OPEN_BITS-1{all_step[1]}}, all_step[0]};
         tracked <= forgets ? 0 : tracked + {{BITS-1{tracked_step[1]}}, tracked_step[0]};
-        skipped <= older - {{OPEN_BITS-1{1'b0}}, is_end && !is_next && (has_tracked || has_any)};
+        skipped <= older - {{OPEN_BITS-1{1'b0}}, skips};
+        has_several <= !is_flush && (|all[OPEN_BITS-1:2] || few > 3'd1);
+        has_skipped <= |older[OPEN_BITS-1:1] || (older[0] && !skips);
         if (is_begin || forgets) {has_rest, newest_has_slot} <= {!pushes, pushes};
         if (forgets) head <= tail;
         else if (pops) head <= head == LAST[BITS-1:0] ? 0 : head + 1'b1;

@@ -165,10 +165,11 @@ module hwtrace_slot_table #(
     assign wrong_last = was_end && had_offer && was_last != is_on_time;
     assign ambiguous  = NESTED != 0 && TAGGED != 0 && has_untracked && (found || had_cancel);
 
-    // A cancel and a retraction never come together, so each is -2 to 1.
-    wire [1:0] tracked_step   = {1'b0, places} - {1'b0, found} - {1'b0, had_cancel || had_retract};
+    // A cancel and a retraction never come together, so each is -2 to 1. Two count an end in any case,
+    // and its absence as a carry, since that is known last.
+    wire [1:0] tracked_step   = {1'b0, places} - {1'b0, had_cancel || had_retract} - 2'd1;
     wire [1:0] untracked_step = {1'b0, gains} - {1'b0, ends_other} - {1'b0, cancels_other || retracts_other};
-    wire [1:0] open_step      = {1'b0, was_begin} - {1'b0, closed}
+    wire [1:0] open_step      = {1'b0, was_begin} - 2'd1
                               - {1'b0, had_cancel || had_retract || cancels_other || retracts_other};
 
     assign untracked_next  = was_flush ? 0 : untracked + {{OPEN_BITS-1{untracked_step[1]}}, untracked_step[0]};
@@ -177,9 +178,10 @@ module hwtrace_slot_table #(
 
     always @(posedge clk) begin
         has_untracked <= keeps_untracked;
-        tracked       <= was_flush ? {{BITS-1{1'b0}}, places} : tracked + {{BITS-1{tracked_step[1]}}, tracked_step[0]};
+        tracked       <= was_flush ? {{BITS-1{1'b0}}, places} 
+                                   : tracked + {{BITS-1{tracked_step[1]}}, tracked_step[0]} + {{BITS-1{1'b0}}, !found};
         untracked     <= untracked_next;
-        open          <= was_flush ? 0 : open + {{OPEN_BITS-1{open_step[1]}}, open_step[0]};
+        open          <= was_flush ? 0 : open + {{OPEN_BITS-1{open_step[1]}}, open_step[0]} + {{OPEN_BITS-1{1'b0}}, !closed};
     end
 endmodule
 

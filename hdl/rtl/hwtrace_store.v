@@ -26,7 +26,8 @@ module hwtrace_store #(
     parameter BEATS_LOG2 = 0,
     // Whether `hold` and `skipped` are heard.
     parameter SKIPS = 0,
-    // Whether a row has a register of its own after the RAM, whose output is slow in some FPGAs.
+    // Whether a row has a register of its own after the RAM, whose output is slow in some FPGAs. With
+    // beats of 8 bits, the picker also learns a cycle late that its event was taken.
     parameter STAGED = 0,
     // These two follow from the others.
     parameter CARRIED_BITS = SLOTS == 0 ? PAYLOADS_WIDTH : SLOTS * SLOT_BITS,
@@ -101,15 +102,12 @@ module hwtrace_store #(
                 .out_data(next_row), .hold(hold), .skipped(skipped_rows)
             );
             if (STAGED != 0) begin : staged
-                reg                is_there;
-                reg [ROW_BITS-1:0] staged_row;
+                wire unused_last;
 
-                assign {takes_next, valid, this_row} = {!is_there || ready, is_there, staged_row};
-
-                always @(posedge clk) begin
-                    if (takes_next) {is_there, staged_row} <= {has_next, next_row};
-                    if (rst) is_there <= 1'b0;
-                end
+                hwtrace_skid #(.WIDTH(ROW_BITS)) stage (
+                    .clk(clk), .rst(rst), .in_valid(has_next), .in_ready(takes_next), .in_data(next_row), .in_last(1'b0),
+                    .out_valid(valid), .out_ready(ready), .out_data(this_row), .out_last(unused_last)
+                );
             end else begin : direct
                 assign {takes_next, valid, this_row} = {ready, has_next, next_row};
             end
@@ -152,10 +150,21 @@ module hwtrace_store #(
                 );
             end
 
+            // An event takes at least two bytes, so that costs no rate.
+            localparam IS_LATE = STAGED != 0 && BEAT_BITS == 8;
+
+            reg  was_taken;
+            wire is_offered = event_valid && !(IS_LATE && was_taken);
+            wire is_wanted;
+
+            always @(posedge clk) was_taken <= is_offered && is_wanted && !rst;
+
+            assign event_ready = IS_LATE ? was_taken : is_wanted;
+
             hwtrace_serializer #(
                 .ID_BITS(ID_BITS), .BEAT_BITS(BEAT_BITS), .LENGTH_BITS(LENGTH_BITS), .WIDEST_BITS(WIDEST_BITS)
             ) serializer (
-                .clk(clk), .rst(rst), .in_valid(event_valid), .in_ready(event_ready), .in_id(event_id),
+                .clk(clk), .rst(rst), .in_valid(is_offered), .in_ready(is_wanted), .in_id(event_id),
                 .in_stamp(event_stamp), .in_far(event_far), .in_first(event_first),
                 .in_length(event_length), .in_payload(event_payload),
                 .out_valid(piece_valid), .out_ready(piece_ready), .out_data(piece_data),

@@ -172,7 +172,9 @@ async def axi4_out_of_order(dut):
     async def take_reads():
         while request := await ar.recv():
             for beat in range(int(request.arlen), -1, -1):
-                beats[int(request.arid)].append(channels.AxiRTransaction(rid=request.arid, rlast=beat == 0))
+                beats[int(request.arid)].append(
+                    channels.AxiRTransaction(rid=request.arid, rlast=beat == 0)
+                )
 
     async def take_writes():
         while request := await aw.recv():
@@ -262,8 +264,10 @@ async def wishbone(dut, is_pipelined):
     async def cycles():
         for _ in range(100):
             operation = lambda: WBOp(
-                RNG.randrange(SIZE), RNG.choice([None, RNG.getrandbits(32)]),
-                idle=RNG.choice([0, 0, 2]), sel=RNG.randrange(1, 16),
+                RNG.randrange(SIZE),
+                RNG.choice([None, RNG.getrandbits(32)]),
+                idle=RNG.choice([0, 0, 2]),
+                sel=RNG.randrange(1, 16),
             )
             await master.send_cycle([operation() for _ in range(RNG.randrange(1, 6))])
 
@@ -306,7 +310,9 @@ async def apb4(dut):
         taken = it["psel"] and it["penable"] and it["pready"]
         it.stalls["write" if it["pwrite"] else "read"] += it["psel"] and it["penable"] and not taken
         request = {"address": it["paddr"], "bytes": it["pstrb"].bit_count() if it["pwrite"] else 4}
-        look_at_shared(it, it["psel"], taken, it["pwrite"], request, 2 * it["pslverr"] if taken else None)
+        look_at_shared(
+            it, it["psel"], taken, it["pwrite"], request, 2 * it["pslverr"] if taken else None
+        )
 
     await Recorder(dut).run(look, "mem_presetn", False, [accesses()])
 
@@ -314,7 +320,9 @@ async def apb4(dut):
 @test
 async def mailbox_on_axi4_lite(dut):
     """Each store of `stores.json`, with reads between them."""
-    master = axi.AxiLiteMaster(axi.AxiLiteBus.from_prefix(dut, "fw"), dut.clk, dut.fw_aresetn, False)
+    master = axi.AxiLiteMaster(
+        axi.AxiLiteBus.from_prefix(dut, "fw"), dut.clk, dut.fw_aresetn, False
+    )
     pause_all(master)
 
     async def stores():

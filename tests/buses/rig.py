@@ -19,15 +19,12 @@ NS_PER_CYCLE = 10
 # The emitter sends all that it holds within so many cycles.
 DRAIN_CYCLES = 2500
 
+FAST_LINK = 'flush = "500cycles"\nlink = { type = "axis", width = 32 }'
 HEAD = """
 name = "emitter"
 clock = "100MHz"
-flush = "500cycles"
 announce = false
-{top}
-[link]
-type = "axis"
-width = 32
+{link}
 [[stream]]
 name = "main"
 """
@@ -92,11 +89,11 @@ class Folder:
 class Rig(Folder):
     """A folder with an emitter, whose one stream has the tables of `sources`."""
 
-    def __init__(self, folder, sources, top="", far_mhz=None):
+    def __init__(self, folder, sources, link=FAST_LINK, far_mhz=None):
         super().__init__(folder)
         self.far_mhz = far_mhz
         clock = f'clock = "{far_mhz}MHz"\n' if far_mhz else ""
-        (self.folder / "design.toml").write_text(HEAD.format(top=top) + clock + sources)
+        (self.folder / "design.toml").write_text(HEAD.format(link=link) + clock + sources)
         self.ports = self.json("gen", "design.toml", "-o", "rtl")["ports"]
         self.call("verilator", "--lint-only", "-Wall", "-y", "rtl", "rtl/emitter.v")
 
@@ -179,4 +176,6 @@ class Rig(Folder):
 
     def verdicts(self, *requirements, trace="trace"):
         flags = (word for it in requirements for word in ("--require", it))
-        return [it["verdict"] for it in self.json("check", trace, *flags, status=None)["requirements"]]
+        return [
+            it["verdict"] for it in self.json("check", trace, *flags, status=None)["requirements"]
+        ]

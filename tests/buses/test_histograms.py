@@ -1,10 +1,18 @@
 """Spans that the chip measures, against a model that knows them all."""
 
+import itertools
 import json
 import random
 
 import pytest
-from judge import SPAN_DELAY, Span, assert_figures, assert_histograms, histograms, sent_in_full
+from judge import (
+    SPAN_DELAY,
+    Span,
+    assert_figures,
+    assert_histograms,
+    histograms,
+    sent_in_full,
+)
 from rig import NS_PER_CYCLE, Rig
 
 PERIOD = 1000
@@ -104,19 +112,21 @@ def test_just_the_spans_that_find_no_slot_are_unmeasured(tmp_path):
 def test_a_queue_measures_again_even_if_it_never_empties(tmp_path):
     rig = Rig(tmp_path, span("in_flight = 4"))
     both = [{"job_begin": 1, "job_end": 1}, {}, {}, {}]
-    rig.play([{"job_begin": 1}] * 9 + [{"job_end": 1}] * 7 + both * 100 + [{"job_end": 1}] * 2 + REST)
+    rig.play(
+        [{"job_begin": 1}] * 9 + [{"job_end": 1}] * 7 + both * 100 + [{"job_end": 1}] * 2 + REST
+    )
     entry = rig.stats("spans", "job")
     assert (entry["count"], entry["unmeasured"]) == (104, 5)
 
 
 def test_a_stalled_link_delays_a_histogram_and_loses_nothing_of_it(tmp_path):
-    rig = Rig(tmp_path, 'buffer = 512\n' + span('slower_than = "1ms"'))
+    rig = Rig(tmp_path, "buffer = 512\n" + span('slower_than = "1ms"'))
     rows, record, _ = work(4, 30_000, 8)
     rows = [row | {"stall": 500 < cycle < 29_000} for cycle, row in enumerate(rows)]
     assert rig.play(rows + REST)["complete"]
     events = rig.events()
     stamps = [stamp for stamp, *_ in histograms(events, "job")]
-    assert max(b - a for a, b in zip(stamps, stamps[1:])) > 3 * PERIOD
+    assert max(b - a for a, b in itertools.pairwise(stamps)) > 3 * PERIOD
     assert_histograms(events, "job", record, SPAN_DELAY)
     assert_figures(rig.stats("spans", "job"), record)
 
@@ -146,7 +156,9 @@ def fixture_steps(tmp_path_factory):
     rig = Rig(tmp_path_factory.mktemp("steps"), span('slower_than = "100cycles"'))
     lengths = [3] * 80 + [33, 34, 35, 36, 37, 38] * 3 + [150, 333]
     random.Random(8).shuffle(lengths)
-    one = lambda cycles: [{"job_begin": 1, "job_begin_n": cycles}] + [{}] * (cycles - 1) + [{"job_end": 1}]
+    one = lambda cycles: (
+        [{"job_begin": 1, "job_begin_n": cycles}] + [{}] * (cycles - 1) + [{"job_end": 1}]
+    )
     rig.play([row for cycles in lengths for row in one(cycles) + [{}] * 20] + REST)
     return rig
 
@@ -209,7 +221,10 @@ def test_the_unusual_spans_alone_give_no_percentiles(steps):
 def test_the_exports_have_each_span_once(steps):
     rows = steps.table("hwtrace_histograms")
     assert sum(int(row["count"]) for row in rows) == 100
-    assert sorted(row["least_ns"] for row in rows if row["sent_in_full"] == "true") == ["1500", "3330"]
+    assert sorted(row["least_ns"] for row in rows if row["sent_in_full"] == "true") == [
+        "1500",
+        "3330",
+    ]
     lines = steps.run("export", "trace", "-f", "jsonl", "-o", "-").stdout.splitlines()
     periods = [it["histogram"] for it in map(json.loads, lines) if "histogram" in it]
     assert sum(bucket["count"] for it in periods for bucket in it["buckets"]) == 100
@@ -222,9 +237,15 @@ def test_the_exports_have_each_span_once(steps):
 def test_diff_is_unknown_where_a_bucket_is_wider_than_the_tolerance(steps):
     within = lambda tolerance: {
         it["measure"]: it["within"]
-        for it in steps.json("diff", "trace", "trace", "--all", "--tolerance", tolerance, status=None)["figures"]
+        for it in steps.json(
+            "diff", "trace", "trace", "--all", "--tolerance", tolerance, status=None
+        )["figures"]
     }
-    assert (within("5%")["p50(job)"], within("5%")["p90(job)"], within("25%")["p90(job)"]) == (True, None, True)
+    assert (within("5%")["p50(job)"], within("5%")["p90(job)"], within("25%")["p90(job)"]) == (
+        True,
+        None,
+        True,
+    )
 
 
 def test_lost_packets_cost_whole_periods_and_make_verdicts_unknown(steps):

@@ -1,5 +1,6 @@
 """The mailbox: its hardware, the generated C and Rust, and what `--elf` makes of their logs."""
 
+import itertools
 import json
 import random
 import shutil
@@ -11,9 +12,12 @@ from rig import PICORV32, RISCV_GCC, Rig
 SOURCES = Path(__file__).parent / "firmware"
 # An event is stamped so many cycles after its last store.
 DELAY = 2
-STEP = 'events = { name = "step", fields = [%s] }\nlog = false' % ", ".join(
-    f'{{ name = "{name}", type = "u32" }}' for name in ["who", "count", "check"]
-)
+STEP = """
+log = false
+events = { name = "step", fields = [
+  { name = "who", type = "u32" }, { name = "count", type = "u32" }, { name = "check", type = "u32" },
+] }
+"""
 CALLS = """
 events = [
   { name = "tick" },
@@ -102,7 +106,9 @@ def test_two_cores_and_their_interrupts_do_not_tear_one_another(tmp_path):
     stores = [(int(it[1]), int(it[2]) // 4 % 4) for it in lines if it[0] == "store"]
     for core in range(2):
         words = [word for its_core, word in stores if its_core == core]
-        assert any(pair in [(1, 1), (2, 1)] for pair in zip(words, words[1:])), "no interruption"
+        assert any(pair in [(1, 1), (2, 1)] for pair in itertools.pairwise(words)), (
+            "no interruption"
+        )
 
     assert rig.capture("emitter.bin")["complete"]
     steps = whole_steps(rig)
@@ -124,7 +130,9 @@ def stores_of(rig, program):
 
 
 def replay(rig, stores):
-    assert rig.play([row for pair in stores for row in [{}] * 9 + [store(*pair)]] + [{}])["complete"]
+    assert rig.play([row for pair in stores for row in [{}] * 9 + [store(*pair)]] + [{}])[
+        "complete"
+    ]
 
 
 def assert_called(rig):

@@ -45,13 +45,18 @@ def test_every_transaction_and_histogram_equals_the_benchs_record(tmp_path, test
         assert_figures(rig.stats("spans", name), spans)
 
         bus = rig.stats("buses", name)
-        assert (bus["bytes"], bus["stalls"]) == (record["bytes"][direction], record["stalls"][direction])
+        assert (bus["bytes"], bus["stalls"]) == (
+            record["bytes"][direction],
+            record["stalls"][direction],
+        )
         at_once = max(sum(it.begin <= new.begin < it.end for it in spans) for new in spans)
         assert bus["max_outstanding"] == at_once
         if has_regions:
             groups = rig.stats("spans", name, "--by", f"{name}.region")["groups"]
             counts = [sum(it.fields["region"] == index for it in spans) for index in range(3)]
-            assert [(it["key"], it["count"]) for it in groups] == list(zip(["other", "low", "odd"], counts))
+            assert [(it["key"], it["count"]) for it in groups] == list(
+                zip(["other", "low", "odd"], counts)
+            )
             errors = sum(it.fields["response"] != 0 for it in spans)
             assert rig.verdicts(f"count({name}.response != okay) == {errors}") == [True]
         if test == "axi4_out_of_order":

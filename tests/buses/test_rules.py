@@ -239,12 +239,16 @@ STUCK = {
     "axi4": HANGS,
     "axi4-lite": HANGS,
     "axi-stream": [("frame", "t", [on("t")] + [on("t", 0)] * (LONG - 1) + frame(1))],
-    "wishbone": [("write", "response", [wb(we=1, adr=0x40)] * (LONG + 1) + [wb(1, we=1, adr=0x40)])],
+    "wishbone": [
+        ("write", "response", [wb(we=1, adr=0x40)] * (LONG + 1) + [wb(1, we=1, adr=0x40)])
+    ],
     "wishbone-pipelined": [
         ("read", "request", [wb(stall=1, adr=0x40)] * LONG + [wb(adr=0x40), CYC | {"ack": 1}]),
         ("write", "response", [wb(we=1, adr=0x40), *[CYC] * LONG, CYC | {"ack": 1}]),
     ],
-    "apb": [("read", "response", [row | {"paddr": 0x40} for row in apb_pair(LONG + 1)[: LONG + 2]])],
+    "apb": [
+        ("read", "response", [row | {"paddr": 0x40} for row in apb_pair(LONG + 1)[: LONG + 2]])
+    ],
 }
 
 

@@ -1,7 +1,7 @@
 # Builds the firmware, once `hwtrace gen` has written sim/fw.h.
 
 TOOLS = riscv64-unknown-elf-
-CFLAGS = -march=rv32i -mabi=ilp32 -O2 -g -ffreestanding -nostdlib -Wall -Isim -ffile-prefix-map=$(CURDIR)/=
+CFLAGS = -march=rv32i -mabi=ilp32 -O2 -g -ffreestanding -nostdlib -Wall -Isim
 
 firmware.hex: firmware.elf
 	$(TOOLS)objcopy -O verilog --verilog-data-width 4 $< $@

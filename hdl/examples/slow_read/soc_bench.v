@@ -42,7 +42,7 @@ module soc_bench;
     wire       mailbox_ack;
     integer    lane;
 
-    initial $readmemh("firmware.hex", ram, 0, 2047);
+    initial $readmemh("firmware.hex", ram);
 
     wire [7:0] latency = in_ram ? 8'd1 : in_gamma ? 8'd2 : in_sensor ? 8'd3 + dice[31:30] : WATCHDOG_CYCLES;
 

@@ -41,7 +41,7 @@ pub struct Slots {
     pub bits: u32,
     /// Of all together, without those that are always zero.
     pub used_bits: u32,
-    /// Whether a row has a register after the RAM. That costs a cycle, and suits a faster clock.
+    /// Whether a row has a register after the RAM. That costs up to two cycles, and suits a faster clock.
     pub is_staged: bool,
     /// For each of the stream's events, whether it may ride in one.
     pub riders: Vec<bool>,
@@ -94,7 +94,8 @@ impl Store {
             .rows_log2
             .map_or(1, |_| bytes.div_ceil(self.wire.beat_bytes()));
         if self.waits(index) {
-            beats.max(TURN_CYCLES + u64::from(self.slots.as_ref().is_some_and(|it| it.is_staged)))
+            let is_staged = self.slots.as_ref().is_some_and(|it| it.is_staged);
+            beats.max(TURN_CYCLES + 2 * u64::from(is_staged))
         } else {
             beats
         }

@@ -221,6 +221,8 @@ pub struct Side {
     pub stream: StreamId,
     /// As [`Event::serial`].
     pub serial: u64,
+    /// For a span that the chip measures, the time of the event that told of it, which is later.
+    pub(crate) told_at: Option<i64>,
     /// For the begin of a stuck span, until when the chip has said that it is open.
     pub(crate) open_until: i64,
     /// Roughly the memory of its values.

@@ -5,7 +5,7 @@ use std::path::{Path, PathBuf};
 
 use hwtrace_tests::{babeltrace, program};
 
-fn fixture(name: &str) -> PathBuf {
+pub fn fixture(name: &str) -> PathBuf {
     Path::new(env!("CARGO_MANIFEST_DIR"))
         .join("fixtures")
         .join(name)
@@ -14,7 +14,7 @@ fn fixture(name: &str) -> PathBuf {
 #[test]
 fn recordings_of_each_wire_format_give_the_events_that_they_always_gave() {
     // That of format 2 has a run for each of the three envelopes.
-    for producer in ["1-emitter", "1-firmware", "2-emitter"] {
+    for producer in ["1-emitter", "1-firmware", "2-emitter", "2-system"] {
         let dir = tempfile::tempdir().unwrap();
         let summary =
             program::capture_file(&fixture(&format!("wire-{producer}.bin")), dir.path(), &[]);
@@ -36,4 +36,21 @@ fn recordings_of_each_wire_format_give_the_events_that_they_always_gave() {
             babeltrace::read(trace).events
         );
     }
+}
+
+#[test]
+fn histograms_and_logs_mean_what_they_always_meant() {
+    let answer = |command: &[&str]| {
+        let mut hwtrace = program::hwtrace();
+        let hwtrace = hwtrace.args(command).arg(fixture("trace-2-system"));
+        let output = hwtrace.arg("--elf").arg(fixture("system.elf")).output();
+        String::from_utf8(output.unwrap().stdout).unwrap()
+    };
+    let stats: serde_json::Value = serde_json::from_str(&answer(&["stats", "--json"])).unwrap();
+    let figures = ["count", "mean_ns", "p99_ns", "max_ns"].map(|key| &stats["spans"][0][key]);
+    assert_eq!(figures, [8174, 23, 100, 1280]);
+    assert_eq!(stats["buses"][0]["bytes"], 32_700);
+    let text = answer(&["print"]);
+    assert!(text.contains("row 5 has the checksum c6c3430e"));
+    assert!(text.contains("pc in read_row (main.c:18)"));
 }

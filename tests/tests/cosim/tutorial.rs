@@ -1,4 +1,4 @@
-//! The tutorial and the recipes, typed as they are written.
+//! The tutorial, the recipes and the worked example, typed as they are written.
 
 use std::path::{Path, PathBuf};
 use std::process::Command;
@@ -9,6 +9,7 @@ use tempfile::TempDir;
 
 const TUTORIAL: &str = include_str!("../../../docs/tutorial.md");
 const RECIPES: &str = include_str!("../../../docs/recipes.md");
+const SLOW_READ: &str = include_str!("../../../docs/slow-read.md");
 
 /// A page's fenced blocks in `language`.
 fn blocks(page: &'static str, language: &str) -> impl Iterator<Item = &'static str> {
@@ -82,13 +83,23 @@ fn the_commands_print_what_is_shown_and_the_fix_ends_the_stalls() {
 }
 
 #[test]
-fn the_listings_are_from_the_example() {
-    let files = fs::read_dir(example("stall")).unwrap().map(Result::unwrap);
-    let texts: String = files
-        .map(|file| fs::read_to_string(file.path()).unwrap())
-        .collect();
-    for listing in blocks(TUTORIAL, "toml").chain(blocks(TUTORIAL, "verilog")) {
-        let shown = [&["..."], &lines(listing)[..], &["..."]].concat();
-        assert!(matches(&shown, &lines(&texts)), "{listing}");
+fn the_worked_example_leads_to_the_line_of_c() {
+    follow(SLOW_READ, "slow_read");
+}
+
+#[test]
+fn the_listings_are_from_the_examples() {
+    for (page, name) in [(TUTORIAL, "stall"), (SLOW_READ, "slow_read")] {
+        let files = fs::read_dir(example(name)).unwrap().map(Result::unwrap);
+        let texts: String = files
+            .map(|file| fs::read_to_string(file.path()).unwrap())
+            .collect();
+        for listing in ["toml", "verilog", "c"]
+            .into_iter()
+            .flat_map(|it| blocks(page, it))
+        {
+            let shown = [&["..."], &lines(listing)[..], &["..."]].concat();
+            assert!(matches(&shown, &lines(&texts)), "{listing}");
+        }
     }
 }

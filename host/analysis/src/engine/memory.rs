@@ -123,6 +123,7 @@ impl Memory {
                     cycle: raw.clock(),
                     stream: stream.id,
                     serial,
+                    told_at: Some(time),
                     ..Side::default()
                 };
                 *shared.sides += 1;

@@ -258,6 +258,7 @@ impl Around {
             let stream = own.or_else(|| streams[hit.subject].iter().copied().max_by_key(began));
             let timebase = stream.map_or(Timebase::steady(Clock::DEFAULT_HZ), Stream::timebase);
             let (begin, end) = timebase.around(hit.time, self.before, self.after);
+            let end = end.max(hit.told_at);
             let (mut begin, mut end) = (begin.max(*period.start()), end.min(*period.end()));
             while let Some(last) = windows.pop_if(|last| last.end().saturating_add(1) >= begin) {
                 (begin, end) = (begin.min(*last.start()), end.max(*last.end()));

@@ -9,6 +9,8 @@ use crate::stream::StreamId;
 pub struct Hit {
     /// When.
     pub time: i64,
+    /// The time of its last event, which for a span that the chip measures is a little later.
+    pub told_at: i64,
     /// The event or span that completes the condition, or that a wait was for or began with.
     pub subject: SubjectId,
     /// That event, or that span's two: the stream and the [`serial`](crate::Event::serial) of each.
@@ -20,6 +22,7 @@ impl Hit {
     pub(super) fn at(time: i64, subject: SubjectId) -> Self {
         Self {
             time,
+            told_at: time,
             subject,
             events: [None; 2],
         }

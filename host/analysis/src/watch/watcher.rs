@@ -500,6 +500,7 @@ impl Observer for Watch {
         let place = |side: &Side| (side.stream, side.serial);
         let hit = Hit {
             events: [span.begin.map(place), span.end.map(place)],
+            told_at: span.end.and_then(|end| end.told_at).unwrap_or(span.time),
             ..Hit::at(span.time, span.subject)
         };
         // What began before the recording is not part of it, unless it has lasted long within it.

@@ -1,5 +1,6 @@
 //! The dashboard and `view`, in a real terminal.
 
+mod buses;
 mod figures;
 mod session;
 mod terminal;
