@@ -2,6 +2,7 @@
 // burst belongs to the n-th address, and each response needs one of both.
 //
 // After a broken rule it checks no more until no address awaits its response, and then counts afresh.
+// If it has more bursts than it can remember, it goes on counting them, but knows their lengths no more.
 
 `default_nettype none
 
@@ -25,6 +26,7 @@ module hwtrace_axi_data #(
 
     // From hwtrace_axi_side and hwtrace_stopwatch.
     input  wire                   side_waits,
+    input  wire                   side_retracts,
     input  wire                   side_accepted,
     input  wire [7:0]             side_length,
     input  wire                   side_offered,
@@ -52,7 +54,7 @@ module hwtrace_axi_data #(
     output wire                   is_stuck,
     input  wire                   reported
 );
-    localparam BITS = 10, BYTES_BITS = $clog2(LANES) + 1;
+    localparam BITS = 11, BYTES_BITS = $clog2(LANES) + 1;
 
     wire                  in_reset, offered, taken, data_stalled, withdrawn, changed, last, unused_first, unused_altered;
     wire [BYTES_BITS-1:0] strobed;
@@ -67,7 +69,7 @@ module hwtrace_axi_data #(
     reg [BITS-1:0]       addresses = 0, bursts = 0;
     reg [DEPTH_LOG2-1:0] address_at = 0, burst_at = 0;
     reg [8:0]            so_far = 9'd0;
-    reg                  is_lost = 1'b0, has_address = 1'b0;
+    reg                  is_lost = 1'b0, is_behind = 1'b0, has_address = 1'b0;
     reg [2:0]            was_early = 3'd0;
     wire                 is_wrong, is_overrun;
 
@@ -84,13 +86,14 @@ module hwtrace_axi_data #(
         if (taken) so_far <= last ? 9'd0 : so_far + 9'd1;
         has_address <= side_accepted || (has_address && !(answers && addresses[BITS-1:1] == 0));
         was_early   <= {was_early[1:0], is_early && !is_lost};
-        is_lost     <= is_lost || is_wrong || is_early || is_overrun;
+        is_lost     <= is_lost || is_wrong || is_early || side_retracts;
+        is_behind   <= is_overrun || (is_behind && (bursts != 0 || (BURSTS != 0 && has_address)));
         // What comes in this very cycle is the first of the new count.
         if (restarts) begin
             {addresses, address_at} <= {{BITS-1{1'b0}}, side_accepted, {DEPTH_LOG2-1{1'b0}}, side_accepted};
             {bursts, burst_at}      <= {{BITS-1{1'b0}}, completes, {DEPTH_LOG2-1{1'b0}}, completes};
             {so_far, has_address}   <= {8'd0, taken && !last, side_accepted};
-            is_lost                 <= 1'b0;
+            {is_lost, is_behind}    <= 2'd0;
         end
     end
 
@@ -108,20 +111,21 @@ module hwtrace_axi_data #(
             reg                  compares = 1'b0, awaits_last = 1'b0, differs = 1'b0, was_wrong = 1'b0;
 
             wire is_announced = check_at != address_at, is_counted = check_at != burst_at;
+            wire checks       = !is_lost && !is_behind && !restarts;
 
             always @(posedge clk) begin
                 if (side_accepted) announced[restarts ? 0 : address_at] <= side_length;
                 if (completes) counted[new_burst_at] <= restarts ? 9'd0 : so_far;
                 {wanted, had, had_so_far} <= {announced[check_at], counted[check_at], so_far};
-                check_at    <= restarts ? 0 : check_at + {{DEPTH_LOG2-1{1'b0}}, is_announced && is_counted};
-                compares    <= !is_lost && !restarts && is_announced && is_counted;
-                awaits_last <= !is_lost && !restarts && is_announced && !is_counted;
+                check_at    <= restarts ? 0 : is_behind ? address_at : check_at + {{DEPTH_LOG2-1{1'b0}}, is_announced && is_counted};
+                compares    <= checks && is_announced && is_counted;
+                awaits_last <= checks && is_announced && !is_counted;
                 differs     <= compares ? had != {1'b0, wanted} : awaits_last && had_so_far > {1'b0, wanted};
                 was_wrong   <= differs || (was_wrong && (compares || awaits_last || was_early != 0));
             end
 
             assign is_wrong   = differs && !was_wrong;
-            assign is_overrun = address_at + 1'b1 == check_at || burst_at + 1'b1 == check_at;
+            assign is_overrun = !is_behind && (address_at + 1'b1 == check_at || burst_at + 1'b1 == check_at);
             assign bytes      = 0;
             // A response that seems early because a last beat was not marked is no further fault.
             assign broken[3]  = was_early[2] && !differs && !was_wrong;
@@ -143,7 +147,7 @@ module hwtrace_axi_data #(
     endgenerate
 
     assign broken[2:0] = {is_wrong, changed, withdrawn};
-    assign doubt       = side_doubt || is_early || (BURSTS == 0 && is_lost && has_address);
+    assign doubt       = side_doubt || is_early || (BURSTS == 0 && (is_lost || is_behind) && has_address);
     assign stalled     = side_stalled || data_stalled;
     assign moved       = taken ? strobed : 0;
 

@@ -53,6 +53,22 @@ module hwtrace_mailbox #(
     wire [SLOTS-1:0]            is_open, is_its, is_sound;
     wire [SLOTS*32*EARLIER-1:0] all_words;
 
+    // A writer that finds no slot is refused. Until it is done, its words could fall into another's.
+    reg [3:0]          refused = 4'd0;
+    reg [KEY_BITS-1:0] refused_key = 0;
+    reg                has_other_keys = 1'b0;
+
+    wire refuses    = opens && is_its == 0 && &is_open;
+    wire may_be_hit = refused != 0 && (has_other_keys || key == refused_key);
+
+    always @(posedge clk) begin
+        if (refused == 0) refused_key <= key;
+        has_other_keys <= refused != 0 && (has_other_keys || (refuses && key != refused_key));
+        if (forget || complete[0]) refused <= 4'd0;
+        else if (refuses && !(&refused)) refused <= refused + 4'd1;
+        else if (closes && is_its == 0 && may_be_hit) refused <= refused - 4'd1;
+    end
+
     genvar s, w;
     generate
         for (s = 0; s < SLOTS; s = s + 1) begin : slot
@@ -68,7 +84,7 @@ module hwtrace_mailbox #(
             assign is_sound[s] = is_its[s] && !is_spoiled && expected == position;
 
             always @(posedge clk) begin
-                if (!is_open[s]) {its_key, expected, is_spoiled} <= {key, 4'd1, 1'b0};
+                if (!is_open[s]) {its_key, expected, is_spoiled} <= {key, 4'd1, may_be_hit};
                 else if (is_store && !is_lone && is_its[s]) {expected, is_spoiled} <= {position + 4'd1, !is_sound[s]};
 
                 if (forget || complete[0]) writers <= 3'd0;

@@ -44,7 +44,7 @@ module hwtrace_slot_queue #(
     reg is_begin = 1'b0, is_waiting = 1'b0, is_retract = 1'b0, is_offer = 1'b0, is_end = 1'b0;
     reg is_flush = 1'b0, forgets = 1'b0;
 
-    reg [BITS-1:0]      head = 0, tail = 0, newest = 0, tracked = 0;
+    reg [BITS-1:0]      head = 0, tail = 0, tracked = 0;
     reg [OPEN_BITS-1:0] all = 0, skipped = 0;
     reg                 has_rest = 1'b0, newest_has_slot = 1'b0, has_several = 1'b0, has_skipped = 1'b0;
 
@@ -65,6 +65,10 @@ module hwtrace_slot_queue #(
     wire [2:0]           few   = {1'b0, all[1:0]} + {all_step[1], all_step};
     wire                 skips = is_end && !is_next && (has_tracked || has_any);
 
+    wire [BITS-1:0] after_head = head == LAST[BITS-1:0] ? 0 : head + 1'b1;
+    wire [BITS-1:0] after_tail = tail == LAST[BITS-1:0] ? 0 : tail + 1'b1;
+    wire [BITS-1:0] kept_tail  = !takes_back ? tail : tail == 0 ? LAST[BITS-1:0] : tail - 1'b1;
+
     always @(posedge clk) begin
         {is_begin, is_waiting, is_retract, is_offer, is_end} <= {begins, waits, retracts, offered, ends};
         {is_flush, forgets} <= {flush, flush || too_old_6};
@@ -75,10 +79,9 @@ module hwtrace_slot_queue #(
         has_several <= !is_flush && (|all[OPEN_BITS-1:2] || few > 3'd1);
         has_skipped <= |older[OPEN_BITS-1:1] || (older[0] && !skips);
         if (is_begin || forgets) {has_rest, newest_has_slot} <= {!pushes, pushes};
-        if (forgets) head <= tail;
-        else if (pops) head <= head == LAST[BITS-1:0] ? 0 : head + 1'b1;
-        if (pushes) {newest, tail} <= {tail, tail == LAST[BITS-1:0] ? {BITS{1'b0}} : tail + 1'b1};
-        else if (takes_back) tail <= newest;
+        // Gates, not a choice, as in hwtrace_timer.
+        head <= forgets ? tail : {BITS{pops}} & after_head | {BITS{!pops}} & head;
+        tail <= {BITS{pushes}} & after_tail | {BITS{!pushes}} & kept_tail;
 
         {placed_2, begin_slot_2, oldest_slot_2} <= {pushes, tail, head};
         {closed_2, found_2, stray_2, open_3}    <= {closes, pops, is_offer && !can_end, all};

@@ -30,7 +30,7 @@ module hwtrace_stopwatch #(
     parameter INSTANT = 1,
     // Whether it ends with the last of several beats.
     parameter BURSTS = 0,
-    // Whether it watches a bus. A stray end then casts doubt, and a timeout ends that with a flush.
+    // Whether it watches a bus. A stray end then casts doubt, and two timeouts end that with a flush.
     parameter STRICT = 0
 ) (
     input  wire                  clk,
@@ -149,6 +149,7 @@ module hwtrace_stopwatch #(
 
     // Doubt, and the spans that were given up. Those take the cycles in which none ends.
     reg                 is_doubtful = 1'b0, is_swamped = 1'b0, closed_3 = 1'b0, found_3 = 1'b0, drained = 1'b0;
+    reg                 has_hung = 1'b0, has_gone_on = 1'b0;
     reg [OPEN_BITS-1:0] given_up = 0, more_given_up = 0;
 
     wire drains = !closed_3 && !drained && given_up != 0;
@@ -158,7 +159,11 @@ module hwtrace_stopwatch #(
         is_swamped    <= !flush_2 && (is_swamped || open[OPEN_BITS-1]);
         is_doubtful   <= doubt_2 || (STRICT != 0 && stray) || wrong_last || ambiguous_2 || is_swamped
                       || (is_doubtful && open != 0);
-        gives_up      <= STRICT != 0 && is_doubtful && overdue && !gives_up;
+        // One that hangs may yet be answered, and that answer would close the next. So it is given up
+        // only if an answer has come since, and another has hung in its place.
+        has_hung      <= is_doubtful && !gives_up && (has_hung || reported);
+        has_gone_on   <= has_hung && !gives_up && (has_gone_on || reported_ends_3);
+        gives_up      <= STRICT != 0 && has_gone_on && overdue && !gives_up;
         drained       <= drains;
         more_given_up <= flush_2 ? open : {{OPEN_BITS-1{1'b0}}, retracts_2};
         given_up      <= is_silent ? 0 : given_up + more_given_up - {{OPEN_BITS-1{1'b0}}, drained};

@@ -102,12 +102,15 @@ module hwtrace_store #(
                 .out_data(next_row), .hold(hold), .skipped(skipped_rows)
             );
             if (STAGED != 0) begin : staged
-                wire unused_last;
+                reg                is_there;
+                reg [ROW_BITS-1:0] staged_row;
 
-                hwtrace_skid #(.WIDTH(ROW_BITS)) stage (
-                    .clk(clk), .rst(rst), .in_valid(has_next), .in_ready(takes_next), .in_data(next_row), .in_last(1'b0),
-                    .out_valid(valid), .out_ready(ready), .out_data(this_row), .out_last(unused_last)
-                );
+                assign {takes_next, valid, this_row} = {!is_there || ready, is_there, staged_row};
+
+                always @(posedge clk) begin
+                    if (takes_next) staged_row <= next_row;
+                    is_there <= !rst && (has_next || !takes_next);
+                end
             end else begin : direct
                 assign {takes_next, valid, this_row} = {ready, has_next, next_row};
             end

@@ -287,4 +287,37 @@ def test_a_capture_that_joins_a_hung_design_does_not_pass_it(tmp_path):
     (rig.folder / "late.bin").write_bytes(sent[len(sent) // 4 :])
     rig.capture("late.bin", "late")
     assert rig.stats("spans", "job", trace="late")["histogram"]["stuck_unseen"]
-    assert rig.verdicts("max(job) < 1us", "p50(job) < 1us", trace="late") == [None, True]
+    assert rig.verdicts("max(job) < 1us", "p50(job) < 1us", trace="late") == [False, True]
+    assert rig.verdicts("count(job_stuck) == 0", trace="late") == [None]
+
+
+def test_a_sequence_is_unknown_where_a_histogram_has_made_up_for_drops(tmp_path):
+    rig = Rig(tmp_path, "buffer = 512\n" + span(""))
+    one = [{"job_begin": 1}, {"job_end": 1}, {}]
+    rows = [row | {"stall": 300 < cycle < 2400} for cycle, row in enumerate(one * 900)]
+    assert rig.play(rows + REST)["events_discarded"] > 100
+    requirements = ["count(job then no job within 1us) == 1", "count(job then job) >= 899"]
+    assert rig.verdicts("count(job) == 900", *requirements) == [True, None, None]
+
+
+@pytest.mark.parametrize("far_mhz", [170, 30])
+def test_a_wait_on_another_clock_is_decided_by_the_exact_duration(tmp_path, far_mhz):
+    rig = Rig(tmp_path, span('slower_than = "31cycles"'), far_mhz=far_mhz)
+    rows, record, _ = work(9, 1500, 8)
+    rig.play(rows + REST * 2)
+    count = sum(it.cycles > 45 for it in record)
+    assert count > 5 and rig.verdicts(f"count(open(job) > 45cycles) == {count}") == [True]
+
+
+def test_a_trace_that_ends_within_a_busy_period_tilts_no_figure(tmp_path):
+    rig = Rig(tmp_path, span('slower_than = "20cycles"'))
+    one = lambda cycles: [{"job_begin": 1}] + [{}] * (cycles - 1) + [{"job_end": 1}]
+    rig.play((one(2) * 19 + one(42)) * 40)
+    period = ["--end", "1900cycles"]
+    part = rig.stats("spans", "job", *period)
+    assert part["histogram"]["outside"] > 5
+    assert (part["mean_ns"], part["p90_ns"]) == (pytest.approx(40, abs=2), 20)
+    requirements = ["count(job) < 300", "max(job) < 1us", "count(job > 20cycles) < 30"]
+    flags = [word for it in requirements for word in ("--require", it)]
+    checked = rig.json("check", "trace", *period, *flags, status=3)["requirements"]
+    assert [it["verdict"] for it in checked] == [None, True, True]

@@ -93,6 +93,16 @@ def test_events_that_cannot_be_told_apart_are_counted_and_never_torn(tmp_path, c
     assert len(set(steps)) == len(steps) > 10 < discarded
 
 
+def test_a_writer_that_found_no_room_does_not_finish_anothers_event(tmp_path):
+    rig = Rig(tmp_path, mailbox("native", STEP + "in_flight = 1"))
+    first, refused, alike, later = (
+        step(context, who, 7) for who, context in enumerate([1, 9, 9, 9])
+    )
+    rows = [{}, first[0], refused[0], *first[1:], alike[0], *refused[1:], *alike[1:], *later, {}]
+    assert rig.play(rows)["events_discarded"] == 2
+    assert whole_steps(rig) == [(0, 7), (3, 7)]
+
+
 def test_two_cores_and_their_interrupts_do_not_tear_one_another(tmp_path):
     rig = Rig(tmp_path, mailbox("wishbone", STEP))
     rig.run("gen", "design.toml", "-o", "rtl", "--simulation")
@@ -182,6 +192,21 @@ def test_a_stripped_file_gives_only_its_logs_and_another_kind_is_refused(calls):
     calls.call("strip", "-R", ".hwtrace_log", "-o", "bare", "first")
     for name, cause in [("bare", "it is stripped"), ("design.toml", "as an ELF file")]:
         assert cause in calls.run("print", "trace", "--elf", name, status=1).stderr
+
+
+@pytest.mark.parametrize("level", ["-O0", "-Os"])
+def test_logs_work_in_the_templates_and_inline_functions_of_cpp(tmp_path, level):
+    rig = Rig(tmp_path, mailbox("native", CALLS))
+    flags = [level, "-no-pie", "-Wall", "-Wextra", "-Werror", "-Wl,--gc-sections", "-Irtl"]
+    rig.call("c++", *flags, "-o", "calls", SOURCES / "calls.cpp")
+    replay(rig, stores_of(rig, "calls")[0])
+    assert logs(rig, "calls") == ['inline "1"', "template 2", "template 3"]
+
+
+def test_an_argument_that_would_be_cut_does_not_compile(calls):
+    (calls.folder / "wide.c").write_text('#include "fw.h"\nvoid f(void) { FW_LOG("%d", 1LL); }\n')
+    refusal = calls.call(*RISCV_GCC, "-Irtl", "-c", "wide.c", status=1)
+    assert "at most 32 bits" in refusal.stderr
 
 
 def test_the_rust_functions_trace_their_arguments(tmp_path):

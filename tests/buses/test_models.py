@@ -2,7 +2,7 @@
 
 import pytest
 from judge import BUS_DELAY, Span, assert_figures, assert_histograms, sent_in_full
-from rig import Rig
+from rig import NS_PER_CYCLE, Rig
 
 REGIONS = 'regions = { low = "0x0..0x1000", odd = "0x1234..=0x2ffe" }'
 READ_DATA = [("mem_read_data", 32)]
@@ -51,6 +51,8 @@ def test_every_transaction_and_histogram_equals_the_benchs_record(tmp_path, test
         )
         at_once = max(sum(it.begin <= new.begin < it.end for it in spans) for new in spans)
         assert bus["max_outstanding"] == at_once
+        cycles = rig.stats("spans", name)["histogram"]["observed_ns"] / NS_PER_CYCLE
+        assert bus["mean_outstanding"] == pytest.approx(sum(it.cycles for it in spans) / cycles)
         if has_regions:
             groups = rig.stats("spans", name, "--by", f"{name}.region")["groups"]
             counts = [sum(it.fields["region"] == index for it in spans) for index in range(3)]

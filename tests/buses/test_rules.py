@@ -62,8 +62,8 @@ LEGAL = {
 }
 
 
-def play(folder, protocol, rows):
-    keys = f'name = "mem"\nprotocol = "{protocol}"\nperiod = "10us"\ntimeout = "2us"\n'
+def play(folder, protocol, rows, keys='timeout = "2us"'):
+    keys += f'\nname = "mem"\nprotocol = "{protocol}"\nperiod = "10us"\n'
     rig = Rig(folder, f"[[stream.bus]]\n{keys}")
     ports = rig.inputs()
     rows = [USUAL | row for row in idle(1) + rows + REST]
@@ -218,11 +218,61 @@ def test_a_reset_in_mid_burst_leaves_those_unmeasured(tmp_path, protocol, given_
 
 
 @pytest.mark.parametrize("protocol", ["axi4", "axi4-lite"])
-def test_a_bus_that_stays_in_doubt_is_measured_again_after_its_timeout(tmp_path, protocol):
+def test_a_bus_that_stays_in_doubt_is_measured_again_after_two_timeouts(tmp_path, protocol):
     """The response that came too soon was the only one, so its request is open for ever."""
-    rig = play(tmp_path, protocol, [on("ar") | R, *axi_pair(5) * 3, *idle(300), *axi_pair(12)])
+    rows = [on("ar") | R, *idle(300), *axi_pair(5) * 3, *idle(300), *axi_pair(12)]
+    rig = play(tmp_path, protocol, rows)
     assert [it.cycles for it in sent_in_full(rig, "mem_read")] == [12]
     assert rig.stats("spans", "mem_read")["unmeasured"] == 4
+
+
+@pytest.mark.parametrize("protocol", ["axi4", "axi4-lite"])
+def test_an_answer_that_comes_after_the_timeout_closes_no_other_request(tmp_path, protocol):
+    ahead = [on("ar"), {}, R, *idle(20)] * 5
+    rows = [on("ar", 0, addr=4), on("ar"), *idle(900), *ahead, R, *idle(5), *axi_pair(12)]
+    rig = play(tmp_path, protocol, rows)
+    assert [it.cycles for it in sent_in_full(rig, "mem_read")] == [12]
+
+
+@pytest.mark.parametrize("protocol", ["axi4", "axi4-lite"])
+def test_a_deep_queue_is_no_violation(tmp_path, protocol):
+    writes = [W | {"wstrb": 1}] + [W] * 39 + [on("aw"), on("b")] * 40
+    rows = writes + [on("ar")] * 300 + [R] * 300 + idle(5) + axi_pair(12)
+    rig = play(tmp_path, protocol, rows, 'timeout = "1ms"')
+    assert rig.events("mem_violation") == []
+    for name, count in [("mem_write", 41), ("mem_read", 301)]:
+        entry, spans = rig.stats("spans", name), sent_in_full(rig, name)
+        assert (entry["count"] + entry["unmeasured"], spans[-1].cycles) == (count, 12)
+    assert rig.stats("buses", "mem_read")["max_outstanding"] == 300
+    if protocol == "axi4-lite":
+        assert [it.fields["bytes"] for it in sent_in_full(rig, "mem_write")] == [4]
+
+
+def test_the_data_of_a_withdrawn_write_is_not_taken_for_the_next_ones(tmp_path):
+    later = [on("aw") | W | {"wstrb": 3}, on("b"), on("aw") | W, on("b")]
+    rig = play(tmp_path, "axi4-lite", [on("aw", 0) | W | {"wstrb": 1}, *idle(9), *later])
+    assert [it.fields["bytes"] for it in sent_in_full(rig, "mem_write")] == [2, 4]
+
+
+@pytest.mark.parametrize(
+    ("rows", "timeout", "is_quiet"),
+    [([on("ar")] * 17 + [R] * 16, "2us", None), ([on("ar"), R, on("ar")], "1ms", True)],
+    ids=["without a slot", "within its timeout"],
+)
+def test_a_hang_that_no_event_reports_fails_a_limit(tmp_path, rows, timeout, is_quiet):
+    rig = play(tmp_path, "axi4-lite", rows, f'timeout = "{timeout}"')
+    requirements = ["max(mem_read) < 1us", "count(open(mem_read) > 1us) == 0"]
+    assert rig.verdicts(*requirements, "count(mem_stuck) == 0") == [False, False, is_quiet]
+    assert rig.stats("spans", "mem_read")["open"] == 1
+    assert rig.stats("buses", "mem_read")["mean_outstanding"] > 0.99
+
+
+@pytest.mark.parametrize("condition", ["mem_read > 300ns", "open(mem_read) > 300ns", "mem_stuck"])
+def test_a_slow_transaction_triggers_a_capture(tmp_path, condition):
+    rig = play(tmp_path, "axi4-lite", axi_pair(5) + axi_pair(250))
+    options = ["--file", "link.bin", "--metadata", "rtl/metadata", "--trigger", condition]
+    rig.run("capture", *options, "-o", "triggered")
+    assert 250 in [it["fields"]["cycles"] for it in rig.events("mem_read_end", "triggered")]
 
 
 LONG = 300

@@ -191,6 +191,12 @@ pub struct Span<'a> {
 }
 
 impl Span<'_> {
+    /// Whether the chip has sent it in full, as it does not the usual ones.
+    #[inline]
+    pub(crate) fn is_unusual(&self) -> bool {
+        self.end.is_some_and(|end| end.is_unusual)
+    }
+
     /// The value of one of its subject's fields, from its begin or else its end.
     #[inline]
     pub fn value(&self, field: usize) -> Cow<'_, Value> {
@@ -223,6 +229,8 @@ pub struct Side {
     pub serial: u64,
     /// For a span that the chip measures, the time of the event that told of it, which is later.
     pub(crate) told_at: Option<i64>,
+    /// For the end of such a span, whether the chip sends only the unusual ones in full.
+    pub(crate) is_unusual: bool,
     /// For the begin of a stuck span, until when the chip has said that it is open.
     pub(crate) open_until: i64,
     /// Roughly the memory of its values.

@@ -40,6 +40,10 @@ pub struct Summary<'a> {
     pub made_up_for: u64,
     /// Whether the chip says that something is stuck, of which no event has told.
     pub is_stuck_unseen: bool,
+    /// Whether it says that anything is.
+    pub is_stuck: bool,
+    /// All that a span can be which the chip does not send in full, if there are such.
+    pub usual: Option<Batch>,
     /// What a bus did in the period.
     pub load: Option<Load>,
 }
@@ -64,7 +68,7 @@ pub struct Load {
     pub bytes: u64,
     /// The cycles in which something was offered and not taken.
     pub stalls: u64,
-    /// The cycles of all measured transactions together.
+    /// The cycles for which its transactions were open, all together.
     pub busy_cycles: u64,
     /// The most transactions that were open at once.
     pub most_open: u64,
@@ -153,6 +157,7 @@ impl Summary<'_> {
             unmeasured: 0,
             cancelled: 0,
             load: None,
+            usual: self.usual.clone(),
             sent,
             rest,
             ..*self

@@ -205,16 +205,6 @@ impl Statistics {
         spans
     }
 
-    /// `min`, `mean`, the percentiles and `max` of a span or of one of its groups.
-    pub fn figures(
-        &self,
-        span: SubjectId,
-        latencies: &Latencies,
-    ) -> [(&'static str, Option<u64>); 7] {
-        self.stats
-            .latency_figures((span, &self.subjects[span]), latencies)
-    }
-
     /// `name=value` for each of a span's fields, each address with its place in the firmware.
     pub fn fields(&self, span: SubjectId, example: &Example) -> String {
         let show = |(field, value): &(usize, _)| {

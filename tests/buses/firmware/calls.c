@@ -1,26 +1,13 @@
-/* Calls each kind of generated function on the host. It prints each store, and what printf makes of each log. */
+/* Calls each kind of generated function on the host. Beside each log it prints what printf makes of it. */
 
-#include <stdio.h>
+#include "stores.h"
 
-#include "fw.h"
+extern const char etext[];
 
-enum { WORDS = 64 * 32, UNTOUCHED = 0x5EA1ED };
-
-volatile uint32_t hwtrace_fw[WORDS];
-extern const char __executable_start[], etext[];
-
-static void show_stores(void)
-{
-    for (int word = 0; word < WORDS; hwtrace_fw[word++] = UNTOUCHED)
-        if (hwtrace_fw[word] != UNTOUCHED) printf("%d %u\n", 4 * word, hwtrace_fw[word]);
-}
-
-#define CALL(call) call; show_stores()
 #define LOG(...) CALL(FW_LOG(__VA_ARGS__)); fprintf(stderr, __VA_ARGS__); fputs("\n", stderr)
 
 int main(void)
 {
-    for (int word = 0; word < WORDS; word++) hwtrace_fw[word] = UNTOUCHED;
     CALL(FW_START(main, etext));
     CALL(fw_tick());
     CALL(fw_job(513));

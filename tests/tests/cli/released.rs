@@ -48,8 +48,8 @@ fn histograms_and_logs_mean_what_they_always_meant() {
     };
     let stats: serde_json::Value = serde_json::from_str(&answer(&["stats", "--json"])).unwrap();
     let figures = ["count", "mean_ns", "p99_ns", "max_ns"].map(|key| &stats["spans"][0][key]);
-    assert_eq!(figures, [8174, 23, 100, 1280]);
-    assert_eq!(stats["buses"][0]["bytes"], 32_700);
+    assert_eq!(figures, [8167, 23, 100, 1280]);
+    assert_eq!(stats["buses"][0]["bytes"], 32_668);
     let text = answer(&["print"]);
     assert!(text.contains("row 5 has the checksum c6c3430e"));
     assert!(text.contains("pc in read_row (main.c:18)"));

@@ -122,9 +122,7 @@ fn c_log_calls(name: &str, log: Log) -> String {
     let call = |count: u32| {
         let parameters: String = (0..count).map(|index| format!(", a{index}")).collect();
         let values: String = (0..count)
-            .map(|index| {
-                format!("    uint32_t {name}_{index}_ = (uint32_t)(uintptr_t)(a{index}); \\\n")
-            })
+            .map(|index| format!("    uint32_t {name}_{index}_ = @NAME@_ARGUMENT_(a{index}); \\\n"))
             .collect();
         let store = |index| {
             format!(

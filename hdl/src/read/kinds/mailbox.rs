@@ -289,7 +289,7 @@ fn add_assembly(
 
     let codes =
         (0..1 << mailbox.word_bits).map(|index| words.get(index).map_or(0, |word| word.code()));
-    let luts = 20 + 2 * words.len() as u32 + slots * (30 + 20 * earlier_count);
+    let luts = 120 + 2 * words.len() as u32 + slots * (30 + 20 * earlier_count);
     source.cells.push(
         Cell::new("mailbox", format!("{name}_source"), luts)
             .parameter("EVENTS", events)

@@ -12,6 +12,8 @@ pub(super) const OWN_FIELDS: [&str; 2] = ["cycles", "waited"];
 
 const MAX_TIMEOUT_CYCLES: u64 = 1 << 30;
 const DEFAULT_IN_FLIGHT: u32 = 16;
+/// The width of the count of a bus's open transactions, as in `hwtrace_axi_data`.
+const OPEN_BUS_BITS: u32 = 11;
 /// From a cause until `hwtrace_stopwatch` shows it.
 const STOPWATCH_CYCLES: u32 = 6;
 
@@ -43,8 +45,8 @@ pub(super) struct Timing {
     pub in_flight: u32,
     /// The width of a duration.
     pub bits: u32,
-    /// How late the stopwatch's inputs are, if they come from a bus's monitor.
-    monitor_cycles: Option<u32>,
+    /// Where the stopwatch's inputs come from, if that is a bus.
+    monitor: Option<Monitor>,
 }
 
 /// What a bus's monitor adds to that.
@@ -94,7 +96,7 @@ impl Timing {
             timeout,
             in_flight: in_flight.min(monitor.and_then(|it| it.most_open).unwrap_or(most)),
             bits: monitor.map_or(32, |_| (timeout.ilog2() + 8).clamp(24, 32)),
-            monitor_cycles: monitor.map(|it| it.delay_cycles),
+            monitor,
         })
     }
 
@@ -104,7 +106,13 @@ impl Timing {
     }
 
     fn open_bits(&self) -> u32 {
-        let least = self.monitor_cycles.map_or(16, |_| 8);
+        let least = match self.monitor {
+            None => 16,
+            Some(Monitor {
+                most_open: None, ..
+            }) => OPEN_BUS_BITS,
+            Some(_) => 6,
+        };
         least.max(self.in_flight.ilog2() + 3)
     }
 
@@ -268,9 +276,10 @@ impl Stopwatch {
         let end = source.event(Event::new(format!("{name}_end"), fields));
         fire(source, end, in_full.1, nets);
 
-        let delay = STOPWATCH_CYCLES + timing.monitor_cycles.unwrap_or(0);
+        let delay = STOPWATCH_CYCLES + timing.monitor.map_or(0, |it| it.delay_cycles);
         source.declare("delay", name, i64::from(delay));
         source.declare("slow", name, timing.slow.cast_signed());
+        source.declare("timeout", name, timing.timeout.cast_signed());
         let waited = Carried::new(Field::unsigned("waited", bits), waited.1);
         Overdue {
             overdue: overdue.1,
@@ -349,7 +358,7 @@ impl Stopwatch {
         .parameter("CANCELS", u8::from(cancels))
         .parameter("INSTANT", u8::from(is_instant))
         .parameter("BURSTS", u8::from(has_bursts))
-        .parameter("STRICT", u8::from(timing.monitor_cycles.is_some()))
+        .parameter("STRICT", u8::from(timing.monitor.is_some()))
     }
 
     /// Returns the number of the summary. It comes before the span's end, so that in one cycle the two
@@ -380,6 +389,14 @@ impl Stopwatch {
         let figures = source.payload(summary);
         for total in &self.totals {
             add_total(source, summary, total, count_bits);
+        }
+        if timing.monitor.is_some() {
+            let (_, open) = results
+                .iter()
+                .find(|it| it.0 == "open")
+                .expect("it is a result");
+            let busy = Carried::new(Field::unsigned("busy", open_bits), open.clone());
+            add_total(source, summary, &busy, count_bits);
         }
 
         let regions = region.as_ref().map_or(1, |(_, count)| *count);

@@ -164,16 +164,14 @@ impl<'m> Declared<'m> {
             .or_else(|| of_span(name.rsplit_once('_').filter(|_| !is_source)?.0))
     }
 
-    /// If the chip measures this span: by how many cycles its events are late, and from how many on it
-    /// is sent in full.
-    pub fn measuring(&self, span: &str) -> Option<(u64, u64)> {
+    /// If the chip measures this span: by how many cycles its events are late, from how many on it is
+    /// sent in full, and from how many on it is stuck.
+    pub fn measuring(&self, span: &str) -> Option<[u64; 3]> {
         let number = |key| match self.env.get(&*format!("hwtrace_{key}_{span}"))? {
             &&EnvValue::Integer(number) => number.try_into().ok(),
             EnvValue::Text(_) => None,
         };
-        number("delay")
-            .zip(number("slow"))
-            .filter(|_| self.is_hardware)
+        Some([number("delay")?, number("slow")?, number("timeout")?]).filter(|_| self.is_hardware)
     }
 
     pub fn class(&self, (stream, event): ClassIndex) -> &'m EventClass {

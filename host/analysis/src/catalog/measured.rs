@@ -23,6 +23,13 @@ pub struct Report {
     pub figures: Figures,
 }
 
+impl Report {
+    /// Whether any of its spans is `wanted`.
+    pub fn tells_of(&self, wanted: impl Fn(&SubjectId) -> bool) -> bool {
+        self.meters.iter().any(|meter| wanted(&meter.subject))
+    }
+}
+
 /// A measured span, as one class sees it.
 #[derive(Debug)]
 pub struct Meter {
@@ -33,6 +40,8 @@ pub struct Meter {
     pub delay_cycles: u64,
     /// It is sent in full from this duration on.
     pub slow_cycles: u64,
+    /// From this one on it is stuck.
+    pub timeout_cycles: u64,
     /// The span's fields, each with its position here and in the span.
     pub fields: Vec<(usize, usize)>,
 }
@@ -48,11 +57,12 @@ pub enum Figures {
         count: Total,
         sum: Total,
         extremes: [usize; 2],
+        open: usize,
         most_open: usize,
         stuck: usize,
         cancelled: Option<Total>,
-        /// A bus's bytes and stalls.
-        load: Option<(Total, Total)>,
+        /// A bus's bytes, stalls and busy cycles.
+        load: Option<[Total; 3]>,
     },
     Bucket {
         bucket: usize,
@@ -141,10 +151,11 @@ pub fn figures(sends: Sends, row: &Row, is_of_bus: bool) -> Option<Figures> {
             count: total("count")?,
             sum: total("sum")?,
             extremes: [field("min")?, field("max")?],
+            open: field("open")?,
             most_open: field("most_open")?,
             stuck: field("stuck")?,
             cancelled: total("cancelled"),
-            load: total("bytes").zip(total("stalls")),
+            load: total("bytes").and_then(|it| Some([it, total("stalls")?, total("busy")?])),
         },
         Sends::Bucket => Figures::Bucket {
             bucket: field("bucket")?,

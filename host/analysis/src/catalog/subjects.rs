@@ -263,7 +263,7 @@ impl Catalog {
     ) -> Option<Report> {
         let spans = measured::spans_of(name, sends, row);
         let meter = |(direction, name): (Option<i128>, String)| {
-            let (delay_cycles, slow_cycles) = declared.measuring(&name)?;
+            let [delay_cycles, slow_cycles, timeout_cycles] = declared.measuring(&name)?;
             let subject = self.span(declared, &name);
             self.subjects[subject].measured = Some(Measured {
                 is_sparse: slow_cycles > 0 || self.subjects[subject].is_sparse(),
@@ -277,6 +277,7 @@ impl Catalog {
                 direction,
                 delay_cycles,
                 slow_cycles,
+                timeout_cycles,
                 fields: fields.collect(),
             })
         };

@@ -58,6 +58,16 @@ pub struct Known {
 }
 
 impl Known {
+    /// What is known of any span that is not sent in full.
+    pub fn usual(self, slow_cycles: u64) -> Option<Batch> {
+        Some(Batch {
+            count: 1,
+            least: 0,
+            most: slow_cycles.checked_sub(1)?,
+            values: self.values(None, Some(0)),
+        })
+    }
+
     fn values(self, region: Option<u64>, response: Option<u64>) -> Vec<(usize, Value)> {
         let pairs = [self.region.zip(region), self.response.zip(response)]
             .into_iter()

@@ -5,14 +5,12 @@ use foldhash::HashMap;
 use hwtrace_query::SubjectId;
 
 use super::buckets::{Buckets, Known, Sent};
+use super::hangs::Hangs;
 use crate::catalog::{Figures, Meter, Report, StreamFacts};
 use crate::observer::{Cut, Duration, Meaning, Missing, Observer, Outcome, Side, Span};
 use crate::stream::Stream;
 use crate::summary::{Load, Summary};
 use crate::value::Value;
-
-/// No chip has more spans in flight.
-const MOST_STUCK: usize = 512;
 
 /// Those of one stream.
 #[derive(Clone, Default)]
@@ -30,7 +28,9 @@ struct Progress {
     /// The drops that no whole histogram has made up for yet.
     dropped: u64,
     coming: Option<Coming>,
-    stuck: Vec<Side>,
+    hangs: Hangs,
+    /// Whether the last summary said that something is stuck, or showed it.
+    is_stuck: bool,
     /// In how many summaries in a row the chip has said that something is stuck, and nothing was known to be.
     stuck_unseen: u32,
     known: Known,
@@ -104,6 +104,8 @@ impl Sighting<'_> {
             cancelled: 0,
             made_up_for: 0,
             is_stuck_unseen: false,
+            is_stuck: false,
+            usual: None,
             load: None,
         }
     }
@@ -167,7 +169,7 @@ impl Meters {
                 progress.stick(meter, waited, seen, observer);
             }
         }
-        progress.conclude(meter.subject, seen, observer);
+        progress.conclude(meter, seen, observer);
         Meaning::Plain
     }
 
@@ -218,34 +220,10 @@ impl Meters {
     /// Tells of each stuck span as if it were cut now.
     pub fn tell_cut(&self, (stream, time): (&Stream, i64), observer: &mut impl Observer) {
         for (&subject, progress) in &self.0 {
-            tell_cut(
-                subject,
-                &progress.stuck,
-                Cut::End,
-                (stream, Some(time)),
-                observer,
-            );
+            progress
+                .hangs
+                .tell_cut((Cut::End, time), (stream, subject), observer);
         }
-    }
-}
-
-/// Without a time, each is cut when it was last known to be open.
-fn tell_cut(
-    subject: SubjectId,
-    stuck: &[Side],
-    cut: Cut,
-    (stream, time): (&Stream, Option<i64>),
-    observer: &mut impl Observer,
-) {
-    for begin in stuck {
-        observer.span(&Span {
-            stream,
-            subject,
-            time: time.unwrap_or(begin.open_until).max(begin.time),
-            begin: Some(begin),
-            end: None,
-            outcome: Outcome::Cut(cut),
-        });
     }
 }
 
@@ -257,7 +235,8 @@ impl Progress {
         (stream, time): (&Stream, i64),
         observer: &mut impl Observer,
     ) {
-        tell_cut(subject, &self.stuck, cut, (stream, Some(time)), observer);
+        self.hangs
+            .tell_cut((cut, time), (stream, subject), observer);
         *self = Self {
             has_past: true,
             known: self.known,
@@ -266,21 +245,15 @@ impl Progress {
     }
 
     fn end(&mut self, meter: &Meter, cycles: u64, seen: &Sighting, observer: &mut impl Observer) {
-        let (mut begin, end) = (seen.earlier(meter, cycles), seen.earlier(meter, 0));
+        let (mut begin, mut end) = (seen.earlier(meter, cycles), seen.earlier(meter, 0));
+        end.is_unusual = meter.slow_cycles > 0;
         // From another clock, a cycle that is worked out twice comes out a little differently.
         let slack = seen
             .facts
             .own_hz
             .map_or(0, |_| 64 + (end.cycle - begin.cycle) / 8);
-        let distances = self.stuck.iter().enumerate().filter_map(|(index, stuck)| {
-            let is_like = stuck
-                .values
-                .iter()
-                .all(|(field, value)| begin.value(*field) == Some(value));
-            Some((stuck.cycle.abs_diff(begin.cycle), index)).filter(|it| is_like && it.0 <= slack)
-        });
-        match distances.min() {
-            Some((_, index)) => begin.id = self.stuck.remove(index).id,
+        match self.hangs.end(&begin, slack) {
+            Some(id) => begin.id = id,
             None => observer.open(seen.stream, meter.subject, &begin),
         }
         observer.span(&Span {
@@ -299,14 +272,14 @@ impl Progress {
 
     /// Write data that has no address has `waited` for no cycle, and is no span.
     fn stick(&mut self, meter: &Meter, waited: u64, seen: &Sighting, observer: &mut impl Observer) {
-        if waited > 0 && self.stuck.len() < MOST_STUCK {
+        if waited > 0 {
             let open_until = seen.earlier(meter, 0).time;
             let begin = Side {
                 open_until,
                 ..seen.earlier(meter, waited)
             };
-            observer.open(seen.stream, meter.subject, &begin);
-            self.stuck.push(begin);
+            self.hangs
+                .stick(begin, (seen.stream, meter.subject), observer);
         }
     }
 
@@ -323,6 +296,7 @@ impl Progress {
             count,
             sum,
             extremes,
+            open,
             most_open,
             stuck,
             cancelled,
@@ -343,7 +317,17 @@ impl Progress {
                 ..seen.blank(subject)
             });
         }
-        self.follow_stuck(subject, seen.number(stuck) != 0, until, seen, observer);
+        let cancelled = cancelled.and_then(|it| seen.total(it)).unwrap_or(0);
+        // A cancel is counted a cycle before it leaves `open`.
+        let open = seen.number(open).saturating_sub(cancelled.min(1));
+        let closed = seen.total(count).map_or(u64::MAX, |it| it + cancelled);
+        self.follow_hangs(
+            meter,
+            seen.number(stuck) != 0,
+            [closed, open],
+            seen,
+            observer,
+        );
 
         let is_first = !std::mem::replace(&mut self.has_past, true);
         let first = seen
@@ -368,12 +352,11 @@ impl Progress {
             0
         };
         let coming = || {
-            let sum = seen.total(sum)?;
-            let load = |(bytes, stalls)| {
+            let load = |[bytes, stalls, busy]: [_; 3]| {
                 Some(Load {
                     bytes: seen.total(bytes)?,
                     stalls: seen.total(stalls)?,
-                    busy_cycles: sum,
+                    busy_cycles: seen.total(busy)?,
                     most_open: seen.number(most_open),
                 })
             };
@@ -381,14 +364,14 @@ impl Progress {
                 period: (since.min(until), until),
                 buckets: Buckets {
                     count: seen.total(count)?,
-                    sum,
+                    sum: seen.total(sum)?,
                     extremes: extremes.map(|field| seen.number(field)).into(),
                     slow_cycles: (!has_drops).then_some(meter.slow_cycles),
                     sent,
                     counts: Default::default(),
                     so_far: 0,
                 },
-                cancelled: cancelled.and_then(|it| seen.total(it)).unwrap_or(0),
+                cancelled,
                 made_up_for,
                 load: load_fields.and_then(load),
             })
@@ -402,41 +385,39 @@ impl Progress {
         }
     }
 
-    fn follow_stuck(
+    /// Takes what a summary says of the spans that are open, as [`Hangs::follow`] has it.
+    fn follow_hangs(
         &mut self,
-        subject: SubjectId,
-        is_stuck: bool,
-        now: i64,
+        meter: &Meter,
+        says_stuck: bool,
+        counts: [u64; 2],
         seen: &Sighting,
         observer: &mut impl Observer,
     ) {
-        if !is_stuck {
+        if !says_stuck {
             // If events were dropped, it may have ended like any other.
             let cut = if self.has_drops {
                 Cut::Ambiguous
             } else {
                 Cut::Unmeasured
             };
-            tell_cut(
-                subject,
-                &std::mem::take(&mut self.stuck),
-                cut,
-                (seen.stream, None),
-                observer,
-            );
+            self.hangs
+                .drop_stuck(cut, (seen.stream, meter.subject), observer);
         }
-        self.stuck
-            .iter_mut()
-            .for_each(|begin| begin.open_until = now);
-        self.stuck_unseen = if is_stuck && self.stuck.is_empty() {
-            self.stuck_unseen.saturating_add(1)
-        } else {
-            0
+        self.hangs
+            .follow(counts, &seen.side, seen.earlier(meter, 0).time);
+        // The chip watches only those that have a slot.
+        let timeout = seen.blank(meter.subject).duration(meter.timeout_cycles);
+        self.is_stuck = says_stuck || self.hangs.lingered_ns() > timeout.nanoseconds();
+        self.stuck_unseen = match self.is_stuck && self.hangs.has_no_report() {
+            true => self.stuck_unseen.saturating_add(1),
+            false => 0,
         };
     }
 
     /// Tells of the histogram that is coming, once it has as many spans as its summary said.
-    fn conclude(&mut self, subject: SubjectId, seen: &Sighting, observer: &mut impl Observer) {
+    fn conclude(&mut self, meter: &Meter, seen: &Sighting, observer: &mut impl Observer) {
+        let subject = meter.subject;
         let Some(coming) = self
             .coming
             .take_if(|it| it.buckets.so_far >= it.buckets.count)
@@ -459,6 +440,8 @@ impl Progress {
                 made_up_for: coming.made_up_for,
                 // In one summary, the event may be just behind or the span just over.
                 is_stuck_unseen: self.stuck_unseen > 1,
+                is_stuck: self.is_stuck,
+                usual: self.known.usual(meter.slow_cycles),
                 load: coming.load,
                 ..seen.blank(subject)
             },

@@ -12,11 +12,13 @@
 //! | `spans` | brings the events of each span to their `pairing` |
 //! | `pairing` | which begin an end closes |
 //! | `meters` | the spans that the chip measures itself |
+//! | `hangs` | those of them that have been open for long |
 //! | `buckets` | one of its histograms, less the spans that were sent in full |
 
 mod analysis;
 mod buckets;
 mod follower;
+mod hangs;
 mod lane;
 mod memory;
 mod meters;

@@ -157,6 +157,9 @@ impl Live {
         let classes = &self.analysis.catalog.classes(metadata, board)[index];
         let is_needed = |class: &&Class| match (&self.focus, &class.role) {
             (Some(focus), Role::Span(part)) if focus.contains(&part.rule.subject) => true,
+            (Some(focus), Role::Measured(report)) if report.tells_of(|it| focus.contains(it)) => {
+                true
+            }
             // These tell when the others were recorded.
             (_, Role::Control { .. } | Role::Trigger { .. }) if is_ordered => true,
             (Some(focus), _) => focus.contains(&class.subject),
@@ -165,6 +168,7 @@ impl Live {
         let is_merged = |class: &Class| match &class.role {
             Role::Span(part) if part.rule.is_split || class.cpu.is_some() => true,
             Role::Span(part) if self.ordered.contains(&part.rule.subject) => true,
+            Role::Measured(report) if report.tells_of(|it| self.ordered.contains(it)) => true,
             Role::Control { .. } | Role::Trigger { .. } if !self.ordered.is_empty() => true,
             _ => is_ordered || self.ordered.contains(&class.subject),
         };

@@ -1,15 +1,17 @@
 //! The observer that fills the tallies.
 
+use std::collections::VecDeque;
+
 use foldhash::HashMap;
 use hwtrace_query::{Field, Subject, SubjectId};
 
 use super::groups::{Groups, key};
-use super::latencies::Latencies;
 use super::shares::{Dwell, Shares};
 use super::tally::Tally;
 use crate::coverage::{Coverage, Length};
 use crate::observer::{
-    Cut, Event, Loss, Missing, Observer, Outcome, Sight, SightChange, Span, Thread, ThreadRun,
+    Cut, Duration, Event, Loss, Missing, Observer, Outcome, Sight, SightChange, Span, Thread,
+    ThreadRun,
 };
 use crate::stream::{Stream, StreamId};
 use crate::summary::{self, Batch, Summary};
@@ -23,6 +25,8 @@ const GROUP_EXAMPLES: usize = 100_000;
 const THREADS: usize = 10_000;
 /// Past this many buckets in all histograms together, each becomes coarser.
 const BUCKETS: usize = 1 << 19;
+/// The most unusual spans of one name that wait for their histogram.
+const MOST_WAITING: usize = 1 << 16;
 
 /// What to gather beside the usual figures.
 #[derive(Clone, Debug, Default)]
@@ -72,6 +76,25 @@ struct Entry {
     by: Vec<usize>,
     groups: Groups,
     dwell: Dwell,
+    /// The unusual spans whose period's histogram has yet to come.
+    waiting: VecDeque<Unusual>,
+}
+
+#[derive(Clone, Debug)]
+struct Unusual {
+    time: i64,
+    duration: Duration,
+    group: Option<(usize, Value)>,
+}
+
+impl Entry {
+    /// Returns by how many buckets its histograms have grown.
+    fn admit(&mut self, span: Unusual) -> usize {
+        let group = span.group.and_then(|key| self.groups.known(&key));
+        let tallies = [&mut self.tally].into_iter().chain(group);
+        let all = tallies.filter_map(|tally| tally.latencies.as_mut());
+        all.map(|it| usize::from(it.admit(span.duration))).sum()
+    }
 }
 
 /// What one thread did.
@@ -163,17 +186,6 @@ impl Stats {
             .as_ref()
             .and_then(|it| it.periods);
         about.is_sparse() && periods.is_none_or(|it| it.count == 0)
-    }
-
-    /// As [`Latencies::figures`], of a span or one of its groups. Without a histogram to go with them,
-    /// the unusual ones give only `max`.
-    pub fn latency_figures(
-        &self,
-        span: (SubjectId, &Subject),
-        latencies: &Latencies,
-    ) -> [(&'static str, Option<u64>); 7] {
-        let is_known = |name| name == "max" || !self.has_only_unusual(span);
-        (latencies.figures()).map(|(name, figure)| (name, figure.filter(|_| is_known(name))))
     }
 
     /// How a state with these `fields` has spent its time.
@@ -280,6 +292,25 @@ impl Stats {
         rest.into_iter().filter_map(add).sum()
     }
 
+    #[cold]
+    fn await_summary(&mut self, span: &Span) {
+        let (subject, Outcome::Ended(duration)) = (&mut self.subjects[span.subject], span.outcome)
+        else {
+            return;
+        };
+        subject.waiting.push_back(Unusual {
+            time: span.time,
+            duration,
+            group: key(&subject.by, |field| span.value(field).into_owned()),
+        });
+        // So many are hardly unusual, and most likely their histogram will come.
+        if subject.waiting.len() > MOST_WAITING
+            && let Some(oldest) = subject.waiting.pop_front()
+        {
+            self.buckets += subject.admit(oldest);
+        }
+    }
+
     fn group_room(&self) -> usize {
         GROUPS
             .min(GROUP_EXAMPLES / self.options.slowest.max(1))
@@ -360,6 +391,9 @@ impl Observer for Stats {
                 !subject.by.is_empty() && self.group_span(span, (has_ended, is_observed)),
             );
         self.buckets += grown;
+        if span.is_unusual() {
+            self.await_summary(span);
+        }
         if self.buckets > BUCKETS {
             self.coarsen();
         }
@@ -368,6 +402,13 @@ impl Observer for Stats {
     fn summary(&mut self, summary: &Summary) {
         self.coverage.summary(summary);
         let subject = entry(&mut self.subjects, summary.subject);
+        if let Some((since, until)) = summary.period {
+            while let Some(span) = subject.waiting.pop_front_if(|it| it.time < until) {
+                if span.time >= since {
+                    self.buckets += subject.admit(span);
+                }
+            }
+        }
         self.buckets += subject.tally.add_summary(summary);
         if !subject.by.is_empty() {
             self.buckets += self.group_summary(summary);

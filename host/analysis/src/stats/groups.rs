@@ -45,6 +45,11 @@ impl Groups {
             Tally::default()
         }))
     }
+
+    /// That of a key that has had room.
+    pub(super) fn known(&mut self, key: &(usize, Value)) -> Option<&mut Tally> {
+        self.tallies.get_mut(key)
+    }
 }
 
 /// The first of the fields `by` that has a value.

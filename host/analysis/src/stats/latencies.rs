@@ -5,7 +5,7 @@ use std::collections::BinaryHeap;
 
 use super::periods::Periods;
 use crate::histogram::{Bucket, Histogram};
-use crate::observer::{Cut, Outcome, Side, Span};
+use crate::observer::{Cut, Duration, Outcome, Side, Span};
 use crate::stream::StreamId;
 use crate::summary::{self, Batch, Summary};
 use crate::value::Value;
@@ -41,6 +41,10 @@ pub struct Latencies {
     pub error_ns: (i64, i64),
     /// What the chip's histograms cover, once one has come.
     pub periods: Option<Periods>,
+    /// How many were sent in full outside those periods. Without the usual ones of their time they would
+    /// tilt the other figures, so they count only for the maximum.
+    pub outside: u64,
+    longest_unusual_ns: Option<u64>,
     slowest: BinaryHeap<Reverse<Example>>,
     /// Of the durations before they were rounded.
     sum_ns: f64,
@@ -120,8 +124,11 @@ impl Latencies {
                     self.error_ns.0.min(duration.error_ns.0),
                     self.error_ns.1.max(duration.error_ns.1),
                 );
-                self.sum_ns += duration.unrounded_ns();
-                return self.histogram.add(nanoseconds as f64);
+                if !span.is_unusual() {
+                    return self.add_duration(duration);
+                }
+                self.outside += 1;
+                self.longest_unusual_ns = self.longest_unusual_ns.max(Some(nanoseconds));
             }
             (Outcome::Cut(Cut::End), Some(begin)) => {
                 self.open += 1;
@@ -142,6 +149,18 @@ impl Latencies {
             _ => self.unknown += 1,
         }
         false
+    }
+
+    #[inline(always)]
+    fn add_duration(&mut self, duration: Duration) -> bool {
+        self.sum_ns += duration.unrounded_ns();
+        self.histogram.add(duration.nanoseconds() as f64)
+    }
+
+    /// One that was `outside` has turned out to lie in a whole period. Tells whether the histogram has grown.
+    pub(super) fn admit(&mut self, duration: Duration) -> bool {
+        self.outside = self.outside.saturating_sub(1);
+        self.add_duration(duration)
     }
 
     /// Takes some of a summary's `rest`, with their cycles together if those are known. Returns by how
@@ -166,7 +185,7 @@ impl Latencies {
 
     /// How many have both ends.
     pub fn count(&self) -> u64 {
-        self.histogram.count()
+        self.histogram.count() + self.outside
     }
 
     /// The begins and ends that found no partner, for whatever reason.
@@ -178,7 +197,16 @@ impl Latencies {
     pub fn bounds(&self) -> [(&'static str, Option<Bucket>); 6] {
         let [p50, p90, p99, p999] = PERCENTILES;
         let all = [("min", 0), p50, p90, p99, p999, ("max", 1_000_000)];
-        let buckets = (self.histogram).percentiles(all.map(|(_, millionths)| millionths));
+        let mut buckets = (self.histogram).percentiles(all.map(|(_, millionths)| millionths));
+        let [.., max] = &mut buckets;
+        if let Some(longest) = self.longest_unusual_ns.map(|it| it as f64) {
+            let (least, greatest) = max.map_or((0.0, 0.0), |it| (it.least, it.greatest));
+            *max = Some(Bucket {
+                count: 1,
+                least: least.max(longest),
+                greatest: greatest.max(longest),
+            });
+        }
         std::array::from_fn(|index| (all[index].0, buckets[index]))
     }
 
@@ -192,8 +220,9 @@ impl Latencies {
                 bounds[index].1.map(|it| it.greatest as u64),
             )
         };
-        let mean = (self.count() > 0 && !self.lacks_sum)
-            .then(|| (self.sum_ns / self.count() as f64).round() as u64);
+        let count = self.histogram.count();
+        let mean =
+            (count > 0 && !self.lacks_sum).then(|| (self.sum_ns / count as f64).round() as u64);
         let min = ("min", bounds[0].1.map(|bucket| bucket.least as u64));
         [
             min,

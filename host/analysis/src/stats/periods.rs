@@ -79,7 +79,7 @@ impl BusTraffic {
         (self.load.stalls as f64 / self.cycles).min(1.0)
     }
 
-    /// How many measured transactions were open on average, by Little's law.
+    /// How many transactions were open on average.
     pub fn mean_open(&self) -> f64 {
         self.load.busy_cycles as f64 / self.cycles
     }

@@ -44,8 +44,8 @@ pub struct Elf {
     /// By their addresses. They do not overlap.
     symbols: Vec<Symbol>,
     lines: Option<Mutex<addr2line::Context<EndianArcSlice<RunTimeEndian>>>>,
-    /// By the number that firmware sends for each.
-    formats: HashMap<u32, String>,
+    /// By the number that firmware sends for each; `None` where two have the same.
+    formats: HashMap<u32, Option<String>>,
     /// The sections that the firmware cannot change, each with its address.
     constants: Vec<(u64, Vec<u8>)>,
     checksum: Option<u32>,
@@ -217,7 +217,8 @@ impl Elf {
         let format = self
             .formats
             .get(&key.try_into().ok()?)
-            .filter(|_| !self.is_foreign())?;
+            .filter(|_| !self.is_foreign())?
+            .as_ref()?;
         let text_at = |address: u32| {
             self.constants.iter().find_map(|(start, bytes)| {
                 let bytes =
@@ -303,10 +304,9 @@ fn lines(file: &object::File) -> Option<addr2line::Context<EndianArcSlice<RunTim
     addr2line::Context::from_dwarf(gimli::Dwarf::load(section).ok()?).ok()
 }
 
-/// Each is known by its address plus a hash of its text, as the generated headers work that out.
-fn formats(file: &object::File) -> Option<HashMap<u32, String>> {
-    let section = file.section_by_name(LOG_SECTION)?;
-    let (mut address, mut formats) = (section.address() as u32, HashMap::default());
+/// Each is known by a hash of its text, as the generated headers work that out.
+fn formats(file: &object::File) -> Option<HashMap<u32, Option<String>>> {
+    let (section, mut formats) = (file.section_by_name(LOG_SECTION)?, HashMap::default());
     for text in section.data().ok()?.split_inclusive(|&byte| byte == 0) {
         let weighed = (1_u32..=128).zip(text).map(|(place, &byte)| {
             let weight = (place.wrapping_mul(0x85EB_CA6B) >> 7).wrapping_mul(0xC2B2_AE35) | 1;
@@ -316,11 +316,11 @@ fn formats(file: &object::File) -> Option<HashMap<u32, String>> {
             (text.len() as u32).wrapping_mul(0x9E37_79B1),
             u32::wrapping_add,
         );
-        formats.insert(
-            address.wrapping_add(hash),
-            String::from_utf8_lossy(&text[..text.len() - 1]).into_owned(),
-        );
-        address = address.wrapping_add(text.len() as u32);
+        let text = String::from_utf8_lossy(&text[..text.len() - 1]);
+        let known = formats
+            .entry(hash)
+            .or_insert_with(|| Some(text.to_string()));
+        known.take_if(|known| *known != text);
     }
     Some(formats)
 }

@@ -5,7 +5,9 @@ use std::cmp::Ordering;
 use foldhash::HashMap;
 use hwtrace_query::{Measure, Requirement, Subject, SubjectId, Type};
 
+use super::covered::Covered;
 use super::figure::Values;
+use super::hang::Hang;
 use super::outcome::{Bounds, Doubt, Measured, UNBOUNDED, Verdict, order_of_ratio, order_of_value};
 use super::summed::Summed;
 use super::throughput::Throughput;
@@ -13,7 +15,7 @@ use crate::catalog::DURATION;
 use crate::coverage::{Coverage, Length};
 use crate::observer::{Cut, Duration, Outcome, Span};
 use crate::stream::StreamId;
-use crate::summary::{self, Summary};
+use crate::summary::{self, Batch, Summary};
 use crate::value::Value;
 use crate::watch::{Logic, Watch};
 
@@ -25,7 +27,9 @@ pub struct Case {
     /// The same for each of those spans that the chip measures, if it counts hits.
     pub summed: HashMap<SubjectId, Summed>,
     /// Those of its spans of which most are only in histograms.
-    sparse: Vec<SubjectId>,
+    sparse: HashMap<SubjectId, Covered>,
+    /// Those of its events that tell of such spans' hangs.
+    pub hangs: Vec<Hang>,
     /// How many hits or values one lost event can have had, if that has a bound.
     per_event: Option<u64>,
 }
@@ -57,7 +61,6 @@ pub struct Figure {
     /// Those of them that were stuck for long enough to count.
     given_up: u64,
     is_stuck_unseen: bool,
-    periods: u64,
 }
 
 pub struct Share {
@@ -107,7 +110,6 @@ impl Case {
                     unmeasured: Some(0),
                     given_up: 0,
                     is_stuck_unseen: false,
-                    periods: 0,
                 };
                 (
                     fields.iter().map(|(subject, _)| *subject).collect(),
@@ -150,11 +152,44 @@ impl Case {
                 .iter()
                 .copied()
                 .filter(|&id| all[id].is_sparse())
+                .map(|id| (id, Covered::default()))
+                .collect(),
+            hangs: subjects
+                .iter()
+                .filter_map(|&id| Hang::of(id, all))
                 .collect(),
             requirement,
             subjects,
             evidence,
             per_event,
+        }
+    }
+
+    /// The events, states and spans that it must be told of.
+    pub fn needs(&self) -> impl Iterator<Item = SubjectId> {
+        let hanging = self.hangs.iter().flat_map(|hang| &hang.spans);
+        self.subjects.iter().chain(hanging).copied()
+    }
+
+    pub fn summary(&mut self, summary: &Summary) {
+        let usual = summary.usual.as_ref();
+        let usual_ones_matter = match (&mut self.evidence, self.summed.get_mut(&summary.subject)) {
+            (Evidence::Hits(watch, _), Some(summed)) => {
+                summed.add(summary, watch);
+                usual.is_some_and(|it| watch.holds_in(summary, it) != Some(false))
+            }
+            (Evidence::Figure(figure), _) => {
+                figure.summary(summary);
+                let reaches_limit = |it: &Batch| figure.values.is_past(summary.duration(it.most));
+                figure.in_periods.is_some() || usual.is_some_and(reaches_limit)
+            }
+            _ => false,
+        };
+        if let Some(covered) = self.sparse.get_mut(&summary.subject) {
+            covered.add(summary, usual_ones_matter);
+        }
+        for hang in &mut self.hangs {
+            hang.is_said |= summary.is_stuck && hang.spans.contains(&summary.subject);
         }
     }
 
@@ -177,10 +212,11 @@ impl Case {
             _ if is_uncounted && ruling(lack.events).0.is_some() => Doubt::UncountedLoss,
             _ if lack.has_loss => Doubt::Loss,
             Evidence::Figure(figure) if figure.unknown > 0 => Doubt::Unpaired,
-            _ if self.lacks_histogram() => Doubt::NoHistogram,
+            _ if self.hangs.iter().any(Hang::was_missed) => Doubt::Stuck,
+            _ if self.lacks_histogram(coverage) => Doubt::NoHistogram,
             Evidence::Figure(figure) if figure.unmeasured() != Some(0) => Doubt::Unmeasured,
             Evidence::Figure(figure) if figure.values.straddles => Doubt::Bucket,
-            Evidence::Hits(..) if self.summed_doubts() != Some(0) => Doubt::Unmeasured,
+            Evidence::Hits(..) if self.summed_doubts(coverage) != Some(0) => Doubt::Unmeasured,
             _ if value.is_none() => Doubt::NoValue,
             Evidence::Figure(figure) if figure.in_periods.is_some() => Doubt::NoHistogram,
             Evidence::Figure(figure) if !matches!(figure.ty, Type::Duration) => Doubt::NotANumber,
@@ -194,6 +230,9 @@ impl Case {
                     .subjects
                     .iter()
                     .any(|&it| coverage.observed(it, i64::MIN) > Length::default()),
+            summed_ns: (self.sparse.values().filter(|it| it.usual_ones_matter))
+                .map(|it| it.length.nanoseconds())
+                .min(),
             unended: match &self.evidence {
                 Evidence::Figure(figure) => figure.unended,
                 _ => 0,
@@ -202,26 +241,20 @@ impl Case {
         }
     }
 
-    /// Whether it depends on a span of which only the unusual ones are known.
-    fn lacks_histogram(&self) -> bool {
-        self.sparse.iter().any(|span| match &self.evidence {
-            Evidence::Figure(figure) => figure.periods == 0,
-            _ => self
-                .summed
-                .get(span)
-                .is_some_and(|it| it.length == Length::default()),
-        })
+    /// Whether it depends on a span of which, for too long, only the unusual ones are known.
+    fn lacks_histogram(&self, coverage: &Coverage) -> bool {
+        (self.sparse.iter()).any(|(&span, covered)| covered.is_too_short(span, coverage))
     }
 
     /// How many more hits there may have been among the spans that the chip sums up.
-    fn summed_doubts(&self) -> Option<u64> {
+    fn summed_doubts(&self, coverage: &Coverage) -> Option<u64> {
         let doubts =
             |it: &Summed| (!it.is_unbounded).then_some(it.doubts + u64::from(it.is_stuck_unseen));
         self.summed
             .values()
             .map(doubts)
             .sum::<Option<u64>>()
-            .filter(|_| !self.lacks_histogram())
+            .filter(|_| !self.lacks_histogram(coverage) && !self.hangs.iter().any(Hang::was_missed))
     }
 
     /// How many hits or values so many events can have had.
@@ -245,7 +278,11 @@ impl Case {
         };
         match &self.evidence {
             Evidence::Hits(watch, counts) => {
-                let more = [self.most_in(missing), watch.doubts(), self.summed_doubts()];
+                let more = [
+                    self.most_in(missing),
+                    watch.doubts(),
+                    self.summed_doubts(coverage),
+                ];
                 let more = more
                     .into_iter()
                     .try_fold(0_u64, |sum, more| Some(sum.saturating_add(more?)));
@@ -301,7 +338,7 @@ impl Case {
             Evidence::Figure(figure) => {
                 let unknown = missing
                     .zip(figure.unmeasured())
-                    .filter(|_| !self.lacks_histogram());
+                    .filter(|_| !self.lacks_histogram(coverage));
                 let missing = self.most_in(
                     unknown.map(|(a, b)| a.saturating_add(b).saturating_add(figure.unknown)),
                 );
@@ -314,7 +351,14 @@ impl Case {
                         values.bounds(missing).1.max(high),
                     ),
                 };
-                (figure.values.value(&figure.ty), bounds)
+                (
+                    figure
+                        .in_periods
+                        .as_ref()
+                        .unwrap_or(&figure.values)
+                        .value(&figure.ty),
+                    bounds,
+                )
             }
             Evidence::Share(Share { passing, known, .. }) => {
                 let (seen, lost) = lengths(self.subjects[0]);
@@ -342,7 +386,7 @@ impl Figure {
         Some(self.unmeasured?.saturating_sub(self.given_up) + u64::from(self.is_stuck_unseen))
     }
 
-    pub fn summary(&mut self, summary: &Summary) {
+    fn summary(&mut self, summary: &Summary) {
         for &(_, field) in self
             .fields
             .iter()
@@ -367,7 +411,7 @@ impl Figure {
             self.unmeasured = (self.unmeasured.zip(summary.unknown))
                 .map(|(a, b)| a.saturating_add(b).saturating_add(unmeasured));
             if summary.period.is_some() {
-                (self.periods, self.is_stuck_unseen) = (self.periods + 1, summary.is_stuck_unseen);
+                self.is_stuck_unseen = summary.is_stuck_unseen;
             }
         }
     }

@@ -27,10 +27,7 @@ impl Judge {
             .map(|it| Case::new(it, subjects))
             .collect();
         let mut needs = vec![false; subjects.len()];
-        cases
-            .iter()
-            .flat_map(|case| &case.subjects)
-            .for_each(|&subject| needs[subject] = true);
+        (cases.iter().flat_map(Case::needs)).for_each(|subject| needs[subject] = true);
         Self {
             cases,
             needs,
@@ -45,9 +42,7 @@ impl Judge {
 
     /// The events, states and spans that it needs to be told of.
     pub fn subjects(&self) -> impl Iterator<Item = SubjectId> {
-        self.cases
-            .iter()
-            .flat_map(|case| case.subjects.iter().copied())
+        self.cases.iter().flat_map(Case::needs)
     }
 
     /// One for each requirement. With `assumes_no_loss`, streams that cannot count their losses are
@@ -101,6 +96,9 @@ impl Observer for Judge {
             return;
         }
         for case in &mut self.cases {
+            for hang in &mut case.hangs {
+                hang.is_seen |= hang.event == event.subject;
+            }
             match &mut case.evidence {
                 Evidence::Throughput(throughput) => throughput.event(event),
                 Evidence::Figure(figure) => {
@@ -140,13 +138,7 @@ impl Observer for Judge {
 
     fn summary(&mut self, summary: &Summary) {
         self.coverage.summary(summary);
-        for case in &mut self.cases {
-            match (&mut case.evidence, case.summed.get_mut(&summary.subject)) {
-                (Evidence::Hits(watch, _), Some(summed)) => summed.add(summary, watch),
-                (Evidence::Figure(figure), _) => figure.summary(summary),
-                _ => {}
-            }
-        }
+        self.cases.iter_mut().for_each(|case| case.summary(summary));
     }
 
     fn state(&mut self, stream: &Stream, state: SubjectId, time: i64, value: Option<&Value>) {

@@ -10,10 +10,13 @@
 //! | `case` | one requirement's evidence, and its bounds |
 //! | `figure` | minima, means, maxima and percentiles, by counting the values on each side of the limit |
 //! | `summed` | how often a condition holds for a span that the chip sums up |
+//! | `covered`, `hang` | what its histograms leave out, and what they say is stuck |
 //! | `outcome` | from bounds to a [`Verdict`] |
 
 mod case;
+mod covered;
 mod figure;
+mod hang;
 mod judge;
 mod outcome;
 mod split;

@@ -19,6 +19,8 @@ pub struct Verdict {
     pub value: Option<Measured>,
     /// How many spans that never ended are in it, because they had outlasted the limit already.
     pub unended: u64,
+    /// For how long the chip's histograms speak, if it rests on those.
+    pub summed_ns: Option<u64>,
     /// Whether any of what it names was observed at all.
     pub was_observed: bool,
 }
@@ -53,8 +55,10 @@ pub enum Doubt {
     Bucket,
     /// Spans that the chip could not measure, or of which it sent no more than the duration, could decide it.
     Unmeasured,
-    /// It is not the same with the spans that were sent in full outside the periods of whole histograms.
+    /// What lies outside the periods of whole histograms could decide it.
     NoHistogram,
+    /// The chip says that something is stuck, and no event of the trace has told of that.
+    Stuck,
     /// Some values are floats that are not a number.
     NotANumber,
     /// There is nothing to measure.

@@ -40,6 +40,8 @@ impl Summed {
             values: Vec::new(),
         };
         self.is_unbounded |= summary.unknown.is_none();
+        // A sequence begins anew at a gap, whichever events that took.
+        self.is_unbounded |= !watch.needs_no_times() && summary.made_up_for > 0;
         let mut hits = 0;
         for batch in summary.rest.iter().chain([&unmeasured]) {
             match watch.holds_in(summary, batch) {

@@ -11,7 +11,9 @@ use super::quiet::Quiet;
 use super::sequence::Sequence;
 use crate::catalog::{DURATION, Role};
 use crate::coverage::Coverage;
-use crate::observer::{Cut, Event, Meaning, Observer, Outcome, Side, Sight, SightChange, Span};
+use crate::observer::{
+    Cut, Duration, Event, Meaning, Observer, Outcome, Side, Sight, SightChange, Span,
+};
 use crate::stream::{Stream, StreamId};
 use crate::summary::{Batch, Summary};
 use crate::timebase::Timebase;
@@ -106,6 +108,11 @@ impl Watch {
             && self.cases.iter().all(|case| case.timer.is_none())
     }
 
+    /// Whether each span decides its own hit, whenever it came.
+    pub(crate) fn needs_no_times(&self) -> bool {
+        self.sequence.is_single() && !self.cases.iter().any(Case::is_silence)
+    }
+
     /// Whether it depends on how much time passes.
     pub(crate) fn is_timed(&self) -> bool {
         self.sequence.is_timed() || self.cases.iter().any(|case| case.timer.is_some())
@@ -123,6 +130,9 @@ impl Watch {
     /// Whether it holds for all the spans in a batch of a histogram or for none, if that is known. They
     /// have no time, so they are never among its hits.
     pub(crate) fn holds_in(&self, summary: &Summary, batch: &Batch) -> Option<bool> {
+        if !self.needs_no_times() {
+            return None;
+        }
         let roles = self.roles(summary.subject);
         let cases = roles
             .iter()
@@ -387,6 +397,20 @@ impl Watch {
         }
     }
 
+    /// Ends the waits of `open` for a span that the chip has timed, whose stamps may be less exact.
+    fn settle_by_duration(&mut self, span: &Span, id: u64, duration: Duration) {
+        self.each_timed(span.subject, |watch, case| {
+            let timer = watch.cases[case].timer.as_mut();
+            if let Some(timer) = timer.filter(|it| it.silent.is_empty())
+                && let Some((_, mut candidate)) = timer.running.remove(&id)
+                && timer.wait.is_outlasted_by(duration)
+            {
+                candidate.hit.time = candidate.hit.time.min(span.time);
+                watch.settle(&candidate);
+            }
+        });
+    }
+
     /// Starts the waits of `open` for the span that an event begins.
     #[inline]
     fn begin(&mut self, event: &Event, id: u64) {
@@ -461,6 +485,11 @@ impl Observer for Watch {
     fn span(&mut self, span: &Span) {
         if self.roles(span.subject).is_none() {
             return;
+        }
+        if let (Outcome::Ended(duration), Some(begin)) = (span.outcome, span.begin)
+            && begin.told_at.is_some()
+        {
+            self.settle_by_duration(span, begin.id, duration);
         }
         self.advance(span.time);
         let has_ended = matches!(

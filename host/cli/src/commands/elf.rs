@@ -45,12 +45,17 @@ impl Args {
             fit.builds.unknown == 0,
             "{path} is of another build: the firmware traced a checksum that its code does not have\n{advice}"
         );
-        ensure!(
-            fit.formats.unknown == 0,
-            "{path} is of another build: it lacks the format of {} of {}\n{advice}",
-            count(fit.formats.unknown),
-            plural(fit.formats.all, "log"),
-        );
+        if fit.formats.unknown > 0 {
+            let (unknown, all) = (count(fit.formats.unknown), plural(fit.formats.all, "log"));
+            let lack = format!("lacks the format of {unknown} of {all}");
+            ensure!(
+                fit.builds.all > 0,
+                "{path} is of another build: it {lack}\n{advice}"
+            );
+            console::warning(format_args!(
+                "{path} {lack}\nKeep its section .hwtrace_log, and write \\a and \\e in octal."
+            ));
+        }
         if !elf.has_symbols() {
             console::warning(format_args!(
                 "{path} is stripped, so only its logs are shown"

@@ -94,6 +94,7 @@ impl Ruling {
                 "spans of which the chip sent too little could decide it; see `hwtrace stats`"
             }
             Doubt::NoHistogram => "too little of the trace lies in the periods of whole histograms",
+            Doubt::Stuck => "the chip says that something is stuck, and no event here says in what",
             Doubt::NotANumber => "values that are not a number could decide it",
             Doubt::NoValue => "there was nothing to measure",
         });
@@ -101,7 +102,13 @@ impl Ruling {
             .then(|| format!("with {} that did not end", plural(self.1.unended, "span")));
         let unobserved =
             (!self.1.was_observed).then_some("no time was recorded in which it could have come");
-        doubt.or(unobserved).map(String::from).or(unended)
+        let summed =
+            (self.1.summed_ns).map(|it| format!("in the {} of whole histograms", duration(it)));
+        doubt
+            .or(unobserved)
+            .map(String::from)
+            .or(unended)
+            .or(summed)
     }
 }
 

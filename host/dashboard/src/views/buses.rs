@@ -84,8 +84,7 @@ fn row(
     load: [String; 3],
 ) -> Row<'static> {
     let none = Latencies::default();
-    let [_, _, p50, _, p99, _, max] =
-        statistics.figures(span, tally.latencies.as_deref().unwrap_or(&none));
+    let [_, _, p50, _, p99, _, max] = tally.latencies.as_deref().unwrap_or(&none).figures();
     let rate = statistics
         .stats
         .per_second((span, &statistics.subjects[span]), tally);

@@ -29,14 +29,15 @@ pub fn draw(
     let Some(elf) = &statistics.elf else {
         return;
     };
-    let profiles = model.plots().profiles.iter();
+    let mut profiles = Vec::from_iter(model.plots().profiles.iter());
+    profiles.sort_by_key(|(_, profile)| std::cmp::Reverse(profile.total));
     let of_one = |(subject, profile): (_, &Profile)| {
         profile
             .functions(elf)
             .into_iter()
             .map(move |it| (subject, it))
     };
-    let functions = Vec::from_iter(profiles.flat_map(of_one));
+    let functions = Vec::from_iter(profiles.into_iter().flat_map(of_one));
     let selected = scroll.index(functions.len());
     let inner = panel(
         parts::title("Profile", selected, functions.len()),

@@ -93,7 +93,7 @@ fn unknown(latencies: &Latencies) -> u64 {
 fn table_row(statistics: &Statistics, span: SubjectId) -> Row<'static> {
     let none = Latencies::default();
     let latencies = statistics.latencies(span).unwrap_or(&none);
-    let [_, _, p50, _, p99, _, max] = statistics.figures(span, latencies);
+    let [_, _, p50, _, p99, _, max] = latencies.figures();
     let (style, mark) = match statistics.overdue(span) {
         Some(_) => (Style::new().red().bold(), " !"),
         None => (Style::new(), ""),
@@ -130,7 +130,7 @@ fn details(statistics: &Statistics, span: SubjectId, latencies: &Latencies) -> V
         Some(_) => line.red().bold(),
         None => line,
     });
-    let [min, mean, _, p90, _, (_, p999), _] = statistics.figures(span, latencies);
+    let [min, mean, _, p90, _, (_, p999), _] = latencies.figures();
     let figures = [min, mean, p90, ("p99.9", p999)].into_iter();
     let figures = figures.filter_map(|(name, time)| Some(format!("{name} {}", duration(time?))));
     let coarse =

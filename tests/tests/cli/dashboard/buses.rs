@@ -77,7 +77,7 @@ fn a_capture_with_an_elf_file_shows_the_profile_and_the_logs() {
     terminal.shows(&["1-8 views"]);
     terminal.after(
         "8",
-        &["read_row main.c:24 pc 42.0%", "main main.c:39 pc 30.0%"],
+        &["read_row main.c:18 pc 40.0%", "main main.c:39 pc 34.0%"],
     );
     terminal.after("5", &["row 7 has the checksum"]);
 }

@@ -323,7 +323,7 @@ impl Axi<'_> {
         let timed = self.without_bytes(timed);
 
         let of_side = [
-            "waits", "accepted", "length", "offered", "ends", "doubt", "stalled",
+            "waits", "retracts", "accepted", "length", "offered", "ends", "doubt", "stalled",
         ];
         let cell = (of_side.into_iter()).fold(self.data_cell(), |cell, pin| {
             cell.pin(format!("side_{pin}"), side.net(pin))

@@ -47,6 +47,8 @@ struct Protocol {
     id_bits: Option<(u32, u32)>,
     /// How many transactions can be open, if that has a limit.
     most_open: Option<u32>,
+    /// How many can end in one cycle.
+    ends_at_once: u32,
     add_monitor: fn(&mut Bus),
 }
 
@@ -55,6 +57,7 @@ const MEMORY_MAPPED: Protocol = Protocol {
     has_addresses: true,
     id_bits: None,
     most_open: None,
+    ends_at_once: 2,
     add_monitor: axi::add_lite,
 };
 
@@ -71,22 +74,26 @@ const PROTOCOLS: [Protocol; 6] = [
         has_addresses: false,
         id_bits: Some((0, 8)),
         most_open: None,
+        ends_at_once: 1,
         add_monitor: axi_stream::add,
     },
     Protocol {
         name: "wishbone",
         most_open: Some(1),
+        ends_at_once: 1,
         add_monitor: shared::add_classic,
         ..MEMORY_MAPPED
     },
     Protocol {
         name: "wishbone-pipelined",
+        ends_at_once: 1,
         add_monitor: shared::add_pipelined,
         ..MEMORY_MAPPED
     },
     Protocol {
         name: "apb",
         most_open: Some(1),
+        ends_at_once: 1,
         add_monitor: shared::add_apb,
         ..MEMORY_MAPPED
     },
@@ -164,7 +171,7 @@ fn read<'a>(name: &str, table: &Table<'a>, place: &Place) -> Result<Sources<'a>,
     };
     bus.add_extra_fields(extra.fields);
     (protocol.add_monitor)(&mut bus);
-    // A transaction in each direction, and a violation.
-    bus.source.at_once = Some(bus.source.spans.len() as u32 + 1);
+    // A violation that comes beside as many ends waits its turn.
+    bus.source.at_once = Some(protocol.ends_at_once);
     Ok(bus.source.into())
 }

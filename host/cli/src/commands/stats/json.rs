@@ -135,7 +135,7 @@ fn span(report: &Report, line: Line) -> Value {
         "longest_open": latencies.longest_open.as_ref().map(example),
         "error_ns": [latencies.error_ns.0, latencies.error_ns.1],
     });
-    for (figure, nanoseconds) in report.latency_figures(line, latencies) {
+    for (figure, nanoseconds) in latencies.figures() {
         entry[format!("{figure}_ns")] = nanoseconds.into();
     }
     if line.subject.measured.is_some() {
@@ -161,6 +161,7 @@ fn histogram(latencies: &Latencies) -> Value {
         "broken": periods.broken,
         "count": periods.measured,
         "sent_in_full": periods.sent,
+        "outside": latencies.outside,
         "stuck_unseen": periods.is_stuck_unseen,
         "bounds_ns": Map::from_iter(figures),
         "buckets": Value::from_iter(latencies.histogram.buckets().into_iter().map(bucket)),

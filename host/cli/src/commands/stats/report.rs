@@ -1,9 +1,7 @@
 //! What `stats` has to show.
 
 use hwtrace_analysis::figures::{count, duration, percent, plural, significant};
-use hwtrace_analysis::{
-    Completeness, Excerpt, Latencies, Place, Reading, Stats, StoredTrace, Tally, Value,
-};
+use hwtrace_analysis::{Completeness, Excerpt, Place, Reading, Stats, StoredTrace, Tally, Value};
 use hwtrace_query::{Field, Kind, Subject, SubjectId};
 
 use super::profile::Gathered;
@@ -111,16 +109,6 @@ impl<'a> Report<'a> {
                 .map(group)
                 .collect(),
         )
-    }
-
-    /// Those of a span, in nanoseconds.
-    pub fn latency_figures(
-        &self,
-        line: Line,
-        latencies: &Latencies,
-    ) -> [(&'static str, Option<u64>); 7] {
-        self.stats
-            .latency_figures((line.id, line.subject), latencies)
     }
 
     /// Where a field's value lies in the firmware, if it is an address there.

@@ -279,8 +279,8 @@ fn latencies(report: &Report, lines: &[Line]) -> Table {
     let none = Latencies::default();
     for line in lines {
         let latencies = line.tally.latencies.as_deref().unwrap_or(&none);
-        let times = report
-            .latency_figures(*line, latencies)
+        let times = latencies
+            .figures()
             .map(|(_, nanoseconds)| or_dash(nanoseconds, duration));
         table.row(
             name(report, line),
@@ -333,12 +333,15 @@ fn notes(report: &Report, line: Line) -> Vec<String> {
     });
     let periods = latencies.periods.unwrap_or_default();
     let summed = (periods.count > 0).then(|| {
-        let outside = match latencies.count().saturating_sub(periods.measured) {
+        let outside = match latencies.outside {
             0 => String::new(),
-            number => format!(", and {} from outside those", count(number)),
+            number => format!(
+                "; {} from outside those count only for the maximum",
+                count(number)
+            ),
         };
         let rounding = match latencies.histogram.has_ranges() {
-            true => " A percentile may be up to 25% too high.",
+            true => " A percentile, or a group's min or max, may be 25% off.",
             false => "",
         };
         format!(

@@ -76,7 +76,10 @@ fn live_and_stored_agree_on_every_figure() {
         let (statistics, stats) = (model.statistics(), &model.statistics().stats);
         let subjects = statistics.subjects.iter().enumerate().map(|(id, it)| {
             let (tally, shares) = (stats.tally(id), stats.shares(id, &it.fields).listed);
-            let rates = (stats.per_second(id, tally), tally.total_per_second());
+            let rates = (
+                stats.per_second((id, &statistics.subjects[id]), tally),
+                tally.total_per_second(),
+            );
             let spans = tally.latencies.as_ref().map(|it| {
                 let oldest = it.longest_open.as_ref().map(|it| it.duration_ns);
                 (it.figures(), it.unknown, it.cut_short, it.open, oldest)
