@@ -11,6 +11,8 @@ module hwtrace_at_least #(
     output wire            holds
 );
     // A function, since `always @*` may not run until its input first changes.
+    // A top-level port may have the name of a function's variable.
+    /* verilator lint_off VARHIDDEN */
     function reaches(input [BITS-1:0] value);
         integer i;
         begin
@@ -18,6 +20,7 @@ module hwtrace_at_least #(
             for (i = 0; i < BITS; i = i + 1) reaches = LEAST[i] ? reaches && value[i] : reaches || value[i];
         end
     endfunction
+    /* verilator lint_on VARHIDDEN */
 
     assign holds = reaches(number);
 endmodule

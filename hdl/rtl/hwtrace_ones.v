@@ -10,6 +10,8 @@ module hwtrace_ones #(
 );
     localparam [$clog2(BITS):0] NONE = 0, ONE = 1;
 
+    // A top-level port may have the name of a function's variable.
+    /* verilator lint_off VARHIDDEN */
     function [$clog2(BITS):0] counted(input [BITS-1:0] value);
         integer i;
         begin
@@ -17,6 +19,7 @@ module hwtrace_ones #(
             for (i = 0; i < BITS; i = i + 1) counted = counted + (value[i] ? ONE : NONE);
         end
     endfunction
+    /* verilator lint_on VARHIDDEN */
 
     assign ones = counted(bits);
 endmodule

@@ -9,6 +9,8 @@ module hwtrace_position #(
     input  wire [BITS-1:0]         one_hot,
     output wire [$clog2(BITS)-1:0] position
 );
+    // A top-level port may have the name of a function's variable.
+    /* verilator lint_off VARHIDDEN */
     function [$clog2(BITS)-1:0] encoded(input [BITS-1:0] value);
         integer i;
         begin
@@ -16,6 +18,7 @@ module hwtrace_position #(
             for (i = 0; i < BITS; i = i + 1) encoded = encoded | i[$clog2(BITS)-1:0] & {$clog2(BITS){value[i]}};
         end
     endfunction
+    /* verilator lint_on VARHIDDEN */
 
     assign position = encoded(one_hot);
 endmodule

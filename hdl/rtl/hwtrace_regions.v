@@ -14,6 +14,8 @@ module hwtrace_regions #(
     output wire [BITS-1:0]         region
 );
     // Gates, as in hwtrace_at_least.
+    // A top-level port may have the name of a function's variable.
+    /* verilator lint_off VARHIDDEN */
     function [BITS-1:0] found(input [ADDRESS_BITS-1:0] value);
         reg from_first, to_last;
         integer r, i;
@@ -29,6 +31,7 @@ module hwtrace_regions #(
             end
         end
     endfunction
+    /* verilator lint_on VARHIDDEN */
 
     assign region = found(address);
 endmodule

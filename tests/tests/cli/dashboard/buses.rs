@@ -75,9 +75,6 @@ fn a_capture_with_an_elf_file_shows_the_profile_and_the_logs() {
     let scratch = Scratch::new().with("link.bin", link).with("fw.elf", elf);
     let terminal = Terminal::run(scratch, &format!("{CAPTURE} --elf fw.elf"));
     terminal.shows(&["1-8 views"]);
-    terminal.after(
-        "8",
-        &["read_row main.c:18 pc 40.0%", "main main.c:39 pc 34.0%"],
-    );
+    terminal.after("8", &["read_row main.c:18 pc 40%", "main main.c:39 pc 34%"]);
     terminal.after("5", &["row 7 has the checksum"]);
 }
