@@ -43,7 +43,7 @@ fn designs() -> Vec<(&'static str, String)> {
     let with = |lines: &str| format!("{BASIC}{lines}");
     let span = |keys: &str| with(&format!("span = {{ name = 'job'{keys} }}"));
     let (head, _) = BASIC.split_once("event").unwrap();
-    let head = head.replace("48MHz", "100MHz");
+    let head = head.replace("48MHz", "100MHz") + "at_once = 1\n";
     let timing = "period = '1ms', slower_than = '1us', timeout = '100us'";
     let bus = |it: &str| format!("{head}bus = {{ name = 'mem', protocol = '{it}', {timing} }}");
     let link = |keys: &str| BASIC.replace(UART, keys);

@@ -55,13 +55,13 @@ module picker_proof (
     end
 
     // What induction needs to know.
-    (* hierconn *) wire       \dut.more , \dut.crowded ;
+    (* hierconn *) wire       \dut.more , \dut.crowded , \dut.rides ;
     (* hierconn *) wire [4:0] \dut.chosen , \dut.rest ;
     (* hierconn *) wire [1:0] \dut.carried ;
 
     always @* if (was_reset) begin
         assert(dut.more == (due != next));
-        if (out_valid) assert({dut.chosen, dut.rest, dut.crowded} == {next, due & ~next, crowded});
+        if (out_valid) assert({dut.chosen, dut.rest, dut.crowded, dut.rides} == {next, due & ~next, crowded, rides});
         if (out_valid) assert(dut.carried == carried >> slot && due == (fired & -next));
     end
 endmodule

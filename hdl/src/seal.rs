@@ -30,12 +30,23 @@ impl File {
 }
 
 /// Version control on Windows changes line ends, in our sources and in our output alike.
-fn with_seal(body: &str, [open, close]: Comment) -> String {
+fn with_seal(body: &str, comment: Comment) -> String {
     let body = body.replace("\r\n", "\n");
-    format!(
-        "{body}\n{open}{SEAL}{:08x}{close}\n",
-        crc32fast::hash(body.as_bytes())
-    )
+    let seal = seal_of(&body, comment);
+    body + &seal
+}
+
+fn seal_of(body: &str, [open, close]: Comment) -> String {
+    let checksum = crc32fast::hash(body.replace("\r\n", "\n").as_bytes());
+    format!("\n{open}{SEAL}{checksum:08x}{close}\n")
+}
+
+/// A user's Verilog keeps its bytes, whatever their encoding.
+pub fn sealed_copy(mut bytes: Vec<u8>) -> Vec<u8> {
+    // Lest a carriage return at the end join the seal's own line break.
+    bytes.extend((bytes.last() == Some(&b'\r')).then_some(b'\n'));
+    let seal = seal_of(&String::from_utf8_lossy(&bytes), VERILOG);
+    [bytes, seal.into()].concat()
 }
 
 pub fn is_sealed(bytes: &[u8]) -> bool {

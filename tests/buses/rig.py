@@ -2,16 +2,12 @@
 
 import csv
 import json
-import os
-import subprocess
-from pathlib import Path
 
 import pythondata_cpu_picorv32
 from cocotb_tools.check_results import get_results
 from cocotb_tools.runner import get_runner
+from folder import Folder
 
-ROOT = Path(__file__).resolve().parents[2]
-HWTRACE = os.environ.get("HWTRACE", str(ROOT / "target/debug/hwtrace"))
 PICORV32 = pythondata_cpu_picorv32.data_file("picorv32.v")
 RISCV_GCC = ["riscv64-unknown-elf-gcc", "-march=rv32i", "-mabi=ilp32", "-O2", "-Wall", "-Werror"]
 RISCV_GCC += ["-ffreestanding", "-nostdlib"]
@@ -64,26 +60,6 @@ PLAYER = """
         wait (is_between_packets) $finish;
     end
 """
-
-
-class Folder:
-    """A place to run programs in."""
-
-    def __init__(self, folder):
-        self.folder = Path(folder)
-        self.folder.mkdir(exist_ok=True)
-
-    def call(self, *command, status=0):
-        options = {"cwd": self.folder, "capture_output": True, "text": True, "timeout": 300}
-        done = subprocess.run(command, check=False, **options)
-        assert status in (None, done.returncode), f"{command}: {done.stdout}{done.stderr}"
-        return done
-
-    def run(self, *arguments, status=0):
-        return self.call(HWTRACE, *arguments, status=status)
-
-    def json(self, *arguments, status=0):
-        return json.loads(self.run(*arguments, "--json", status=status).stdout)
 
 
 class Rig(Folder):

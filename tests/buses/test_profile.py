@@ -5,8 +5,9 @@ from collections import Counter
 from pathlib import Path
 
 import pytest
+from folder import ROOT, Folder
 from perfetto.protos.perfetto.trace.perfetto_trace_pb2 import Trace
-from rig import PICORV32, ROOT, Folder
+from rig import PICORV32
 
 PERIOD = 97
 ELF = ["--elf", "firmware.elf"]

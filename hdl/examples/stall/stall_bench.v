@@ -5,7 +5,7 @@
 module stall_bench;
     reg clk = 1'b0;
 
-    stall_top top (.clk(clk), .uart_tx());
+    stall_system system (.clk(clk));
 
     initial begin
         repeat (2 * 12000) #1 clk = !clk;

@@ -1,4 +1,4 @@
-// A writer, a memory that now and then stalls it, and the emitter that watches them.
+// A writer, a memory that now and then stalls it, and an emitter that is wired to them by hand.
 
 `default_nettype none
 

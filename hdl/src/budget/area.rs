@@ -4,7 +4,7 @@
 
 use serde::Serialize;
 
-use crate::description::{Event, Link, Stream};
+use crate::description::{Event, Link, Net, Stream};
 use crate::metadata::Announcement;
 use crate::plan::{Blocks, Memory, Plan, Store};
 
@@ -93,9 +93,9 @@ fn stream_luts(plan: &Plan, stream: &Stream, store: &Store) -> f64 {
         true => 100.0,
         false => 3.0 + 1.5 * f64::from(cycles.ilog2()),
     };
-    let timers: f64 = stream
-        .events()
-        .filter_map(Event::period_cycles)
+    let paced = stream.sources.iter().filter(|it| it.hears(&Net::Tick));
+    let timers: f64 = paced
+        .filter_map(|it| it.events[0].period_cycles())
         .map(timer)
         .sum();
     let sources = f64::from(cells.map(|cell| cell.luts).sum::<u32>()) + timers;

@@ -5,6 +5,7 @@ use super::link::{Link, PacketSize};
 use super::source::Source;
 use super::stream::Stream;
 use super::trigger::Trigger;
+use crate::design::Copy;
 
 /// A checked description of one emitter.
 #[derive(Clone, Debug, PartialEq, Eq)]
@@ -22,6 +23,8 @@ pub struct Description {
     pub(crate) trigger: Option<Trigger>,
     /// With a trigger or control, the last is the emitter's own.
     pub(crate) streams: Vec<Stream>,
+    /// The design that it is put into, and how.
+    pub(crate) copy: Option<Copy>,
 }
 
 impl Description {

@@ -3,6 +3,11 @@
 use hwtrace_ctf::Base;
 use hwtrace_query::Lookup;
 
+/// An event's name as a part of a name in Verilog or in the metadata's `env`. Only a wave's differ from it.
+pub fn identifier(name: &str) -> String {
+    name.replace(|c: char| !c.is_ascii_alphanumeric(), "_")
+}
+
 /// One kind of event in the trace.
 #[derive(Clone, Debug, PartialEq, Eq)]
 pub struct Event {

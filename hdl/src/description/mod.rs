@@ -12,7 +12,7 @@ mod stream;
 mod trigger;
 
 pub use emitter::Description;
-pub(crate) use event::{Cadence, Event, Field, Form};
+pub(crate) use event::{Cadence, Event, Field, Form, identifier};
 pub use link::Link;
 pub(crate) use link::PacketSize;
 pub(crate) use mailbox::{Log, Mailbox};

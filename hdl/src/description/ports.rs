@@ -3,6 +3,7 @@
 use super::emitter::Description;
 use super::link::Link;
 use super::source::Port;
+use crate::design::{Copy, End, Join};
 
 /// A parameter that lets a test start a count just short of its wrap.
 pub struct TestParameter {
@@ -46,10 +47,26 @@ pub fn all(description: &Description) -> Vec<Port> {
         );
     }
     if description.trigger.is_some() {
-        ports.extend([trigger_in(), Port::output("trigger_out", 1)]);
+        ports.extend(of_trigger());
     }
     ports.extend(to_host(description));
     ports
+}
+
+/// Those that the top of a design gains.
+pub fn of_top(copy: &Copy) -> Vec<Port> {
+    let new = |join: &Join| match &join.end {
+        End::InTop { name, is_new: true } => Some(Port {
+            direction: join.direction,
+            ..Port::input(name, join.bits)
+        }),
+        _ => None,
+    };
+    copy.joins.iter().filter_map(new).collect()
+}
+
+pub fn of_trigger() -> [Port; 2] {
+    [trigger_in(), Port::output("trigger_out", 1)]
 }
 
 pub fn trigger_in() -> Port {

@@ -9,6 +9,7 @@ use serde::Serialize;
 
 use super::event::Event;
 use super::mailbox::Mailbox;
+use crate::design::{End, Join};
 
 /// Something that is watched, or one end of a span.
 #[derive(Clone, Debug, PartialEq, Eq)]
@@ -128,6 +129,15 @@ impl Port {
             direction: "input",
             bits,
             read_when: None,
+        }
+    }
+
+    pub(crate) fn join(&self, end: End) -> Join {
+        Join {
+            port: self.name.clone(),
+            direction: self.direction,
+            bits: self.bits,
+            end,
         }
     }
 

@@ -5,8 +5,12 @@
 use std::path::{Path, PathBuf};
 use std::{fs, io};
 
+use crate::design::DesignError;
 use crate::metadata::emitter_named_in;
-use crate::seal::{File, is_sealed};
+use crate::seal::is_sealed;
+
+/// A file's name within the folder, and its bytes.
+pub type Entry<'a> = (&'a str, &'a [u8]);
 
 /// Why the files were not written.
 #[derive(Debug, thiserror::Error)]
@@ -31,17 +35,20 @@ pub enum WriteError {
         /// The emitter that it describes.
         name: String,
     },
+    /// The instrumented design did not pass its check.
+    #[error(transparent)]
+    Design(#[from] DesignError),
     /// The operating system refused.
     #[error("cannot write {}", .0.display())]
     Io(PathBuf, #[source] io::Error),
 }
 
-pub fn write(files: &[File], dir: &Path) -> Result<(), WriteError> {
+pub fn write(files: &[Entry], dir: &Path) -> Result<(), WriteError> {
     let is_new = !dir.exists();
     fs::create_dir_all(dir).map_err(failed_at(dir))?;
     let mut outdated = Vec::new();
     for file in files {
-        outdated.extend(is_outdated(file, dir.join(&file.name))?.then_some(file));
+        outdated.extend(is_outdated(file.1, dir.join(file.0))?.then_some(*file));
     }
     let written = replace(&outdated, dir);
     if written.is_err() && is_new {
@@ -51,11 +58,11 @@ pub fn write(files: &[File], dir: &Path) -> Result<(), WriteError> {
     written
 }
 
-fn is_outdated(file: &File, path: PathBuf) -> Result<bool, WriteError> {
+fn is_outdated(new: &[u8], path: PathBuf) -> Result<bool, WriteError> {
     match fs::read(&path) {
-        Ok(old) if old == file.text.as_bytes() => Ok(false),
+        Ok(old) if old == new => Ok(false),
         Ok(old) if is_sealed(&old) => match emitter_named_in(&String::from_utf8_lossy(&old)) {
-            Some(name) if Some(name) != emitter_named_in(&file.text) => {
+            Some(name) if Some(name) != emitter_named_in(&String::from_utf8_lossy(new)) => {
                 let name = name.to_owned();
                 Err(WriteError::OtherEmitter { path, name })
             }
@@ -69,19 +76,21 @@ fn is_outdated(file: &File, path: PathBuf) -> Result<bool, WriteError> {
 }
 
 /// No file takes its place until all are whole.
-fn replace(files: &[&File], dir: &Path) -> Result<(), WriteError> {
+fn replace(files: &[Entry], dir: &Path) -> Result<(), WriteError> {
     if files.is_empty() {
         return Ok(());
     }
     let staging = tempfile::TempDir::with_prefix_in(".hwtrace-", dir).map_err(failed_at(dir))?;
-    let paths = |file: &File| (staging.path().join(&file.name), dir.join(&file.name));
-    for file in files {
-        let (staged, path) = paths(file);
-        fs::write(staged, &file.text).map_err(failed_at(&path))?;
+    let staged = |index: usize| staging.path().join(index.to_string());
+    for (index, (name, bytes)) in files.iter().enumerate() {
+        let path = dir.join(name);
+        let folder = path.parent().map_or(Ok(()), fs::create_dir_all);
+        folder
+            .and_then(|()| fs::write(staged(index), bytes))
+            .map_err(failed_at(&path))?;
     }
-    for file in files {
-        let (staged, path) = paths(file);
-        fs::rename(staged, &path).map_err(failed_at(&path))?;
+    for (index, (name, _)) in files.iter().enumerate() {
+        fs::rename(staged(index), dir.join(name)).map_err(failed_at(&dir.join(name)))?;
     }
     Ok(())
 }

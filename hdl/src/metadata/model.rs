@@ -8,7 +8,7 @@ use hwtrace_ctf::{
 };
 use hwtrace_query::{Kind, Lookup};
 
-use crate::description::{self, Description, Event, Form, Source, Stream};
+use crate::description::{self, Description, Event, Form, Source, Stream, identifier};
 use crate::plan::{Envelope, Plan, Wire, late_ns};
 
 const WIRE_VERSION: i64 = 2;
@@ -74,7 +74,7 @@ fn lookups(event: &Event) -> impl Iterator<Item = (String, EnvValue)> {
     Lookup::ALL.into_iter().filter_map(|lookup| {
         let fields = event.fields.iter().filter(|it| it.lookup == Some(lookup));
         let names = Vec::from_iter(fields.map(|field| field.name.as_str()));
-        let key = format!("hwtrace_{}_{}", lookup.name(), event.name);
+        let key = format!("hwtrace_{}_{}", lookup.name(), identifier(&event.name));
         (!names.is_empty()).then(|| (key, names.join(",").as_str().into()))
     })
 }
@@ -83,7 +83,7 @@ fn lookups(event: &Event) -> impl Iterator<Item = (String, EnvValue)> {
 fn wide_fields(event: &Event) -> Option<(String, EnvValue)> {
     let wide = event.fields.iter().filter(|field| field.form == Form::Wide);
     let wide = Vec::from_iter(wide.map(|field| format!("{}:{}", field.name, field.bits)));
-    let key = format!("hwtrace_wide_{}", event.name);
+    let key = format!("hwtrace_wide_{}", identifier(&event.name));
     (!wide.is_empty()).then(|| (key, wide.join(",").as_str().into()))
 }
 

@@ -1,35 +1,37 @@
 //! The keys at the top of a description.
 
+use super::connect::Connect;
+use super::design::{self, Elaborate, Target};
 use super::error::Fault;
 use super::names::{self, Names};
-use super::toml_value::{self, Table};
+use super::toml_value::Table;
 use super::{limits, link, status, stream, trigger};
-use crate::description::Description;
+use crate::description::{Description, Port, ports};
+use crate::design::{Copy, End, Expression, Join};
 use crate::units;
 
-pub(super) const MAX_BYTES: usize = 1 << 20;
-const KEYS: [&str; 8] = [
-    "name", "clock", "flush", "announce", "control", "link", "trigger", "stream",
+pub(super) const KEYS: [&str; 9] = [
+    "name", "clock", "flush", "announce", "control", "design", "link", "trigger", "stream",
 ];
 
-pub(super) fn read(text: &str) -> Result<Description, Fault> {
-    if text.len() > MAX_BYTES {
-        let cause = "a description has at most 1 MiB of text";
-        return Err(Fault::new(None, cause, "check that this is the right file"));
-    }
-    let document = toml_value::parse(text)?;
-    let root = Table::new(document.get_ref(), None, &KEYS)?;
-    let mut description = describe(&root, true)?;
-    if let Err(fault) = limits::check_packets(&description, &root) {
+pub(super) fn read(root: &Table, elaborate: Elaborate) -> Result<Description, Fault> {
+    let target = root.get("design").map(|it| design::read(it, elaborate));
+    let target = target.transpose()?;
+    let mut description = describe(root, target.as_ref(), true)?;
+    if let Err(fault) = limits::check_packets(&description, root) {
         // Spans go without their counts if the packets have room for all but those.
-        description = describe(&root, false)?;
-        limits::check_packets(&description, &root).or(Err(fault))?;
+        description = describe(root, target.as_ref(), false)?;
+        limits::check_packets(&description, root).or(Err(fault))?;
     }
-    limits::check_load(&description, &root)?;
+    limits::check_load(&description, root)?;
     Ok(description)
 }
 
-fn describe(root: &Table, counts_spans: bool) -> Result<Description, Fault> {
+fn describe(
+    root: &Table,
+    target: Option<&Target>,
+    counts_spans: bool,
+) -> Result<Description, Fault> {
     let name = root.require("name", "name = \"my_trace\" at the top")?;
     let clock_hz = root
         .require("clock", "clock = \"100MHz\" at the top")?
@@ -60,16 +62,82 @@ fn describe(root: &Table, counts_spans: bool) -> Result<Description, Fault> {
         control,
         trigger: trigger.transpose()?,
         streams: Vec::new(),
+        copy: None,
     };
     let mut names = Names::new(&description);
     let owner = "the name of the top module".into();
     names
         .verilog
         .claim_identifier(&description.name, owner, name)?;
-    description.streams = stream::read_all(root, &description, counts_spans, &mut names)?;
+    let (streams, joins) =
+        stream::read_all(root, (&description, target), counts_spans, &mut names)?;
+    description.streams = streams;
+    let own = own_joins(root, &description, target)?;
+    description.copy = target.map(|target| Copy {
+        design: target.design.clone(),
+        joins: [own, joins].concat(),
+    });
+    if target.is_some_and(|it| it.design.has_module(&description.name)) {
+        return Err(name.fault(
+            "the design has a module of this name",
+            "choose another for the emitter, such as \"trace\"",
+        ));
+    }
     if let Some((trigger, table)) = description.trigger.as_mut().zip(trigger_table) {
         trigger.conditions = trigger::conditions(&table, &description.streams)?;
     }
     description.streams.extend(status::stream(&description));
     Ok(description)
+}
+
+/// Those of the clock, the reset, the link and the trigger, if there is a design.
+fn own_joins(
+    root: &Table,
+    description: &Description,
+    target: Option<&Target>,
+) -> Result<Vec<Join>, Fault> {
+    let connect = |key| {
+        root.get(key)
+            .map(|it| Connect::of(it, target, None))
+            .transpose()
+    };
+    let (Some(link), trigger) = (connect("link")?.flatten(), connect("trigger")?.flatten()) else {
+        return Ok(Vec::new());
+    };
+    let target = link.target;
+    let in_top = |port: &Port| {
+        let is_taken = target.design.top_names.contains(&port.name);
+        let name = format!("{}{}", if is_taken { "hwtrace_" } else { "" }, port.name);
+        End::InTop { name, is_new: true }
+    };
+    let power_up = End::PowerUp {
+        clock: "clk".into(),
+    };
+    let mut joins = vec![
+        Port::input("clk", 1).join(End::Value(Expression::of(target.clock))),
+        Port::input("rst", 1).join(target.reset.clone().map_or(power_up, End::Value)),
+    ];
+    joins.extend(
+        link.joins("", ports::to_host(description).iter(), |_, port| {
+            Some(in_top(port))
+        })?,
+    );
+    if let Some((trigger, table)) = trigger.zip(root.get("trigger")) {
+        let keys = table
+            .lists(&["ports"])
+            .into_iter()
+            .map(|it| Ok(["in", "out"][it.choice(&["in", "out"])?]));
+        let brought: Vec<_> = keys.collect::<Result<_, Fault>>()?;
+        let usual = |key: &str, port: &Port| match key {
+            _ if brought.contains(&key) => Some(in_top(port)),
+            "in" => Some(End::Value(Expression::constant(0_u8, 1))),
+            _ => Some(End::Open),
+        };
+        joins.extend(trigger.on(target.clock).joins(
+            "trigger",
+            ports::of_trigger().iter(),
+            usual,
+        )?);
+    }
+    Ok(joins)
 }

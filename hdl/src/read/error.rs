@@ -14,6 +14,10 @@ pub struct Error {
 }
 
 impl Error {
+    pub(crate) fn cause(&self) -> &str {
+        &self.fault.cause
+    }
+
     /// Names the file that the text came from.
     #[must_use]
     pub fn in_file(mut self, path: impl fmt::Display) -> Self {
@@ -30,6 +34,9 @@ impl fmt::Display for Error {
                 .path(self.path.as_deref())
                 .annotation(AnnotationKind::Primary.span(span))
         });
+        if help.is_empty() {
+            return f.write_str(cause);
+        }
         let report = Level::ERROR
             .no_name()
             .primary_title(cause)
@@ -67,6 +74,11 @@ impl Fault {
             cause: cause.into(),
             help: help.into(),
         }
+    }
+
+    /// One that lies elsewhere than in the description, and whose cause says all.
+    pub fn bare(cause: String) -> Self {
+        Self::new(None, cause, "")
     }
 
     pub fn in_text(self, text: &str) -> Error {

@@ -9,6 +9,7 @@ use super::error::Fault;
 use super::names;
 use super::toml_value::{Table, Value};
 use crate::description::{Event, Field, Form};
+use crate::design::Signal;
 
 const KEYS: [&str; 4] = ["name", "type", "base", "labels"];
 const MAX_PAYLOAD_BITS: u32 = 2048;
@@ -56,7 +57,16 @@ fn names<'a>(list: &[Value<'a>]) -> Result<Vec<Value<'a>>, Fault> {
 
 /// The field `name`, as `table` describes it.
 pub(super) fn read(name: &str, table: &Table) -> Result<Field, Fault> {
-    let mut field = of_type(name, table.require("type", "type = \"u8\"")?)?;
+    read_for(name, table, None)
+}
+
+/// The same for a field that has a design's `signal`. That gives what the table leaves out.
+pub(super) fn read_for(name: &str, table: &Table, signal: Option<&Signal>) -> Result<Field, Fault> {
+    let mut field =
+        match signal.filter(|it| table.get("type").is_none() && it.bits <= MAX_PAYLOAD_BITS) {
+            Some(signal) => of_signal(name, signal),
+            None => of_type(name, table.require("type", "type = \"u8\"")?)?,
+        };
     if let Some(value) = table.get("base") {
         if field.form == Form::Text {
             return Err(value.fault("text has no base", "leave `base` out"));
@@ -70,8 +80,29 @@ pub(super) fn read(name: &str, table: &Table) -> Result<Field, Fault> {
             field.lookup = Some(Lookup::Symbol);
         }
     }
-    field.labels = labels(table, &field)?;
+    if table.get("labels").is_some() {
+        field.labels = labels(table, &field)?;
+    }
     Ok(field)
+}
+
+/// As the design declares it.
+pub(super) fn of_signal(name: &str, signal: &Signal) -> Field {
+    let is_wide = signal.bits > MAX_INTEGER_BITS;
+    let signed = signal.is_signed && !is_wide && signal.bits > 1;
+    let label =
+        |(value, label): &(u64, String)| (i128::from(*value), label.replace(char::is_control, ""));
+    Field {
+        form: if is_wide { Form::Wide } else { Form::Integer },
+        base: if signal.bits > 4 && !signed && signal.labels.is_empty() {
+            Base::Hexadecimal
+        } else {
+            Base::Decimal
+        },
+        labels: signal.labels.iter().map(label).collect(),
+        signed,
+        ..Field::unsigned(name, signal.bits)
+    }
 }
 
 /// Reads `u12`, `i7`, the array `u8[6]`, the wide `u128`, or `text[24]`.

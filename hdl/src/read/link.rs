@@ -5,7 +5,7 @@ use super::toml_value::{Table, Value};
 use crate::description::{Link, PacketSize};
 use crate::units;
 
-const KEYS: [&str; 5] = ["type", "baud", "width", "packet", "max_packet"];
+const KEYS: [&str; 6] = ["type", "baud", "width", "packet", "max_packet", "connect"];
 pub(super) const MAX_PACKET_BYTES: u64 = 1 << 20;
 /// A packet of metadata must have room for its header and some compressed text.
 const LEAST_MAX_PACKET_BYTES: u64 = 192;
@@ -53,7 +53,9 @@ pub(super) fn packet_value<'a>(root: &Table<'a>) -> Option<Value<'a>> {
 fn of_type(value: Value, clock_hz: u64) -> Result<Link, Fault> {
     let any_link = value.table(&KEYS)?;
     let kind = any_link.require("type", "type = \"uart\" or type = \"axis\"")?;
-    let with = |own: &[&str]| value.table(&[&["type"], own, &["packet", "max_packet"]].concat());
+    let with = |own: &[&str]| {
+        value.table(&[&["type"], own, &["packet", "max_packet", "connect"]].concat())
+    };
     match kind.word().as_str() {
         "uart" => uart(
             with(&["baud"])?.require("baud", "baud = 3000000")?,

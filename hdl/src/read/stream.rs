@@ -1,26 +1,29 @@
 //! The keys of `[[stream]]`.
 
 use super::clock;
+use super::connect::Connect;
+use super::design::{self, Target};
 use super::error::Fault;
 use super::kinds::{self, Place};
 use super::names::{self, Names};
 use super::toml_value::{Table, Value};
 use crate::description::{Description, Stream, ports};
+use crate::design::{End, Join, SignalId};
 use crate::units;
 
-const KEYS: [&str; 5] = ["name", "buffer", "at_once", "clock", "history"];
+const KEYS: [&str; 6] = ["name", "buffer", "at_once", "clock", "history", "connect"];
 const DEFAULT_BUFFER_BYTES: u64 = 4096;
 const MAX_STREAMS: usize = 64;
 /// An event's id has at most 8 bits.
 const MAX_EVENTS: u32 = 256;
 
-/// `top` has no streams yet.
+/// `top` has no streams yet. With a design, this also returns what their ports are connected to.
 pub(super) fn read_all(
     root: &Table,
-    top: &Description,
+    (top, target): (&Description, Option<&Target>),
     counts_spans: bool,
     names: &mut Names,
-) -> Result<Vec<Stream>, Fault> {
+) -> Result<(Vec<Stream>, Vec<Join>), Fault> {
     let values = root.list("stream");
     if values.is_empty() {
         let help = "add a [[stream]] table with a name, and a [[stream.event]] under it";
@@ -33,17 +36,27 @@ pub(super) fn read_all(
     let read = |&value| without_sources(value, top, names);
     let empty: Vec<Stream> = values.iter().map(read).collect::<Result<_, _>>()?;
 
+    let (mut clocks, mut joins) = (Vec::new(), Vec::new());
+    for (stream, &value) in empty.iter().zip(&values) {
+        clocks.push(connect_clock(stream, value, target, &mut joins)?);
+    }
+
     let (mut streams, mut visitors) = (empty.clone(), Vec::new());
-    for (stream, (own, value)) in streams.iter_mut().zip(empty.iter().zip(&values)) {
-        let place = Place {
-            stream: own,
-            streams: &empty,
-            clock_hz: top.hz_of(own),
-            control: top.control,
-            counts_spans,
-        };
+    for (index, (stream, value)) in streams.iter_mut().zip(&values).enumerate() {
         for table in kinds::tables_in(value) {
+            let connect = Connect::of(table, target, clocks[index])?;
+            let place = Place {
+                stream: &empty[index],
+                streams: &empty,
+                clock_hz: top.hz_of(stream),
+                control: top.control,
+                counts_spans,
+                connect: connect.as_ref(),
+            };
             let sources = kinds::read(table, &place, names)?;
+            if let Some(connect) = &connect {
+                joins.extend(sources.connect(connect, &clocks)?);
+            }
             stream.sources.extend(sources.here);
             visitors.extend(sources.elsewhere);
             check_event_count(stream, table, "begin another [[stream]] before this one")?;
@@ -58,7 +71,43 @@ pub(super) fn read_all(
         let help = "add a [[stream.event]] or another source under it";
         return Err(value.fault(format!("stream `{}` has no source", stream.name), help));
     }
-    Ok(streams)
+    Ok((streams, joins))
+}
+
+/// Returns the design's clock that a stream is on, and adds the joins of one that has its own.
+fn connect_clock(
+    stream: &Stream,
+    value: Value,
+    target: Option<&Target>,
+    joins: &mut Vec<Join>,
+) -> Result<Option<SignalId>, Fault> {
+    let Some(connect) = Connect::of(value, target, None)? else {
+        return Ok(None);
+    };
+    if stream.clock.is_none() {
+        let refusal = |it: Value| {
+            it.fault(
+                "only a stream with its own `clock` has ports",
+                "add the frequency, as in clock = \"125MHz\"",
+            )
+        };
+        return value
+            .get("connect")
+            .map_or(Ok(Some(connect.target.clock)), |it| Err(refusal(it)));
+    }
+    let ports = ports::of_own_clock(&stream.name);
+    let power_up = End::PowerUp {
+        clock: ports[0].name.clone(),
+    };
+    let own = connect.joins(&stream.name, ports.iter(), |key, _| {
+        (key == "rst" && !connect.has(key)).then(|| power_up.clone())
+    })?;
+    let End::Value(clock) = &own[0].end else {
+        unreachable!("an input has a value");
+    };
+    let clock = design::lone_clock(clock, value)?;
+    joins.extend(own);
+    Ok(Some(clock))
 }
 
 fn without_sources(value: Value, top: &Description, names: &mut Names) -> Result<Stream, Fault> {

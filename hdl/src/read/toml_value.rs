@@ -112,7 +112,7 @@ impl<'a> Value<'a> {
     }
 
     /// Each key with its value, if this is a table.
-    pub fn entries(&self) -> Option<impl Iterator<Item = (&'a str, Self)>> {
+    pub fn entries(&self) -> Option<impl Iterator<Item = (&'a str, Self)> + use<'a>> {
         let (key, entries) = (self.key, self.value.get_ref().as_table()?);
         Some(
             entries

@@ -9,7 +9,7 @@ use super::subjects::Subjects;
 use super::toml_value::{Table, Value};
 use crate::description::{Condition, Stream, Trigger};
 
-pub(super) const KEYS: [&str; 2] = ["when", "after"];
+pub(super) const KEYS: [&str; 4] = ["when", "after", "connect", "ports"];
 const MAX_CONDITIONS: usize = 64;
 
 /// The trigger without its conditions, which can be read only once the streams are known.

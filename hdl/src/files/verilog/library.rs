@@ -58,6 +58,7 @@ const MODULES: &[(&str, &str)] = modules![
     "hwtrace_picker",
     "hwtrace_position",
     "hwtrace_pulse_crossing",
+    "hwtrace_refresh",
     "hwtrace_regions",
     "hwtrace_reset_crossing",
     "hwtrace_restated",

@@ -1,7 +1,7 @@
 //! The nets of one kind of event.
 
 use super::module::{Body, Instance, Slice};
-use crate::description::Event;
+use crate::description::{Event, identifier};
 
 #[derive(Clone)]
 pub struct Nets {
@@ -12,7 +12,7 @@ pub struct Nets {
 
 impl Nets {
     pub fn declare(body: &mut Body, event: &Event) -> Self {
-        let (name, bits) = (&event.name, event.payload_bits());
+        let (name, bits) = (identifier(&event.name), event.payload_bits());
         Self {
             fired: body.wire(format!("{name}_fired"), 1),
             payload: (bits > 0).then(|| body.vector(format!("{name}_payload"), bits)),

@@ -15,8 +15,11 @@ pub(super) const KIND: Definition = Definition {
 };
 
 fn read<'a>(name: &str, table: &Table<'a>, place: &Place) -> Result<Sources<'a>, Fault> {
-    let type_value = table.require("type", "type = \"u8\"")?;
-    let field = |name| field::one_integer(field::read(name, table)?, type_value);
+    let signal = place.lone_signal()?;
+    let type_value = table
+        .require("type", "type = \"u8\"")
+        .or_else(|fault| table.get("connect").ok_or(fault))?;
+    let field = |name| field::one_integer(field::read_for(name, table, signal)?, type_value);
     let fields = vec![field("min")?, field("max")?, field("last")?];
     let (bits, signed) = (fields[0].bits, fields[0].signed);
     let sample = Event::new(name, fields).at(sampled(table, place)?);

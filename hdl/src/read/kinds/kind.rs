@@ -1,6 +1,8 @@
 //! What defines a kind of source, and the parts that several kinds share.
 
 use crate::description::{Cadence, Cell, Event, Field, Net, Port, Source, Stream};
+use crate::design::{End, Join, Signal, SignalId};
+use crate::read::connect::{Connect, Fit};
 use crate::read::error::Fault;
 use crate::read::toml_value::{Table, Value};
 
@@ -23,12 +25,49 @@ pub(in crate::read) struct Place<'a> {
     pub control: bool,
     /// Whether the packets have room for the counts of spans.
     pub counts_spans: bool,
+    /// What the table's ports are connected to, if there is a design.
+    pub connect: Option<&'a Connect<'a>>,
+}
+
+impl Place<'_> {
+    /// The design's signal, if the table connects its lone port to just one.
+    pub fn lone_signal(&self) -> Result<Option<&Signal>, Fault> {
+        self.connect.map_or(Ok(None), Connect::lone_signal)
+    }
 }
 
 /// What one table describes.
 pub(in crate::read) struct Sources<'a> {
     pub here: Vec<Source>,
     pub elsewhere: Option<Visitor<'a>>,
+    /// What a port has that `connect` does not name, by its key.
+    pub usual: Vec<(String, End)>,
+    pub fit: Fit,
+}
+
+impl Sources<'_> {
+    /// `clocks` are those of the streams.
+    pub fn connect(
+        &self,
+        connect: &Connect,
+        clocks: &[Option<SignalId>],
+    ) -> Result<Vec<Join>, Fault> {
+        let here = self
+            .here
+            .iter()
+            .flat_map(|it| &it.ports)
+            .map(|port| (port, connect.clock));
+        let there = self
+            .elsewhere
+            .iter()
+            .flat_map(|it| it.source.ports.iter().map(|port| (port, clocks[it.stream])));
+        let usual = |key: &str, _: &Port| Some(self.usual.iter().find(|it| it.0 == key)?.1.clone());
+        connect.joins_on(
+            &self.here[0].name,
+            (here.chain(there).collect(), self.fit),
+            usual,
+        )
+    }
 }
 
 /// A source that comes after those of a stream which its table names.
@@ -43,6 +82,8 @@ impl From<Source> for Sources<'_> {
         Self {
             here: vec![source],
             elsewhere: None,
+            usual: Vec::new(),
+            fit: Fit::Exact,
         }
     }
 }

@@ -5,6 +5,7 @@ use hwtrace_query::{Kind, Lookup};
 use super::kind::{Definition, Place, Sources, fire, input_when, packed};
 use super::span::{NESTED, Shape};
 use crate::description::{Cadence, Cell, Clocking, Event, Field, Form, Log, Mailbox, Net, Source};
+use crate::read::connect::{Connect, Fit};
 use crate::read::error::Fault;
 use crate::read::toml_value::{Table, Value};
 use crate::read::{field, names};
@@ -98,7 +99,11 @@ fn read<'a>(name: &str, table: &Table<'a>, place: &Place) -> Result<Sources<'a>,
         grouped(1 << mailbox.address_bits()),
     ));
     (source.at_once, source.mailbox) = (Some(1), Some(mailbox));
-    Ok(source.into())
+    Ok(Sources {
+        usual: place.connect.map(Connect::usual_resets).unwrap_or_default(),
+        fit: Fit::Any,
+        ..source.into()
+    })
 }
 
 /// The events that the table lists, and then those of its spans; each with where it stands.

@@ -12,16 +12,17 @@ mod mailbox;
 mod measured;
 pub(super) mod span;
 mod state;
+mod wave;
 
 pub(super) use kind::Place;
 
 use super::error::Fault;
 use super::names::{self, Names};
 use super::toml_value::Value;
-use crate::description::Source;
+use crate::description::{Source, identifier};
 use kind::{Definition, Sources};
 
-const KINDS: [Definition; 8] = [
+const KINDS: [Definition; 9] = [
     event::KIND,
     counter::KIND,
     gauge::KIND,
@@ -30,6 +31,7 @@ const KINDS: [Definition; 8] = [
     handshake::KIND,
     bus::KIND,
     mailbox::KIND,
+    wave::KIND,
 ];
 
 /// The keys under which a stream may hold sources.
@@ -50,7 +52,7 @@ pub(super) fn read<'a>(
 ) -> Result<Sources<'a>, Fault> {
     let kind = KINDS.iter().find(|kind| kind.table == value.key);
     let kind = kind.expect("only the kinds' tables are listed");
-    let table = value.table(&[&["name"], kind.keys].concat())?;
+    let table = value.table(&[&["name", "connect"], kind.keys].concat())?;
     let name_value = table.require("name", "name = \"my_source\"")?;
     let name = names::read(name_value)?;
     let owner = "the name of a source".to_owned();
@@ -76,7 +78,9 @@ fn claim_names(
     let name = &source.name;
     for event in source.events.iter().filter(|event| event.name != *name) {
         let owner = format!("an event of `{name}`");
-        names.sources.claim(&event.name, owner, name_value)?;
+        names
+            .sources
+            .claim(&identifier(&event.name), owner, name_value)?;
     }
     for span in &source.spans {
         let owner = format!("a span of `{name}`");

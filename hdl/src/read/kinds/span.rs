@@ -9,6 +9,7 @@ use hwtrace_query::Kind;
 use super::kind::{Definition, Place, Sources, Visitor, add_ported_event, input_when};
 use super::measured::{self, Carried, Pairing, Stopwatch, Timing};
 use crate::description::{Cell, Event, Field, Net, Source, Stream};
+use crate::read::connect::Fit;
 use crate::read::error::{Fault, suggest};
 use crate::read::field;
 use crate::read::toml_value::{Table, Value};
@@ -159,7 +160,12 @@ fn read<'a>(name: &str, table: &Table<'a>, place: &Place) -> Result<Sources<'a>,
             }),
         ),
     };
-    Ok(Sources { here, elsewhere })
+    Ok(Sources {
+        here,
+        elsewhere,
+        usual: Vec::new(),
+        fit: Fit::Exact,
+    })
 }
 
 /// Each event is fired by a port of its own name.

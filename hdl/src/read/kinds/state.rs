@@ -19,7 +19,7 @@ fn read<'a>(name: &str, table: &Table<'a>, place: &Place) -> Result<Sources<'a>,
         Some(value) => value.cycles(place.clock_hz)?,
         None => place.clock_hz,
     };
-    let value = field::read("value", table)?;
+    let value = field::read_for("value", table, place.lone_signal()?)?;
     let (bits, wire_bits) = (value.bits, value.wire_bits());
     let change = Event::new(name, vec![value]).at(Cadence::Restated { period });
     let mut source = Source::new(name, Kind::State, vec![change]);

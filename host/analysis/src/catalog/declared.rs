@@ -103,8 +103,8 @@ pub struct Declared<'m> {
     /// The name of its device, if there are several.
     pub device: &'m str,
     env: HashMap<&'m str, &'m EnvValue>,
-    /// The mailbox of each event that has one.
-    mailboxes: HashMap<&'m str, &'m str>,
+    /// The mailbox or the wave of each event that has one.
+    owners: HashMap<&'m str, &'m str>,
     pub is_hardware: bool,
     /// Whether it declares every kind, so that nothing is guessed.
     is_complete: bool,
@@ -117,13 +117,15 @@ impl<'m> Declared<'m> {
         let is_hardware = env.contains_key("hwtrace_emitter");
         let events = |(key, value): (&&'m str, &&'m EnvValue)| match value {
             EnvValue::Text(list) => {
-                let mailbox = key.strip_prefix("hwtrace_mailbox_")?;
-                Some(list.split(',').map(move |event| (event, mailbox)))
+                let owner = key
+                    .strip_prefix("hwtrace_mailbox_")
+                    .or(key.strip_prefix("hwtrace_wave_"))?;
+                Some(list.split(',').map(move |event| (event, owner)))
             }
             EnvValue::Integer(_) => None,
         };
         Self {
-            mailboxes: env.iter().filter_map(events).flatten().collect(),
+            owners: env.iter().filter_map(events).flatten().collect(),
             metadata,
             device,
             is_complete: is_hardware && env.keys().any(|key| key.starts_with("hwtrace_kind_")),
@@ -133,6 +135,8 @@ impl<'m> Declared<'m> {
     }
 
     fn text(&self, key: &str, name: &str) -> Option<&'m str> {
+        // The events of a wave are named by their paths, which a key cannot hold.
+        let name = name.replace(|c| self.is_hardware && ".[]".contains(c), "_");
         match self.env.get(&*format!("hwtrace_{key}_{name}"))? {
             EnvValue::Text(text) => Some(text),
             EnvValue::Integer(_) => None,
@@ -143,7 +147,7 @@ impl<'m> Declared<'m> {
         self.text("protocol", name).is_some()
     }
 
-    /// The mailbox or the bus that an event or a span belongs to.
+    /// The mailbox, the wave or the bus that an event or a span belongs to.
     pub fn owner<'n>(&self, name: &'n str) -> Option<&'n str>
     where
         'm: 'n,
@@ -158,7 +162,7 @@ impl<'m> Declared<'m> {
         let is_source = self
             .declared_kind(name)
             .is_some_and(|kind| kind != Kind::Span);
-        (self.mailboxes.get(name).copied())
+        (self.owners.get(name).copied())
             .or_else(|| of_bus(name, &["stuck", "violation"]))
             .or_else(|| of_span(name))
             .or_else(|| of_span(name.rsplit_once('_').filter(|_| !is_source)?.0))

@@ -73,7 +73,7 @@ impl Namer {
             frequency_hz: stream.frequency_hz(),
             counts_losses: counts_losses(stream.class()),
             is_joined: stream.is_joined(),
-            is_hardware: false,
+            is_hardware: (stream.metadata().env.iter()).any(|(key, _)| key == "hwtrace_emitter"),
         };
         let next = self.groups.len();
         named.group = *self.groups.entry(named.full_name()).or_insert(next);

@@ -1,14 +1,14 @@
 //! `hwtrace gen`: from a description to an emitter's Verilog and metadata.
 
-use std::fs::File;
-use std::io::{self, Read, Write};
+use std::io::{self, Write};
 use std::path::{Path, PathBuf};
 use std::process::ExitCode;
 
-use anyhow::{Context, Result};
-use hwtrace_hdl::{Description, Generated, Link};
+use anyhow::Result;
+use hwtrace_hdl::{Description, Generated, Instrumented, Link};
 use serde_json::{Value, json};
 
+use super::description;
 use crate::console;
 
 #[derive(clap::Args)]
@@ -30,9 +30,7 @@ pub struct Args {
 }
 
 pub fn run(args: Args) -> Result<ExitCode> {
-    let file = args.file.display();
-    let text = read(&args.file).with_context(|| format!("cannot read the description {file}"))?;
-    let mut description = Description::parse(&text).map_err(|error| error.in_file(file))?;
+    let mut description = description::read(&args.file, Description::parse_in)?;
     if args.simulation {
         description = description.for_simulation();
     }
@@ -52,12 +50,18 @@ pub fn run(args: Args) -> Result<ExitCode> {
             path.display()
         )
     });
+    let paste = || {
+        let (files, instance) = (args.output.join("*.v"), &generated.instantiation);
+        format!(
+            "Add {} to your design, and paste:\n\n{instance}",
+            files.display()
+        )
+    };
     write!(
         io::stdout(),
-        "{}\nAdd {} to your design, and paste:\n\n{}\n{}{}\n",
+        "{}\n{}\n{}{}\n",
         generated.budget,
-        args.output.join("*.v").display(),
-        generated.instantiation,
+        (generated.instrumented.as_ref()).map_or_else(paste, |it| how_to_build(it, &args.output)),
         constraints.unwrap_or_default(),
         how_to_capture(&description, &args.output)?,
     )?;
@@ -70,12 +74,29 @@ fn json(description: &Description, generated: &Generated) -> Value {
         "files": Vec::from_iter(generated.files.iter().map(|file| &file.name)),
         "ports": generated.ports,
         "budget": generated.budget,
+        "design": generated.instrumented.as_ref().map(|it| json!({
+            "top": it.top,
+            "new_ports": it.new_ports,
+            "files": Vec::from_iter(it.sources.iter().map(|(name, _)| name)),
+        })),
     })
 }
 
-/// Reads no more than it takes to see that a file is too long.
-fn read(path: &Path) -> io::Result<String> {
-    io::read_to_string(File::open(path)?.take(Description::MAX_BYTES as u64 + 1))
+fn how_to_build(design: &Instrumented, dir: &Path) -> String {
+    let ports = design
+        .new_ports
+        .iter()
+        .map(|port| format!("{} {}", port.direction, port.name));
+    let gains = match Vec::from_iter(ports).join(", ") {
+        none if none.is_empty() => "Its ports are as they were.".to_owned(),
+        ports => format!("It gains these ports, which need pins: {ports}."),
+    };
+    format!(
+        "{} has all of `{}`, with the emitter in it. {gains}\n\
+         In that folder, files.f lists the sources for a simulator, and files.ys reads them into Yosys.\n",
+        dir.display(),
+        design.top,
+    )
 }
 
 fn how_to_capture(description: &Description, dir: &Path) -> Result<String> {

@@ -2,6 +2,7 @@
 
 mod capture;
 mod check;
+mod description;
 mod devices;
 mod diff;
 mod elf;
@@ -14,6 +15,7 @@ mod order;
 mod print;
 mod requirements;
 mod selection;
+mod signals;
 mod stats;
 mod stored;
 mod values;
@@ -42,11 +44,13 @@ pub enum Command {
     Diff(diff::Args),
     /// Write a trace for Perfetto or GTKWave, as tables, or as CTF
     Export(export::Args),
-    /// Write a commented example of a description
+    /// Write a description of what is worth watching in a design, or else a commented example
     Init(init::Args),
+    /// List the signals of a description's design, with their widths and clocks
+    Signals(signals::Args),
     /// List the USB devices and serial ports, and what stands in the way of opening each
     Devices(devices::Args),
-    /// Make an emitter's Verilog and metadata from a description
+    /// Make an emitter's Verilog and metadata from a description, and put it into a copy of the design
     Gen(generate::Args),
     /// Print the script that completes hwtrace's commands and options in a shell
     Completions(manual::Completions),
@@ -70,6 +74,7 @@ impl Command {
             Self::Diff(args) => diff::run(args),
             Self::Export(args) => export::run(args),
             Self::Init(args) => init::run(args),
+            Self::Signals(args) => signals::run(args),
             Self::Devices(args) => devices::run(args),
             Self::Gen(args) => generate::run(args),
             Self::Completions(args) => args.run(),

@@ -44,8 +44,10 @@ struct Declarer<'a> {
     takes: &'a [bool],
     parts: Vec<usize>,
     dump: &'a mut Dump,
-    /// Of the scope that is being declared.
-    names: Names,
+    /// Of the stream's scope that is being declared, by the path within it.
+    names: HashMap<Vec<String>, Names>,
+    /// The scopes that are open within that one.
+    path: Vec<String>,
     /// The counts of the spans whose ends lie in different streams of a device.
     split_spans: HashMap<(&'a str, SubjectId), usize>,
     signals: Signals,
@@ -66,7 +68,8 @@ impl Signals {
             takes,
             parts,
             dump,
-            names: Names::default(),
+            names: HashMap::default(),
+            path: Vec::new(),
             split_spans: HashMap::default(),
             signals: Self::default(),
         };
@@ -90,13 +93,29 @@ impl Signals {
 impl<'a> Declarer<'a> {
     fn scope(&mut self, name: &str, declare: impl FnOnce(&mut Self)) {
         self.dump.line(format_args!("$scope module {name} $end"));
-        self.names = Names::default();
+        self.names.clear();
         declare(self);
+        self.enter(Vec::new());
         self.dump.line("$upscope $end");
     }
 
     fn signal(&mut self, name: &str, form: Form) -> Signal {
-        (self.dump).declare(&self.names.claim(&identifier(name)), form)
+        let names = self.names.entry(self.path.clone()).or_default();
+        self.dump.declare(&names.claim(&identifier(name)), form)
+    }
+
+    fn enter(&mut self, path: Vec<String>) {
+        let shared = self
+            .path
+            .iter()
+            .zip(&path)
+            .take_while(|(old, new)| old == new)
+            .count();
+        (shared..self.path.len()).for_each(|_| self.dump.line("$upscope $end"));
+        for name in &path[shared..] {
+            self.dump.line(format_args!("$scope module {name} $end"));
+        }
+        self.path = path;
     }
 
     fn marks(&mut self, device: &str) {
@@ -138,13 +157,14 @@ impl<'a> Declarer<'a> {
                 match variants.iter_mut().find(|it| it.columns == columns) {
                     Some(variant) => variant.streams.push(stream.id),
                     None => variants.push(Variant {
-                        probe: self.event(about, &columns),
+                        probe: self.event(about, stream, &columns),
                         columns,
                         streams: vec![stream.id],
                     }),
                 }
             }
         }
+        self.enter(Vec::new());
         for (span, parts) in spans {
             let split = (parts < self.parts[span]).then_some((&*streams[0].device, span));
             let known = split.and_then(|key| self.split_spans.get(&key).copied());
@@ -162,8 +182,13 @@ impl<'a> Declarer<'a> {
         self.signals.open_counts.len() - 1
     }
 
-    fn event(&mut self, about: &Subject, columns: &[Column]) -> ProbeId {
-        let name = &about.name;
+    fn event(&mut self, about: &Subject, stream: &Stream, columns: &[Column]) -> ProbeId {
+        // A wave's signal lies where it does in the design.
+        let (scopes, name) = match about.name.rsplit_once('.').filter(|_| stream.is_hardware) {
+            Some((scopes, name)) => (scopes.split('.').map(scope_name).collect(), name),
+            None => (Vec::new(), about.name.as_str()),
+        };
+        self.enter(scopes);
         let valid = match about.kind {
             _ if about.part_of.is_some_and(|it| self.takes[it]) => {
                 Some(self.signal(name, Form::BIT))
@@ -173,7 +198,7 @@ impl<'a> Declarer<'a> {
         };
         let value = |column: &Column| {
             let name = match (about.kind, column.name.as_str()) {
-                (Kind::State, "value") => name.clone(),
+                (Kind::State, "value") => name.to_owned(),
                 (Kind::State, "value_label") => format!("{name}_label"),
                 (_, field) => format!("{name}_{field}"),
             };
@@ -181,5 +206,14 @@ impl<'a> Declarer<'a> {
         };
         let values = columns.iter().map(value).collect();
         self.signals.probes.add(valid, values)
+    }
+}
+
+/// A round of a generate loop keeps its index, as in a simulator's dump.
+fn scope_name(name: &str) -> String {
+    let is_kept = |c: char| c.is_ascii_alphanumeric() || "_[]".contains(c);
+    match !name.is_empty() && name.chars().all(is_kept) {
+        true => name.to_owned(),
+        false => identifier(name),
     }
 }

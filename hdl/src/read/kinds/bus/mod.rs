@@ -4,20 +4,25 @@
 //! |---|---|
 //! | `parts` | what all protocols share: ports, spans, `_stuck` and `_violation` |
 //! | `regions` | named ranges of addresses |
+//! | `found` | a bus in a design: its widths, and the signals that it lacks |
 //! | `axi`, `axi_stream` | those protocols |
 //! | `shared` | Wishbone and APB, whose reads and writes share their wires |
 
 mod axi;
 mod axi_stream;
+mod found;
 mod parts;
 mod regions;
 mod shared;
+
+use std::ops::RangeInclusive;
 
 use hwtrace_query::Kind;
 
 use super::kind::{Definition, Place, Sources};
 use super::measured::{self, Monitor, Pairing, Timing};
 use crate::description::{Event, Source};
+use crate::read::connect::Fit;
 use crate::read::error::Fault;
 use crate::read::field;
 use crate::read::toml_value::Table;
@@ -123,10 +128,25 @@ fn read<'a>(name: &str, table: &Table<'a>, place: &Place) -> Result<Sources<'a>,
             return Err(value.fault(cause, "leave it out"));
         }
     }
-    let width = |key, default, range| {
-        table
-            .get(key)
-            .map_or(Ok(default), |it| it.number(range, "bits"))
+    let width = |key, default, range: RangeInclusive<u32>| {
+        if let Some(value) = table.get(key) {
+            return value.number(range, "bits");
+        }
+        match place
+            .connect
+            .map(|it| found::width(it, key))
+            .transpose()?
+            .flatten()
+        {
+            Some(bits) if !range.contains(&bits) || key == "data" && bits % 8 != 0 => {
+                let help = format!("set `{key}`, and connect such signals by expressions");
+                Err(table.fault(
+                    format!("a monitor cannot take this bus's {key} of {bits} bits"),
+                    help,
+                ))
+            }
+            found => Ok(found.unwrap_or(default)),
+        }
     };
     let (default_id_bits, most_id_bits) = protocol.id_bits.unwrap_or_default();
     let id_bits = width("id", default_id_bits, 0..=most_id_bits)?;
@@ -173,5 +193,12 @@ fn read<'a>(name: &str, table: &Table<'a>, place: &Place) -> Result<Sources<'a>,
     (protocol.add_monitor)(&mut bus);
     // A violation that comes beside as many ends waits its turn.
     bus.source.at_once = Some(protocol.ends_at_once);
-    Ok(bus.source.into())
+    let usual = place
+        .connect
+        .map(|it| found::stand_ins(it, &mut bus.source, bus.lanes));
+    Ok(Sources {
+        usual: usual.transpose()?.unwrap_or_default(),
+        fit: Fit::Narrower,
+        ..bus.source.into()
+    })
 }

@@ -1,0 +1,1 @@
+`define STEP_OF_HEADER 2
