@@ -104,6 +104,7 @@ fn subjects() -> Vec<Subject> {
         fields,
         part_of: (name == "rd_end").then_some(0),
         is_begin: false,
+        is_wave: false,
         measured: None,
     };
     let (x, cpu) = (integer("x", 4, false), integer("cpu", 8, false));

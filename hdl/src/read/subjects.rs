@@ -54,6 +54,7 @@ impl<'a> Subjects<'a> {
                     fields: described(source, event).collect(),
                     part_of,
                     is_begin: part_of.is_some() && !source.is_continuation,
+                    is_wave: false,
                     measured: None,
                 });
                 origins.push(Origin { event, own_clock });
@@ -79,6 +80,7 @@ fn span(end: &Source) -> Subject {
         fields: described(end, &end.events[0]).chain([duration]).collect(),
         part_of: None,
         is_begin: false,
+        is_wave: false,
         measured: None,
     }
 }

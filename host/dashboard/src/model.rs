@@ -13,6 +13,11 @@ use crate::plots::series::{Bin, Series, Window};
 use crate::plots::{Marks, Plots, Shape, Signal};
 use crate::statistics::Statistics;
 
+pub const NARROWEST_NS: u64 = 100;
+
+/// A step of the cursor is this share of a plot.
+pub const STEPS: u64 = 32;
+
 /// What the views show. Times are nanoseconds on the trace's clock, which as a rule counts from 1970.
 pub trait Model {
     /// Whether it is a running capture.
@@ -85,7 +90,14 @@ pub trait Model {
         signals
     }
 
-    /// What one of those did in a window.
+    /// Those of them that are a wave's.
+    fn waves(&self) -> Vec<&Signal> {
+        let (mut signals, subjects) = (self.signals(), &self.statistics().subjects);
+        signals.retain(|it| subjects[it.subject].is_wave);
+        signals
+    }
+
+    /// What a signal did in a window.
     fn bins(&self, signal: &Signal, window: &Window) -> Vec<Bin> {
         let heard = self.statistics().groups[signal.group].until;
         let mut bins = signal.bins(window, heard.unwrap_or(i64::MIN));
@@ -105,6 +117,8 @@ pub enum Action {
     Pan(i32),
     /// Moves the cursor to what the user typed.
     Jump(String),
+    /// Puts the cursor at a time, in a window of this width. That pauses a capture's views.
+    Point(i64, u64),
     /// Lists all the events around a moment.
     Show(Moment),
     /// Moves through the events by so many rows. The extremes mean the first and the last.

@@ -8,7 +8,7 @@ use ratatui::crossterm::event::{KeyCode, KeyEvent, KeyModifiers};
 use crate::list::filter::Filter;
 use crate::model::{Action, Model};
 use crate::scroll::Scroll;
-use crate::target::{self, Extreme};
+use crate::target::{self, Extreme, Place};
 use crate::terminal::INTERRUPT;
 
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
@@ -21,12 +21,13 @@ pub enum View {
     Events,
     Log,
     Threads,
+    Waves,
     Buses,
     Profile,
 }
 
 impl View {
-    const ALL: [Self; 9] = [
+    const ALL: [Self; 10] = [
         Self::Overview,
         Self::Streams,
         Self::Signals,
@@ -34,6 +35,7 @@ impl View {
         Self::Events,
         Self::Log,
         Self::Threads,
+        Self::Waves,
         Self::Buses,
         Self::Profile,
     ];
@@ -43,6 +45,7 @@ impl View {
         let statistics = model.statistics();
         let has = |view: &Self| match view {
             Self::Threads => !statistics.stats.threads().is_empty(),
+            Self::Waves => statistics.subjects.iter().any(|it| it.is_wave),
             Self::Buses => !statistics.buses().is_empty(),
             Self::Profile => {
                 statistics.elf.is_some()
@@ -186,6 +189,11 @@ impl State {
         if let Some(items) = self.scroll().step_of(key) {
             return self.step(items);
         }
+        if let (View::Waves, Some(place)) = (self.view, Place::of(key)) {
+            let action = target::in_waves(model, *self.scroll(), place);
+            self.message = action.as_ref().err().map(|&why| why.into());
+            return action.ok();
+        }
         let views = View::all(model);
         let at = views
             .iter()
@@ -267,6 +275,7 @@ impl State {
             }
             View::Spans | View::Buses => return self.seek(Extreme::Longest, model),
             View::Streams => target::of_type(model, scroll).map(Action::Filter),
+            View::Waves => Some(Action::Show(target::at_cursor(model, scroll))),
             View::Threads => target::of_thread(model, scroll).map(Action::Filter),
             // A live log has the host's times.
             View::Log if model.is_live() => return Some(Action::Jump(String::new())),

@@ -1,12 +1,16 @@
-//! The events that a selected span, signal, type, thread or entry of the log leads to.
+//! The events or the time that a selected span, signal, type, thread or entry of the log leads to.
 
 use hwtrace_analysis::figures::printable;
 use hwtrace_query::SubjectId;
+use ratatui::crossterm::event::KeyCode;
 
 use crate::list::filter::Filter;
-use crate::model::{Model, Moment};
-use crate::plots::series::Bin;
+use crate::model::{Action, Model, Moment, STEPS};
+use crate::plots::series::{self, Bin};
 use crate::scroll::Scroll;
+
+/// A close look at waves is so many times as long as their shortest pulse, which then fills a column.
+const CLOSE_WIDTH: u64 = STEPS;
 
 #[derive(Clone, Copy, PartialEq, Eq)]
 pub enum Extreme {
@@ -64,6 +68,81 @@ pub fn of_signal(model: &dyn Model, scroll: Scroll, extreme: Extreme) -> Target 
         length_ns: None,
         subject: Some(signal.subject),
     })
+}
+
+/// Where a key puts the cursor among waves. Each but the last is later if it is positive.
+#[derive(Clone, Copy)]
+pub enum Place {
+    Step(i64),
+    Change(i64),
+    Trigger(i64),
+    Close,
+}
+
+impl Place {
+    pub fn of(key: KeyCode) -> Option<Self> {
+        Some(match key {
+            KeyCode::Left | KeyCode::Char('h') => Self::Step(-1),
+            KeyCode::Right | KeyCode::Char('l') => Self::Step(1),
+            KeyCode::Char('N') => Self::Change(-1),
+            KeyCode::Char('n') => Self::Change(1),
+            KeyCode::Char('F') => Self::Trigger(-1),
+            KeyCode::Char('f') => Self::Trigger(1),
+            KeyCode::Char('z') => Self::Close,
+            _ => return None,
+        })
+    }
+}
+
+pub fn in_waves(model: &dyn Model, scroll: Scroll, place: Place) -> Result<Action, &'static str> {
+    let (waves, lens) = (model.waves(), model.lens());
+    let signal = (waves.get(scroll.index(waves.len()))).ok_or("There is no signal.")?;
+    let (here, width) = (
+        lens.cursor.unwrap_or(*lens.window.end()),
+        series::width(&lens.window),
+    );
+    let shortest = waves.iter().map(|it| it.shortest_ns).min();
+    let close = shortest
+        .and_then(|it| it.checked_mul(CLOSE_WIDTH))
+        .unwrap_or(width);
+    // Nothing lies ahead of a running capture, so either direction means the latest.
+    let nearest = |times: Vec<i64>, direction: i64| match lens.cursor.is_some() && direction > 0 {
+        true => times.into_iter().filter(|&it| it > here).min(),
+        false => times.into_iter().filter(|&it| it < here).max(),
+    };
+    Ok(match place {
+        Place::Step(direction) => {
+            let step = (width / STEPS).max(1).cast_signed();
+            Action::Point(here.saturating_add(direction * step), width)
+        }
+        Place::Change(direction) => {
+            let bins = model.bins(signal, &(i64::MIN..=i64::MAX));
+            let pairs = bins
+                .windows(2)
+                .filter(|it| it[1].is_mixed || !it[0].runs_into(&it[1]));
+            let time = nearest(pairs.map(|it| it[1].begin).collect(), direction);
+            Action::Point(time.ok_or("It has no further change.")?, width)
+        }
+        Place::Trigger(direction) => {
+            let plots = model.closeup().into_iter().chain([model.plots()]);
+            let firings = plots.flat_map(|it| it.marks.triggers.bins());
+            let time = nearest(
+                firings.flat_map(|it| [it.begin, it.end]).collect(),
+                direction,
+            );
+            Action::Point(time.ok_or("There is no further trigger.")?, close)
+        }
+        Place::Close => Action::Point(here, close),
+    })
+}
+
+pub fn at_cursor(model: &dyn Model, scroll: Scroll) -> Moment {
+    let (waves, lens) = (model.waves(), model.lens());
+    Moment {
+        time: lens.cursor.unwrap_or(*lens.window.end()),
+        length_ns: None,
+        subject: waves.get(scroll.index(waves.len())).map(|it| it.subject),
+    }
 }
 
 pub fn of_type(model: &dyn Model, scroll: Scroll) -> Option<Filter> {

@@ -21,6 +21,8 @@ pub struct Subject {
     pub part_of: Option<SubjectId>,
     /// Whether it has the fields of that one's begin.
     pub is_begin: bool,
+    /// Whether it is a state that is one of a wave's signals.
+    pub is_wave: bool,
     /// For a span that the chip measures, more about that.
     pub measured: Option<Measured>,
 }

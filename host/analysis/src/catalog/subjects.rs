@@ -128,6 +128,7 @@ impl Catalog {
                     fields: Vec::new(),
                     part_of,
                     is_begin: false,
+                    is_wave: false,
                     measured: None,
                 });
                 self.subjects.len() - 1
@@ -209,6 +210,8 @@ impl Catalog {
         let subject = self.subject((declared.device, &class.name), kind, part_of);
         self.subjects[subject].is_begin |= part.as_ref().is_some_and(|it| it.2 == Edge::Begin)
             || sends.is_some_and(|it| it.1 == Sends::End);
+        self.subjects[subject].is_wave |=
+            kind == Kind::State && declared.owner(&class.name).is_some();
         let is_histogram = sent_of.is_some_and(|it| it.1 != Sends::End);
         let count = part
             .as_ref()

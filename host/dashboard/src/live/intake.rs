@@ -107,7 +107,9 @@ impl Intake {
     pub fn new(orders: Orders) -> Self {
         let former = Statistics::new(&[]);
         let subjects = || Arc::clone(&former.subjects);
-        let plotter = Plotter::new(subjects(), GRAIN_NS, i64::MAX);
+        let mut plotter = Plotter::new(subjects(), GRAIN_NS, i64::MAX);
+        // A capture is not read again for a closer look.
+        plotter.wave_grain_ns = 0;
         let lister = Lister::new(Keeper::default(), &Filter::default(), subjects());
         Self {
             live: Live::new(orders),

@@ -20,7 +20,9 @@ use super::pace::Pace;
 use super::verdict;
 use crate::list::filter::Filter;
 use crate::log::Entry;
-use crate::model::{Account, Action, Lens, Listing, Model, Moment, StreamAccount, Traffic, places};
+use crate::model::{
+    Account, Action, Lens, Listing, Model, Moment, NARROWEST_NS, StreamAccount, Traffic, places,
+};
 use crate::plots::Plots;
 use crate::statistics::Statistics;
 
@@ -67,6 +69,8 @@ struct Still {
     plots: Plots,
     archive: Archive,
     now: i64,
+    /// The cursor, once it has been put somewhere, and the width of the window around it.
+    cursor: Option<(i64, u64)>,
 }
 
 impl LiveModel {
@@ -133,8 +137,21 @@ impl LiveModel {
                 plots: intake.plots().clone(),
                 archive: intake.archive().clone(),
                 now: intake.now,
+                cursor: None,
             });
             self.list_paused();
+        }
+    }
+
+    fn cursor(&self) -> Option<(i64, u64)> {
+        self.paused.as_ref()?.cursor
+    }
+
+    fn point_at(&mut self, time: i64, width: u64) {
+        self.pause();
+        let widest = WIDTHS_MS[WIDTHS_MS.len() - 1] * 1_000_000;
+        if let Some(still) = &mut self.paused {
+            still.cursor = Some((time.min(still.now), width.clamp(NARROWEST_NS, widest)));
         }
     }
 
@@ -177,16 +194,19 @@ impl LiveModel {
         self.listing.select((time, 0), subject);
         let is_whole = (self.paused.as_ref()).is_some_and(|it| it.archive.is_whole_at(time));
         (!is_whole).then(|| {
-            let time = Timestamp::from_nanosecond(
-                i128::from(time) + i128::from(self.snapshot.date_shift_ns),
-            )
-            .unwrap_or_default();
-            let time = self.zone.to_datetime(time).strftime("%T%.9f");
+            let time = self.time_of_day(time);
             format!(
                 "Not all are kept. For all: g {time} in hwtrace view {}",
                 self.dir
             )
         })
+    }
+
+    /// As `view` will show it.
+    fn time_of_day(&self, time: i64) -> String {
+        let date = i128::from(time) + i128::from(self.snapshot.date_shift_ns);
+        let date = Timestamp::from_nanosecond(date).unwrap_or_default();
+        self.zone.to_datetime(date).strftime("%T%.9f").to_string()
     }
 
     fn stream_account(&self, stream: &StreamSummary) -> StreamAccount {
@@ -215,6 +235,10 @@ impl Model for LiveModel {
 
     fn act(&mut self, action: Action) -> Option<String> {
         match action {
+            Action::Point(time, width) => self.point_at(time, width),
+            Action::Zoom(steps) if let Some((time, width)) = self.cursor() => {
+                self.point_at(time, if steps > 0 { width / 2 } else { width * 2 });
+            }
             Action::Zoom(steps) => {
                 let zoom = self.zoom().saturating_add_signed(-steps as isize);
                 self.zoom = Some(zoom.min(WIDTHS_MS.len() - 1));
@@ -306,6 +330,15 @@ impl Model for LiveModel {
     }
 
     fn lens(&self) -> Lens {
+        if let Some((time, width)) = self.cursor() {
+            let begin = time.saturating_sub_unsigned(width / 2);
+            let end = begin.saturating_add_unsigned(width);
+            return Lens {
+                window: begin..=end,
+                cursor: Some(time),
+                labels: [begin, time, end].map(|it| self.time_of_day(it)),
+            };
+        }
         match &self.paused {
             Some(still) => Self::lens_to(still.now, self.zoom(), "pause"),
             None => Self::lens_to(self.intake.now, self.zoom(), "now"),

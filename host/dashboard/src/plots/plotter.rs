@@ -38,6 +38,8 @@ pub struct Plotter {
     pub plots: Plots,
     pub subjects: Arc<[Subject]>,
     grain_ns: u64,
+    /// The same for the signals of waves.
+    pub wave_grain_ns: u64,
     /// After this time, one more sample finishes a signal's plot.
     until: i64,
     /// By group and subject.
@@ -58,7 +60,8 @@ impl Marks {
     pub fn new(grain_ns: u64) -> Self {
         Self {
             losses: Series::new(grain_ns),
-            triggers: Series::new(grain_ns),
+            // The cursor is put on these.
+            triggers: Series::new(0),
             resets: Series::new(grain_ns),
         }
     }
@@ -102,6 +105,7 @@ impl Plotter {
             plots: Plots::new(grain_ns),
             subjects,
             grain_ns,
+            wave_grain_ns: grain_ns,
             until,
             tracks: Vec::new(),
             opened: None,
@@ -140,7 +144,12 @@ impl Plotter {
         let (track, about) = (&mut self.tracks[group][subject], &self.subjects[subject]);
         let fields = std::mem::replace(&mut track.fields, about.fields.len())..track.fields;
         sampled_field(about).inspect(|&field| self.plots.profiles.gather(subject, field));
-        let new = |field| Signal::new(group, (subject, about), field, self.grain_ns);
+        let grain_ns = if about.is_wave {
+            self.wave_grain_ns
+        } else {
+            self.grain_ns
+        };
+        let new = |field| Signal::new(group, (subject, about), field, grain_ns);
         for mut signal in fields.filter_map(new) {
             let signals = &mut self.plots.signals;
             if signals.len() < SIGNALS * (1 + usize::from(signal.shape != Shape::Field)) {

@@ -22,7 +22,7 @@ pub struct Bin {
     /// When the samples came that had the least and the most.
     pub least_at: i64,
     pub most_at: i64,
-    /// The bits of the last value, if that is an integer.
+    /// The bits of the last value if that is an integer of up to 64, and a hash of a wider one or a text.
     pub exact: u64,
     /// The integral over the time that was covered, and that time.
     area: f64,
@@ -30,6 +30,8 @@ pub struct Bin {
     /// For a state, a bit for each of its lanes that it was in, and the last of those.
     pub lanes: u16,
     pub last_lane: u8,
+    /// Whether it had more than one `exact` value, or has a gap in it.
+    pub is_mixed: bool,
 }
 
 /// A sample that holds for a while.
@@ -73,6 +75,7 @@ impl Bin {
             covered_ns,
             lanes: 0,
             last_lane: 0,
+            is_mixed: false,
         }
     }
 
@@ -89,8 +92,15 @@ impl Bin {
         self.area / self.covered_ns
     }
 
+    /// Whether `later` goes on from it with the same value.
+    #[inline(always)]
+    pub fn runs_into(&self, later: &Self) -> bool {
+        self.exact == later.exact && self.end >= later.begin
+    }
+
     #[inline(always)]
     fn absorb(&mut self, later: &Self) {
+        self.is_mixed |= later.is_mixed || !self.runs_into(later);
         self.end = self.end.max(later.end);
         if later.least < self.least {
             (self.least, self.least_at) = (later.least, later.least_at);

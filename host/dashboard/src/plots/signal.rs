@@ -1,5 +1,7 @@
 //! What can be plotted of a type of event, and how its samples become a series.
 
+use std::hash::{BuildHasher, BuildHasherDefault, DefaultHasher};
+
 use hwtrace_analysis::figures::printable;
 use hwtrace_analysis::{Event, Meaning, Value};
 use hwtrace_query::{Field, Kind, Subject, SubjectId, Type};
@@ -39,6 +41,8 @@ pub struct Signal {
     pub ty: Type,
     /// Its labels or, where its values are no amounts, the first few of those.
     pub lanes: Vec<String>,
+    /// For a state, the shortest time that a value has lasted.
+    pub shortest_ns: u64,
     series: Series,
     /// The last sample, unless there was a gap since.
     held: Option<Level>,
@@ -85,6 +89,7 @@ impl Signal {
                 }
                 _ => Vec::new(),
             },
+            shortest_ns: u64::MAX,
             series: Series::new(grain_ns),
             held: None,
             seen_since: None,
@@ -188,6 +193,9 @@ impl Signal {
     #[inline]
     pub fn enter(&mut self, time: i64, value: Option<&Value>) {
         if let Some(bin) = self.held_until(time) {
+            if bin.end > bin.begin {
+                self.shortest_ns = self.shortest_ns.min(bin.end.abs_diff(bin.begin));
+            }
             self.series.push(bin);
         }
         self.held = value.and_then(|value| self.level(time, value));
@@ -215,7 +223,12 @@ impl Signal {
         Some(Level {
             time,
             value: finite(value).or(lane.map(|_| 0.0))?,
-            exact: value.integer().unwrap_or(0) as u64,
+            exact: match &self.ty {
+                Type::Float { .. } | Type::Integer { bits: ..=64, .. } => {
+                    value.integer().unwrap_or(0) as u64
+                }
+                ty => BuildHasherDefault::<DefaultHasher>::new().hash_one(value.show(ty)),
+            },
             lane,
         })
     }
@@ -273,6 +286,7 @@ mod tests {
             fields: vec![total],
             part_of: None,
             is_begin: false,
+            is_wave: false,
             measured: None,
         };
         let mut signal = Signal::new(0, (0, &counter), 0, 0).unwrap();

@@ -15,15 +15,10 @@ use super::survey::{self, GRAINS, Picture, Survey};
 use super::{account, journal, jump};
 use crate::list::filter::Filter;
 use crate::log::Entry;
-use crate::model::{Account, Action, Lens, Listing, Model, Traffic, places};
+use crate::model::{Account, Action, Lens, Listing, Model, NARROWEST_NS, STEPS, Traffic, places};
 use crate::plots::Plots;
 use crate::plots::series::{self, Window};
 use crate::statistics::{Group, Statistics};
-
-const NARROWEST_NS: u64 = 100;
-
-/// A step of the cursor is this share of a plot.
-const STEPS: u64 = 32;
 
 /// A stored trace.
 pub struct StoredModel {
@@ -201,6 +196,12 @@ impl Model for StoredModel {
                     self.cursor
                         .saturating_add(step.saturating_mul(steps.into())),
                 );
+            }
+            Action::Point(time, wanted) => {
+                self.go_to(time);
+                if wanted != width {
+                    self.frame(wanted);
+                }
             }
             Action::Jump(text) => return self.jump(&text),
             Action::Show(moment) => {

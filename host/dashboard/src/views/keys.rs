@@ -14,7 +14,7 @@ use crate::state::{Question, State, View};
 
 type Key = (&'static str, &'static str);
 
-const EVERYWHERE: [Key; 11] = [
+const EVERYWHERE: [Key; 12] = [
     ("1-9 Tab", "choose a view"),
     ("↑ ↓ k j", "select; also PgUp, PgDn, Home and End"),
     ("Enter", "open what is selected; Esc closes it"),
@@ -24,6 +24,10 @@ const EVERYWHERE: [Key; 11] = [
         "the events at the slowest span, or the oldest open one",
     ),
     ("+ -", "zoom the plots in and out"),
+    (
+        "n f z",
+        "in Waves: the next change or trigger, or a close look",
+    ),
     ("/", "filter the events; Esc clears the filter"),
     ("", "  dma irq    both words      dma|irq   either"),
     ("", "  !idle      not this word   dma:done  stream and type"),
@@ -85,7 +89,7 @@ pub fn footer(
             .map(|_| ("a", "arm")),
     ];
     let views = (
-        ["1-6", "1-7", "1-8", "1-9"][View::all(model).len() - 6],
+        ["1-6", "1-7", "1-8", "1-9"][View::all(model).len().min(9) - 6],
         "views",
     );
     let (peak, longest) = (("m", "peak"), ("Enter", "events at the longest"));
@@ -102,6 +106,14 @@ pub fn footer(
         (View::Spans, false) => &[select, longest],
         (View::Events, true) => &[("↑↓", "scroll"), ("Enter", "detail"), filter, pause],
         (View::Events, false) => &[("↑↓", "scroll"), ("Enter", "detail"), filter, jump],
+        (View::Waves, _) => &[
+            select,
+            cursor,
+            zoom,
+            ("n N", "change"),
+            ("f F", "trigger"),
+            ("z", "close up"),
+        ],
         (View::Buses, true) => &[select, longest, zoom, pause],
         (View::Buses, false) => &[select, longest, cursor, zoom],
         (View::Log, true) | (View::Profile, _) => &[select],

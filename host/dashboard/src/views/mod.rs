@@ -3,7 +3,7 @@
 //! | Module | Its job |
 //! |---|---|
 //! | `screen` | the header, one view and the last line: [`draw`] |
-//! | `overview`, `streams`, `signals`, `spans`, `events`, `log`, `threads`, `buses`, `profile` | one view each |
+//! | `overview`, `streams`, `signals`, `spans`, `events`, `log`, `threads`, `waves`, `buses`, `profile` | one view each |
 //! | `keys` | the last line, the help, and why a filter was refused |
 //! | `sources` | a device's sources |
 //! | `readings` | a signal's values and figures, as text |
@@ -24,5 +24,6 @@ mod sources;
 mod spans;
 mod streams;
 mod threads;
+mod waves;
 
 pub use screen::draw;

@@ -9,6 +9,7 @@ use ratatui::widgets::Widget;
 
 use super::{
     buses, events, keys, log, overview, parts, profile, signals, sources, spans, streams, threads,
+    waves,
 };
 use crate::model::{Account, Model};
 use crate::state::{State, View};
@@ -36,6 +37,7 @@ pub fn draw(model: &mut dyn Model, state: &mut State, area: Rect, buffer: &mut B
         View::Spans => spans::draw(model, &account, state.scroll(), body, buffer),
         View::Events => events::draw(model, state, body, buffer),
         View::Log => log::draw(model, state.scroll(), body, buffer),
+        View::Waves => waves::draw(model, &account, state.scroll(), body, buffer),
         View::Buses => buses::draw(model, &account, state.scroll(), body, buffer),
         View::Profile => profile::draw(model, &account, state.scroll(), body, buffer),
         View::Threads => threads::draw(model, &account, state.scroll(), body, buffer),

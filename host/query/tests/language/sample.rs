@@ -47,6 +47,7 @@ pub fn subject(name: &str, kind: Kind, fields: &[Field]) -> Subject {
         fields: fields.into(),
         part_of: None,
         is_begin: false,
+        is_wave: false,
         measured: None,
     }
 }
@@ -60,6 +61,7 @@ pub fn subjects() -> Vec<Subject> {
     let part = |name: &str| Subject {
         part_of: Some(0),
         is_begin: name.ends_with("_begin"),
+        is_wave: false,
         measured: None,
         ..subject(name, Kind::Plain, std::slice::from_ref(&target))
     };

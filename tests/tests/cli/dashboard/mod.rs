@@ -4,3 +4,4 @@ mod buses;
 mod figures;
 mod session;
 mod terminal;
+mod waves;
