@@ -9,16 +9,19 @@
 //! | [`replay`] | a raw recording's times, a line of `%%`, and its bytes |
 //! | [`query`] | a condition, a requirement, a dashboard's filter, a time or a name on each line |
 //! | [`symbols`] | an ELF file, or a log's format |
+//! | [`probes`] | an expression for `connect`, or a wave's pattern, on each line |
 //!
 //! `inputs/` holds each target's starting points, and every input that once failed. The crate's
 //! test runs them all.
 
+mod design;
 mod firmware;
 mod language;
 mod link;
 mod metadata;
 mod stream;
 
+pub use design::probes;
 pub use firmware::symbols;
 pub use language::query;
 pub use link::{framer, replay};
@@ -54,5 +57,6 @@ mod tests {
         run("replay", super::replay);
         run("query", super::query);
         run("symbols", super::symbols);
+        run("probes", super::probes);
     }
 }

@@ -8,7 +8,14 @@ use super::model::{Design, Signal, SignalId};
 
 impl Design {
     pub(crate) fn find(&self, path: &str) -> Option<SignalId> {
-        self.by_path.get(path).copied()
+        let index = || {
+            self.signals
+                .iter()
+                .map(|it| it.path.clone())
+                .zip(0..)
+                .collect()
+        };
+        self.by_path.get_or_init(index).get(path).copied()
     }
 
     pub(crate) fn matching_ids(&self, pattern: &str) -> Vec<SignalId> {

@@ -2,6 +2,7 @@
 
 use std::collections::{BTreeMap, HashMap};
 use std::path::PathBuf;
+use std::sync::OnceLock;
 
 use serde::Deserialize;
 
@@ -35,7 +36,7 @@ pub struct Design {
     #[serde(skip)]
     pub(super) overrides: Vec<(String, String)>,
     #[serde(skip)]
-    pub(super) by_path: HashMap<String, SignalId>,
+    pub(super) by_path: OnceLock<HashMap<String, SignalId>>,
 }
 
 /// A point is `None` where a macro has made the text.

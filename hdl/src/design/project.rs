@@ -69,12 +69,6 @@ impl Project {
             design.contents.insert(path, bytes);
         }
         design.overrides.clone_from(&self.parameters);
-        design.by_path = design
-            .signals
-            .iter()
-            .map(|it| it.path.clone())
-            .zip(0..)
-            .collect();
         Ok(design)
     }
 }

@@ -44,7 +44,8 @@ impl Description {
         Self::parse_with(text, &|project| project.elaborate(folder).map(Arc::new))
     }
 
-    pub(crate) fn parse_with(
+    /// The same, where `elaborate` gives the design that it names.
+    pub fn parse_with(
         text: &str,
         elaborate: &dyn Fn(&Project) -> Result<Arc<Design>, DesignError>,
     ) -> Result<Self, Error> {
