@@ -249,6 +249,8 @@ fn wave(design: &Design, clock: Option<SignalId>, is_needed: bool) -> String {
                 .take(MOST_WAVE_SIGNALS),
         );
     }
+    let mut names = HashSet::new();
+    found.retain(|(it, _)| names.insert(identifier(&it.path)));
     let (mut lines, mut bits, mut count) = (String::new(), 0, 0);
     for (signal, why) in &found {
         let is_taken = bits + signal.bits <= MOST_WAVE_BITS && count < MOST_WAVE_SIGNALS;

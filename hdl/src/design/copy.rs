@@ -46,15 +46,26 @@ impl Copy {
 
     /// Where the copy of one of the design's files or folders lies.
     fn name_of(&self, path: &Path) -> String {
-        let folders = self.design.contents.keys().filter_map(|file| file.parent());
-        let folders = Vec::from_iter(folders.chain(self.design.includes.iter().map(AsRef::as_ref)));
+        let design = &self.design;
+        let folders = design.contents.keys().filter_map(|file| file.parent());
+        let folders = Vec::from_iter(folders.chain(design.includes.iter().map(AsRef::as_ref)));
         let root = folders[0]
             .ancestors()
             .find(|root| folders.iter().all(|it| it.starts_with(root)));
         let inner = root
             .and_then(|root| path.strip_prefix(root).ok())
             .unwrap_or(path);
-        let parts = inner.iter().map(|part| part.to_string_lossy());
+        // Simulators agree on no way to list a space. What the design itself names keeps its name.
+        let is_unit = design.units.iter().any(|&it| design.files[it] == path);
+        let listed =
+            inner.iter().count() - usize::from(!is_unit && design.contents.contains_key(path));
+        let parts = inner
+            .iter()
+            .enumerate()
+            .map(|(at, part)| match at < listed {
+                true => part.to_string_lossy().replace(' ', "%20"),
+                false => part.to_string_lossy().into(),
+            });
         Vec::from_iter([FOLDER.into()].into_iter().chain(parts)).join("/")
     }
 
@@ -107,14 +118,7 @@ impl Copy {
     /// The folders of included files, and the sources. Ours come last, and so take the design's `timescale`.
     fn lists(&self, holder: &str, verilog: &[&str]) -> [Vec<String>; 2] {
         let design = &self.design;
-        // slang looks beside the file that includes one, and not every tool does.
-        let included = (0..design.files.len()).filter(|file| !design.units.contains(file));
-        let folders = included.filter_map(|file| design.files[file].parent());
-        let mut includes = Vec::new();
-        for folder in design.includes.iter().map(AsRef::as_ref).chain(folders) {
-            let name = self.name_of(folder);
-            includes.extend((!includes.contains(&name)).then_some(name));
-        }
+        let includes = design.includes.iter().map(|it| self.name_of(it)).collect();
         let own = design
             .units
             .iter()
@@ -134,7 +138,8 @@ impl Copy {
                 .and_then(|()| fs::write(&path, bytes));
             written.map_err(DesignError::at(path))?;
         }
-        let arguments = ["--top", self.design.top(), "-f", "files.f"].map(OsString::from);
+        let mut arguments = slang::view(self.design.is_simulated);
+        arguments.extend(["--top", self.design.top(), "-f", "files.f"].map(OsString::from));
         let wires: HashMap<String, Wire> =
             slang::run("trace", &arguments, folder.path()).map_err(|error| match error {
                 DesignError::Refused(words) => DesignError::Miswired(format!(

@@ -59,6 +59,22 @@ impl Expression {
                     return Err(Refusal(at..at + first.len_utf8(), cause, help.into()));
                 }
             };
+            let array = signal
+                .map(|id| &design.signals[id])
+                .filter(|it| it.has_elements);
+            if let Some(array) = array.filter(|_| rest[length..].trim_start().starts_with('[')) {
+                return Err(Refusal(
+                    at..at + length + 1,
+                    format!(
+                        "an element of `{}` is chosen by a plain number that it has",
+                        array.path
+                    ),
+                    format!(
+                        "write {0}[1]; or, for example, sel ? {0}[1] : {0}[0]",
+                        array.path
+                    ),
+                ));
+            }
             if signal.is_none() && (first.is_alphabetic() || first == '_') {
                 unknown.push((words.len(), at..at + length));
             }
@@ -143,7 +159,8 @@ fn path_in(text: &str, design: &Design) -> (usize, Option<SignalId>) {
 fn label(design: &Design, signal: SignalId, name: &str) -> Option<String> {
     let signal = &design.signals[signal];
     let (value, _) = signal.labels.iter().find(|it| it.1 == name)?;
-    Some(format!("{}'d{value}", signal.bits))
+    let sign = if signal.is_signed { "s" } else { "" };
+    Some(format!("{}'{sign}d{value}", signal.bits))
 }
 
 /// A bracket that closed the holder's own, or a comma outside all, could begin another declaration.

@@ -35,6 +35,9 @@ pub struct Design {
     /// The values that the top's parameters were given, as Verilog.
     #[serde(skip)]
     pub(super) overrides: Vec<(String, String)>,
+    /// As in [`Project`](super::Project).
+    #[serde(skip)]
+    pub(super) is_simulated: bool,
     #[serde(skip)]
     pub(super) by_path: OnceLock<HashMap<String, SignalId>>,
 }
@@ -125,6 +128,8 @@ pub struct Signal {
     /// What it is, if that cannot be probed.
     pub(super) refusal: Option<String>,
     pub(super) range: (i64, i64),
+    /// Whether an index selects more than a bit of it. Its probe is a flat vector.
+    pub(super) has_elements: bool,
     /// The signal of which it is the bits from `low` on; perhaps itself.
     pub(crate) whole: SignalId,
     pub(super) low: u32,

@@ -26,13 +26,16 @@ pub struct Project {
     pub defines: Vec<String>,
     /// The top's parameters, each with its value as Verilog.
     pub parameters: Vec<(String, String)>,
+    /// Whether it is read as a simulator does: without `SYNTHESIS`, and with what `translate_off` hides.
+    pub is_simulated: bool,
 }
 
 impl Project {
     /// Its names are relative to `folder`.
     pub fn elaborate(&self, folder: &Path) -> Result<Design, DesignError> {
         let folder = &std::path::absolute(folder.join(".")).map_err(DesignError::at(folder))?;
-        let mut arguments = vec![OsString::from(format!("--top={}", self.top))];
+        let mut arguments = slang::view(self.is_simulated);
+        arguments.push(format!("--top={}", self.top).into());
         let mut add = |flag: &str, value: OsString| arguments.extend([flag.into(), value]);
         self.includes
             .iter()
@@ -68,6 +71,10 @@ impl Project {
             let bytes = fs::read(&path).map_err(DesignError::at(&path))?;
             design.contents.insert(path, bytes);
         }
+        design.is_simulated = self.is_simulated;
+        design
+            .defines
+            .retain(|it| self.is_simulated || it != slang::SYNTHESIS);
         design.overrides.clone_from(&self.parameters);
         Ok(design)
     }

@@ -19,6 +19,9 @@ const PROGRAM: [(&str, &str); 5] = [
 /// The status with which that says that `pyslang` is missing.
 const NOT_INSTALLED: i32 = 3;
 
+/// The macro that synthesis tools define by themselves.
+pub const SYNTHESIS: &str = "SYNTHESIS";
+
 /// Does one of the program's tasks, with `folder` as the working directory.
 pub fn run<T: DeserializeOwned>(
     task: &str,
@@ -45,4 +48,16 @@ pub fn run<T: DeserializeOwned>(
         true => serde_json::from_slice(&output.stdout).map_err(|error| refusal(&error.to_string())),
         false => Err(refusal(&String::from_utf8_lossy(&output.stderr))),
     }
+}
+
+/// The arguments with which slang sees what a simulator does, or else a synthesis tool.
+pub fn view(is_simulated: bool) -> Vec<OsString> {
+    let pragmas = ["synthesis", "synopsys", "pragma"];
+    let pragmas =
+        pragmas.map(|it| format!("--translate-off-format={it},translate_off,translate_on"));
+    let arguments = pragmas.into_iter().chain([format!("-D{SYNTHESIS}")]);
+    arguments
+        .filter(|_| !is_simulated)
+        .map(OsString::from)
+        .collect()
 }

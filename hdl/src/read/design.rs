@@ -48,6 +48,7 @@ pub(super) fn elaborated(value: Value, elaborate: Elaborate) -> Result<Arc<Desig
         includes: texts("include")?,
         defines: defines(&table)?,
         parameters: parameters(&table)?,
+        is_simulated: false,
     };
     let design = elaborate(&project).map_err(|error| match &error {
         DesignError::NoFile(_) => files.fault(

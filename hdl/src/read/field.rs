@@ -90,8 +90,15 @@ pub(super) fn read_for(name: &str, table: &Table, signal: Option<&Signal>) -> Re
 pub(super) fn of_signal(name: &str, signal: &Signal) -> Field {
     let is_wide = signal.bits > MAX_INTEGER_BITS;
     let signed = signal.is_signed && !is_wide && signal.bits > 1;
-    let label =
-        |(value, label): &(u64, String)| (i128::from(*value), label.replace(char::is_control, ""));
+    let label = |(bits, label): &(u64, String)| {
+        let bits = i128::from(*bits);
+        let sign = if signed {
+            bits & 1 << (signal.bits - 1)
+        } else {
+            0
+        };
+        (bits - 2 * sign, label.replace(char::is_control, ""))
+    };
     Field {
         form: if is_wide { Form::Wide } else { Form::Integer },
         base: if signal.bits > 4 && !signed && signal.labels.is_empty() {

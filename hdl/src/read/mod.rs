@@ -44,12 +44,31 @@ impl Description {
         Self::parse_with(text, &|project| project.elaborate(folder).map(Arc::new))
     }
 
+    /// The same [for a simulation](Self::for_simulation), whose design may differ from a synthesised one.
+    pub fn parse_for_simulation(text: &str, folder: &Path) -> Result<Self, Error> {
+        let elaborate = |project: &Project| simulated(project).elaborate(folder).map(Arc::new);
+        Self::parse_with(text, &elaborate).map(Self::for_simulation)
+    }
+
     /// The same, where `elaborate` gives the design that it names.
     pub fn parse_with(
         text: &str,
         elaborate: &dyn Fn(&Project) -> Result<Arc<Design>, DesignError>,
     ) -> Result<Self, Error> {
-        with_root(text, |root| emitter::read(root, elaborate))
+        with_root(text, |root| {
+            let link = root.get("link").and_then(|it| it.get("type")?.text().ok());
+            match link {
+                Some("file") => emitter::read(root, &|project| elaborate(&simulated(project))),
+                _ => emitter::read(root, elaborate),
+            }
+        })
+    }
+}
+
+fn simulated(project: &Project) -> Project {
+    Project {
+        is_simulated: true,
+        ..project.clone()
     }
 }
 

@@ -17,12 +17,10 @@ from hierarchy import Hierarchy
 from sources import Sources
 from wiring import trace
 
-# What synthesis tools accept, and a simulator's or a linter's concerns.
-OPTIONS = """slang --single-unit --compat all --timescale 1ns/1ps --ignore-unknown-modules -DSYNTHESIS
-    --disable-instance-caching --threads 1 -Wnone --error-limit 5 --diag-hierarchy never
-    --translate-off-format synthesis,translate_off,translate_on
-    --translate-off-format synopsys,translate_off,translate_on
-    --translate-off-format pragma,translate_off,translate_on"""
+# slang is to accept what other tools do. A byte that is no UTF-8 can hide a comment's end from it.
+OPTIONS = """slang --single-unit --compat all --timescale 1ns/1ps --ignore-unknown-modules
+    --disable-instance-caching --threads 1 -Wnone -Winvalid-source-encoding
+    --error-limit 5 --diag-hierarchy never"""
 
 
 def main(task: str, *arguments: str) -> int:

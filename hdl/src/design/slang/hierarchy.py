@@ -190,14 +190,17 @@ class Hierarchy:
         labels = {
             value % 2**bits: name for value, name in values if value is not None and value < 2**bits
         }
-        is_vector = kind.kind == SymbolKind.PackedArrayType and kind.elementType.bitWidth == 1
+        shape = kind.baseType.canonicalType if kind.isEnum else kind
+        is_array = shape.kind == SymbolKind.PackedArrayType
+        is_vector = is_array and shape.elementType.bitWidth == 1
         self.signals.append(
             about
             | {
                 "bits": bits,
-                "is_signed": kind.isSigned and not labels,
-                "range": (kind.range.left, kind.range.right) if is_vector else (bits - 1, 0),
+                "is_signed": kind.isSigned,
+                "range": (shape.range.left, shape.range.right) if is_vector else (bits - 1, 0),
                 "labels": sorted(labels.items()) if bits <= 64 else [],
+                "has_elements": is_array and not is_vector,
                 "is_enum": kind.isEnum,
             }
         )
@@ -205,11 +208,11 @@ class Hierarchy:
         if kind.kind in (SymbolKind.PackedStructType, SymbolKind.PackedUnionType):
             fields = (it for it in kind if it.kind == SymbolKind.Field)
             parts = [(f".{it.name}", it.type, it.bitOffset) for it in fields]
-        elif kind.kind == SymbolKind.PackedArrayType and not is_vector:
-            element = kind.elementType
+        elif is_array and not is_vector:
+            element = shape.elementType
             parts = [
                 (f"[{it}]", element, at * element.bitWidth)
-                for at, it in enumerate(indices(kind.range))
+                for at, it in enumerate(indices(shape.range))
             ]
         for suffix, inner, low in parts:
             place = {"path": about["path"] + suffix, "low": about["low"] + low, "is_marked": False}

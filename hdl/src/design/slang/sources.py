@@ -1,5 +1,6 @@
 """The design's files, and the places in them at which text can be added."""
 
+from collections.abc import Iterator
 from pathlib import Path
 from typing import Any
 
@@ -82,6 +83,16 @@ class Sources:
             tree.root.visit(lookup_table=table)
         return found
 
+    def searched(self) -> Iterator[Path]:
+        """The folders in which included files were found. Not every tool looks beside their includer."""
+        for tree in self.driver.syntaxTrees:
+            for it in tree.getIncludeDirectives():
+                found, name = self.path(it.buffer.id), Path(it.path)
+                place = self.manager.getFullyExpandedLoc(it.syntax.directive.location)
+                folders = [self.path(place.buffer).parent, *found.parents]
+                leading = (own for own in folders if (own / name).resolve() == found)
+                yield next(leading, found.parent)
+
     def json(self, data_files: list[tuple[Any, str]]) -> Json:
         """`data_files` are those that the design reads, each with the place of that call."""
         options = self.driver.createOptionBag().preprocessorOptions
@@ -94,6 +105,6 @@ class Sources:
             "units": self.units,
             "sites": self.sites(),
             "data_files": sorted({str(path.resolve()) for path in beside if path.is_file()}),
-            "includes": [str(Path(it).resolve()) for it in options.additionalIncludePaths],
-            "defines": [it for it in options.predefines if it != "SYNTHESIS"],
+            "includes": [str(it) for it in dict.fromkeys(self.searched())],
+            "defines": list(options.predefines),
         }

@@ -1,5 +1,7 @@
 //! `[[stream.wave]]`: many signals, each sent when it changes. Each is a state of its own.
 
+use std::collections::HashMap;
+
 use hwtrace_query::Kind;
 
 use super::kind::{Definition, Place, Sources};
@@ -115,6 +117,7 @@ fn chosen(
 ) -> Result<Vec<SignalId>, Fault> {
     let (design, mut chosen, mut left_out) = (&connect.target.design, Vec::new(), Vec::new());
     let clock = connect.clock.map(|id| &design.signals[id].root_clock);
+    let mut owners = HashMap::new();
     for value in patterns {
         let pattern = value.text()?;
         let matches = design.matching_ids(pattern);
@@ -127,9 +130,13 @@ fn chosen(
         for id in matches {
             let signal = &design.signals[id];
             let is_clock = clock == Some(&signal.root_clock);
+            let first = *owners.get(&identifier(&signal.path)).unwrap_or(&id);
+            let twin =
+                (first != id).then(|| format!("spelt like `{}`", design.signals[first].path));
             match design
                 .obstacle(signal)
                 .or(is_clock.then(|| "its clock".into()))
+                .or(twin.clone())
             {
                 Some(obstacle) if pattern.contains(['*', '?']) => {
                     left_out.push(format!("`{}`, which is {obstacle}", signal.path))
@@ -138,12 +145,17 @@ fn chosen(
                 Some(_) if is_clock => {
                     return Err(value.fault("a wave cannot sample its own clock", "leave it out"));
                 }
-                _ => chosen.push(
-                    connect
-                        .target
-                        .check(id, connect.clock, *value)
-                        .map(|()| id)?,
-                ),
+                _ if let Some(twin) = twin => {
+                    let help = "connect one of them to a [[stream.state]] with another name";
+                    return Err(
+                        value.fault(format!("`{}` is {twin} in the emitter", signal.path), help)
+                    );
+                }
+                _ => {
+                    connect.target.check(id, connect.clock, *value)?;
+                    owners.insert(identifier(&signal.path), id);
+                    chosen.push(id);
+                }
             }
         }
     }

@@ -30,10 +30,11 @@ pub struct Args {
 }
 
 pub fn run(args: Args) -> Result<ExitCode> {
-    let mut description = description::read(&args.file, Description::parse_in)?;
-    if args.simulation {
-        description = description.for_simulation();
-    }
+    let parse = match args.simulation {
+        true => Description::parse_for_simulation,
+        false => Description::parse_in,
+    };
+    let description = description::read(&args.file, parse)?;
     let generated = hwtrace_hdl::generate(&description);
     generated.write_to(&args.output)?;
 

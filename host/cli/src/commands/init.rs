@@ -75,6 +75,7 @@ impl Args {
             includes: self.include.iter().map(found).collect::<Result<_, _>>()?,
             defines: self.define.clone(),
             parameters: self.parameter.clone(),
+            is_simulated: false,
         };
         let clock = self.clock.as_deref().unwrap_or(ASSUMED_CLOCK);
         let text = survey(&project, project.elaborate(folder)?, clock)
