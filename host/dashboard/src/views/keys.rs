@@ -14,7 +14,7 @@ use crate::state::{Question, State, View};
 
 type Key = (&'static str, &'static str);
 
-const EVERYWHERE: [Key; 12] = [
+const EVERYWHERE: [Key; 11] = [
     ("1-9 Tab", "choose a view"),
     ("↑ ↓ k j", "select; also PgUp, PgDn, Home and End"),
     ("Enter", "open what is selected; Esc closes it"),
@@ -24,10 +24,6 @@ const EVERYWHERE: [Key; 12] = [
         "the events at the slowest span, or the oldest open one",
     ),
     ("+ -", "zoom the plots in and out"),
-    (
-        "n f z",
-        "in Waves: the next change or trigger, or a close look",
-    ),
     ("/", "filter the events; Esc clears the filter"),
     ("", "  dma irq    both words      dma|irq   either"),
     ("", "  !idle      not this word   dma:done  stream and type"),
@@ -37,6 +33,8 @@ const EVERYWHERE: [Key; 12] = [
         "  open(rd) > 1ms             req then no ack within 2us",
     ),
 ];
+
+const WAVES: Key = ("n f z", "in Waves: next change, next firing, a close look");
 
 const LIVE: [Key; 5] = [
     ("t", "trigger the flight recorder, if --before started one"),
@@ -192,7 +190,9 @@ pub fn help(model: &dyn Model, area: Rect, buffer: &mut Buffer) {
         };
         Line::from_iter([format!("{key:10}").cyan().bold(), does])
     };
-    let lines: Vec<_> = EVERYWHERE.iter().chain(own).map(line).collect();
+    let waves = View::all(model).contains(&View::Waves).then_some(&WAVES);
+    let keys = EVERYWHERE.iter().chain(waves).chain(own);
+    let lines: Vec<_> = keys.map(line).collect();
     let width = lines.iter().map(Line::width).max().unwrap_or(0);
     let inner = parts::popup("Keys".bold().into(), [width, lines.len()], area, buffer);
     Paragraph::new(lines).render(inner, buffer);
