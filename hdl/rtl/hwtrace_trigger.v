@@ -28,6 +28,10 @@ module hwtrace_trigger #(
     input  wire                   fire,
     input  wire [15:0]            named_count,
     input  wire                   restate,
+    // From hwtrace_program.
+    input  wire                   is_deaf,    // to `trigger_in`
+    input  wire                   has_after,  // it times the firing, in place of AFTER,
+    input  wire                   is_over,    // and that time has run out
 
     output reg                    armed,
     output reg                    draining,
@@ -63,7 +67,7 @@ module hwtrace_trigger #(
     endgenerate
 
     wire fires = armed && |causes;
-    wire ends  = trigger_out && (expired || (arming && named));
+    wire ends  = trigger_out && ((has_after ? is_over : expired) || (arming && named));
     wire arms  = draining && quiet[5];
 
     assign fired   = changed || restate;
@@ -75,7 +79,7 @@ module hwtrace_trigger #(
         named     <= named_count == count;
         arming    <= arm;
         firing    <= fire && !rst;
-        causes    <= armed && !rst ? {conditions, firing && named, in_now && !in_before} : 0;
+        causes    <= armed && !rst ? {conditions, firing && named, in_now && !in_before && !is_deaf} : 0;
         quiet     <= draining && drained ? quiet + 6'd1 : 6'd0;
     end
 

@@ -4,7 +4,7 @@
 
 use serde::Serialize;
 
-use crate::description::{Event, Link, Net, Stream};
+use crate::description::{Event, Inputs, Link, Net, Program, Stream};
 use crate::metadata::Announcement;
 use crate::plan::{Blocks, Memory, Plan, Store};
 
@@ -80,10 +80,21 @@ pub(super) fn luts(plan: &Plan) -> u64 {
     let control = if description.control { 170.0 } else { 0.0 };
     let trigger = description.trigger.as_ref();
     let trigger = trigger.map_or(0.0, |it| 90.0 + 12.0 * it.conditions.len() as f64);
+    let trigger = trigger + description.program().map_or(0.0, program_luts);
     let streams = plan
         .streams()
         .map(|(stream, store)| stream_luts(plan, stream, store));
     (shared + announcer + control + trigger + streams.sum::<f64>()).round() as u64
+}
+
+fn program_luts(program: &Program) -> f64 {
+    let comparators = f64::from(program.comparators);
+    let matcher = |inputs: &Inputs, each: f64| {
+        let choice = 24.0 * f64::from(inputs.words() - 1) + 0.7 * f64::from(inputs.events);
+        comparators * (each + 2.0 * comparators + choice)
+    };
+    let filter = program.filter.as_ref().map_or(0.0, |it| matcher(it, 60.0));
+    60.0 + 50.0 * f64::from(program.steps) + matcher(&program.trigger, 85.0) + filter
 }
 
 fn stream_luts(plan: &Plan, stream: &Stream, store: &Store) -> f64 {

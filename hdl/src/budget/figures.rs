@@ -130,7 +130,15 @@ fn notes(plan: &Plan) -> Vec<String> {
         .description
         .sources()
         .filter_map(|source| source.note.clone());
-    histories.chain(sources).collect()
+    let program = plan.description.program().map(|it| {
+        format!(
+            "A capture's --device-trigger can have {} comparisons and {} steps. It fires {} cycles after it holds.",
+            it.comparators,
+            it.steps,
+            it.delay_cycles()
+        )
+    });
+    histories.chain(program).chain(sources).collect()
 }
 
 /// What `at_once = 1` would do for a stream without the key, if that is less RAM.

@@ -2,6 +2,7 @@
 
 use super::event::Event;
 use super::link::{Link, PacketSize};
+use super::program::Program;
 use super::source::Source;
 use super::stream::Stream;
 use super::trigger::Trigger;
@@ -28,9 +29,17 @@ pub struct Description {
 }
 
 impl Description {
+    /// The trigger's and the filter's lie below this, and an address has 12 bits.
+    pub(crate) const FIRST_SOURCE_REGISTER: u32 = 0x300;
+    pub(crate) const MAX_REGISTERS: u32 = 0x1000;
+
     /// The same emitter with the same ports, but its packets go to a file and its link rests.
     #[must_use]
-    pub fn for_simulation(self) -> Self {
+    pub fn for_simulation(mut self) -> Self {
+        // No host can fire it there.
+        if self.copy.is_some() && self.trigger.as_ref().is_some_and(|it| !it.has_cause) {
+            self.streams.iter_mut().for_each(|it| it.history = false);
+        }
         Self {
             link: Link::File,
             packet: PacketSize::Any,
@@ -67,6 +76,29 @@ impl Description {
     /// The sources that the text declares. Commands number them in this order, from 1.
     pub(crate) fn sources(&self) -> impl Iterator<Item = &Source> {
         self.declared_streams().flat_map(Stream::declared_sources)
+    }
+
+    pub(crate) fn program(&self) -> Option<&Program> {
+        self.trigger.as_ref()?.program.as_ref()
+    }
+
+    /// The address after the last register that the host can set, or 0 if there is none.
+    pub(crate) fn registers_end(&self) -> u32 {
+        match (self.sources().map(|it| it.registers).sum(), self.program()) {
+            (0, None) => 0,
+            (0, Some(Program { filter: None, .. })) => 0x200,
+            (own, _) => Self::FIRST_SOURCE_REGISTER + own,
+        }
+    }
+
+    /// By how many cycles all of the emitter runs behind its ports, reset and time included. That
+    /// gives a filter time to decide, and a wave's lanes time to choose.
+    pub(crate) fn lag_cycles(&self) -> u32 {
+        match self.link {
+            Link::File => 0,
+            _ if self.program().is_some_and(|it| it.filter.is_some()) => 2,
+            _ => self.sources().any(|it| it.registers > 0).into(),
+        }
     }
 
     /// The frequency of the clock that the stream's sources are on.

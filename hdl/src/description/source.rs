@@ -21,6 +21,12 @@ pub struct Source {
     pub is_continuation: bool,
     pub ports: Vec<Port>,
     pub events: Vec<Event>,
+    /// The signals that its events carry for the host to take out. They are declared, and never sent.
+    pub carried: Vec<Event>,
+    /// The events whose fields are just ports, each with those.
+    pub ported: Vec<(usize, Vec<String>)>,
+    /// How many registers it has for the host to set.
+    pub registers: u32,
     pub cells: Vec<Cell>,
     /// The nets between its cells, each with its width.
     pub wires: Vec<(String, u32)>,
@@ -45,6 +51,9 @@ impl Source {
             is_continuation: false,
             ports: Vec::new(),
             events,
+            carried: Vec::new(),
+            ported: Vec::new(),
+            registers: 0,
             cells: Vec::new(),
             wires: Vec::new(),
             spans: Vec::new(),
@@ -207,8 +216,14 @@ impl Cell {
 /// What a cell's pin is connected to. Events are numbered within the source.
 #[derive(Clone, Debug, PartialEq, Eq)]
 pub enum Net {
-    /// One of the top module's inputs.
+    /// One of the top module's inputs, once it has waited out the emitter's lag.
     Port(String),
+    /// The same as it is now.
+    Prompt(String),
+    /// So many bits that follow from those, once they have waited it out.
+    Lagged(Box<Net>, u32),
+    /// The host's writes to registers.
+    Writes,
     /// One of its outputs.
     Output(String),
     /// Some bits of one of [`Source::wires`].
@@ -243,6 +258,18 @@ pub enum Net {
 impl Net {
     pub const LOW: Self = Self::Zeros(1);
     pub const HIGH: Self = Self::Constant { value: 1, bits: 1 };
+
+    /// A port without the emitter's lag.
+    pub fn prompt(self) -> Self {
+        match self {
+            Self::Port(name) => Self::Prompt(name),
+            other => other,
+        }
+    }
+
+    pub fn lagged(self, bits: u32) -> Self {
+        Self::Lagged(self.into(), bits)
+    }
 
     /// Some bits of a wire or a payload.
     pub fn part(&self, from: u32, bits: u32) -> Self {

@@ -2,12 +2,18 @@
 
 use hwtrace_query::{BigInt, Operator};
 
+use super::program::Program;
+
 #[derive(Clone, Debug, PartialEq, Eq)]
 pub struct Trigger {
     /// Any one of them fires it.
     pub conditions: Vec<Condition>,
     /// How long it stays fired, unless it waits for the host.
     pub after_cycles: Option<u64>,
+    /// If the host can load a condition.
+    pub program: Option<Program>,
+    /// Whether the description gives it a cause: a condition, or something that drives `trigger_in`.
+    pub has_cause: bool,
 }
 
 /// One entry of `when`.

@@ -2,7 +2,7 @@
 
 use std::collections::{HashMap, HashSet};
 
-use glob::{MatchOptions, Pattern};
+use hwtrace_query::path_matcher;
 
 use super::model::{Design, Signal, SignalId};
 
@@ -20,7 +20,7 @@ impl Design {
 
     pub(crate) fn matching_ids(&self, pattern: &str) -> Vec<SignalId> {
         let mut wholes = HashSet::new();
-        let matches = matcher(pattern);
+        let matches = path_matcher(pattern);
         // A part follows its whole, and says no more than that.
         let is_taken = |&id: &SignalId| {
             let Signal { path, whole, .. } = &self.signals[id];
@@ -67,22 +67,13 @@ impl Design {
         let root = &self.signals[clock].root_clock;
         let is_excused = |pattern: &&str| {
             let roots = self.matching(pattern).map(|it| &it.root_clock);
-            matcher(pattern)(&signal.path) || roots.into_iter().any(|it| signal.clocks.contains(it))
+            path_matcher(pattern)(&signal.path)
+                || roots.into_iter().any(|it| signal.clocks.contains(it))
         };
         !signal.clocks.is_empty()
             && !signal.clocks.contains(root)
             && !synchronous.iter().any(is_excused)
     }
-}
-
-fn matcher(pattern: &str) -> impl Fn(&str) -> bool {
-    let as_file = |path: &str| path.replace('.', "/");
-    let options = MatchOptions {
-        require_literal_separator: true,
-        ..MatchOptions::new()
-    };
-    let pattern = Pattern::new(&as_file(pattern.trim()).replace('[', "[[]")).unwrap_or_default();
-    move |path| pattern.matches_with(&as_file(path), options)
 }
 
 /// A path in lower case, without what marks a port's direction; and that mark.

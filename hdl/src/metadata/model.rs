@@ -8,12 +8,16 @@ use hwtrace_ctf::{
 };
 use hwtrace_query::{Kind, Lookup};
 
-use crate::description::{self, Description, Event, Form, Source, Stream, identifier};
+use crate::description::{
+    self, Description, Event, Form, Inputs, Source, Stream, Trigger, identifier,
+};
 use crate::plan::{Envelope, Plan, Wire, late_ns};
 
 const WIRE_VERSION: i64 = 2;
 const CONTROL_VERSION: i64 = 1;
 pub(super) const EMITTER_KEY: &str = "hwtrace_emitter";
+/// No header on the wire can hold this.
+const FIRST_CARRIED_ID: u64 = 256;
 const CLOCK: &str = "clk";
 
 /// It has no UUID yet.
@@ -37,12 +41,18 @@ pub(super) fn of(plan: &Plan) -> ctf::Metadata {
         model.streams.push(stream_class(wire, id, stream));
     }
     model.env.extend(description.sources().flat_map(meaning));
-    let events = description.streams.iter().flat_map(Stream::events);
+    let events = description
+        .streams
+        .iter()
+        .flat_map(|it| it.events().chain(carried(it)));
     model.env.extend(events.clone().filter_map(wide_fields));
     model.env.extend(events.flat_map(lookups));
     if description.control {
         model.env.extend(controls(description));
     }
+    model
+        .env
+        .extend(description.trigger.iter().flat_map(program));
     model
 }
 
@@ -104,6 +114,36 @@ fn controls(description: &Description) -> Vec<(String, EnvValue)> {
         }
     }
     env
+}
+
+/// What the host needs to know to load a condition.
+fn program(trigger: &Trigger) -> Vec<(String, EnvValue)> {
+    let Some(program) = &trigger.program else {
+        return Vec::new();
+    };
+    let list = |inputs: &Inputs| {
+        let entries = inputs.list.iter().map(|input| {
+            let place = |it: &Option<u32>| it.map_or(":".into(), |bit| format!(":{bit}"));
+            input.event.name.clone() + &String::from_iter(input.places.iter().map(place))
+        });
+        EnvValue::from(Vec::from_iter(entries).join(",").as_str())
+    };
+    let mut env = vec![
+        ("comparators", number(program.comparators.into())),
+        ("steps", number(program.steps.into())),
+        ("delay", number(program.delay_cycles().into())),
+        ("trigger", list(&program.trigger)),
+    ];
+    env.extend(program.filter.iter().map(|it| ("filter", list(it))));
+    env.extend(trigger.has_cause.then(|| ("has_cause", number(1))));
+    Vec::from_iter(
+        env.into_iter()
+            .map(|(key, value)| (format!("hwtrace_program_{key}"), value)),
+    )
+}
+
+fn carried(stream: &Stream) -> impl Iterator<Item = &Event> + Clone {
+    stream.sources.iter().flat_map(|source| &source.carried)
 }
 
 fn unsigned(role: Role, bits: u32) -> Field {
@@ -172,7 +212,9 @@ fn stream_class(wire: &Wire, id: u64, stream: &Stream) -> StreamClass {
     class.clock = Some(CLOCK.into());
     class.packet_context = Some(packet_context(wire).into());
     class.event_header = Some(event_header(wire).into());
-    class.events = (0..).zip(stream.events()).map(event_class).collect();
+    let events = (0..).zip(stream.events());
+    let events = events.chain((FIRST_CARRIED_ID..).zip(carried(stream)));
+    class.events = events.map(event_class).collect();
     class
 }
 

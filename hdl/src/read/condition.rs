@@ -25,6 +25,9 @@ pub(super) fn read(text: &str, subjects: &Subjects) -> Result<Condition, QueryEr
     if let Some(second) = steps.get(1) {
         return Err(reader.cannot(&second.place, "follow a sequence with `then`"));
     }
+    if steps[0].times > 1 {
+        return Err(reader.needs_program(&steps[0].place, "count"));
+    }
     let cases = &steps[0].cases;
     reader.check_tests(cases)?;
     Ok(Condition {
@@ -49,6 +52,12 @@ impl Reader<'_> {
 
     fn cannot(&self, place: &Range<usize>, what: &str) -> QueryError {
         self.refuse(place, format!("the chip cannot {what}"), ON_THE_HOST)
+    }
+
+    fn needs_program(&self, place: &Range<usize>, what: &str) -> QueryError {
+        let help =
+            "set programmable = true, and give this condition to the capture's --device-trigger";
+        self.refuse(place, format!("`when` cannot {what}"), help)
     }
 
     /// Refuses too many tests, and one whose outcome is the same for every field that it is of.
@@ -109,6 +118,9 @@ impl Reader<'_> {
         let subject = &self.subjects.list[test.subject];
         let field = &subject.fields[test.field];
         let (name, place) = (&field.name, &test.place);
+        if test.operand == Operand::Previous {
+            return Err(self.needs_program(place, "tell an edge"));
+        }
         let (bits, signed) = match field.ty {
             Type::Integer { bits, signed, .. } => (bits, signed),
             Type::Duration => return Err(self.cannot(place, "measure a span's `duration`")),

@@ -5,7 +5,7 @@ use super::design::{self, Elaborate, Target};
 use super::error::Fault;
 use super::names::{self, Names};
 use super::toml_value::Table;
-use super::{limits, link, status, stream, trigger};
+use super::{limits, link, program, status, stream, trigger};
 use crate::description::{Description, Port, ports};
 use crate::design::{Copy, End, Expression, Join};
 use crate::units;
@@ -45,9 +45,11 @@ fn describe(
         Some((_, Some(false))) => None,
         Some((value, None)) => Some(value.cycles(clock_hz)?),
     };
-    let control = root.get("control").map_or(Ok(false), |v| v.switch())?;
+    let control = control(root)?;
     let (link, packet) = link::read(root, clock_hz, control)?;
-    let trigger_table = root.get("trigger").map(|v| v.table(&trigger::KEYS));
+    let trigger_table = root
+        .get("trigger")
+        .map(|v| v.table(&[trigger::KEYS, program::KEYS].concat()));
     let trigger_table = trigger_table.transpose()?;
     let trigger = trigger_table.as_ref().map(|t| trigger::read(t, clock_hz));
 
@@ -84,10 +86,32 @@ fn describe(
         ));
     }
     if let Some((trigger, table)) = description.trigger.as_mut().zip(trigger_table) {
-        trigger.conditions = trigger::conditions(&table, &description.streams)?;
+        trigger::connect(trigger, &table, &description.streams)?;
     }
     description.streams.extend(status::stream(&description));
     Ok(description)
+}
+
+/// Whatever is chosen at run time brings the control channel with it.
+fn control(root: &Table) -> Result<bool, Fault> {
+    let waves = root
+        .list("stream")
+        .into_iter()
+        .flat_map(|it| it.lists(&["wave"]));
+    let programmable = root.get("trigger").and_then(|it| it.get("programmable"));
+    let programmable = programmable.filter(|it| it.flag() == Some(true));
+    let need = waves
+        .filter_map(|it| it.get("width"))
+        .chain(programmable)
+        .next();
+    match (root.get("control"), need) {
+        (None, need) => Ok(need.is_some()),
+        (Some(value), Some(need)) if !value.switch()? => {
+            let cause = format!("`{}` needs the control channel", need.key);
+            Err(value.fault(cause, "leave this line out"))
+        }
+        (Some(value), _) => value.switch(),
+    }
 }
 
 /// Those of the clock, the reset, the link and the trigger, if there is a design.

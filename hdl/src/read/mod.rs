@@ -11,6 +11,7 @@ mod kinds;
 mod limits;
 mod link;
 mod names;
+mod program;
 mod status;
 mod stream;
 mod subjects;

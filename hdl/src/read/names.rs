@@ -75,6 +75,9 @@ impl Names {
                 .verilog
                 .reserve(&port.name, "one of the emitter's own ports");
         }
+        names
+            .verilog
+            .reserve("hwtrace_rst", "the emitter's own reset");
         for parameter in ports::TEST_PARAMETERS {
             names
                 .verilog
@@ -82,10 +85,14 @@ impl Names {
         }
         if let Some(stream) = status::stream(top) {
             let owner = "the name of the emitter's own stream";
+            let own_event = "one of the emitter's own events";
             names.streams.reserve(&stream.name, owner);
             for event in stream.events() {
-                let owner = "one of the emitter's own events";
-                names.sources.reserve(&event.name, owner);
+                names.sources.reserve(&event.name, own_event);
+            }
+            // A capture makes these of the others.
+            for name in ["hwtrace_setting", "hwtrace_watch"] {
+                names.sources.reserve(name, own_event);
             }
         }
         names

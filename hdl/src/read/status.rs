@@ -7,8 +7,8 @@ use hwtrace_query::Kind;
 use crate::description::{Description, Event, Field, Source, Stream, Trigger};
 
 /// In the order of `hwtrace_control`'s codes.
-const COMMANDS: [&str; 7] = [
-    "announce", "enable", "disable", "period", "flush", "arm", "fire",
+const COMMANDS: [&str; 8] = [
+    "announce", "enable", "disable", "period", "flush", "arm", "fire", "set",
 ];
 
 /// The stream that the description's trigger and control channel need, if it has either.
@@ -30,9 +30,15 @@ pub(super) fn stream(description: &Description) -> Option<Stream> {
 
 fn control_event(description: &Description) -> Event {
     let sources = description.sources().map(|source| source.name.as_str());
+    let mut source = Field::labelled("source", ["*"].into_iter().chain(sources));
+    let registers = description.registers_end();
+    source.bits = source.bits.max(registers.next_power_of_two().ilog2());
+    let commands = COMMANDS
+        .into_iter()
+        .filter(|&it| it != "set" || registers > 0);
     let fields = vec![
-        Field::labelled("command", COMMANDS),
-        Field::labelled("source", ["*"].into_iter().chain(sources)),
+        Field::labelled("command", commands),
+        source,
         Field::unsigned("value", 32),
         Field::unsigned("all_on", 1),
     ];
@@ -41,6 +47,7 @@ fn control_event(description: &Description) -> Event {
 
 fn trigger_event(trigger: &Trigger) -> Event {
     let conditions = trigger.conditions.iter().map(|c| c.text.as_str());
+    let conditions = conditions.chain(trigger.program.as_ref().map(|_| "the loaded condition"));
     let causes = ["none", "trigger_in", "the host"].into_iter();
     let fields = vec![
         Field::labelled("state", ["armed", "fired", "draining"]),

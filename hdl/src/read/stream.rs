@@ -42,6 +42,7 @@ pub(super) fn read_all(
     }
 
     let (mut streams, mut visitors) = (empty.clone(), Vec::new());
+    let mut next_register = Description::FIRST_SOURCE_REGISTER;
     for (index, (stream, value)) in streams.iter_mut().zip(&values).enumerate() {
         for table in kinds::tables_in(value) {
             let connect = Connect::of(table, target, clocks[index])?;
@@ -50,12 +51,18 @@ pub(super) fn read_all(
                 streams: &empty,
                 clock_hz: top.hz_of(stream),
                 control: top.control,
+                next_register,
                 counts_spans,
                 connect: connect.as_ref(),
             };
             let sources = kinds::read(table, &place, names)?;
             if let Some(connect) = &connect {
                 joins.extend(sources.connect(connect, &clocks)?);
+            }
+            next_register += sources.here.iter().map(|it| it.registers).sum::<u32>();
+            if next_register > Description::MAX_REGISTERS {
+                let help = "give the waves less `width`";
+                return Err(table.fault("the emitter has too many lanes to choose for", help));
             }
             stream.sources.extend(sources.here);
             visitors.extend(sources.elsewhere);

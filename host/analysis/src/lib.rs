@@ -53,6 +53,7 @@ pub use catalog::{Catalog, DURATION, Order, Orders, cpu_field};
 pub use completeness::{Completeness, Flaw};
 pub use coverage::{Coverage, Lack, Length};
 pub use diff::{Difference, Figures, Unit};
+pub use engine::LOADED_CAUSE;
 pub use fit::{Fit, Known};
 pub use histogram::{Bucket, Histogram};
 pub use live::{Live, Packet, SharedDecoder};

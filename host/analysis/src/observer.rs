@@ -59,6 +59,12 @@ pub trait Observer {
     /// A stream lacks something. Its sight becomes [`Sight::Lost`] just after.
     fn loss(&mut self, stream: &Stream, loss: &Loss) {}
 
+    /// A stream goes out of sight, and its wave has ended without this signal among those it watches.
+    fn unwatched(&mut self, signal: SubjectId) {}
+
+    /// The chip that sends this stream drops the events that fail a `condition`, and counts none of them.
+    fn filter(&mut self, stream: &Stream, condition: &str) {}
+
     /// Something happened to a device.
     fn mark(&mut self, mark: &Mark) {}
 }
@@ -123,6 +129,8 @@ pub enum Meaning {
     State {
         /// Whether the state had another value before, or an unknown one.
         is_change: bool,
+        /// Whether its value was known until then.
+        was_known: bool,
     },
     /// A handshake's sample.
     Handshake(Traffic),
@@ -397,4 +405,30 @@ pub enum MarkKind {
     Reset,
     /// The host's trigger or the device's fired, for this cause.
     Trigger(String),
+}
+
+impl Meaning {
+    /// Whether it gives a state the value that it was known to have.
+    #[inline]
+    pub fn is_repeat(self) -> bool {
+        matches!(
+            self,
+            Self::State {
+                is_change: false,
+                ..
+            }
+        )
+    }
+
+    /// Whether it changes a state's known value.
+    #[inline]
+    pub fn is_edge(self) -> bool {
+        matches!(
+            self,
+            Self::State {
+                is_change: true,
+                was_known: true
+            }
+        )
+    }
 }

@@ -1,10 +1,10 @@
 //! Internal to hwtrace: from links' bytes to a trace folder. Its API may change in any release.
 //!
 //! ```text
-//!            /-------------------------- one pipeline a device ---------------------------\
-//! link -> runner -> framer | bare -> [order] -> ledger -> clock -> [flight recorder] -> store
-//!                                                           |            ^
-//!                                                           +-> conditions, sync, tap: one a session
+//!            /-------------------------------- one pipeline a device ---------------------------------\
+//! link -> runner -> framer | bare -> [order] -> [expand] -> ledger -> clock -> [flight recorder] -> store
+//!                                                                       |            ^
+//!                                                                       +-> conditions, sync, tap: one a session
 //! ```
 //!
 //! | Module | Its job |
@@ -15,6 +15,7 @@
 //! | `framer` | finds each good `packet`, and the metadata that is sent in-band |
 //! | `bare` | does the same for a stream of bare events |
 //! | `order` | puts late datagrams back in order |
+//! | `registers`, `expand` | what the host can set in our emitter; writes out what that sends in a short form |
 //! | `ledger` | rules on gaps, wraps, repeats and resets |
 //! | `clock` | dates each run by the host's clock |
 //! | `flight` | stores only what lies around a trigger |
@@ -38,6 +39,7 @@ mod clock;
 mod conditions;
 pub mod control;
 mod dump;
+mod expand;
 mod flight;
 mod framer;
 mod input;
@@ -50,6 +52,7 @@ mod order;
 mod packet;
 mod pipeline;
 mod raw;
+mod registers;
 mod runner;
 mod session;
 mod snapshot;

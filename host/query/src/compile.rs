@@ -37,6 +37,7 @@ impl Copies {
 
 pub fn condition(stages: &[Stage], names: &Names) -> Result<Condition> {
     let (mut solver, copies) = (Solver::new(names.subjects), Copies::default());
+    let is_sequence = stages.len() > 1 || stages[0].times > 1;
     let step = |stage: &Stage| {
         let expression = terms(stage, names)?;
         conjunction::check(&expression, names)?;
@@ -50,12 +51,13 @@ pub fn condition(stages: &[Stage], names: &Names) -> Result<Condition> {
             cases
                 .iter()
                 .try_for_each(|case| refuse_fields_of_end(case, names))?;
-            (cases.iter()).try_for_each(|case| refuse_timeless(case, stages.len() > 1, names))?;
+            (cases.iter()).try_for_each(|case| refuse_timeless(case, is_sequence, names))?;
             all.extend(cases);
         }
         Ok(Step {
             cases: merged(all),
             is_absent: stage.is_absent,
+            times: stage.times,
             within: stage.within,
             place: stage.place.clone(),
         })

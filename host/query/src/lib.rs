@@ -13,6 +13,7 @@
 //! | `compile` | the occasions at which a step is tested, and its formula at each |
 //! | `solver`, `values` | whether a formula can hold, and whether one value can pass some tests |
 //! | `measure`, `limit` | the two sides of a requirement |
+//! | `pattern` | patterns of signals' paths: [`path_matcher`] |
 //! | `error` | a refusal, with its caret: [`QueryError`] |
 
 mod claim;
@@ -25,6 +26,7 @@ mod measure;
 mod names;
 mod number;
 mod operand;
+mod pattern;
 mod query;
 mod scanner;
 mod solver;
@@ -39,7 +41,9 @@ mod vocabulary;
 pub use claim::Claim;
 pub use error::{ErrorKind, QueryError};
 pub use num_bigint::BigInt;
+pub use pattern::path_matcher;
 pub use query::{Query, find_event, find_field, find_sampled_field, find_span};
+pub use spelling::suggest;
 pub use time::Time;
 pub use tree::{
     Case, Condition, Figure, Formula, Limit, Measure, Occasion, Operand, Operator, Requirement,

@@ -39,6 +39,9 @@ pub fn share(stages: &[Stage], names: &Names) -> Result<Measure> {
     if let Some(second) = stages.get(1) {
         return Err(refuse(&second.place, "a sequence has no share of time"));
     }
+    if stages[0].times > 1 {
+        return Err(refuse(&stages[0].place, "a count has no share of time"));
+    }
     let expression = compile::terms(&stages[0], names)?;
     let mut state = None;
     for (term, place) in expression.leaves() {
@@ -47,7 +50,7 @@ pub fn share(stages: &[Stage], names: &Names) -> Result<Measure> {
             .map(|test| test.subject)
             .filter(|&id| names.subjects[id].kind == Kind::State)
             .peekable();
-        if tested.peek().is_none() {
+        if tested.peek().is_none() || matches!(term.clause, Clause::Edge(..)) {
             return Err(refuse(place, "this is no test of a state's value"));
         }
         if tested.any(|id| *state.get_or_insert(id) != id) {

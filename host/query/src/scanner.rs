@@ -134,6 +134,21 @@ impl<'t> Scanner<'t> {
         is_next
     }
 
+    /// Takes a number and `times`, if they come next and something follows them.
+    pub fn take_count(&mut self) -> Option<Word> {
+        let rest = self.rest();
+        let after = rest.trim_start_matches(|c: char| c.is_ascii_digit() || c == '_');
+        let counted = after_keyword(
+            after.strip_prefix(char::is_whitespace)?.trim_start(),
+            "times",
+        )?;
+        (rest.starts_with(|c: char| c.is_ascii_digit()) && !counted.trim().is_empty()).then(|| {
+            let count = self.advance(rest.len() - after.len());
+            self.take_keyword("times");
+            count
+        })
+    }
+
     pub fn take_operator(&mut self) -> Option<Operator> {
         let found = OPERATORS.iter().find(|(sign, _)| self.take(sign));
         found.map(|(_, operator)| *operator)

@@ -108,7 +108,11 @@ impl<'v> Solver<'v> {
     /// Whether some values of the fields give every test the truth that it must have.
     fn is_consistent(&mut self, literals: &[Literal]) -> bool {
         let mut by_field: BTreeMap<_, Vec<Literal>> = BTreeMap::new();
-        for literal in literals {
+        // Any value may follow another.
+        for literal in literals
+            .iter()
+            .filter(|it| it.test.operand != Operand::Previous)
+        {
             let id = (literal.test.subject, literal.test.field);
             by_field.entry(id).or_default().push(*literal);
         }
@@ -133,6 +137,14 @@ impl<'v> Solver<'v> {
             let key = (test.subject, &field.name, field.is_context);
             (present.insert(key, ()).is_none() || subject.kind == Kind::Span) && exists(literals)
         })
+    }
+}
+
+impl Formula {
+    /// Whether `other` is known to hold whenever this does.
+    pub fn implies(&self, other: &Self, subjects: &[Subject]) -> bool {
+        let exception = Self::all([self.clone(), other.clone().negated()]);
+        !Solver::new(subjects).can_hold(&exception)
     }
 }
 

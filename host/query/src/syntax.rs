@@ -1,11 +1,13 @@
 //! The grammar of conditions. It knows no names.
 //!
 //! ```text
-//! sequence = any { "then" [ "no" ] any [ "within" time ] }
+//! sequence = step { "then" ( step | "no" any ) [ "within" time ] }
+//! step     = [ number "times" ] any
 //! any      = all { "||" all }
 //! all      = unary { "&&" unary }
-//! unary    = "!" unary | "(" any ")" | wait | path [ "&" value ] [ operator value ]
+//! unary    = "!" unary | "(" any ")" | wait | edge | path [ "&" value ] [ operator value ]
 //! wait     = ( "silent" | "open" ) "(" name ")" ">" time
+//! edge     = ( "rises" | "falls" | "changes" ) "(" name ")"
 //! ```
 
 use std::ops::Range;
@@ -27,6 +29,7 @@ const MOST_DEPTH: usize = 32;
 pub struct Stage {
     pub expression: Expression<Clause>,
     pub is_absent: bool,
+    pub times: u32,
     pub within: Option<Time>,
     pub place: Range<usize>,
 }
@@ -37,6 +40,8 @@ pub enum Clause {
     Comparison(Comparison),
     Silent(Word, Time),
     Open(Word, Time),
+    /// With the bit that the state changes to, unless any change will do.
+    Edge(Word, Option<bool>),
 }
 
 /// It has a mask, a relation, or both.
@@ -134,6 +139,7 @@ impl Parser<'_, '_> {
     fn stage(&mut self, then: Option<usize>) -> Result<Stage> {
         let start = then.unwrap_or(self.scanner.start());
         let is_absent = then.is_some() && self.scanner.take_keyword("no");
+        let times = self.times()?;
         let expression = self.any(0)?;
         let within = match then.is_some() && self.scanner.take_keyword("within") {
             true => Some(self.time()?),
@@ -144,11 +150,27 @@ impl Parser<'_, '_> {
             let cause = "`then no` needs to know how long to wait";
             return Err(Syntax.at(&place, cause, "write A then no B within TIME"));
         }
+        if times > 1 && within.is_some() {
+            let help = "time each one, as in A then B within TIME then B within TIME";
+            return Err(Syntax.at(&place, "a step has a count or a time, not both", help));
+        }
         Ok(Stage {
             expression,
             is_absent,
+            times,
             within,
             place,
+        })
+    }
+
+    fn times(&mut self) -> Result<u32> {
+        let Some(count) = self.scanner.take_count() else {
+            return Ok(1);
+        };
+        let times = count.text.replace('_', "").parse().ok();
+        times.filter(|&times| times > 0).ok_or_else(|| {
+            let cause = format!("a count lies from 1 to {}", u32::MAX);
+            Syntax.at(&count.place, cause, "write one such as 3 times EVENT")
         })
     }
 
@@ -202,8 +224,8 @@ impl Parser<'_, '_> {
                 .scanner
                 .refuse(cause, "split it into several conditions"));
         }
-        let clause = match self.wait()? {
-            Some(wait) => wait,
+        let clause = match self.call()? {
+            Some(call) => call,
             None => self.name_or_comparison()?,
         };
         Ok(self.since(start, Node::Leaf(clause)))
@@ -246,22 +268,32 @@ impl Parser<'_, '_> {
         (operator.map(|operator| Ok((operator, self.scanner.operand()?)))).transpose()
     }
 
-    fn wait(&mut self) -> Result<Option<Clause>> {
+    /// A wait or an edge.
+    fn call(&mut self) -> Result<Option<Clause>> {
         let mut ahead = self.scanner.clone();
         let function = ahead.take_call().map(|name| name.text.to_lowercase());
-        let (wait, help): (fn(_, _) -> _, _) = match function.as_deref() {
-            Some("silent") => (Clause::Silent, "write silent(EVENT) > TIME"),
-            Some("open") => (Clause::Open, "write open(SPAN) > TIME"),
-            _ => return Ok(None),
+        let Some(function @ ("silent" | "open" | "rises" | "falls" | "changes")) =
+            function.as_deref()
+        else {
+            return Ok(None);
         };
         *self.scanner = ahead;
         let parenthesis = self.scanner.end - 1;
         let name = self.scanner.argument()?;
         close(self.scanner, parenthesis)?;
+        Ok(Some(match function {
+            "silent" => Clause::Silent(name, self.wait("write silent(EVENT) > TIME")?),
+            "open" => Clause::Open(name, self.wait("write open(SPAN) > TIME")?),
+            "changes" => Clause::Edge(name, None),
+            _ => Clause::Edge(name, Some(function == "rises")),
+        }))
+    }
+
+    fn wait(&mut self, help: &str) -> Result<Time> {
         if self.scanner.rest().starts_with(">=") || !self.scanner.take(">") {
             return Err(self.scanner.refuse("a wait needs > and a time", help));
         }
-        Ok(Some(wait(name, self.time()?)))
+        self.time()
     }
 
     fn time(&mut self) -> Result<Time> {

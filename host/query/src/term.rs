@@ -2,14 +2,17 @@
 
 use std::collections::{BTreeMap, BTreeSet};
 
+use num_bigint::BigInt;
+
 use crate::error::ErrorKind::{Meaning, UnknownName};
 use crate::error::{QueryError, Result};
-use crate::names::{FieldId, Names, duration, lone_field};
+use crate::names::{FieldId, Names, duration, lone_field, positions};
 use crate::operand::{presence, test};
+use crate::scanner::Word;
 use crate::syntax::{Clause, Comparison};
 use crate::time::Time;
-use crate::tree::{Formula, Occasion};
-use crate::vocabulary::{Kind, Subject, SubjectId};
+use crate::tree::{Formula, Occasion, Operand, Operator, Test};
+use crate::vocabulary::{Kind, Subject, SubjectId, Type};
 
 /// A clause, with its names found.
 pub struct Term<'q> {
@@ -47,6 +50,12 @@ impl<'q> Term<'q> {
                 term.occasions = ids.into_iter().map(Occasion::Subject).collect();
             }
             Clause::Comparison(comparison) => term.compare(comparison, names)?,
+            Clause::Edge(name, to) => {
+                for id in names.subjects(name)? {
+                    term.formulas.insert(id, edge((name, id), *to, names)?);
+                    term.occasions.push(Occasion::Subject(id));
+                }
+            }
         }
         Ok(term)
     }
@@ -105,6 +114,45 @@ impl<'q> Term<'q> {
             false => formulas(comparison, &fields, names).err(),
         }
     }
+}
+
+/// That the state `id` has changed, and `to` that bit if one is given.
+fn edge((name, id): (&Word, SubjectId), to: Option<bool>, names: &Names) -> Result<Formula> {
+    let subject = &names.subjects[id];
+    let fields = positions(subject, |field| field.name == "value");
+    let refuse = |cause, help| Err(Meaning.at(&name.place, cause, help));
+    if subject.kind != Kind::State {
+        let help = "for an event, write its name alone";
+        return refuse("only a state or a wave's signal has edges", help);
+    }
+    let is_bit = |&field: &usize| matches!(subject.fields[field].ty, Type::Integer { bits: 1, .. });
+    if to.is_some() && !fields.iter().all(is_bit) {
+        let help = "write changes(STATE) && STATE == VALUE";
+        return refuse("only a single bit rises or falls", help);
+    }
+    let test = |field, operator, operand| {
+        Formula::Test(Test {
+            subject: id,
+            field,
+            mask: None,
+            operator,
+            operand,
+            place: name.place.clone(),
+        })
+    };
+    let changes = |&field: &usize| {
+        let operator = to.map(|to| {
+            if to {
+                Operator::NotEqual
+            } else {
+                Operator::Equal
+            }
+        });
+        let level = operator.map(|it| test(field, it, Operand::Integer(BigInt::ZERO)));
+        let change = test(field, Operator::NotEqual, Operand::Previous);
+        Formula::all([change].into_iter().chain(level))
+    };
+    Ok(Formula::any(fields.iter().map(changes)))
 }
 
 /// What is compared where only a subject is named: a span's duration if a time is given.

@@ -1,6 +1,7 @@
 //! What a text means, once its names have been found.
 
 use std::cmp::Ordering;
+use std::collections::HashSet;
 use std::ops::{Range, RangeInclusive};
 
 use num_bigint::BigInt;
@@ -15,6 +16,16 @@ pub struct Condition {
     pub steps: Vec<Step>,
 }
 
+impl Condition {
+    /// The earlier steps that are tested at one of this one's occasions. In a cycle in which one of
+    /// those holds, this step cannot follow the one before it, so that nothing is two steps of one hit.
+    pub fn rivals_of(&self, step: usize) -> impl Iterator<Item = usize> {
+        let occasions = |step: usize| self.steps[step].cases.iter().map(|case| &case.occasion);
+        let own: HashSet<_> = occasions(step).collect();
+        (0..step).filter(move |&earlier| occasions(earlier).any(|it| own.contains(it)))
+    }
+}
+
 /// One part of a sequence, or a whole condition.
 #[derive(Clone, Debug, PartialEq)]
 pub struct Step {
@@ -22,6 +33,8 @@ pub struct Step {
     pub cases: Vec<Case>,
     /// Whether it must not happen: `then no`. Only the last step of several can be so.
     pub is_absent: bool,
+    /// How often it must happen; at least once. With more it has no `within`.
+    pub times: u32,
     /// The most time from the step before. An absent step has one, and the first has none.
     pub within: Option<Time>,
     /// Its bytes in the text, with the `then` before it.
@@ -48,6 +61,16 @@ pub enum Occasion {
     Silent(Vec<SubjectId>, Time),
     /// This span has been open for longer than this.
     Open(SubjectId, Time),
+}
+
+impl Occasion {
+    /// What happens, unless it is a wait that runs out.
+    pub fn subject(&self) -> Option<SubjectId> {
+        match *self {
+            Self::Subject(subject) => Some(subject),
+            _ => None,
+        }
+    }
 }
 
 /// Tests, joined by logic.
@@ -200,6 +223,8 @@ pub enum Operand {
     Text(String),
     /// For a duration.
     Time(Time),
+    /// For a state at its change, by `!=`: the value that it was known to have until then.
+    Previous,
 }
 
 /// A comparison of a measure with a limit, such as `p99(rd) < 10us`.

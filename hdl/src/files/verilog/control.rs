@@ -4,9 +4,10 @@ use std::collections::HashMap;
 
 use uuid::Uuid;
 
-use super::module::{Body, Instance, Slice};
+use super::module::{Body, Instance, Slice, any};
 use super::nets::Nets;
 use super::pipe::Bytes;
+use super::program;
 use crate::description::{Description, Source};
 
 /// The outputs of `hwtrace_control`, and its input.
@@ -18,7 +19,11 @@ pub struct Control {
     pub announce: String,
     pub arm: String,
     pub fire: String,
+    pub restate: String,
     pub value: Slice,
+    pub writes: String,
+    /// For each event that can be filtered, what is high when the filter drops it.
+    pub drops: HashMap<String, Slice>,
     /// The event that answers a command.
     pub report: Nets,
     pub on: Slice,
@@ -32,6 +37,7 @@ pub struct Switch {
     pub on: Slice,
     pub retime: Slice,
     pub value: Slice,
+    pub writes: String,
 }
 
 impl Control {
@@ -42,7 +48,8 @@ impl Control {
         let sources = indices.len() as u32;
         body.heading("The host's commands.");
         let mut strobe = |name: &str| body.wire(format!("host_{name}"), 1);
-        let control = Self {
+        let mut control = Self {
+            restate: strobe("restate"),
             enabled: strobe("enabled"),
             flush: strobe("flush"),
             announce: strobe("announce"),
@@ -51,13 +58,22 @@ impl Control {
             on: body.vector("host_on", sources),
             retime: body.vector("host_retime", sources),
             value: body.vector("host_value", 32),
+            writes: body.wire("host_writes", 45),
+            drops: HashMap::new(),
             commands: Bytes::declare(body, "commands"),
             report: Nets::declare(body, event),
             indices,
         };
+        let filter = program::add_filter(body, description, &control.writes);
+        let is_filtered = any(filter.as_ref().map(|it| &it.is_on));
+        control
+            .drops
+            .extend(filter.into_iter().flat_map(|it| it.drops));
         control.drive(
             body,
             Instance::library("control", "control")
+                .port("is_filtered", is_filtered)
+                .parameter("HAS_REGISTERS", u8::from(description.registers_end() > 0))
                 .parameter("SOURCES", sources)
                 .parameter("SOURCE_BITS", event.fields[1].bits)
                 .parameter("OWN_RESIDUE", format_args!("32'h{:08x}", residue(uuid))),
@@ -73,14 +89,21 @@ impl Control {
             fire,
             value,
             retime,
+            restate,
+            writes,
             ..
         } = self;
-        body.may_go_unused("commands", &[retime, value, enabled, announce, arm, fire]);
+        body.may_go_unused(
+            "commands",
+            &[retime, value, enabled, announce, arm, fire, restate, writes],
+        );
         let instance = instance
             .ports(&self.commands.as_ports("in"))
             .port("on", &self.on)
             .port("retime", retime)
             .port("value", value)
+            .port("restate", restate)
+            .port("writes", writes)
             .port("enabled", enabled)
             .port("flush", &self.flush)
             .port("announce", announce)
@@ -96,6 +119,7 @@ impl Control {
             on: self.on.part(index, 1),
             retime: self.retime.part(index, 1),
             value: self.value.clone(),
+            writes: self.writes.clone(),
         }
     }
 }

@@ -7,6 +7,7 @@ mod module;
 mod nets;
 mod packets;
 mod pipe;
+mod program;
 mod rom;
 mod row;
 mod simulation;

@@ -88,10 +88,13 @@ pub struct Domain {
 }
 
 impl Domain {
+    /// It is `rst`, and comes again after the emitter's lag.
+    pub const MAIN_RESET: &str = "hwtrace_rst";
+
     pub fn main() -> Self {
         Self {
             clk: "clk".into(),
-            rst: "rst".into(),
+            rst: Self::MAIN_RESET.into(),
         }
     }
 
@@ -115,13 +118,19 @@ pub struct Body {
     module: String,
     names: HashSet<String>,
     /// For each input that is watched for X, the wire that has none.
-    known: HashMap<String, String>,
+    known: HashMap<String, Slice>,
+    /// See [`Description::lag_cycles`](crate::Description::lag_cycles).
+    lag_cycles: u32,
+    /// For each input that has been needed so, the wire that has it that much later.
+    lagged: HashMap<String, String>,
 }
 
 impl Body {
     /// `names` are those that the module's header has taken.
-    pub fn new(module: &str, names: impl IntoIterator<Item = String>) -> Self {
+    pub fn new(module: &str, names: impl IntoIterator<Item = String>, lag_cycles: u32) -> Self {
         Self {
+            lag_cycles,
+            lagged: HashMap::new(),
             text: String::new(),
             crossings: Vec::new(),
             known: HashMap::new(),
@@ -178,9 +187,8 @@ impl Body {
         let matters = port
             .read_when
             .as_ref()
-            .map_or("1'b1", |valid| self.known(valid))
-            .to_owned();
-        let known = self.wire(format!("{}_known", port.name), port.bits);
+            .map_or("1'b1".into(), |valid| self.known(valid));
+        let known = self.vector(format!("{}_known", port.name), port.bits);
         self.add(
             Instance::library_in(domain, "known", format!("{}_check", port.name))
                 .parameter("WIDTH", port.bits)
@@ -193,8 +201,34 @@ impl Body {
     }
 
     /// What to read in place of an input that is watched.
-    pub fn known(&self, port: &str) -> &str {
-        &self.known[port]
+    pub fn known(&self, port: &str) -> String {
+        self.known[port].to_string()
+    }
+
+    /// The same, once it has waited out the lag.
+    pub fn lagged_port(&mut self, port: &str) -> String {
+        if !self.lagged.contains_key(port) {
+            let known = self.known[port].clone();
+            let lagged = self.lagged(port, &known.to_string(), known.bits);
+            self.lagged.insert(port.to_owned(), lagged);
+        }
+        self.lagged[port].clone()
+    }
+
+    /// So many `bits` of a `net` on `clk`, once they have waited out the lag.
+    pub fn lagged(&mut self, name: &str, net: &str, bits: u32) -> String {
+        if self.lag_cycles == 0 {
+            return net.to_owned();
+        }
+        let lagged = self.wire(format!("{name}_lagged"), bits);
+        self.add(
+            Instance::new("hwtrace_delay", format!("{name}_lag"))
+                .parameter("BITS", bits)
+                .parameter("CYCLES", self.lag_cycles)
+                .port("in", net)
+                .port("out", &lagged),
+        );
+        lagged
     }
 
     pub fn add(&mut self, instance: Instance) {

@@ -89,7 +89,7 @@ impl<'a> Row<'a> {
         }
     }
 
-    /// The same on `clk`, and without the events of the sources that are switched off.
+    /// The same on `clk`, and without the events of the sources that are switched off, or that are filtered out.
     pub fn heard(self, body: &mut Body, stream: &Stream, control: Option<&Control>) -> Self {
         let mut row = match Domain::own(stream) {
             Some(domain) => self.cross(body, stream, &domain),
@@ -100,8 +100,11 @@ impl<'a> Row<'a> {
                 .sources
                 .iter()
                 .flat_map(|it| it.events.iter().map(move |_| it));
-            for ((_, nets), source) in row.places.iter_mut().zip(owners.cycle()) {
+            for ((event, nets), source) in row.places.iter_mut().zip(owners.cycle()) {
                 nets.fired += &format!(" && {}", control.switch(source).on);
+                if let Some(drops) = control.drops.get(&event.name) {
+                    nets.fired += &format!(" && !{drops}");
+                }
             }
         }
         row
@@ -116,15 +119,21 @@ impl<'a> Row<'a> {
         let fired = body.vector(format!("{name}_row_fired"), lanes * events);
         let payloads = body.vector(format!("{name}_row_payloads"), payloads_bits);
         let lost = body.wire(format!("{name}_lost"), self.lost_bits);
+        let bits = lanes * events + payloads_bits + self.lost_bits;
+        let crossed = body.vector(format!("{name}_crossed"), bits);
+        let lagged = body.lagged(name, &crossed.to_string(), bits);
+        body.line(format_args!(
+            "assign {{{lost}, {payloads}, {fired}}} = {lagged};"
+        ));
         body.add(
             Instance::library("row_crossing", format!("{name}_crossing"))
                 .parameter("SOURCES", events)
                 .parameter("PAYLOADS_WIDTH", self.payloads_bits)
                 .parameter("LANES", lanes)
                 .parameter("LOST_BITS", self.lost_bits)
-                .port("lost", &lost)
-                .port("fired", &fired)
-                .port("payloads", &payloads)
+                .port("lost", crossed.part(bits - self.lost_bits, self.lost_bits))
+                .port("fired", crossed.part(0, lanes * events))
+                .port("payloads", crossed.part(lanes * events, payloads_bits))
                 .port("far_clk", &domain.clk)
                 .port("far_fired", self.fired())
                 .port("far_payloads", &self.payloads)
@@ -190,7 +199,10 @@ fn restate(body: &mut Body, stream: &Stream, own: Option<&Domain>, causes: &[Str
     body.add(
         Instance::new("hwtrace_pulse_crossing", format!("{pulse}_crossing"))
             // The emitter's reset begins a run, of which the other clock knows nothing.
-            .port("pulse", format_args!("rst || {}", any(causes)))
+            .port(
+                "pulse",
+                format_args!("{} || {}", Domain::MAIN_RESET, any(causes)),
+            )
             .port("far_clk", &domain.clk)
             .port("far_pulse", &pulse),
     );

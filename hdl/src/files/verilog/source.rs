@@ -75,7 +75,17 @@ struct Wiring<'a> {
 impl Wiring<'_> {
     fn text(&self, body: &mut Body, net: &Net) -> String {
         match *net {
-            Net::Port(ref name) => body.known(name).to_owned(),
+            Net::Port(ref name) if self.around.own_clock.is_none() => body.lagged_port(name),
+            Net::Port(ref name) | Net::Prompt(ref name) => body.known(name),
+            Net::Lagged(ref net, bits) => match (self.text(body, net), self.around.own_clock) {
+                (net, None) => body.lagged(&self.source.name, &net, bits),
+                // That waits once it has crossed.
+                (net, Some(_)) => net,
+            },
+            Net::Writes => {
+                let switch = self.around.switch.as_ref();
+                switch.expect("registers come with control").writes.clone()
+            }
             Net::Output(ref name) => name.clone(),
             Net::Wire { index, low, bits } => self.wires[index].part(low, bits).to_string(),
             Net::Constant { value, bits } => format!("{bits}'d{value}"),

@@ -1,7 +1,7 @@
 //! The top module, which only wires library modules together.
 
 use super::control::Control;
-use super::module::{self, Body, Domain, range};
+use super::module::{self, Body, Domain, any, range};
 use super::steering::Steering;
 use super::trigger::Trigger;
 use super::{packets, simulation};
@@ -15,11 +15,12 @@ use crate::plan::Plan;
 pub fn text(plan: &Plan, metadata: &Metadata) -> (String, Vec<Crossing>) {
     let description = plan.description;
     let ports = ports::all(description).into_iter().map(|port| port.name);
-    let mut body = Body::new(&description.name, ports);
+    let mut body = Body::new(&description.name, ports, description.lag_cycles());
     let uuid = body.name("UUID");
     let digits = metadata.uuid.to_string().replace('-', "_");
     body.line(format_args!("localparam [127:0] {uuid} = 128'h{digits};"));
     body.may_go_unused("without_counters", &[&"TOTAL_AT_RESET"]);
+    add_reset(&mut body, description);
     watch_inputs(&mut body, description);
 
     let add_control = || Control::add(&mut body, description, metadata.uuid);
@@ -69,6 +70,18 @@ fn header(description: &Description) -> String {
         parameters.join(",\n"),
         ports.collect::<Vec<_>>().join(",\n")
     )
+}
+
+fn add_reset(body: &mut Body, description: &Description) {
+    let mut causes = vec!["rst".to_owned()];
+    if let cycles @ 1.. = description.lag_cycles() {
+        body.heading(format_args!(
+            "All runs {cycles} cycle(s) behind the ports, and so does the time."
+        ));
+        causes.push(body.lagged("rst", "rst", 1));
+    }
+    let name = body.name(Domain::MAIN_RESET);
+    body.line(format_args!("wire {name} = {};", any(causes)));
 }
 
 fn watch_inputs(body: &mut Body, description: &Description) {

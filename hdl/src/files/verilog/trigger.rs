@@ -5,8 +5,9 @@ use hwtrace_query::BigInt;
 use super::control::Control;
 use super::module::{Body, Instance, Slice, any, concatenation_or_zero};
 use super::nets::Nets;
+use super::program;
 use super::row::Row;
-use crate::description::{self, Comparison, Condition, Description, Logic};
+use crate::description::{self, Comparison, Condition, Description, Event, Logic, Program};
 
 /// The outputs of `hwtrace_trigger` that the streams with a history hear.
 pub struct Trigger<'a> {
@@ -44,20 +45,31 @@ impl<'a> Trigger<'a> {
         let event = events.last().expect("a trigger has an event");
         body.heading("The trigger.");
         let conditions = self.described.conditions.iter().enumerate();
-        let conditions: Vec<String> = conditions
+        let mut conditions: Vec<String> = conditions
             .map(|(index, condition)| {
                 let name = body.name(format!("condition_{index}"));
                 body.line(format_args!("wire {name} = {};", test(condition, rows)));
                 name
             })
             .collect();
+        let trigger_in = body.lagged_port("trigger_in");
+        let mut loaded = ["1'b0"; 3].map(String::from);
+        if let Some((program, control)) = program::built(description).zip(control) {
+            let [is_loaded, is_deaf, fires, has_after, is_over] =
+                self.add_program(body, program, control, rows);
+            conditions
+                .iter_mut()
+                .for_each(|it| *it += &format!(" && !{is_loaded}"));
+            conditions.push(fires);
+            loaded = [is_deaf, has_after, is_over];
+        }
+        let [is_deaf, has_after, is_over] = loaded;
         let after_cycles = self.described.after_cycles.unwrap_or(0);
         let count = control.map_or("16'd0".into(), |c| c.value.part(0, 16).to_string());
         let drained = match drained {
             [] => "1'b1".into(),
             nets => nets.join(" && "),
         };
-        let trigger_in = body.known("trigger_in").to_owned();
         let report = Nets::declare(body, event);
         report.drive(
             body,
@@ -66,18 +78,64 @@ impl<'a> Trigger<'a> {
                 .parameter("CAUSE_BITS", event.fields[1].bits)
                 .parameter("AFTER", format_args!("64'd{after_cycles}"))
                 .port("trigger_in", trigger_in)
+                .port("is_deaf", is_deaf)
                 .pins(&["trigger_out"])
                 .port("conditions", concatenation_or_zero(conditions))
                 .port("arm", any(control.map(|c| &c.arm)))
                 .port("fire", any(control.map(|c| &c.fire)))
                 .port("named_count", count)
-                .port("restate", any(control.map(|c| &c.report.fired)))
+                .port("restate", any(control.map(|c| &c.restate)))
+                .port("has_after", has_after)
+                .port("is_over", is_over)
                 .port("armed", &self.armed)
                 .port("draining", &self.draining)
                 .port("changed", &self.changed)
                 .port("drained", drained),
         );
         report
+    }
+
+    /// Returns the outputs of `hwtrace_program`.
+    fn add_program(
+        &self,
+        body: &mut Body,
+        program: &Program,
+        control: &Control,
+        rows: &[Row],
+    ) -> [String; 5] {
+        let nets = |event: &Event| {
+            let mut places = rows.iter().flat_map(|row| row.places_of(&event.name));
+            places
+                .next()
+                .expect("it sees only the streams' events")
+                .clone()
+        };
+        let field = |event: &Event, index: usize| {
+            let (offset, field) = event.layout().nth(index).expect("it is the event's own");
+            let payload = nets(event).payload.expect("the event has fields");
+            payload.part(offset, field.bits).to_string()
+        };
+        let inputs = &program.trigger;
+        let events = inputs.list[..inputs.events as usize].iter();
+        let fired = concatenation_or_zero(events.map(|it| nets(&it.event).fired).collect());
+        let outputs = ["is_loaded", "is_deaf", "fires", "has_after", "is_over"];
+        let outputs = outputs.map(|port| (port, body.wire(format!("program_{port}"), 1)));
+        body.may_go_unused("program", &[&outputs[0].1]);
+        body.add(
+            program::matcher(
+                Instance::library("program", "loaded"),
+                (program, inputs),
+                field,
+            )
+            .parameter("STEPS", program.steps)
+            .port("writes", &control.writes)
+            .port("fired", fired)
+            .port("armed", &self.armed)
+            .port("arm", &control.arm)
+            .pins(&["trigger_out"])
+            .ports(&outputs),
+        );
+        outputs.map(|(_, net)| net)
     }
 }
 

@@ -19,5 +19,7 @@ fn read<'a>(name: &str, table: &Table<'a>, _: &Place) -> Result<Sources<'a>, Fau
     field::append(&mut event, &table.list("fields"), 0)?;
     let mut source = Source::new(name, Kind::Plain, vec![event]);
     add_ported_event(&mut source, 0, &format!("{name}_valid"));
+    let ports = source.ports[1..].iter().map(|port| port.name.clone());
+    source.ported.push((0, ports.collect()));
     Ok(source.into())
 }

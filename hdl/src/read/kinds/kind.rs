@@ -23,6 +23,8 @@ pub(in crate::read) struct Place<'a> {
     pub clock_hz: u64,
     /// Whether the host may set periods.
     pub control: bool,
+    /// The first address that no earlier source's registers have.
+    pub next_register: u32,
     /// Whether the packets have room for the counts of spans.
     pub counts_spans: bool,
     /// What the table's ports are connected to, if there is a design.

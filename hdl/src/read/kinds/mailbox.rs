@@ -257,14 +257,15 @@ fn add_slave(source: &mut Source, protocol: &str, address_bits: u32) -> [(&'stat
         } else {
             Clocking::Neither
         };
+        // The bus cannot wait for its answer.
         let cell = Cell::new(cell, port("slave"), 6)
             .clocking(clocking)
-            .pins(pins);
+            .pins(pins.into_iter().map(|(pin, net)| (pin, net.prompt())));
         source.cells.push(
             cell.pin("is_reset", is_reset.clone())
                 .pin("strobe", strobe.clone()),
         );
-        (is_reset, strobe)
+        (is_reset.lagged(1), strobe.lagged(1))
     };
     [
         ("forget", forget),

@@ -1,6 +1,6 @@
 //! The kinds of source. Each has one module, which says all that is particular to it: its keys,
 //! ports, events, library modules and area. To add a kind, write such a module and its Verilog, and
-//! list it in [`KINDS`]. `kind` and `measured` have the parts that several share.
+//! list it in [`KINDS`]. `kind` and `measured` have the parts that several share, and `lanes` a part of `wave`.
 
 mod bus;
 mod counter;
@@ -8,6 +8,7 @@ mod event;
 mod gauge;
 mod handshake;
 mod kind;
+mod lanes;
 mod mailbox;
 mod measured;
 pub(super) mod span;
@@ -76,7 +77,8 @@ fn claim_names(
     names: &mut Names,
 ) -> Result<(), Fault> {
     let name = &source.name;
-    for event in source.events.iter().filter(|event| event.name != *name) {
+    let events = source.events.iter().chain(&source.carried);
+    for event in events.filter(|event| event.name != *name) {
         let owner = format!("an event of `{name}`");
         names
             .sources

@@ -29,5 +29,6 @@ fn read<'a>(name: &str, table: &Table<'a>, place: &Place) -> Result<Sources<'a>,
         .pin("value", value)
         .pin("restate", Net::Restate);
     source.cells.push(cell);
+    source.ported.push((0, vec![name.to_owned()]));
     Ok(source.into())
 }

@@ -17,6 +17,8 @@ pub struct StreamClasses {
     pub facts: StreamFacts,
     /// Whether it is the one in which our emitter reports on the others.
     pub has_status: bool,
+    /// Whether some of its signals are chosen at run time.
+    pub has_lanes: bool,
     /// In the order of the metadata.
     pub events: Vec<Class>,
 }
@@ -53,6 +55,8 @@ pub struct Class {
     pub thread: Option<usize>,
     /// The name by which the host switches its source on and off.
     pub source: Box<str>,
+    /// The lane of a wave that has it only while it is watched.
+    pub lane: Option<Box<str>>,
 }
 
 #[derive(Debug)]
@@ -78,6 +82,15 @@ pub enum Role {
     Control {
         command: usize,
         source: usize,
+    },
+    /// A lane of our emitter has other signals from now on.
+    Watch {
+        lane: usize,
+    },
+    /// Our emitter goes by a condition that the host has loaded.
+    Setting {
+        name: usize,
+        text: usize,
     },
     /// Our emitter's trigger is in this state.
     Trigger {

@@ -105,6 +105,8 @@ pub struct Declared<'m> {
     env: HashMap<&'m str, &'m EnvValue>,
     /// The mailbox or the wave of each event that has one.
     owners: HashMap<&'m str, &'m str>,
+    /// The lane of each signal that is chosen at run time.
+    lanes: HashMap<&'m str, &'m str>,
     pub is_hardware: bool,
     /// Whether it declares every kind, so that nothing is guessed.
     is_complete: bool,
@@ -115,17 +117,17 @@ impl<'m> Declared<'m> {
         let env = metadata.env.iter().map(|(key, value)| (&**key, value));
         let env: HashMap<_, _> = env.collect();
         let is_hardware = env.contains_key("hwtrace_emitter");
-        let events = |(key, value): (&&'m str, &&'m EnvValue)| match value {
-            EnvValue::Text(list) => {
-                let owner = key
-                    .strip_prefix("hwtrace_mailbox_")
-                    .or(key.strip_prefix("hwtrace_wave_"))?;
-                Some(list.split(',').map(move |event| (event, owner)))
-            }
-            EnvValue::Integer(_) => None,
+        // Each name in the lists under such keys, with the rest of its key.
+        let members = |prefix: &'static str| {
+            let lists = env.iter().filter_map(move |(&key, &value)| match value {
+                EnvValue::Text(list) => Some((list, key.strip_prefix(prefix)?)),
+                EnvValue::Integer(_) => None,
+            });
+            lists.flat_map(|(list, owner)| list.split([',', ';']).map(move |name| (name, owner)))
         };
         Self {
-            owners: env.iter().filter_map(events).flatten().collect(),
+            owners: (members("hwtrace_mailbox_").chain(members("hwtrace_wave_"))).collect(),
+            lanes: members("hwtrace_banks_").collect(),
             metadata,
             device,
             is_complete: is_hardware && env.keys().any(|key| key.starts_with("hwtrace_kind_")),
@@ -141,6 +143,10 @@ impl<'m> Declared<'m> {
             EnvValue::Text(text) => Some(text),
             EnvValue::Integer(_) => None,
         }
+    }
+
+    pub fn lane(&self, signal: &str) -> Option<&'m str> {
+        self.lanes.get(signal).copied()
     }
 
     pub fn is_bus(&self, name: &str) -> bool {
@@ -211,6 +217,9 @@ impl<'m> Declared<'m> {
     }
 
     fn declared_kind(&self, name: &str) -> Option<Kind> {
+        if (self.owners.get(name)).is_some_and(|owner| self.text("wave", owner).is_some()) {
+            return Some(Kind::State);
+        }
         let kind = self.text("kind", name)?;
         Kind::ALL.into_iter().find(|it| it.name() == kind)
     }

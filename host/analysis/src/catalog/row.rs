@@ -61,6 +61,13 @@ impl Row {
                 cause: self.find("cause")?,
                 count: self.find("count")?,
             },
+            (_, "hwtrace_watch") if is_hardware => Role::Watch {
+                lane: self.find("lane")?,
+            },
+            (_, "hwtrace_setting") if is_hardware => Role::Setting {
+                name: self.find("name")?,
+                text: self.find("text")?,
+            },
             (_, "thread_switched_in") => Role::Switch(Switch {
                 from: None,
                 to: Some(thread("thread_id", "name")?),

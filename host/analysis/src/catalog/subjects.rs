@@ -103,6 +103,7 @@ impl Catalog {
                 |it: &Class| matches!(it.role, Role::Control { .. } | Role::Trigger { .. });
             Arc::new(StreamClasses {
                 has_status: events.iter().any(is_status),
+                has_lanes: events.iter().any(|it| it.lane.is_some()),
                 metadata: Arc::clone(metadata),
                 facts: declared.stream(stream),
                 events,
@@ -244,6 +245,7 @@ impl Catalog {
             layout,
             fields: self.subjects[subject].fields.len(),
             source: source.into(),
+            lane: declared.lane(&class.name).map(Box::from),
             keeps_lists: part.is_some() || report.is_some() || kind == Kind::State,
             cpu: row.context(CPU),
             thread: row.context("vtid").or(row.context("tid")),

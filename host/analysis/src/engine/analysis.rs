@@ -17,6 +17,9 @@ use crate::observer::{Loss, Mark, MarkKind, Observer};
 use crate::stream::{Stream, StreamId};
 use crate::value::Value;
 
+/// What our emitter's trigger calls the cause that the host has loaded.
+pub const LOADED_CAUSE: &str = "the loaded condition";
+
 /// All that a stream gives but its events.
 #[derive(Clone, Copy, Debug)]
 pub enum Change {
@@ -58,6 +61,8 @@ struct Recording {
     has_begun: bool,
     /// The count of the last firing of its trigger.
     firing: Option<Value>,
+    /// What was last loaded into that.
+    condition: Option<String>,
     /// The last switch of each source, in their order, for streams that are still to come.
     switches: VecDeque<(i64, Report)>,
 }
@@ -247,12 +252,20 @@ impl Analysis {
         if !Arc::ptr_eq(&self.followers[id].classes.metadata, raw.metadata()) {
             self.rebind(id, time, raw, observer);
         }
-        if !self.followers[id].visibility.is_steady() {
+        let Follower {
+            classes,
+            visibility,
+            ..
+        } = &self.followers[id];
+        if !visibility.is_steady() || visibility.is_unwatched(&classes.events[raw.class_index()]) {
             let (follower, mut shared) = self.follower(id, observer);
             follower.wake(time, raw.class_index(), &mut shared);
         }
         self.lane(id).event((time, serial), raw, observer)?;
-        if self.followers[id].classes.has_status {
+        let classes = &self.followers[id].classes;
+        if classes.has_status
+            || matches!(classes.events[raw.class_index()].role, Role::Watch { .. })
+        {
             self.hear_status(id, time, raw.class_index(), observer);
         }
         Ok(())
@@ -288,6 +301,7 @@ impl Analysis {
         let is_clear = Arc::ptr_eq(&classes.metadata, raw.metadata())
             && visibility.is_steady()
             && !classes.has_status
+            && !classes.has_lanes
             && !self.spans.may_wait();
         is_clear.then(|| self.lane(id))
     }
@@ -304,7 +318,7 @@ impl Analysis {
         follower.rebind(classes, time, &mut shared);
     }
 
-    /// Acts on the event that the emitter's own stream has just given.
+    /// Acts on what the emitter has just said of itself.
     #[cold]
     fn hear_status(&mut self, id: StreamId, time: i64, class: usize, observer: &mut impl Observer) {
         let class = &self.followers[id].classes.events[class];
@@ -313,7 +327,27 @@ impl Analysis {
             &self.catalog.subjects()[class.subject].fields,
         );
         let label = |field: usize| row[field].label(&fields[field].ty).unwrap_or_default();
+        let text = |field: usize| match &row[field] {
+            Value::Text(text) => text.to_string(),
+            _ => String::new(),
+        };
         let report = match class.role {
+            Role::Watch { lane } => {
+                let lane = text(lane);
+                let (follower, mut shared) = self.follower(id, observer);
+                return follower.unwatch(time, &lane, &mut shared);
+            }
+            Role::Setting { name, text: field } => {
+                let (stream, condition) = (&self.streams[id], text(field));
+                let recording = self.recordings.entry(stream.recording).or_default();
+                match &*text(name) {
+                    _ if condition.is_empty() => {}
+                    "only" => observer.filter(stream, &condition),
+                    "device-trigger" => recording.condition = Some(condition),
+                    _ => {}
+                }
+                return;
+            }
             Role::Control { command, source } if matches!(label(command), "enable" | "disable") => {
                 Report::Switched {
                     source: Some(label(source)).filter(|&it| it != "*").map(Box::from),
@@ -326,14 +360,15 @@ impl Analysis {
                 cause,
                 count,
             } if label(state) == "fired" => {
-                let firing = &mut self
-                    .recordings
-                    .entry(self.streams[id].recording)
-                    .or_default()
-                    .firing;
+                let recording = self.recordings.entry(self.streams[id].recording);
+                let Recording {
+                    firing, condition, ..
+                } = recording.or_default();
                 // The state is said again beside each command.
                 if firing.replace(row[count].clone()).as_ref() != Some(&row[count]) {
-                    observer.mark(&self.mark(id, time, MarkKind::Trigger(label(cause).into())));
+                    let loaded = condition.clone().filter(|_| label(cause) == LOADED_CAUSE);
+                    let cause = loaded.unwrap_or_else(|| label(cause).into());
+                    observer.mark(&self.mark(id, time, MarkKind::Trigger(cause)));
                 }
                 Report::Fired
             }

@@ -106,12 +106,24 @@ impl Follower {
         // From another clock, events still arrive for a moment after their source is off.
         let is_past = |&since: &i64| time.saturating_sub(since) > 2 * late_ns.unwrap_or_default().1;
         let is_on = self.visibility.off.get(source).is_some_and(is_past);
-        if is_on || self.visibility.is_muted {
+        let class = &classes.events[class];
+        if is_on || self.visibility.is_muted || self.visibility.is_unwatched(class) {
             self.alter(time, shared, |visibility| {
                 visibility.is_muted = false;
+                (visibility.watched).extend(class.lane.as_ref().map(|_| class.subject));
                 visibility.off.retain(|name, _| !is_on || name != source);
             });
         }
+    }
+
+    /// A lane's signals are out of sight, until their next events show that it still has them.
+    pub fn unwatch(&mut self, time: i64, lane: &str, shared: &mut Shared<impl Observer>) {
+        let classes = Arc::clone(&self.classes);
+        self.alter(time, shared, |visibility| {
+            for class in (classes.events.iter()).filter(|it| it.lane.as_deref() == Some(lane)) {
+                visibility.watched.remove(&class.subject);
+            }
+        });
     }
 
     pub fn rebind(
@@ -135,14 +147,14 @@ impl Follower {
             .iter()
             .filter(|it| !known.contains(&it.subject))
         {
-            let phases = (before, self.visibility.of_source(&class.source));
+            let phases = (before, self.visibility.of_class(class));
             self.memory.turn(class, phases, time, shared);
             tell_sight(class, phases, time, shared);
         }
     }
 
     fn phases(&self) -> Phases {
-        let of_class = |class: &Class| self.visibility.of_source(&class.source);
+        let of_class = |class: &Class| self.visibility.of_class(class);
         (
             self.visibility.of_stream(),
             self.all_classes().map(of_class).collect(),
@@ -158,6 +170,13 @@ impl Follower {
     ) {
         let (stream_from, from) = self.phases();
         alter(&mut self.visibility);
+        if stream_from.sight() != Sight::Unrecorded
+            && self.visibility.of_stream().sight() == Sight::Unrecorded
+        {
+            self.tell_unwatched(shared);
+            // What is not recorded may change the lanes.
+            self.visibility.watched.clear();
+        }
         let (stream_to, to) = self.phases();
         let time = time.max(self.turned);
         self.turned = time;
@@ -188,6 +207,13 @@ impl Follower {
         for (class, (from, to)) in changes() {
             tell_sight(class, (from, to), time, shared);
         }
+    }
+
+    fn tell_unwatched(&self, shared: &mut Shared<impl Observer>) {
+        let unwatched = self
+            .all_classes()
+            .filter(|it| self.visibility.is_unwatched(it));
+        unwatched.for_each(|it| shared.out.observer.unwatched(it.subject));
     }
 
     pub fn show(&self, time: i64, shared: &mut Shared<impl Observer>) {
@@ -226,6 +252,7 @@ impl Follower {
             tell_sight(class, (phase, Phase::Unrecorded), time, shared);
         }
         if phase.sight() != Sight::Unrecorded {
+            self.tell_unwatched(shared);
             shared.out.observer.stream(stream, time, Sight::Unrecorded);
         }
     }

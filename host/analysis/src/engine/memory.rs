@@ -158,16 +158,22 @@ impl Memory {
                 Meaning::Handshake(traffic)
             }
             // Within a loss, the next change may be among what is missing.
-            Role::State { .. } if !self.is_observed => Meaning::State { is_change: true },
+            Role::State { .. } if !self.is_observed => Meaning::State {
+                is_change: true,
+                was_known: false,
+            },
             Role::State { value } => {
-                let is_change = self.samples.enter(class.subject, &row[value]);
+                let (is_change, was_known) = self.samples.enter(class.subject, &row[value]);
                 if is_change {
                     shared
                         .out
                         .observer
                         .state(stream, class.subject, time, Some(&row[value]));
                 }
-                Meaning::State { is_change }
+                Meaning::State {
+                    is_change,
+                    was_known,
+                }
             }
             Role::Switch(switch) if self.is_observed => {
                 let cpu = number(row, class.cpu);

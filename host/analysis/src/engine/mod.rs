@@ -28,4 +28,5 @@ mod sight;
 mod spans;
 mod threads;
 
+pub use analysis::LOADED_CAUSE;
 pub(crate) use analysis::{Analysis, Change, Knowledge};

@@ -56,15 +56,20 @@ impl Samples {
         Some(Increase { since, amount })
     }
 
-    /// Takes a state's value, and tells whether that is news.
+    /// Takes a state's value. Tells whether that is news, and whether it had a known one.
     #[inline]
-    pub fn enter(&mut self, state: SubjectId, value: &Value) -> bool {
+    pub fn enter(&mut self, state: SubjectId, value: &Value) -> (bool, bool) {
         match self.states.get_mut(&state) {
-            Some(known) if known == value => return false,
-            Some(known) => known.assign(value),
-            None => _ = self.states.insert(state, value.clone()),
+            Some(known) if known == value => (false, true),
+            Some(known) => {
+                known.assign(value);
+                (true, true)
+            }
+            None => {
+                self.states.insert(state, value.clone());
+                (true, false)
+            }
         }
-        true
     }
 
     /// Ends a handshake's period. `counts` are its beats, its stalls and its longest stall.

@@ -2,8 +2,10 @@
 
 use std::collections::VecDeque;
 
-use foldhash::HashMap;
+use foldhash::{HashMap, HashSet};
+use hwtrace_query::SubjectId;
 
+use crate::catalog::Class;
 use crate::observer::Sight;
 
 /// Where a stream or one of its classes of event stands.
@@ -60,6 +62,8 @@ pub struct Visibility {
     pub is_muted: bool,
     /// The sources that are off, and since when.
     pub off: HashMap<Box<str>, i64>,
+    /// The signals that their lanes are known to have.
+    pub watched: HashSet<SubjectId>,
     /// Reports for times that the stream has not reached.
     pub reports: VecDeque<(i64, Report)>,
 }
@@ -70,6 +74,7 @@ impl Default for Visibility {
             packets: Phase::Before { is_start: false },
             is_muted: false,
             off: HashMap::default(),
+            watched: HashSet::default(),
             reports: VecDeque::new(),
         }
     }
@@ -89,9 +94,14 @@ impl Visibility {
         }
     }
 
-    pub fn of_source(&self, source: &str) -> Phase {
+    pub fn is_unwatched(&self, class: &Class) -> bool {
+        class.lane.is_some() && !self.watched.contains(&class.subject)
+    }
+
+    pub fn of_class(&self, class: &Class) -> Phase {
+        let is_off = self.off.contains_key(&class.source) || self.is_unwatched(class);
         match self.of_stream() {
-            phase if phase.is_live() && self.off.contains_key(source) => Phase::Unrecorded,
+            phase if phase.is_live() && is_off => Phase::Unrecorded,
             phase => phase,
         }
     }

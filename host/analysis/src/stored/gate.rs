@@ -194,6 +194,16 @@ impl<O: Observer> Observer for Gate<'_, O> {
         }
     }
 
+    fn unwatched(&mut self, signal: SubjectId) {
+        if self.latch.open_since.is_some() {
+            self.observer.unwatched(signal);
+        }
+    }
+
+    fn filter(&mut self, stream: &Stream, condition: &str) {
+        self.observer.filter(stream, condition);
+    }
+
     fn mark(&mut self, mark: &Mark) {
         if self.latch.open_since.is_some() {
             self.observer.mark(mark);

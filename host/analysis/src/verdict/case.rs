@@ -30,6 +30,8 @@ pub struct Case {
     sparse: HashMap<SubjectId, Covered>,
     /// Those of its events that tell of such spans' hangs.
     pub hangs: Vec<Hang>,
+    /// Whether the chip was told to drop events that it needs.
+    pub is_filtered: bool,
     /// How many hits or values one lost event can have had, if that has a bound.
     per_event: Option<u64>,
 }
@@ -161,6 +163,7 @@ impl Case {
             requirement,
             subjects,
             evidence,
+            is_filtered: false,
             per_event,
         }
     }
@@ -193,7 +196,12 @@ impl Case {
         }
     }
 
-    pub fn verdict(&self, coverage: &Coverage, assumes_no_loss: bool) -> Verdict {
+    pub fn verdict(
+        &self,
+        coverage: &Coverage,
+        assumes_no_loss: bool,
+        is_unwatched: bool,
+    ) -> Verdict {
         let lack = coverage.lack(self.subjects.iter().copied());
         let is_uncounted = lack.is_uncounted && !assumes_no_loss;
         let ruling = |missing| {
@@ -207,8 +215,15 @@ impl Case {
                 value,
             )
         };
-        let (is_met, value) = ruling(lack.events.filter(|_| !is_uncounted));
+        let (is_met, value) = ruling(
+            lack.events
+                .filter(|_| !(is_uncounted || self.is_filtered || is_unwatched)),
+        );
+        // Where hits depend on one another, a dropped event may also have undone one.
+        let is_met = is_met.filter(|_| !self.is_filtered || self.per_event.is_some());
         let doubt = || match &self.evidence {
+            _ if self.is_filtered => Doubt::Filtered,
+            _ if is_unwatched => Doubt::Unwatched,
             _ if is_uncounted && ruling(lack.events).0.is_some() => Doubt::UncountedLoss,
             _ if lack.has_loss => Doubt::Loss,
             Evidence::Figure(figure) if figure.unknown > 0 => Doubt::Unpaired,

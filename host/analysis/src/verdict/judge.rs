@@ -1,8 +1,10 @@
 //! The observer that gathers what requirements need.
 
+use foldhash::HashSet;
 use hwtrace_query::{Requirement, Subject, SubjectId};
 
 use super::case::{Case, Evidence, Figure};
+use super::filter::Filter;
 use super::outcome::Verdict;
 use crate::coverage::{Coverage, Length};
 use crate::observer::{Event, Loss, Observer, Side, Sight, SightChange, Span};
@@ -12,16 +14,19 @@ use crate::value::Value;
 use crate::watch::{Truth, Watch};
 
 /// An [`Observer`] that rules on requirements. What it is told must be in the order of time.
-pub struct Judge {
+pub struct Judge<'a> {
+    subjects: &'a [Subject],
     cases: Vec<Case>,
     /// By subject: whether any case depends on it.
     needs: Vec<bool>,
+    /// The signals that were not watched when their streams were last seen.
+    unwatched: HashSet<SubjectId>,
     coverage: Coverage,
 }
 
-impl Judge {
+impl<'a> Judge<'a> {
     /// `subjects` are those that the requirements were checked against.
-    pub fn new(requirements: Vec<Requirement>, subjects: &[Subject]) -> Self {
+    pub fn new(requirements: Vec<Requirement>, subjects: &'a [Subject]) -> Self {
         let cases: Vec<_> = requirements
             .into_iter()
             .map(|it| Case::new(it, subjects))
@@ -29,8 +34,10 @@ impl Judge {
         let mut needs = vec![false; subjects.len()];
         (cases.iter().flat_map(Case::needs)).for_each(|subject| needs[subject] = true);
         Self {
+            subjects,
             cases,
             needs,
+            unwatched: HashSet::default(),
             coverage: Coverage::default(),
         }
     }
@@ -49,7 +56,10 @@ impl Judge {
     /// taken to have had none.
     pub fn verdicts(mut self, assumes_no_loss: bool) -> Vec<Verdict> {
         self.tell_watches(Watch::finish);
-        let verdict = |case: &Case| case.verdict(&self.coverage, assumes_no_loss);
+        let verdict = |case: &Case| {
+            let is_unwatched = case.subjects.iter().any(|it| self.unwatched.contains(it));
+            case.verdict(&self.coverage, assumes_no_loss, is_unwatched)
+        };
         self.cases.iter().map(verdict).collect()
     }
 
@@ -74,7 +84,7 @@ impl Judge {
     }
 }
 
-impl Observer for Judge {
+impl Observer for Judge<'_> {
     #[inline]
     fn reads_values(&self, subject: SubjectId) -> bool {
         self.needs(subject)
@@ -171,6 +181,9 @@ impl Observer for Judge {
     fn sight(&mut self, change: &SightChange) {
         self.tell_watches(|watch| watch.sight(change));
         self.coverage.sight(change);
+        if change.to == Sight::Observed {
+            self.unwatched.remove(&change.subject);
+        }
         for case in &mut self.cases {
             if let Evidence::Throughput(throughput) = &mut case.evidence {
                 throughput.sight(change);
@@ -180,6 +193,17 @@ impl Observer for Judge {
 
     fn unseen(&mut self, stream: &Stream, subject: SubjectId, time: i64) {
         self.tell_watches(|watch| watch.unseen(stream, subject, time));
+    }
+
+    fn unwatched(&mut self, signal: SubjectId) {
+        self.unwatched.insert(signal);
+    }
+
+    fn filter(&mut self, stream: &Stream, condition: &str) {
+        let filter = Filter::new(condition, &stream.board, self.subjects);
+        for case in self.cases.iter_mut().filter(|it| !it.is_filtered) {
+            case.is_filtered = filter.affects(&case.requirement.measure, self.subjects);
+        }
     }
 
     fn loss(&mut self, stream: &Stream, loss: &Loss) {

@@ -11,11 +11,13 @@
 //! | `figure` | minima, means, maxima and percentiles, by counting the values on each side of the limit |
 //! | `summed` | how often a condition holds for a span that the chip sums up |
 //! | `covered`, `hang` | what its histograms leave out, and what they say is stuck |
+//! | `filter` | whether it needs events that the chip was told to drop |
 //! | `outcome` | from bounds to a [`Verdict`] |
 
 mod case;
 mod covered;
 mod figure;
+mod filter;
 mod hang;
 mod judge;
 mod outcome;

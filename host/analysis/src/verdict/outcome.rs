@@ -45,6 +45,10 @@ pub enum Measured {
 pub enum Doubt {
     /// What was lost could decide it.
     Loss,
+    /// The events that the chip was told to drop could decide it.
+    Filtered,
+    /// It needs a signal that the wave did not watch, or not until the end.
+    Unwatched,
     /// Its streams do not count what they lose.
     UncountedLoss,
     /// Spans that could not be paired, or states whose value is not known, could decide it.

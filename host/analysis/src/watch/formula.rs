@@ -138,9 +138,17 @@ impl Check {
         self.test.field
     }
 
+    #[inline]
+    pub fn is_of_edge(&self) -> bool {
+        matches!(self.test.operand, Operand::Previous)
+    }
+
     /// An event that lacks the field, as a variant's other options do, fails the test.
     #[inline]
     pub fn of_event(&self, event: &Event) -> Truth {
+        if self.is_of_edge() {
+            return event.meaning.is_edge().into();
+        }
         if !self.is_list {
             return self.passes(event.value(self.field())).into();
         }

@@ -16,6 +16,7 @@ pub struct Kept {
     values: SmallVec<[(usize, Value); 2]>,
     /// Whether a field that has no value here is absent, and not unknown.
     is_whole: bool,
+    is_edge: bool,
     /// A span's cycles, their frequency, and whether it may have lasted longer.
     duration: Option<(u64, u64, bool)>,
 }
@@ -27,10 +28,11 @@ impl Kept {
         let values = values.filter(|(_, it)| !matches!(it, Value::Absent | Value::List(_)));
         let mut values: SmallVec<_> = values.map(|(field, it)| (field, it.clone())).collect();
         event.elements(|field, value| values.push((field, value.clone())));
-        (event.meaning != Meaning::State { is_change: false }).then_some(Self {
+        (!event.meaning.is_repeat()).then_some(Self {
             subject: event.subject,
             values,
             is_whole: true,
+            is_edge: event.meaning.is_edge(),
             duration: None,
         })
     }
@@ -45,6 +47,7 @@ impl Kept {
             subject: part.rule.subject,
             values: part.fields.iter().map(value).collect(),
             is_whole: false,
+            is_edge: false,
             duration: None,
         })
     }
@@ -60,6 +63,7 @@ impl Kept {
             subject: span.subject,
             values,
             is_whole: matches!(span.outcome, Outcome::Ended(_)),
+            is_edge: false,
             duration: match (span.outcome, span.begin) {
                 (Outcome::Ended(it), _) => Some((it.cycles, it.frequency_hz, false)),
                 (Outcome::Cut(Cut::End | Cut::Loss | Cut::NoRoom), Some(begin)) => {
@@ -83,6 +87,9 @@ impl Kept {
     }
 
     pub(super) fn test(&self, check: &Check) -> Truth {
+        if check.is_of_edge() {
+            return self.is_edge.into();
+        }
         if let (DURATION, Some((cycles, frequency_hz, is_open))) = (check.field(), self.duration) {
             return check.of_duration(cycles, frequency_hz, is_open);
         }

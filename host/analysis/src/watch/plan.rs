@@ -55,8 +55,9 @@ pub struct Candidate {
     /// Those of its stream.
     pub frequency_hz: u64,
     pub dates: Option<Dates>,
-    /// Where it stands among those of its cycle, if those have no order of their own.
-    pub rank: Option<usize>,
+    /// How many events of its subject came before it with the same stamp, if the events of one cycle
+    /// have no order of their own.
+    pub round: Option<usize>,
 }
 
 impl Case {
@@ -70,7 +71,7 @@ impl Plan {
     pub fn new(condition: &Condition, subjects: &[Subject]) -> Self {
         let mut roles: Vec<Option<Roles>> = subjects.iter().map(|_| None).collect();
         let (mut cases, mut absent) = (Vec::new(), Vec::new());
-        let mut is_patient = condition.steps.len() > 1;
+        let mut is_patient = condition.steps.len() > 1 || condition.steps[0].times > 1;
         let steps = condition.steps.iter().enumerate().rev();
         for (step, case) in steps.flat_map(|(step, it)| it.cases.iter().map(move |it| (step, it))) {
             let (named, limit, silent) = match &case.occasion {

@@ -15,34 +15,57 @@ use crate::timebase::Timebase;
 const WAITS: usize = 1 << 18;
 
 pub struct Sequence {
-    /// For each step: its limit, and until when it would count.
-    steps: Vec<(Option<Wait>, Option<i64>)>,
+    steps: Vec<Step>,
     ends_absent: bool,
     waits: VecDeque<(Deadline, Hit)>,
     /// Whether a wait could not be kept.
     pub has_overflowed: bool,
 }
 
+struct Step {
+    limit: Option<Wait>,
+    /// Until when it would count.
+    until: Option<i64>,
+    /// How often it must happen, and how often it has.
+    times: u32,
+    seen: u32,
+    /// A bit for each of [`Condition::rivals_of`].
+    rivals: u32,
+}
+
 impl Sequence {
     pub fn new(condition: &Condition) -> Self {
-        let steps = condition.steps.iter();
+        let step = |(index, step): (usize, &hwtrace_query::Step)| Step {
+            limit: step.within.map(Wait::new),
+            until: None,
+            times: step.times,
+            seen: 0,
+            rivals: condition.rivals_of(index).map(|rival| 1 << rival).sum(),
+        };
         Self {
-            ends_absent: steps.clone().any(|step| step.is_absent),
-            steps: steps
-                .map(|step| (step.within.map(Wait::new), None))
-                .collect(),
+            ends_absent: condition.steps.iter().any(|step| step.is_absent),
+            steps: condition.steps.iter().enumerate().map(step).collect(),
             waits: VecDeque::new(),
             has_overflowed: false,
         }
     }
 
     pub fn is_single(&self) -> bool {
-        self.steps.len() == 1
+        matches!(self.steps[..], [Step { times: 1, .. }])
     }
 
     /// Whether any step has a limit.
     pub fn is_timed(&self) -> bool {
-        self.steps.iter().any(|(limit, _)| limit.is_some())
+        self.steps.iter().any(|step| step.limit.is_some())
+    }
+
+    /// Where a step comes among the simultaneous ones, which each have a bit in `holding`. Each
+    /// follows the one before it, unless it has a rival there.
+    pub fn turn_of(&self, step: usize, holding: u32) -> isize {
+        match self.steps[step].rivals & holding {
+            0 => step.cast_signed(),
+            _ => -step.cast_signed(),
+        }
     }
 
     /// A step has happened, and this gives it back if it completes the condition. An absence can be
@@ -60,13 +83,16 @@ impl Sequence {
             self.waits.clear();
             return None;
         }
+        let own = &mut self.steps[step];
         if step > 0 {
-            self.steps[step]
-                .1
-                .take()
-                .filter(|&until| hit.time <= until)?;
+            own.until.filter(|&until| hit.time <= until)?;
         }
-        let Some((limit, until)) = self.steps.get_mut(step + 1) else {
+        own.seen += 1;
+        if own.seen < own.times {
+            return None;
+        }
+        (own.until, own.seen) = (None, 0);
+        let Some(Step { limit, until, .. }) = self.steps.get_mut(step + 1) else {
             return Some(hit);
         };
         let deadline = limit.as_mut().map(|limit| limit.from(hit.time, timebase));
@@ -95,6 +121,8 @@ impl Sequence {
     /// Forgets all that has happened.
     pub fn restart(&mut self) {
         self.waits.clear();
-        self.steps.iter_mut().for_each(|(_, until)| *until = None);
+        for step in &mut self.steps {
+            (step.until, step.seen) = (None, 0);
+        }
     }
 }

@@ -212,8 +212,14 @@ impl Watch {
 
     fn settle_pending(&mut self) {
         let mut pending = std::mem::take(&mut self.pending);
-        if pending.iter().all(|it| it.rank.is_some()) {
-            pending.sort_by_key(|it| it.rank);
+        if pending.len() > 1 && pending.iter().all(|it| it.round.is_some()) {
+            let step = |it: &Candidate| self.cases[it.case].step;
+            pending.retain(|it| self.truth(it) != Truth::False);
+            pending.sort_by_key(|it| it.round);
+            for round in pending.chunk_by_mut(|a, b| a.round == b.round) {
+                let holding = round.iter().fold(0, |steps, it| steps | 1 << step(it));
+                round.sort_by_key(|it| self.sequence.turn_of(step(it), holding));
+            }
         }
         pending
             .drain(..)
@@ -222,11 +228,15 @@ impl Watch {
     }
 
     /// Tests a candidate with the states as they are.
-    fn settle(&mut self, candidate: &Candidate) {
-        let truth = self.cases[candidate.case].logic.evaluate(|index, check| {
+    fn truth(&self, candidate: &Candidate) -> Truth {
+        self.cases[candidate.case].logic.evaluate(|index, check| {
             let state = || self.states.get(&check.subject()).map(|(_, value)| value);
             candidate.own[index].unwrap_or_else(|| check.of_value(state()))
-        });
+        })
+    }
+
+    fn settle(&mut self, candidate: &Candidate) {
+        let truth = self.truth(candidate);
         let timebase = Timebase {
             hz: candidate.frequency_hz,
             dates: candidate.dates.as_ref(),
@@ -281,7 +291,7 @@ impl Watch {
             hit,
             frequency_hz: timebase.hz,
             dates: timebase.dates.cloned(),
-            rank: None,
+            round: None,
         }
     }
 
@@ -308,10 +318,10 @@ impl Watch {
         }
         // A chip's events of one cycle are simultaneous, so they count in the order of their steps.
         if self.is_patient && stream.is_hardware {
-            let rank = self.pending.last().map(|it| self.cases[it.case].step);
-            self.pending[first..]
-                .iter_mut()
-                .for_each(|it| it.rank = rank);
+            let (earlier, own) = self.pending.split_at_mut(first);
+            let last = earlier.iter().rfind(|it| it.hit.subject == hit.subject);
+            let round = last.and_then(|it| it.round).map_or(0, |round| round + 1);
+            own.iter_mut().for_each(|it| it.round = Some(round));
         }
     }
 
@@ -461,7 +471,7 @@ impl Observer for Watch {
         self.each_timed(event.subject, |watch, case| {
             watch.restart_silence(case, event.time, event.stream)
         });
-        if event.meaning != (Meaning::State { is_change: false }) && !self.is_restated(event) {
+        if !event.meaning.is_repeat() && !self.is_restated(event) {
             let hit = Hit {
                 events: [Some((event.stream.id, event.serial)), None],
                 ..Hit::at(event.time, event.subject)

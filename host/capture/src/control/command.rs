@@ -2,6 +2,8 @@
 
 use std::ops::RangeInclusive;
 
+use crate::registers;
+
 /// What a period may be set to.
 pub(super) const PERIOD_CYCLES: RangeInclusive<u32> = 32..=u32::MAX;
 
@@ -26,12 +28,14 @@ pub(super) enum Code {
     Flush = 4,
     Arm = 5,
     Fire = 6,
+    /// Its `source` is a register's address.
+    Set = registers::SET as isize,
 }
 
 impl Code {
     pub fn of(number: i128) -> Option<Self> {
-        use Code::{Announce, Arm, Disable, Enable, Fire, Flush, Period};
-        let all = [Announce, Enable, Disable, Period, Flush, Arm, Fire];
+        use Code::{Announce, Arm, Disable, Enable, Fire, Flush, Period, Set};
+        let all = [Announce, Enable, Disable, Period, Flush, Arm, Fire, Set];
         all.into_iter().find(|&code| code as i128 == number)
     }
 }
@@ -44,12 +48,22 @@ pub(super) struct Command {
 }
 
 impl Command {
+    /// Changes nothing that lasts, and has the trigger say its state.
+    pub const PROBE: Self = Self::to_all(Code::Flush, 0);
+
     pub const fn to_all(code: Code, value: u32) -> Self {
         Self {
             code,
             source: EVERY_SOURCE,
             value,
         }
+    }
+
+    /// Whether it is part of a condition that is stopped meanwhile, so that its order does not matter.
+    pub fn is_unordered(&self) -> bool {
+        let starts_or_stops =
+            [registers::TRIGGER_MODE, registers::FILTER_MODE].contains(&self.source);
+        self.code == Code::Set && self.source < registers::FIRST_LANE && !starts_or_stops
     }
 
     /// The bytes that only the design with this `key` obeys.

@@ -1,14 +1,19 @@
 //! Turns orders into commands, and sends each until the device has answered it.
 //!
 //! One command is under way at a time, so none overtakes another, and any may be repeated without harm.
+//! Only the many parts of a condition go together, since each answer may wait behind a full link.
 
 use std::collections::VecDeque;
 use std::sync::Arc;
 use std::time::Duration;
 
+use hwtrace_analysis::LOADED_CAUSE;
+use hwtrace_analysis::figures::printable;
+
 use super::command::{Code, Command, NO_KEY};
 use super::device::{Device, Report, Trigger, TriggerState};
 use super::flush::{Flush, Progress};
+use super::load::Loader;
 use super::order::{Order, Period, Refusal};
 use crate::layout::Layout;
 use crate::notice::{Notice, Remedy};
@@ -17,6 +22,9 @@ use crate::packet::Packet;
 
 /// Each repeat waits twice as long as the last, from the first of these up to the second.
 const REPEAT_AFTER: [Duration; 2] = [Duration::from_millis(250), Duration::from_secs(4)];
+
+/// The emitter's own stream has room for the answers to so many commands, and to their repeats.
+const MOST_TOGETHER: usize = 32;
 
 /// How long the device may be silent before that is a warning.
 const PATIENCE: Duration = Duration::from_secs(3);
@@ -44,6 +52,7 @@ pub(crate) struct Step {
 pub(crate) struct Commander {
     layout: Option<Arc<Layout>>,
     device: Option<Device>,
+    loader: Option<Loader>,
     is_away: bool,
 
     /// Those that the capture was started with, until the first metadata has been checked for them.
@@ -51,7 +60,7 @@ pub(crate) struct Commander {
     orders: VecDeque<Order>,
     /// The orders that are in force.
     settings: Vec<Order>,
-    /// The first is under way if there is an `attempt`.
+    /// The first ones are under way if there is an `attempt`.
     commands: VecDeque<Command>,
     attempt: Option<Attempt>,
     /// The first metadata showed that the capture was started with a wrong order.
@@ -76,6 +85,8 @@ pub(crate) struct Commander {
 }
 
 struct Attempt {
+    /// How many commands it has.
+    count: usize,
     began: Duration,
     next: Duration,
     has_warned: bool,
@@ -119,6 +130,15 @@ impl Commander {
 
     /// Sends the settings again, for a device that may have been reset.
     fn insist(&mut self) {
+        // The rest of a condition must not start without what the device may have forgotten.
+        if self
+            .commands
+            .iter()
+            .any(|it| it.code == Code::Set && !self.defaults.contains(it))
+        {
+            self.commands.retain(|it| it.code != Code::Set);
+            self.attempt = None;
+        }
         for setting in self.settings.drain(..).rev() {
             self.orders.push_front(setting);
         }
@@ -138,13 +158,16 @@ impl Commander {
     pub fn see_layout(&mut self, layout: &Arc<Layout>) {
         let is_first = self.layout.replace(Arc::clone(layout)).is_none();
         self.device = Device::of(layout.metadata());
+        self.loader = self.device.as_ref().map(|it| Loader::new(layout, it.hz));
         self.commands.clear();
         (self.attempt, self.has_heard) = (None, (false, false));
         self.insist();
         if is_first {
             let flush = self.flushes_at_end.then_some(&Order::Announce);
-            let mut orders = self.first_orders.iter().chain(flush);
-            self.refusal = orders.find_map(|order| self.commands_for(order).err());
+            let mut orders = self.first_orders.iter().chain(flush).enumerate();
+            self.refusal = orders.find_map(|(index, order)| {
+                self.commands_for(order, &self.first_orders[..index]).err()
+            });
         }
         if self.refusal.is_some() {
             self.orders.clear();
@@ -206,9 +229,16 @@ impl Commander {
                 self.may_lack_a_source |= is_off || is_first && was_off && !self.has_switched;
                 self.has_switched |= command.code == Code::Disable;
                 self.needs_defaults |= is_off && command.code == Code::Disable;
-                if self.attempt.is_some() && self.commands.front() == Some(&command) {
-                    self.commands.pop_front();
-                    self.attempt = None;
+                if let Some(attempt) = &mut self.attempt
+                    && let Some(index) = self
+                        .commands
+                        .iter()
+                        .take(attempt.count)
+                        .position(|it| *it == command)
+                {
+                    self.commands.remove(index);
+                    attempt.count -= 1;
+                    self.attempt.take_if(|it| it.count == 0);
                 }
                 if let Some(flush) = self.flush.as_mut().filter(|_| command == Flush::COMMAND) {
                     flush.obeyed(cycle);
@@ -217,7 +247,13 @@ impl Commander {
             Report::Trigger(now) => {
                 let is_new = |before: &Trigger| before.count != now.count;
                 if now.state == TriggerState::Fired && device.trigger.iter().any(is_new) {
-                    let cause = now.cause.clone();
+                    let loaded = self.settings.iter().find_map(|it| match it {
+                        _ if now.cause != LOADED_CAUSE => None,
+                        Order::Trigger { condition, .. } => Some(printable(condition)),
+                        Order::Stream => Some("the capture, to have all sent".into()),
+                        _ => None,
+                    });
+                    let cause = loaded.unwrap_or_else(|| now.cause.clone());
                     self.firing = Some(Notice::DeviceTriggered { cause, cycle });
                 }
                 device.trigger = Some(now);
@@ -241,9 +277,13 @@ impl Commander {
         step
     }
 
-    fn commands_for(&self, order: &Order) -> Result<Vec<Command>, Refusal> {
-        let device = self.device.as_ref().ok_or(Refusal::NoChannel)?;
-        device.commands(order)
+    fn commands_for(&self, order: &Order, settings: &[Order]) -> Result<Vec<Command>, Refusal> {
+        let (device, loader) = self
+            .device
+            .as_ref()
+            .zip(self.loader.as_ref())
+            .ok_or(Refusal::NoChannel)?;
+        Ok([device.commands(order)?, loader.commands(order, settings)?].concat())
     }
 
     fn plan(&mut self, step: &mut Step) {
@@ -254,7 +294,7 @@ impl Commander {
             return;
         }
         while let Some(order) = self.orders.pop_front() {
-            match self.commands_for(&order) {
+            match self.commands_for(&order, &self.settings) {
                 Ok(commands) => self.commands.extend(commands),
                 Err(refusal) => {
                     step.warn(refusal.to_string());
@@ -268,11 +308,15 @@ impl Commander {
             && std::mem::take(&mut self.needs_defaults)
         {
             self.defaults = device.defaults(&self.settings);
+            let undo = |it: &Loader| it.undo(|is_alike| !self.settings.iter().any(is_alike));
+            self.defaults.extend(self.loader.iter().flat_map(undo));
             self.commands.extend(&self.defaults);
         }
     }
 
     fn send(&mut self, now: Duration, step: &mut Step) {
+        let together = self.commands.iter().take_while(|it| it.is_unordered());
+        let count = together.take(MOST_TOGETHER).count().max(1);
         let Some(command) = self.commands.front_mut() else {
             return;
         };
@@ -284,6 +328,7 @@ impl Commander {
                 command.value = trigger.map_or(0, |trigger| trigger.count.into());
             }
             Attempt {
+                count,
                 began: now,
                 next: now,
                 has_warned: false,
@@ -291,12 +336,18 @@ impl Commander {
         });
         let waited = now - attempt.began;
         if now >= attempt.next {
-            step.send = command.frame(device.map_or(NO_KEY, |device| device.key));
+            let key = device.map_or(NO_KEY, |device| device.key);
+            step.send.extend(
+                self.commands
+                    .iter()
+                    .take(attempt.count)
+                    .flat_map(|it| it.frame(key)),
+            );
             attempt.next = now + waited.clamp(REPEAT_AFTER[0], REPEAT_AFTER[1]);
         }
         if waited >= PATIENCE && !attempt.has_warned {
             attempt.has_warned = true;
-            self.may_lack_a_source |= self.defaults.contains(command);
+            self.may_lack_a_source |= self.defaults.contains(&self.commands[0]);
             step.notices.push(match device {
                 Some(_) => Notice::warning(UNANSWERED),
                 None => Notice::advice(UNANNOUNCED, Remedy::GiveMetadata),
@@ -348,6 +399,13 @@ impl Commander {
                 step.send.extend(Command::to_all(code, 0).frame(device.key));
             }
         }
+        let undo = |it: &Loader| it.undo(|is_alike| self.settings.iter().any(is_alike));
+        let mut commands = Vec::from_iter(self.loader.iter().flat_map(undo));
+        let is_loaded = |it: &&Trigger| it.cause == LOADED_CAUSE && !commands.is_empty();
+        let firing = device.trigger.as_ref().filter(is_loaded);
+        commands.extend(firing.map(|it| Command::to_all(Code::Arm, it.count.into())));
+        step.send
+            .extend(commands.into_iter().flat_map(|it| it.frame(device.key)));
     }
 }
 

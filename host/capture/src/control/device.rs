@@ -6,15 +6,12 @@ use hwtrace_analysis::figures::printable;
 use hwtrace_ctf::{EnvValue, Event, Metadata, Scope, Value};
 
 use super::command::{Code, Command, EVERY_SOURCE, PERIOD_CYCLES};
-use super::order::{Order, Period, Refusal};
+use super::order::{Order, Period, Refusal, nearest_cycles};
 
 const VERSION_KEY: &str = "hwtrace_control_version";
 const VERSION: i64 = 1;
 const CONTROL_EVENT: &str = "hwtrace_control";
 const TRIGGER_EVENT: &str = "hwtrace_trigger";
-
-/// Changes nothing that lasts, and has the trigger say its state.
-const PROBE: Command = Command::to_all(Code::Flush, 0);
 
 /// An emitter with a control channel, a trigger, or both.
 #[derive(Clone, Debug, PartialEq, Eq)]
@@ -23,6 +20,8 @@ pub struct Device {
     pub sources: Vec<Source>,
     /// Whether it has a trigger.
     pub has_trigger: bool,
+    /// Whether that takes a condition from the host.
+    pub is_programmable: bool,
     /// What the trigger last said, if anything.
     pub trigger: Option<Trigger>,
     version: Option<i64>,
@@ -111,6 +110,7 @@ impl Device {
         (has_trigger || version.is_some()).then(|| Self {
             sources: sources.collect(),
             has_trigger,
+            is_programmable: number("hwtrace_program_steps".into()).is_some(),
             trigger: None,
             version,
             key,
@@ -138,6 +138,7 @@ impl Device {
         };
         all.sources.extend(self.sources.iter().map(named));
         all.has_trigger |= self.has_trigger;
+        all.is_programmable |= self.is_programmable;
         (all.trigger, all.version) = (
             all.trigger.or(self.trigger.clone()),
             all.version.or(self.version),
@@ -183,7 +184,7 @@ impl Device {
         self.ends[self.histories.len()]
     }
 
-    /// The commands that carry out `order`.
+    /// The commands that carry out `order`, but for those that set registers.
     pub(super) fn commands(&self, order: &Order) -> Result<Vec<Command>, Refusal> {
         match self.version {
             None => return Err(Refusal::NoChannel),
@@ -199,8 +200,11 @@ impl Device {
             Order::Period { source, period } => self.periods(source, *period)?,
             Order::Announce => vec![Command::to_all(Code::Announce, 0)],
             Order::Arm | Order::Fire if !self.has_trigger => return Err(Refusal::NoTrigger),
-            Order::Arm => vec![PROBE, Command::to_all(Code::Arm, 0)],
-            Order::Fire => vec![PROBE, Command::to_all(Code::Fire, 0)],
+            Order::Arm => vec![Command::PROBE, Command::to_all(Code::Arm, 0)],
+            Order::Fire => vec![Command::PROBE, Command::to_all(Code::Fire, 0)],
+            Order::Watch { .. } | Order::Trigger { .. } | Order::Only { .. } | Order::Stream => {
+                Vec::new()
+            }
         })
     }
 
@@ -255,14 +259,10 @@ impl Device {
 }
 
 fn period_value(period: Period, name: &str, hz: u64) -> Result<u32, Refusal> {
-    const SECOND_NS: u128 = 1_000_000_000;
     let cycles = match period {
         Period::Described => return Ok(0),
         Period::Cycles(cycles) => cycles.into(),
-        Period::Time(time) => {
-            let scaled = time.as_nanos().saturating_mul(hz.into());
-            scaled.saturating_add(SECOND_NS / 2) / SECOND_NS
-        }
+        Period::Time(time) => nearest_cycles(time, hz),
     };
     let value = u32::try_from(cycles).ok();
     let value = value.filter(|value| PERIOD_CYCLES.contains(value));

@@ -5,6 +5,7 @@
 //! | `order` | what a user asks for: [`Order`] |
 //! | `command` | what goes on the wire |
 //! | `device` | what the metadata and the emitter's own stream say of it: [`Device`] |
+//! | `load` | what is chosen at run time, as values for its registers |
 //! | `commander` | sends one command at a time, until the device has answered it |
 //! | `flush` | waits for the device's last packets |
 
@@ -12,13 +13,14 @@ mod command;
 mod commander;
 mod device;
 mod flush;
+mod load;
 mod order;
 
 use crossbeam_channel::Sender;
 
 pub(crate) use commander::{Commander, Step};
 pub use device::{Device, Source, Trigger, TriggerState};
-pub use order::{Order, Period, Refusal};
+pub use order::{After, Order, Period, Refusal};
 
 /// Steers the device of a running capture, from any thread.
 ///

@@ -2,13 +2,15 @@
 
 use std::time::Duration;
 
+use hwtrace_analysis::figures::printable;
+use hwtrace_query::QueryError;
 use serde::{Deserialize, Serialize};
 
 use super::command::PERIOD_CYCLES;
 
 /// Something to have a device do. A `source` is a name, or [`Order::EVERY_SOURCE`].
 ///
-/// A switch and a period are settings: they are sent again after a reset, and undone as the capture ends.
+/// All but the last three are settings: they are sent again after a reset, and undone as the capture ends.
 #[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
 #[serde(rename_all = "snake_case")]
 #[allow(missing_docs)]
@@ -17,6 +19,19 @@ pub enum Order {
     Switch { source: String, on: bool },
     /// Sets the time between a source's samples.
     Period { source: String, period: Period },
+    /// Chooses the signals of the waves that these patterns match.
+    Watch { patterns: Vec<String> },
+    /// Loads a condition into the trigger, and arms that. It watches the condition's signals too.
+    Trigger {
+        condition: String,
+        after: After,
+        /// Whether it fires again only once it has been told to [`Arm`](Self::Arm).
+        once: bool,
+    },
+    /// Has a programmable trigger fire and stay so, unless its description gives it something to wait for.
+    Stream,
+    /// Has the events that a condition names dropped, unless they meet it.
+    Only { condition: String },
     /// Has the metadata sent.
     Announce,
     /// Arms the trigger again, if it has fired.
@@ -38,6 +53,14 @@ impl Order {
         {
             *source = source.strip_prefix(name)?.strip_prefix('.')?.into();
         }
+        if let Self::Trigger { condition, .. } = &mut order
+            && !name.is_empty()
+        {
+            let prefix = format!("{name}.");
+            *condition = condition
+                .contains(&prefix)
+                .then(|| condition.replace(&prefix, ""))?;
+        }
         Some(order)
     }
 
@@ -47,7 +70,11 @@ impl Order {
     }
 
     pub(super) fn is_setting(&self) -> bool {
-        matches!(self, Self::Switch { .. } | Self::Period { .. })
+        !matches!(self, Self::Announce | Self::Arm | Self::Fire)
+    }
+
+    pub(super) fn chooses_signals(&self) -> bool {
+        matches!(self, Self::Watch { .. } | Self::Trigger { .. })
     }
 
     /// Whether it leaves nothing of what `earlier` did.
@@ -57,6 +84,9 @@ impl Order {
             | (Self::Period { source, .. }, Self::Period { source: other, .. }) => {
                 source == other || source == Self::EVERY_SOURCE
             }
+            (Self::Watch { .. }, Self::Watch { .. })
+            | (Self::Only { .. }, Self::Only { .. })
+            | (Self::Trigger { .. } | Self::Stream, Self::Trigger { .. } | Self::Stream) => true,
             _ => false,
         }
     }
@@ -72,6 +102,39 @@ pub enum Period {
     Time(Duration),
     /// Of the source's own clock.
     Cycles(u64),
+}
+
+/// How long a loaded trigger stays fired.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
+#[serde(rename_all = "snake_case")]
+pub enum After {
+    /// As in the description.
+    Described,
+    /// Until it is armed.
+    Forever,
+    /// To the nearest cycle.
+    Time(Duration),
+    /// Of the emitter's clock.
+    Cycles(u64),
+}
+
+impl After {
+    /// If it gives a length.
+    pub(super) fn cycles(self, hz: u64) -> Result<Option<u32>, Refusal> {
+        let cycles = match self {
+            Self::Described | Self::Forever => return Ok(None),
+            Self::Time(time) => nearest_cycles(time, hz),
+            Self::Cycles(cycles) => cycles.into(),
+        };
+        let fitting = u32::try_from(cycles).ok().filter(|&it| it > 0);
+        fitting.map(Some).ok_or(Refusal::AfterOutOfRange(cycles))
+    }
+}
+
+pub(super) fn nearest_cycles(time: Duration, hz: u64) -> u128 {
+    const SECOND_NS: u128 = 1_000_000_000;
+    let scaled = time.as_nanos().saturating_mul(hz.into());
+    scaled.saturating_add(SECOND_NS / 2) / SECOND_NS
 }
 
 /// Why a device cannot carry out an order.
@@ -93,6 +156,27 @@ pub enum Refusal {
          Add a [trigger] table to its description, and build it again."
     )]
     NoTrigger,
+    #[error(
+        "the device's trigger takes no condition\n\
+         Put `programmable = true` under [trigger] in its description, and build it again."
+    )]
+    NotProgrammable,
+    #[error(
+        "the device has no event that it can filter\n\
+         It filters each [[stream.event]] on the emitter's clock, unless `sees` in [trigger] leaves that out."
+    )]
+    NoFilter,
+    #[error(
+        "`{}` and `{}` cannot be watched together, since they lie in two banks of one lane\n\
+         `hwtrace gen` lists the banks. Leave one out, or give the wave more `width` and build it again.",
+        printable(&.0[0]),
+        printable(&.0[1])
+    )]
+    Apart([String; 2]),
+    #[error("that time after the trigger is {0} cycles\nChoose one of 1 to {max} cycles.", max = u32::MAX)]
+    AfterOutOfRange(u128),
+    #[error(transparent)]
+    Condition(#[from] QueryError),
     #[error("the device has no source `{name}`\nIts sources are: {known}.")]
     NoSource { name: String, known: String },
     #[error(

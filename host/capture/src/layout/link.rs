@@ -9,6 +9,7 @@ use hwtrace_ctf::{
 
 use super::bare::BareShape;
 use super::error::LayoutError;
+use super::expansion::Expansion;
 use super::fields::{TRAILER_KEY, context_has};
 use super::format::Format;
 use super::recast::Recast;
@@ -24,6 +25,7 @@ pub struct Layout {
     pub(crate) magic: [u8; 4],
     pub(crate) has_trailer: bool,
     recast: Option<Recast>,
+    pub(crate) expansion: Option<Expansion>,
     /// The same in the other byte order, where only the packets tell which is right.
     reversed: Option<Arc<Self>>,
     /// Present if the link carries bare events, which we wrap into such packets.
@@ -70,9 +72,10 @@ impl Layout {
         };
         let decoder = Decoder::new(Arc::new(metadata))?;
         let recast = Recast::new(decoder.metadata())?;
-        let recast_decoder = recast.as_ref().map_or(&decoder, |recast| &recast.decoder);
+        let expansion = Expansion::new(decoder.metadata())?.filter(|_| recast.is_none());
         Ok(Self {
-            format: Format::new(recast_decoder.metadata())?,
+            format: Format::new(stored(&decoder, recast.as_ref(), expansion.as_ref()).metadata())?,
+            expansion,
             decoder,
             magic,
             has_trailer,
@@ -98,11 +101,9 @@ impl Layout {
         }
     }
 
-    /// What decodes a packet that has been through [`recast`](Self::recast).
+    /// What decodes a packet that has been through [`recast`](Self::recast), and has been expanded.
     pub(crate) fn recast_decoder(&self) -> &Decoder {
-        self.recast
-            .as_ref()
-            .map_or(&self.decoder, |recast| &recast.decoder)
+        stored(&self.decoder, self.recast.as_ref(), self.expansion.as_ref())
     }
 
     /// Whether the packets are those from before CTF 1.7, whose discards precede their events.
@@ -174,6 +175,15 @@ impl Layout {
             && streams.all(|(new, old)| stream_extends(new, old))
             && self.format.extends(&earlier.format)
     }
+}
+
+fn stored<'a>(
+    wire: &'a Decoder,
+    recast: Option<&'a Recast>,
+    expansion: Option<&'a Expansion>,
+) -> &'a Decoder {
+    let expanded = expansion.map(|it| &it.decoder);
+    recast.map(|it| &it.decoder).or(expanded).unwrap_or(wire)
 }
 
 fn stream_extends(new: &StreamClass, old: &StreamClass) -> bool {

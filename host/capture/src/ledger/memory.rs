@@ -41,10 +41,14 @@ impl Trace {
     #[inline]
     fn of(packet: &Packet, sequence: u64) -> Self {
         let begin = packet.facts.envelope.timestamp_begin;
+        let sent_bits = packet.facts.envelope.packet_bits;
         Self {
             sequence,
             begin: begin.filter(|it| it.bits == 64).map(|it| it.raw),
-            fingerprint: (packet.bytes.len(), packet.facts.fingerprint),
+            fingerprint: (
+                sent_bits.map_or(packet.bytes.len(), |it| it as usize),
+                packet.facts.fingerprint,
+            ),
         }
     }
 }

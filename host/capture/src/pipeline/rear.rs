@@ -10,6 +10,7 @@ use super::sink::Sink;
 use crate::amount::MILLISECOND;
 use crate::clock::{Timeline, WrongClock};
 use crate::control::Commander;
+use crate::expand::Expander;
 use crate::layout::Layout;
 use crate::ledger::{Ledger, Ruled};
 use crate::notice::{Notice, Remedy};
@@ -21,6 +22,7 @@ use crate::store::StoreError;
 pub struct Rear {
     pub options: Arc<DeviceOptions>,
     pub commander: Commander,
+    expander: Expander,
     /// Present once the metadata is known.
     ledger: Option<Ledger>,
     pub timeline: Timeline,
@@ -39,6 +41,7 @@ impl Rear {
     pub fn new(options: Arc<DeviceOptions>, sink: Sink) -> Self {
         Self {
             commander: Commander::new(&options),
+            expander: Expander::default(),
             ledger: (options.layout.clone()).map(|it| Ledger::new(it, Arc::clone(&options))),
             timeline: Timeline::new(Arc::clone(&options)),
             options,
@@ -66,7 +69,11 @@ impl Rear {
         };
         self.noise_bytes = Some(packet.facts.noise_bytes);
         self.commander.see_packet(&packet);
-        match ledger.layout().recast(packet) {
+        let layout = ledger.layout();
+        match layout
+            .recast(packet)
+            .and_then(|it| self.expander.expand(layout, it))
+        {
             Ok(packet) => {
                 self.with_ledger(shared, |ledger, mut next| ledger.enter(packet, &mut next))
             }
@@ -128,6 +135,7 @@ impl Rear {
         shared: &mut Shared,
     ) -> Result<(), StoreError> {
         self.commander.see_layout(&new);
+        self.expander = Expander::default();
         self.is_unbound = true;
         match &mut self.ledger {
             Some(ledger) if new.extends(ledger.layout()) => {

@@ -94,6 +94,8 @@ impl Ruling {
                 "spans of which the chip sent too little could decide it; see `hwtrace stats`"
             }
             Doubt::NoHistogram => "too little of the trace lies in the periods of whole histograms",
+            Doubt::Filtered => "the events that --only had the chip drop could decide it",
+            Doubt::Unwatched => "it needs a signal that was not watched; see --watch",
             Doubt::Stuck => "the chip says that something is stuck, and no event here says in what",
             Doubt::NotANumber => "values that are not a number could decide it",
             Doubt::NoValue => "there was nothing to measure",

@@ -76,7 +76,9 @@ impl Sink for Perfetto<'_> {
         let class = self.classes.get(event, || Ok(Class::new(event, tracks)))?;
         match event.meaning {
             _ if class.is_plotted() => class.plot(event, self.begin, tracks),
-            Meaning::State { is_change: false } => Ok(()),
+            Meaning::State {
+                is_change: false, ..
+            } => Ok(()),
             _ => class.instant(event, tracks),
         }
     }

@@ -162,6 +162,7 @@ pub fn show_formula(formula: &Formula, subjects: &[Subject]) -> String {
                 Operand::Float(number) => format!("{number:?}"),
                 Operand::Text(text) => format!("{text:?}"),
                 Operand::Time(time) => time.to_string(),
+                Operand::Previous => "previous".into(),
             };
             let (field, operator) = (&subject.fields[test.field].name, test.operator.symbol());
             format!("{}.{field}{mask} {operator} {operand}", subject.name)

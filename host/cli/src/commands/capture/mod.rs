@@ -25,12 +25,14 @@ use std::process::ExitCode;
 
 use anyhow::{Context, Result, anyhow, bail};
 use hwtrace_analysis::figures;
+use hwtrace_capture::control::Refusal;
 use hwtrace_capture::{Capture, CaptureError, Outcome, Session, Source, Tap};
 use hwtrace_dashboard::Links;
 
 pub use self::args::{Args, split_devices};
 pub use self::device::Device;
 use self::progress::Progress;
+use crate::exit::Usage;
 use crate::{advice, console};
 
 pub fn run(args: Args, further_devices: Vec<Device>) -> Result<ExitCode> {
@@ -87,6 +89,8 @@ fn explain(error: CaptureError, dir: &Path) -> anyhow::Error {
             anyhow!(error),
             dir.display()
         ),
+        CaptureError::Control(Refusal::Condition(error)) => error.into(),
+        CaptureError::Control(apart @ Refusal::Apart(_)) => Usage(apart.to_string()).into(),
         other => other.into(),
     }
 }

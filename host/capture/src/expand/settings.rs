@@ -1,0 +1,86 @@
+//! Puts conditions together from the answers to `set`. The host sends each one's text with it, so that
+//! a raw recording tells as much as the capture.
+
+use std::collections::BTreeMap;
+use std::ffi::CStr;
+
+use super::writer::Writer;
+use crate::layout::SETTING_ID;
+use crate::registers::{self, TEXT_BYTES, mode};
+
+const UNKNOWN: &str = "(unknown)";
+
+#[derive(Default)]
+pub struct Settings {
+    /// The parts of the text that is being loaded, by their position.
+    text: BTreeMap<u8, [u8; TEXT_BYTES]>,
+    last_write: Option<(u16, u32)>,
+    after: u32,
+    has_trigger: bool,
+    /// The filter's text, and the cycle in which that was last written.
+    filter: Option<(String, u64)>,
+    /// Where the last packet ended.
+    end: u64,
+}
+
+impl Settings {
+    /// Takes the times of a packet. A filter is told again each second, for a reader of part of the trace.
+    pub fn begin(&mut self, (begin, end): (u64, u64), hz: u64, out: &mut Writer) {
+        if end < std::mem::replace(&mut self.end, end) {
+            (self.has_trigger, self.filter, self.last_write) = (false, None, None);
+        }
+        if let Some((text, told)) = &mut self.filter
+            && begin.saturating_sub(*told) >= hz
+        {
+            out.texts((SETTING_ID, begin), ["only", text]);
+            *told = begin;
+        }
+    }
+
+    pub fn hear(&mut self, (address, value): (u16, u32), cycle: u64, out: &mut Writer) {
+        let mut tell = |name, text: &str| out.texts((SETTING_ID, cycle), [name, text]);
+        if self.last_write.replace((address, value)) == Some((address, value)) {
+            return;
+        }
+        match address {
+            registers::TEXT => {
+                let [bytes @ .., position] = value.to_le_bytes();
+                self.text.insert(position, bytes);
+            }
+            registers::AFTER => self.after = value,
+            registers::FILTER_MODE if value != 0 => {
+                let text = self.text();
+                tell("only", &text);
+                self.filter = Some((text, cycle));
+            }
+            registers::FILTER_MODE if self.filter.take().is_some() => tell("only", ""),
+            registers::TRIGGER_MODE if value & mode::RUNS != 0 => {
+                self.has_trigger = true;
+                tell("device-trigger", &self.text());
+                if value & mode::IS_ENDLESS != 0 {
+                    tell("device-after", "forever");
+                } else if value & mode::HAS_AFTER != 0 {
+                    let cycles = u64::from(self.after.wrapping_neg()) + 1;
+                    tell("device-after", &format!("{cycles} cycles"));
+                }
+                if value & mode::ONCE != 0 {
+                    tell("device-once", "true");
+                }
+            }
+            registers::TRIGGER_MODE if std::mem::take(&mut self.has_trigger) => {
+                tell("device-trigger", "")
+            }
+            _ => {}
+        }
+        if [registers::TRIGGER_MODE, registers::FILTER_MODE].contains(&address) {
+            self.text.clear();
+        }
+    }
+
+    fn text(&self) -> String {
+        let parts = (0..=u8::MAX).map_while(|position| self.text.get(&position));
+        let bytes = Vec::from_iter(parts.flatten().copied());
+        let text = CStr::from_bytes_until_nul(&bytes);
+        text.map_or(UNKNOWN.into(), |it| it.to_string_lossy().into_owned())
+    }
+}

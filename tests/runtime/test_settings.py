@@ -1,0 +1,144 @@
+"""What --watch, --only and the flags beside --device-trigger do to a device, and to its trace."""
+
+import subprocess
+import time
+
+import pytest
+from board import named, setting, windows
+from folder import HWTRACE
+
+LOADED = "hwtrace_setting.name == device-trigger"
+ARMED = "hwtrace_trigger.state == armed"
+FIRED = "hwtrace_trigger.state == fired"
+# It fires as it is armed, and stays so.
+ALWAYS = ("--device-trigger", "phase", "--device-after", "forever")
+CALM = ("--watch", "far.c", "--disable", "phase,pin,far,ack")
+RARE = "req.size == 5 && req.level < -6 && phase != idle"
+
+
+def is_rare(row):
+    return row["req"] and row["size"] == 5 and row["level"] in (8, 9) and row["phase"] != 0
+
+
+def test_a_watch_sends_just_its_signals_and_the_others_are_unknown(board):
+    flags = ["--watch", "far.?", "--device-trigger", "ack", "--device-after", "100 cycles"]
+    trace = board.capture(*flags, until=f"{LOADED} then 4 times {ARMED}")
+    events = board.events(trace)
+    assert named(events, "hwtrace_watch")[-1]["fields"]["signals"] == "far.c,far.n"
+    assert named(events, "far.busy") == []
+    for armed, fired in windows(events)[-2:]:
+        board.assert_true_waves(events, ["far.c", "far.n", "pin.a"], armed, fired["cycle"] + 99)
+    period = ["--begin", f"{armed}cycles", "--end", f"{fired['cycle']}cycles"]
+    assert board.verdict(trace, "count(far.n == 7) == 0", *period)["verdict"] is not None
+    for requirement in [
+        "count(far.busy == 1) == 0",
+        "count(far.noise == 1) == 0",
+        "share(far.busy == 1) < 1%",
+    ]:
+        assert board.verdict(trace, requirement, *period)["verdict"] is None, requirement
+    for reader in ["babeltrace", "babeltrace2"]:
+        lines = board.call(reader, f"{trace}/run-00000").stdout.splitlines()
+        assert sum(" far.n: " in it for it in lines) == len(named(events, "far.n"))
+        assert len(lines) == len(events)
+
+
+def test_a_filter_drops_just_what_fails_it_from_its_cycle_on_and_that_is_no_loss(board):
+    trace = board.capture(*CALM, "--only", RARE, *ALWAYS, until=f"{LOADED} then 100 times req")
+    events = board.events(trace)
+    since, text = setting(events, "only")
+    assert text == RARE
+    kept = [
+        it["cycle"]
+        for it in named(events, "req")
+        if it["cycle"] >= setting(events, "device-trigger")[0]
+    ]
+    assert kept == [cycle for cycle, row in board.truth(kept[0], kept[-1]) if is_rare(row)]
+    period = ["--begin", f"{kept[0]}cycles", "--end", f"{kept[-1]}cycles"]
+    streams = board.json("stats", trace, *period)["streams"]
+    assert since < kept[0] and [it["events_discarded"] for it in streams] == [0, 0, 0]
+    assert board.verdict(trace, "count(req.size == 4) == 0", *period)["verdict"] is None
+    assert board.verdict(trace, "max(req.size) < 6", *period)["verdict"] is None
+    assert board.verdict(trace, "count(req) == 0", *period)["verdict"] is False
+
+
+def test_a_requirement_about_what_passes_the_filter_is_decided(board):
+    only = "req.size == 5 && req.level < -5"
+    trace = board.capture(*CALM, "--only", only, *ALWAYS, until=f"{LOADED} then 100 times req")
+    period = ["--begin", f"{named(board.events(trace), 'req')[-50]['cycle']}cycles"]
+    assert board.verdict(trace, "count(req.size == 5 && req.level == -8) > 0", *period)["verdict"]
+    assert board.verdict(trace, f"count({only} && req.key == 77) == 0", *period)["verdict"]
+
+
+@pytest.mark.parametrize("cycles", [1, 2, 77])
+def test_the_time_after_the_trigger_is_exact(board, cycles):
+    flags = ["--watch", "far.c", "--device-trigger", "ack", "--device-after", f"{cycles}cycles"]
+    events = board.events(board.capture(*flags, until=f"{LOADED} then 3 times {ARMED}"))
+    assert setting(events, "device-after")[1] == f"{cycles} cycles"
+    fired = windows(events)[-1][1]["cycle"]
+    later = [it for it in named(events, "hwtrace_trigger") if it["cycle"] > fired]
+    assert (later[0]["fields"]["state"], later[0]["cycle"] - fired) == ("draining", cycles)
+
+
+def test_a_single_shot_fires_once_and_the_trace_names_its_condition(board):
+    flags = ["--watch", "far.c", "--device-trigger", "req then ack", "--device-once"]
+    trace = board.capture(*flags, until=f"{LOADED} then {FIRED} then no {FIRED} within 50ms")
+    events = board.events(trace)
+    since = setting(events, "device-once")[0]
+    states = [
+        it["fields"]["state"] for it in named(events, "hwtrace_trigger") if it["cycle"] > since
+    ]
+    assert states[-3:] == ["fired", "draining", "armed"] and states.count("fired") == 1
+    assert '"cause":"req then ack"' in board.run("export", trace, "-f", "jsonl", "-o", "-").stdout
+
+
+def test_a_raw_recording_gives_the_same_events(board):
+    trace = board.capture(
+        *CALM, "--only", RARE, *ALWAYS, "--raw", "raw", until=f"{LOADED} then 9 times req"
+    )
+    board.run("capture", "--file", "raw", "-o", "replayed", "--no-tui")
+    live, replayed = (
+        [(it["cycle"], it["event"], it["fields"]) for it in board.events(name)]
+        for name in [trace, "replayed"]
+    )
+    assert len(live) > 20 and [it for it in live if it not in replayed] == []
+
+
+def test_what_a_killed_capture_left_is_undone_and_never_misread(board):
+    command = [HWTRACE, *board.command("killed", *CALM, "--only", RARE, *ALWAYS)]
+    log = board.folder / "killed/log.jsonl"
+    with subprocess.Popen(command, cwd=board.folder, stderr=subprocess.DEVNULL) as killed:
+        deadline = time.monotonic() + 40
+        while (
+            not (log.exists() and '"cause":"phase"' in log.read_text())
+            and time.monotonic() < deadline
+        ):
+            time.sleep(0.05)
+        killed.kill()
+    trace = board.capture("--ask-metadata", "--arm", until="far.noise then req.size == 0")
+    events = board.events(trace)
+    assert named(events, "far.n") == named(events, "far.c") == []
+    assert board.json("check", trace, status=None)["complete"] is not True
+
+
+@pytest.mark.parametrize(
+    ("flags", "phrases"),
+    [
+        (["--watch", "far.noise,far.n"], ["`far.noise` and `far.n` cannot be watched together"]),
+        (["--watch", "far.noise", "--device-trigger", "far.c"], ["`far.noise` and `far.c`"]),
+        (["--watch", "far.nose"], ["no signal of a wave matches", "far.noise"]),
+        (["--device-trigger", "ack then " * 4 + "ack"], ["5 steps", "steps = 5"]),
+        (
+            ["--device-trigger", "||".join(f"req.key == {it}" for it in range(9))],
+            ["comparators = 10"],
+        ),
+        (["--device-trigger", "silent(ack) > 1ms"], ["then no"]),
+        (["--device-trigger", "ack then req within 1h"], ["4294967295 cycles"]),
+        (["--device-trigger", "akc"], ["did you mean `ack`"]),
+        (["--only", "phase == busy"], ["[[stream.event]]"]),
+        (["--only", "req then ack"], ["one event at a time"]),
+        (["--only", "ack", "--before", "1ms"], ["2s or more"]),
+    ],
+)
+def test_what_the_device_cannot_do_is_refused_with_what_to_change(board, flags, phrases):
+    said = board.refusal(*flags)
+    assert [phrase for phrase in phrases if phrase not in said] == [], said
