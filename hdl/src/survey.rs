@@ -270,7 +270,10 @@ fn wave(design: &Design, clock: Option<SignalId>, is_needed: bool) -> String {
         true => String::new(),
         false => format!(
             "\n# Each change is sent. If they come faster than the link carries, the trace has windows of them and counts the rest.\n\
-             [[stream]]\nname = \"{WAVE}\"\nbuffer = \"2KiB\"\n\n[[stream.wave]]\nname = \"{WAVE}\"\nsignals = [\n{lines}]\n"
+             [[stream]]\nname = \"{WAVE}\"\nbuffer = \"2KiB\"\n\n[[stream.wave]]\nname = \"{WAVE}\"\nsignals = [\n{lines}]\n\
+             # width = 64  # list many more signals, and choose among them with the capture's --watch\n\
+             \n# For busy signals, send only what surrounds the capture's --device-trigger.\n\
+             # [trigger]\n# programmable = true\n# after = \"500 cycles\"\n"
         ),
     }
 }

@@ -73,3 +73,25 @@ def test_signs_indices_and_widths_are_those_that_the_simulator_has(tmp_path):
 def test_no_index_of_an_array_is_taken_for_that_of_a_bit(tmp_path, text):
     it = described(tmp_path, f'state = {{ name = "s", type = "u8", connect = "({text})" }}')
     assert "an element of `pair` is chosen by a plain number" in it.generate(status=1).stderr
+
+
+def test_a_copy_that_is_built_with_other_macros_says_so_rather_than_cut_a_probe(tmp_path):
+    it = described(tmp_path, '[[stream.wave]]\nname = "w"\nsignals = ["u.count"]\n')
+    it.generate()
+    place, said = Probed(tmp_path / "copy"), "a probe has another width than gen saw"
+    for macros in [[], ["-DSYNTHESIS"]]:
+        place.call("iverilog", "-g2012", *macros, "-s", "leaf", "-o", "top", "-f", "files.f")
+        assert (said in place.call("vvp", "-n", "top").stdout) == (not macros)
+    script = place.read("files.ys").replace("-defer", "-defer -nosynthesis")
+    place.write(
+        "other.ys", "\n".join(it for it in script.splitlines() if "top_trace" not in it) + "\n"
+    )
+    place.write("design.ys", "script other.ys\nhierarchy -top leaf")
+    assert said in place.call("yosys", "-s", "design.ys", status=1).stdout
+
+
+def test_a_file_list_may_begin_with_a_byte_order_mark(tmp_path):
+    it = described(tmp_path, "")
+    it.write("rtl.f", '\ufeff"my rtl/top.sv"\r\n"my rtl/a leaf.sv"\r\n')
+    it.write("trace.toml", HEAD.replace('"my rtl/top.sv", "my rtl/a leaf.sv"', '"rtl.f"'))
+    assert "u.count" in it.run("signals", "trace.toml").stdout

@@ -12,7 +12,7 @@ use super::error::DesignError;
 use super::holder::{End, Holder, Join};
 use super::model::Design;
 use super::slang;
-use super::taps::{Edit, Taps};
+use super::taps::{CHECK_WIDTHS, Edit, Taps};
 use crate::seal::{self, File};
 
 /// The folder that has the design's own files, laid out as they were.
@@ -90,7 +90,7 @@ impl Copy {
         let taps = Taps::new(&self.design, holder.signals().into_iter());
         let holder = File::sealed(format!("{}.v", holder.module()), &holder.text(&taps));
         let [includes, sources] = self.lists(&holder.name, verilog);
-        let defines = &self.design.defines;
+        let defines = &[&self.design.defines[..], &[CHECK_WIDTHS.into()]].concat();
         let lines = |flag: &str, items: &[String], end: &str| -> String {
             items
                 .iter()

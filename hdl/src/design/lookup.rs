@@ -36,6 +36,18 @@ impl Design {
             .map(|id| &self.signals[id])
     }
 
+    /// The widths that the signal's declaration has in all its instances, probed or not.
+    pub(crate) fn widths_like<'a>(&'a self, signal: &'a Signal) -> impl Iterator<Item = u32> + 'a {
+        let is_like = move |&(id, it): &(SignalId, &Signal)| {
+            it.whole == id && it.local == signal.local && it.place == signal.place
+        };
+        self.signals
+            .iter()
+            .enumerate()
+            .filter(is_like)
+            .map(|(_, it)| it.bits)
+    }
+
     /// The paths that are most like one which is not there, as advice.
     pub fn nearest(&self, typed: &str) -> String {
         let typed = typed.to_lowercase().replace('*', "");

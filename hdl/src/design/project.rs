@@ -44,10 +44,16 @@ impl Project {
         for (name, value) in &self.parameters {
             add("-G", format!("{name}={value}").into());
         }
+        let scratch = tempfile::tempdir().map_err(DesignError::at(std::env::temp_dir()))?;
         for name in &self.files {
             for path in matching(folder, name)? {
-                arguments.extend(has_extension(&path, &LISTS).then(|| "-f".into()));
-                arguments.push(path.into());
+                match has_extension(&path, &LISTS) {
+                    true => arguments.extend([
+                        "-f".into(),
+                        plain_list(path, scratch.path(), arguments.len())?.into(),
+                    ]),
+                    false => arguments.push(path.into()),
+                }
             }
         }
         let mut design: Design = slang::run("describe", &arguments, folder)?;
@@ -78,6 +84,17 @@ impl Project {
         design.overrides.clone_from(&self.parameters);
         Ok(design)
     }
+}
+
+/// slang takes a list's byte order mark for part of a name, so such a list is copied without it.
+fn plain_list(path: PathBuf, scratch: &Path, number: usize) -> Result<PathBuf, DesignError> {
+    let bytes = fs::read(&path).map_err(DesignError::at(&path))?;
+    let Some(plain) = bytes.strip_prefix("\u{feff}".as_bytes()) else {
+        return Ok(path);
+    };
+    let copy = scratch.join(format!("{number}.f"));
+    fs::write(&copy, plain).map_err(DesignError::at(&copy))?;
+    Ok(copy)
 }
 
 fn has_extension(path: &Path, extensions: &[&str]) -> bool {

@@ -4,12 +4,17 @@
 //! instances. So every module keeps its name, and synthesis removes the slots that an instance leaves unused.
 //! No edit adds a line.
 
-use std::collections::BTreeMap;
+use std::collections::{BTreeMap, BTreeSet};
 
 use super::model::{Design, Module, Point, Scope, SignalId, Site};
 
 /// The name of that output, which in the top is a wire.
 pub const BUS: &str = "hwtrace_probes";
+
+/// The macro that has a copy check its probes' widths. Not every tool has the `$bits` that this takes.
+pub const CHECK_WIDTHS: &str = "HWTRACE_CHECK_WIDTHS";
+const ANOTHER_WIDTH: &str =
+    "hwtrace: a probe has another width than gen saw; give gen the macros of this build";
 
 /// Text to add. At one point, that of a lower rank comes first.
 #[derive(Debug, PartialEq, Eq, PartialOrd, Ord)]
@@ -49,7 +54,9 @@ struct Slot<'d> {
     scope: &'d Scope,
     conditions: Vec<&'d str>,
     feed: Feed<'d>,
+    /// The greatest of the `widths` that its source has in any instance.
     bits: u32,
+    widths: BTreeSet<u32>,
 }
 
 #[derive(Clone, Copy)]
@@ -60,6 +67,22 @@ enum Feed<'d> {
 }
 
 impl Slot<'_> {
+    /// A macro that `gen` did not see may give the signal another width, which would cut it silently.
+    fn guard(&self) -> String {
+        let Feed::Signal(name) = self.feed else {
+            return String::new();
+        };
+        let differs = Vec::from_iter(
+            self.widths
+                .iter()
+                .map(|bits| format!("$bits({name}) != {bits}")),
+        );
+        format!(
+            " `ifdef {CHECK_WIDTHS} initial if ({}) begin $display(\"{ANOTHER_WIDTH}\"); $finish; end `endif",
+            differs.join(" && ")
+        )
+    }
+
     /// Slots of different instances are one if their text would be.
     fn is_like(&self, other: &Self) -> bool {
         let feed = |slot: &Self| match slot.feed {
@@ -108,6 +131,7 @@ impl<'d> Taps<'d> {
                 conditions: std::mem::take(&mut conditions),
                 feed,
                 bits: signal.bits,
+                widths: BTreeSet::new(),
             };
             let slots = self.slots.entry(module).or_default();
             let index = slots
@@ -116,6 +140,7 @@ impl<'d> Taps<'d> {
                 .unwrap_or(slots.len());
             slots.extend((index == slots.len()).then_some(slot));
             slots[index].bits = slots[index].bits.max(signal.bits);
+            slots[index].widths.extend(self.design.widths_like(signal));
             let Some(site) = &scope.site else {
                 return index;
             };
@@ -165,8 +190,9 @@ impl<'d> Taps<'d> {
                     }
                 };
                 let assign = format!(
-                    "assign {} = {source};",
-                    select(BUS, self.low(module, index), slot.bits)
+                    "assign {} = {source};{}",
+                    select(BUS, self.low(module, index), slot.bits),
+                    slot.guard()
                 );
                 items
                     .entry(slot.scope.end)

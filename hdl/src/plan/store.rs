@@ -350,8 +350,18 @@ impl Sizing<'_> {
         // A gap ends with half of the marks free, and those must cover the buffer and a next gap.
         let marks = 2 * (buffer_bytes.div_ceil(full_bytes) + 2);
         // Events that come far apart have a packet each, and a history should hold its half
-        // of the buffer even then.
-        let marks = match self.stream.history {
+        // of the buffer even then. They never do beside a source with a short period.
+        let silence_cycles = 1 << (self.wire.stamp_bits()[1] - 2);
+        let own_hz = self.description.hz_of(self.stream) as f64;
+        let is_short = |period| {
+            period as f64 * self.description.clock_hz as f64 / own_hz < f64::from(silence_cycles)
+        };
+        let is_never_silent = self
+            .stream
+            .events()
+            .filter_map(Event::period_cycles)
+            .any(is_short);
+        let marks = match self.stream.history && !is_never_silent {
             false => marks,
             true => marks.max((buffer_bytes / 64).min(MAX_HISTORY_MARKS)),
         };

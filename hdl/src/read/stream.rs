@@ -26,7 +26,12 @@ pub(super) fn read_all(
 ) -> Result<(Vec<Stream>, Vec<Join>), Fault> {
     let values = root.list("stream");
     if values.is_empty() {
-        let help = "add a [[stream]] table with a name, and a [[stream.event]] under it";
+        let help = match target {
+            None => "add a [[stream]] table with a name, and a [[stream.event]] under it",
+            Some(_) => {
+                "add a [[stream]] with a [[stream.wave]] under it. If `init` found nothing to watch, a source file may be missing"
+            }
+        };
         return Err(root.fault("there is no stream", help));
     }
     if let Some(extra) = values.get(MAX_STREAMS) {

@@ -9,6 +9,9 @@ use crate::observer::{Mark, MarkKind};
 /// A number follows this, and the value is the time in nanoseconds, a space and the cause.
 const TRIGGER: &str = "hwtrace_host_trigger_";
 
+/// A number follows this, and the value is a condition by which the chip dropped events.
+const ONLY: &str = "hwtrace_only_";
+
 /// The value is a list in JSON, as in `capture.json`.
 const FLAWS: &str = "hwtrace_flaws";
 
@@ -52,6 +55,23 @@ pub(crate) fn triggers(metadata: &Metadata) -> impl Iterator<Item = (i64, &str)>
             let (time, cause) = text.split_once(' ')?;
             Some((time.parse().ok()?, cause))
         }
+        _ => None,
+    })
+}
+
+/// The chip dropped what failed these conditions, and the events that say so may lie outside the copy.
+pub fn note_chip_filters(metadata: &mut Metadata, conditions: &[String]) {
+    metadata.env.retain(|(key, _)| !key.starts_with(ONLY));
+    let entry =
+        |(number, text): (usize, &String)| (format!("{ONLY}{number}"), text.as_str().into());
+    metadata
+        .env
+        .extend(conditions.iter().enumerate().map(entry));
+}
+
+pub(crate) fn chip_filters(metadata: &Metadata) -> impl Iterator<Item = &str> {
+    metadata.env.iter().filter_map(|(key, value)| match value {
+        EnvValue::Text(text) if key.starts_with(ONLY) => Some(&**text),
         _ => None,
     })
 }

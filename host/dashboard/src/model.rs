@@ -94,6 +94,12 @@ pub trait Model {
     fn waves(&self) -> Vec<&Signal> {
         let (mut signals, subjects) = (self.signals(), &self.statistics().subjects);
         signals.retain(|it| subjects[it.subject].is_wave);
+        // Those that were last known before another began are no longer watched.
+        let latest = signals
+            .iter()
+            .filter_map(|it| Some(*it.extent()?.start()))
+            .max();
+        signals.sort_by_key(|it| !it.is_current() && it.extent().map(|it| *it.end()) < latest);
         signals
     }
 

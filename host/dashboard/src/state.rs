@@ -1,8 +1,8 @@
 //! Where the user is, and what each key does.
 
 use hwtrace_analysis::sampled_field;
-use hwtrace_capture::control::Order;
-use hwtrace_query::QueryError;
+use hwtrace_capture::control::{After, Order};
+use hwtrace_query::{Query, QueryError};
 use ratatui::crossterm::event::{KeyCode, KeyEvent, KeyModifiers};
 
 use crate::list::filter::Filter;
@@ -82,7 +82,7 @@ pub struct State {
     pub shows_detail: bool,
     pub is_solo: bool,
     pub prompt: Option<(Question, String)>,
-    /// Why the filter in that was refused.
+    /// Why the condition in that was refused.
     pub refusal: Option<QueryError>,
     /// It stands in for the keys until the next one.
     pub message: Option<String>,
@@ -92,6 +92,8 @@ pub struct State {
 pub enum Question {
     Filter,
     Time,
+    /// A condition for the device's trigger.
+    Trigger,
 }
 
 impl State {
@@ -106,8 +108,7 @@ impl State {
             return Some(Request::Quit);
         }
         if self.prompt.is_some() {
-            self.message = self.answer(key, model).and_then(|action| model.act(action));
-            return None;
+            return self.answer(key, model).map(Request::Order);
         }
         if key
             .modifiers
@@ -134,7 +135,7 @@ impl State {
                 self.message = Some(message.into());
                 return can_trigger.then_some(Request::Trigger);
             }
-            KeyCode::Char(key @ ('s' | 'a')) if model.is_live() => {
+            KeyCode::Char(key @ ('s' | 'a' | 'T')) if model.is_live() => {
                 return self.steer(key, model).map(Request::Order);
             }
             _ => {}
@@ -145,12 +146,21 @@ impl State {
         None
     }
 
-    /// Opens the list of sources for `s`, and arms the trigger for `a`.
+    /// Opens the list of sources for `s`, asks for a condition for `T`, and arms the trigger for `a`.
     fn steer(&mut self, key: char, model: &dyn Model) -> Option<Order> {
         let refusal = match model.device().filter(|device| device.takes_orders()) {
             None => "That needs a device with control = true in its description.",
             Some(_) if key == 's' => {
                 self.sources = Some(Scroll::default());
+                return None;
+            }
+            Some(device) if key == 'T' && !device.is_programmable => {
+                "That needs a device with programmable = true in its [trigger]."
+            }
+            Some(_) if key == 'T' => {
+                let is_waves = self.view == View::Waves;
+                let example = is_waves.then(|| target::condition(model, *self.scroll()));
+                self.prompt = Some((Question::Trigger, example.flatten().unwrap_or_default()));
                 return None;
             }
             Some(device) if !device.has_trigger => {
@@ -285,7 +295,7 @@ impl State {
         Some(action)
     }
 
-    fn answer(&mut self, key: KeyEvent, model: &dyn Model) -> Option<Action> {
+    fn answer(&mut self, key: KeyEvent, model: &mut dyn Model) -> Option<Order> {
         let (question, mut text) = self.prompt.take()?;
         let has_control = key.modifiers.contains(KeyModifiers::CONTROL);
         match key.code {
@@ -293,11 +303,10 @@ impl State {
                 self.refusal = None;
                 return None;
             }
-            KeyCode::Enter if question == Question::Time => return Some(Action::Jump(text)),
-            KeyCode::Enter => match Filter::new(&text, &model.statistics().subjects) {
-                Ok(filter) => {
+            KeyCode::Enter => match self.accept(question, &text, model) {
+                Ok(order) => {
                     self.refusal = None;
-                    return Some(Action::Filter(filter));
+                    return order;
                 }
                 Err(refusal) => self.refusal = Some(refusal),
             },
@@ -309,5 +318,32 @@ impl State {
         }
         self.prompt = Some((question, text));
         None
+    }
+
+    fn accept(
+        &mut self,
+        question: Question,
+        text: &str,
+        model: &mut dyn Model,
+    ) -> Result<Option<Order>, QueryError> {
+        let subjects = &model.statistics().subjects;
+        let action = match question {
+            Question::Time => Action::Jump(text.into()),
+            Question::Filter => Action::Filter(Filter::new(text, subjects)?),
+            Question::Trigger => {
+                text.parse::<Query>()?.check(subjects)?;
+                self.message = Some(
+                    "Loading it. The log shows each firing, or why the device cannot take it."
+                        .into(),
+                );
+                return Ok(Some(Order::Trigger {
+                    condition: text.into(),
+                    after: After::Described,
+                    once: false,
+                }));
+            }
+        };
+        self.message = model.act(action);
+        Ok(None)
     }
 }

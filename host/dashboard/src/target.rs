@@ -1,7 +1,8 @@
 //! The events or the time that a selected span, signal, type, thread or entry of the log leads to.
 
+use hwtrace_analysis::Value;
 use hwtrace_analysis::figures::printable;
-use hwtrace_query::SubjectId;
+use hwtrace_query::{SubjectId, Type};
 use ratatui::crossterm::event::KeyCode;
 
 use crate::list::filter::Filter;
@@ -133,6 +134,31 @@ pub fn in_waves(model: &dyn Model, scroll: Scroll, place: Place) -> Result<Actio
             Action::Point(time.ok_or("There is no further trigger.")?, close)
         }
         Place::Close => Action::Point(here, close),
+    })
+}
+
+/// That the selected signal takes the value that it has at the cursor, or else its latest.
+pub fn condition(model: &dyn Model, scroll: Scroll) -> Option<String> {
+    let (waves, lens) = (model.waves(), model.lens());
+    let signal = waves.get(scroll.index(waves.len()))?;
+    let (bins, name) = (
+        model.bins(signal, &lens.window),
+        model.statistics().name(signal.subject),
+    );
+    let bin = bins
+        .iter()
+        .rfind(|it| lens.cursor.is_none_or(|time| it.begin <= time));
+    Some(match (&signal.ty, bin) {
+        (Type::Integer { bits: 1, .. }, Some(Bin { exact: 0, .. })) => format!("falls({name})"),
+        (Type::Integer { bits: 1, .. }, _) => format!("rises({name})"),
+        (Type::Integer { bits: ..=64, .. }, Some(bin)) => {
+            let value = match signal.ty {
+                Type::Integer { signed: true, .. } => Value::Signed(bin.exact.cast_signed()),
+                _ => Value::Unsigned(bin.exact),
+            };
+            format!("{name} == {}", printable(&value.show(&signal.ty)))
+        }
+        _ => format!("changes({name})"),
     })
 }
 

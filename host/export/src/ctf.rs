@@ -43,6 +43,7 @@ pub fn save(
         noted: Completeness::noted_of(trace.trace(), trace.root(), excerpt.is_all_the_time()),
         copied: Copied::new(trace, excerpt),
         triggers: RefCell::new(triggers_by_recording(trace)),
+        chip_filters: trace.chip_filters(*excerpt.period().end()),
         left_out: Cell::new(0),
     };
     let is_copied = |class: &EventClass| editor.is_copied(class);
@@ -80,6 +81,7 @@ struct Editor<'a> {
     copied: Option<Copied<'a>>,
     /// The host's triggers that no folder lists yet.
     triggers: RefCell<Vec<Vec<&'a Mark>>>,
+    chip_filters: Vec<String>,
     left_out: Cell<u64>,
 }
 
@@ -99,6 +101,7 @@ impl Editor<'_> {
         if self.is_filtered {
             notes::note_filter(metadata);
         }
+        notes::note_chip_filters(metadata, &self.chip_filters);
         notes::note_flaws(metadata, &self.noted);
         let mut triggers = Vec::new();
         if let Some((stream, period)) = content {

@@ -13,6 +13,7 @@ use super::memory::Shared;
 use super::sight::{Phase, Report};
 use super::spans::{Out, Spans};
 use crate::catalog::{Catalog, Role};
+use crate::notes;
 use crate::observer::{Loss, Mark, MarkKind, Observer};
 use crate::stream::{Stream, StreamId};
 use crate::value::Value;
@@ -176,6 +177,8 @@ impl Analysis {
         if let Change::Begin { .. } = change {
             self.begin_run(id, time, observer);
             self.announce_joins(id, time, observer);
+            let noted = notes::chip_filters(&self.followers[id].classes.metadata);
+            noted.for_each(|condition| observer.filter(&self.streams[id], condition));
         }
         let (follower, mut shared) = self.follower(id, observer);
         follower.reach(time, &mut shared);

@@ -45,7 +45,15 @@ impl<'a> Copied<'a> {
         }
         let taken = subjects.iter().zip(takes);
         let taken = taken.filter(|(it, is_taken)| *is_taken && it.kind != Kind::Span);
-        let status = of_role(|role| matches!(role, Role::Control { .. } | Role::Trigger { .. }));
+        let status = of_role(|role| {
+            matches!(
+                role,
+                Role::Control { .. }
+                    | Role::Trigger { .. }
+                    | Role::Watch { .. }
+                    | Role::Setting { .. }
+            )
+        });
         let names = taken.map(|(it, _)| (&*it.name, false));
         let names = names.chain(status.map(|it| (&*subjects[it].name, true)));
         Some(Self {

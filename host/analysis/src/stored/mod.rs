@@ -10,6 +10,7 @@
 //! | `pass` | one reading of an excerpt: [`Pass`] |
 //! | `checkpoint` | where another reading can go on: [`Checkpoint`] |
 //! | `parallel` | two readings at once |
+//! | `filters` | the conditions by which a chip dropped events |
 //! | `gate` | keeps from an observer what lies outside the excerpt |
 //! | `selection` | finds the excerpt that conditions ask for: [`Selection`] |
 
@@ -17,6 +18,7 @@ mod checkpoint;
 mod completeness;
 mod copied;
 mod excerpt;
+mod filters;
 mod gate;
 mod origin;
 mod parallel;

@@ -117,13 +117,17 @@ impl StoredTrace {
     }
 
     /// The names of the events that others' meaning may depend on: those that tell when sources
-    /// were off, and which thread runs.
+    /// were off or filtered, and which thread runs.
     pub(super) fn background(&self) -> impl Iterator<Item = &str> {
         let classes = self.classes();
         let is_background = |role: &Role| {
             matches!(
                 role,
-                Role::Control { .. } | Role::Trigger { .. } | Role::Switch(_)
+                Role::Control { .. }
+                    | Role::Trigger { .. }
+                    | Role::Watch { .. }
+                    | Role::Setting { .. }
+                    | Role::Switch(_)
             )
         };
         let classes = classes.filter(move |class| is_background(&class.role));

@@ -293,7 +293,10 @@ impl Commander {
             }
             return;
         }
-        while let Some(order) = self.orders.pop_front() {
+        while let Some(mut order) = self.orders.pop_front() {
+            self.settings
+                .iter()
+                .for_each(|earlier| order.inherit(earlier));
             match self.commands_for(&order, &self.settings) {
                 Ok(commands) => self.commands.extend(commands),
                 Err(refusal) => {

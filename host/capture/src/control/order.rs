@@ -77,6 +77,20 @@ impl Order {
         matches!(self, Self::Watch { .. } | Self::Trigger { .. })
     }
 
+    /// A trigger that gives no time of its own keeps that of the one which it replaces.
+    pub(super) fn inherit(&mut self, earlier: &Self) {
+        if let (
+            Self::Trigger {
+                after: after @ After::Described,
+                ..
+            },
+            Self::Trigger { after: old, .. },
+        ) = (self, earlier)
+        {
+            *after = *old;
+        }
+    }
+
     /// Whether it leaves nothing of what `earlier` did.
     pub(super) fn overrides(&self, earlier: &Self) -> bool {
         match (self, earlier) {

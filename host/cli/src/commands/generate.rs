@@ -62,7 +62,11 @@ pub fn run(args: Args) -> Result<ExitCode> {
         io::stdout(),
         "{}\n{}\n{}{}\n",
         generated.budget,
-        (generated.instrumented.as_ref()).map_or_else(paste, |it| how_to_build(it, &args.output)),
+        (generated.instrumented.as_ref()).map_or_else(paste, |it| how_to_build(
+            it,
+            description.link(),
+            &args.output
+        )),
         constraints.unwrap_or_default(),
         how_to_capture(&description, &args.output)?,
     )?;
@@ -83,13 +87,14 @@ fn json(description: &Description, generated: &Generated) -> Value {
     })
 }
 
-fn how_to_build(design: &Instrumented, dir: &Path) -> String {
+fn how_to_build(design: &Instrumented, link: Link, dir: &Path) -> String {
     let ports = design
         .new_ports
         .iter()
         .map(|port| format!("{} {}", port.direction, port.name));
     let gains = match Vec::from_iter(ports).join(", ") {
         none if none.is_empty() => "Its ports are as they were.".to_owned(),
+        ports if link == Link::File => format!("It gains these ports, which rest: {ports}."),
         ports => format!("It gains these ports, which need pins: {ports}."),
     };
     format!(

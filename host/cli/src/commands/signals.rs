@@ -41,7 +41,7 @@ pub fn run(args: Args) -> Result<ExitCode> {
         true => console::json(
             &json!({ "signals": Value::from_iter(signals.iter().map(|it| json(&design, it))) }),
         ),
-        false => table(&design, &signals).to_string(),
+        false => table(&design, &signals).to_string().trim_start().to_owned(),
     };
     io::stdout().write_all(output.as_bytes())?;
     Ok(ExitCode::SUCCESS)

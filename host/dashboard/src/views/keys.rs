@@ -36,6 +36,8 @@ const EVERYWHERE: [Key; 11] = [
 
 const WAVES: Key = ("n f z", "in Waves: next change, next firing, a close look");
 
+const PROGRAM: Key = ("T", "load a condition into the device's trigger");
+
 const LIVE: [Key; 5] = [
     ("t", "trigger the flight recorder, if --before started one"),
     (
@@ -85,6 +87,7 @@ pub fn footer(
         device
             .filter(|device| device.has_trigger)
             .map(|_| ("a", "arm")),
+        (device.filter(|device| device.is_programmable)).map(|_| ("T", "set trigger")),
     ];
     let views = (
         ["1-6", "1-7", "1-8", "1-9"][View::all(model).len().min(9) - 6],
@@ -150,6 +153,7 @@ fn prompt(question: Question, text: &str, area: Rect, buffer: &mut Buffer) {
     let (name, hint) = match question {
         Question::Filter => (" filter: ", "word  a|b  !word  field >= 9  a then b "),
         Question::Time => (" go to: ", "09:30:01.5  90s  +20ms  1500cycles  50% "),
+        Question::Trigger => (" trigger on: ", "rises(a) && b == 3  a then b within 1us "),
     };
     let line = Line::from_iter([name.cyan().bold(), text.into(), " ".reversed()]);
     match usize::from(area.width).checked_sub(line.width()) {
@@ -159,8 +163,8 @@ fn prompt(question: Question, text: &str, area: Rect, buffer: &mut Buffer) {
     }
 }
 
-/// Says why a filter was refused, just above its prompt.
-pub fn refusal(refusal: &QueryError, area: Rect, buffer: &mut Buffer) {
+/// Says why an answer was refused, just above its prompt.
+pub fn refusal(question: Question, refusal: &QueryError, area: Rect, buffer: &mut Buffer) {
     let (text, width) = (refusal.to_string(), usize::from(area.width) - 4);
     // Words that do not fit a line's end take up to a sixth more.
     let rows = |line: &str| match Span::from(line).width() {
@@ -170,10 +174,12 @@ pub fn refusal(refusal: &QueryError, area: Rect, buffer: &mut Buffer) {
     let height = text.lines().map(rows).sum::<usize>() as u16 + 2;
     let [_, area] = Layout::vertical([Fill(1), Length(height)]).areas(area);
     Clear.render(area, buffer);
-    let (title, note) = (
-        "Not a filter".red().bold(),
-        "correct it, or press Esc".dim(),
-    );
+    let title = if question == Question::Trigger {
+        "Not a condition"
+    } else {
+        "Not a filter"
+    };
+    let (title, note) = (title.red().bold(), "correct it, or press Esc".dim());
     let inner = parts::panel(title, note.into(), area, buffer);
     Paragraph::new(text)
         .wrap(Wrap { trim: false })
@@ -191,7 +197,11 @@ pub fn help(model: &dyn Model, area: Rect, buffer: &mut Buffer) {
         Line::from_iter([format!("{key:10}").cyan().bold(), does])
     };
     let waves = View::all(model).contains(&View::Waves).then_some(&WAVES);
-    let keys = EVERYWHERE.iter().chain(waves).chain(own);
+    let program = model
+        .device()
+        .filter(|it| it.is_programmable)
+        .map(|_| &PROGRAM);
+    let keys = EVERYWHERE.iter().chain(waves).chain(program).chain(own);
     let lines: Vec<_> = keys.map(line).collect();
     let width = lines.iter().map(Line::width).max().unwrap_or(0);
     let inner = parts::popup("Keys".bold().into(), [width, lines.len()], area, buffer);

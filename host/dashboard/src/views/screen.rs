@@ -42,8 +42,8 @@ pub fn draw(model: &mut dyn Model, state: &mut State, area: Rect, buffer: &mut B
         View::Profile => profile::draw(model, &account, state.scroll(), body, buffer),
         View::Threads => threads::draw(model, &account, state.scroll(), body, buffer),
     }
-    if let Some(refusal) = &state.refusal {
-        keys::refusal(refusal, body, buffer);
+    if let Some(((question, _), refusal)) = state.prompt.as_ref().zip(state.refusal.as_ref()) {
+        keys::refusal(*question, refusal, body, buffer);
     }
     keys::footer(model, &account, state, footer, buffer);
     if let Some((device, scroll)) = model.device().zip(state.sources.as_mut()) {

@@ -13,6 +13,7 @@ use std::io::{self, Write};
 use std::process::ExitCode;
 
 use anyhow::Result;
+use hwtrace_analysis::figures::printable;
 use hwtrace_analysis::{Stats, StatsOptions};
 use hwtrace_query::{QueryError, Subject, SubjectId, find_field};
 
@@ -74,6 +75,12 @@ pub fn run(args: Args) -> Result<ExitCode> {
     };
     io::stdout().write_all(output.as_bytes())?;
     report.warnings().iter().for_each(console::warning);
+    for condition in trace.chip_filters(*excerpt.period().end()) {
+        console::warning(format_args!(
+            "the device was told to send only `{}`, so the figures of those events are of what passed",
+            printable(&condition)
+        ));
+    }
     Ok(stored::conclude(&report.reading.errors))
 }
 
