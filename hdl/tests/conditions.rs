@@ -167,3 +167,58 @@ fn a_condition_written_with_escapes_is_marked_whole() {
     let message = describe("\\u0064orp").unwrap_err().to_string();
     assert!(message.contains("|        ^^^^^^^^^^^\n"), "{message}");
 }
+
+#[test]
+fn an_edge_or_a_count_needs_a_programmable_trigger() {
+    assert_refused(
+        "changes(«phase»)",
+        "cannot tell an edge",
+        "programmable = true",
+    );
+    assert_refused("«3 times drop»", "cannot count", "programmable = true");
+}
+
+#[test]
+fn what_cannot_be_chosen_at_run_time_is_refused_with_its_key() {
+    let wave = "[[stream.wave]]\nname = 'w'\nfields = [{ name = 'a', type = 'u8' }, { name = 'b', type = 'u8' }]\n";
+    for (top, trigger, width, cause) in [
+        (
+            "control = false",
+            "programmable = true",
+            "",
+            "`programmable` needs the control channel",
+        ),
+        (
+            "control = false",
+            "",
+            "width = 8",
+            "`width` needs the control channel",
+        ),
+        (
+            "",
+            "steps = 8",
+            "",
+            "only a programmable trigger has `steps`",
+        ),
+        ("", "programmable = true\ncomparators = 17", "", "16"),
+        (
+            "",
+            "programmable = true\nsees = ['descriptor']",
+            "",
+            "phase",
+        ),
+        ("", "", "width = 4", "one of its signals has 8 bits"),
+        (
+            "",
+            "when = 'w.b == 1'",
+            "width = 8",
+            "`w.b` is there only while a capture watches it",
+        ),
+    ] {
+        let text = format!(
+            "name = 'e'\nclock = '100MHz'\n{top}\n[trigger]\n{trigger}\n{SOURCES}{wave}{width}"
+        );
+        let message = Description::parse(&text).unwrap_err().to_string();
+        assert!(message.contains(cause), "no {cause:?} in\n{message}");
+    }
+}

@@ -30,6 +30,9 @@ fn wrong_syntax_is_refused_without_a_vocabulary() {
         ("a «within» 1us", "A then B within TIME"),
         ("a «then no b»", "how long"),
         ("a then no b within 1s «then» c", "last step"),
+        ("«0» times a", "a count lies from 1"),
+        ("«4294967296» times a", "a count lies from 1"),
+        ("a «then 2 times b within 1s»", "a count or a time"),
         ("a then b within«»", "a time is missing"),
         ("a then b within «5»", "no unit"),
         ("open(«)» > 1s", "a name is missing"),
@@ -204,4 +207,13 @@ fn a_refusal_is_short_and_free_of_control_characters() {
     assert!(!message.contains(['\x1b', '\x07', '\u{202e}']));
     assert!(message.ends_with(", and 60 more") && message.len() < 5_000);
     assert_eq!(message.lines().count(), 4);
+}
+
+#[test]
+fn only_a_state_has_edges_and_only_a_bit_rises() {
+    let refusals = [
+        ("changes(«drop»)", "only a state"),
+        ("rises(«phase»)", "single bit"),
+    ];
+    assert_all_refused(Meaning, &refusals);
 }
