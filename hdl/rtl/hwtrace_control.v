@@ -5,6 +5,7 @@
 // The command `set` has a register's address in place of a source.
 // An event's stamp is the first cycle whose events meet the new setting. Its `all_on` tells
 // whether every source was on and unfiltered until then, which a late host cannot know.
+// For `set`, it tells only of the filter.
 
 `default_nettype none
 
@@ -79,7 +80,7 @@ module hwtrace_control #(
         sets     <= !rst && in_range && for_us && HAS_REGISTERS != 0 && code[2:0] == SET;
         fired    <= obey && !rst;
         restate  <= obey && !rst && !sets;
-        all_on   <= &on && !is_filtered;
+        all_on   <= (sets || &on) && !is_filtered;
         retime   <= named & {SOURCES{does[PERIOD]}};
         {enabled, flush, announce, arm, fire}
                  <= {does[ENABLE], does[FLUSH], does[ANNOUNCE], does[ARM], does[FIRE]};

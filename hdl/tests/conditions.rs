@@ -207,7 +207,7 @@ fn what_cannot_be_chosen_at_run_time_is_refused_with_its_key() {
             "",
             "phase",
         ),
-        ("", "", "width = 4", "one of its signals has 8 bits"),
+        ("", "", "width = 4", "`w.b` has 8 bits"),
         (
             "",
             "when = 'w.b == 1'",

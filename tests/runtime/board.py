@@ -43,12 +43,12 @@ class Board(Folder):
     def capture(self, *flags, until):
         """Returns the folder of a capture that ends with a condition."""
         trace = f"trace{next(self.numbers)}"
-        done = self.run(*self.command(trace, *flags), "--stop-on", until, "--duration", "40s")
+        done = self.run(*self.command(trace, *flags), "--stop-on", until, "--duration", "30s")
         assert until in (self.folder / trace / "log.jsonl").read_text(), done.stderr
         return trace
 
     def refusal(self, *flags, status=2):
-        command = self.command(f"trace{next(self.numbers)}", *flags)
+        command = self.command("refused", *flags)
         return self.run(*command, "--duration", "20s", status=status).stderr
 
     def events(self, trace):
@@ -84,7 +84,8 @@ class Board(Folder):
 
 def setting(events, name):
     """The cycle from which the last one of that name holds, and its text."""
-    last = [it for it in named(events, "hwtrace_setting") if it["fields"]["name"] == name][-1]
+    made = [it for it in named(events, "hwtrace_setting") if it["fields"]["text"]]
+    last = [it for it in made if it["fields"]["name"] == name][-1]
     return last["cycle"], last["fields"]["text"]
 
 
@@ -93,11 +94,11 @@ def named(events, name):
 
 
 def windows(events):
-    """For each firing that followed an arming: the cycle of that, and the firing's event."""
+    """For each firing between two armings: the cycle of the first, and the firing's event."""
     states = named(events, "hwtrace_trigger")
     changes = [next(same) for _, same in itertools.groupby(states, lambda it: it["fields"])]
     return [
         (armed["cycle"], fired)
-        for draining, armed, fired in zip(changes, changes[1:], changes[2:])
+        for draining, armed, fired in zip(changes, changes[1:], changes[2:-2])
         if (draining["fields"]["state"], fired["fields"]["state"]) == ("draining", "fired")
     ]

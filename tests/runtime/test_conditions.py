@@ -78,9 +78,9 @@ def test_random_conditions_fire_when_the_hosts_evaluator_first_finds_them(board,
         flags = [*QUIET, "--device-trigger", text, "--device-after", "3 cycles"]
         flags += [
             "--stop-on",
-            "hwtrace_setting.name == device-after then 6 times hwtrace_trigger.state == armed",
+            "7 times hwtrace_trigger.state == armed",
         ]
-        done = board.run(*board.command(trace, *flags), "--duration", "40s", status=None)
+        done = board.run(*board.command(trace, *flags), "--duration", "30s", status=None)
         if done.returncode:
             reasons = ["never holds", "comparators", "counts cycles"]
             assert done.returncode == 2 and any(it in done.stderr for it in reasons), done.stderr

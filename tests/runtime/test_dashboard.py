@@ -35,7 +35,7 @@ def test_a_key_loads_the_selected_signals_edge_or_any_other_condition(board):
         after(["T"], "s(pin.a)")
         after(["C-u", "rises(far.n)", "Enter"], "only a single bit")
         after(
-            ["C-u", "far.n == 3 then rises(pin.b)", "Enter", "6"], "by far.n == 3 then rises(pin.b)"
+            ["C-u", "far.n == 3 then rises(pin.b)", "Enter", "6"], ": far.n == 3 then rises(pin.b)"
         )
         after(["q"], "ended")
     finally:

@@ -43,8 +43,7 @@ module board (input clk, rst, uart_rx, output uart_tx, output [127:0] truth);
     assign truth = {{{", ".join(f"dut.{name}" for name in reversed(TRUTH))}}};
 endmodule
 """
-LOADED = "hwtrace_setting.name == device-trigger"
-TWICE = f"{LOADED} then 3 times hwtrace_trigger.state == armed"
+THRICE = "4 times hwtrace_trigger.state == armed"
 DELAY_CYCLES = 10
 
 
@@ -60,7 +59,7 @@ def test_one_bitstream_answers_three_questions_in_a_row(tmp_path):
         names = ["cpu.mem_addr", "cpu.mem_valid", "cpu.mem_wstrb"]
         store = "rises(cpu.mem_valid) && cpu.mem_addr == 0x108"
         flags = ["--watch", ",".join(names), "--device-trigger", store, "--device-after", "5us"]
-        events = board.events(board.capture(*flags, until=TWICE))
+        events = board.events(board.capture(*flags, until=THRICE))
         fired = windows(events)[-1][1]["cycle"]
         board.assert_true_waves(events, names, fired - 300, fired + 39)
         (_, before), (_, then) = board.truth(fired - DELAY_CYCLES - 1, fired - DELAY_CYCLES)
@@ -74,7 +73,7 @@ def test_one_bitstream_answers_three_questions_in_a_row(tmp_path):
         names = ["cpu.reg_pc", "cpu.cpu_state"]
         loop = "cpu.reg_pc == 0xc then 40 times cpu.reg_pc == 0x10"
         flags = ["--watch", ",".join(names), "--device-trigger", loop, "--device-after", "5us"]
-        events = board.events(board.capture(*flags, until=TWICE))
+        events = board.events(board.capture(*flags, until=THRICE))
         fired = windows(events)[-1][1]["cycle"]
         board.assert_true_waves(events, names, fired - 200, fired + 39)
         path = [row["cpu.reg_pc"] for _, row in board.truth(fired - 2000, fired - DELAY_CYCLES)]
@@ -83,7 +82,7 @@ def test_one_bitstream_answers_three_questions_in_a_row(tmp_path):
 
         # What is stored where, with nothing else in the way?
         flags = ["--watch", "cpu.mem_wdata", "--only", "access.strobes != 0"]
-        trace = board.capture(*flags, until=f"{LOADED} then 80 times access.strobes == 15")
+        trace = board.capture(*flags, until="80 times access.strobes == 15")
         events = board.events(trace)
         stores = named(events, "access")[-60:]
         first, last = stores[0]["cycle"], stores[-1]["cycle"]

@@ -1,5 +1,7 @@
 """What --watch, --only and the flags beside --device-trigger do to a device, and to its trace."""
 
+import itertools
+import signal
 import subprocess
 import time
 
@@ -7,9 +9,7 @@ import pytest
 from board import named, setting, windows
 from folder import HWTRACE
 
-LOADED = "hwtrace_setting.name == device-trigger"
 ARMED = "hwtrace_trigger.state == armed"
-FIRED = "hwtrace_trigger.state == fired"
 # It fires as it is armed, and stays so.
 ALWAYS = ("--device-trigger", "phase", "--device-after", "forever")
 CALM = ("--watch", "far.c", "--disable", "phase,pin,far,ack")
@@ -22,7 +22,7 @@ def is_rare(row):
 
 def test_a_watch_sends_just_its_signals_and_the_others_are_unknown(board):
     flags = ["--watch", "far.?", "--device-trigger", "ack", "--device-after", "100 cycles"]
-    trace = board.capture(*flags, until=f"{LOADED} then 4 times {ARMED}")
+    trace = board.capture(*flags, until=f"6 times {ARMED}")
     events = board.events(trace)
     assert named(events, "hwtrace_watch")[-1]["fields"]["signals"] == "far.c,far.n"
     assert named(events, "far.busy") == []
@@ -43,7 +43,7 @@ def test_a_watch_sends_just_its_signals_and_the_others_are_unknown(board):
 
 
 def test_a_filter_drops_just_what_fails_it_from_its_cycle_on_and_that_is_no_loss(board):
-    trace = board.capture(*CALM, "--only", RARE, *ALWAYS, until=f"{LOADED} then 100 times req")
+    trace = board.capture(*CALM, "--only", RARE, *ALWAYS, until="100 times req")
     events = board.events(trace)
     since, text = setting(events, "only")
     assert text == RARE
@@ -63,7 +63,7 @@ def test_a_filter_drops_just_what_fails_it_from_its_cycle_on_and_that_is_no_loss
 
 def test_a_requirement_about_what_passes_the_filter_is_decided(board):
     only = "req.size == 5 && req.level < -5"
-    trace = board.capture(*CALM, "--only", only, *ALWAYS, until=f"{LOADED} then 100 times req")
+    trace = board.capture(*CALM, "--only", only, *ALWAYS, until="100 times req")
     period = ["--begin", f"{named(board.events(trace), 'req')[-50]['cycle']}cycles"]
     assert board.verdict(trace, "count(req.size == 5 && req.level == -8) > 0", *period)["verdict"]
     assert board.verdict(trace, f"count({only} && req.key == 77) == 0", *period)["verdict"]
@@ -72,7 +72,7 @@ def test_a_requirement_about_what_passes_the_filter_is_decided(board):
 @pytest.mark.parametrize("cycles", [1, 2, 77])
 def test_the_time_after_the_trigger_is_exact(board, cycles):
     flags = ["--watch", "far.c", "--device-trigger", "ack", "--device-after", f"{cycles}cycles"]
-    events = board.events(board.capture(*flags, until=f"{LOADED} then 3 times {ARMED}"))
+    events = board.events(board.capture(*flags, until=f"4 times {ARMED}"))
     assert setting(events, "device-after")[1] == f"{cycles} cycles"
     fired = windows(events)[-1][1]["cycle"]
     later = [it for it in named(events, "hwtrace_trigger") if it["cycle"] > fired]
@@ -81,20 +81,20 @@ def test_the_time_after_the_trigger_is_exact(board, cycles):
 
 def test_a_single_shot_fires_once_and_the_trace_names_its_condition(board):
     flags = ["--watch", "far.c", "--device-trigger", "req then ack", "--device-once"]
-    trace = board.capture(*flags, until=f"{LOADED} then {FIRED} then no {FIRED} within 50ms")
+    trace = "single"
+    board.run(*board.command(trace, *flags))
     events = board.events(trace)
     since = setting(events, "device-once")[0]
     states = [
         it["fields"]["state"] for it in named(events, "hwtrace_trigger") if it["cycle"] > since
     ]
+    states = [state for state, _ in itertools.groupby(states)]
     assert states[-3:] == ["fired", "draining", "armed"] and states.count("fired") == 1
     assert '"cause":"req then ack"' in board.run("export", trace, "-f", "jsonl", "-o", "-").stdout
 
 
 def test_a_raw_recording_gives_the_same_events(board):
-    trace = board.capture(
-        *CALM, "--only", RARE, *ALWAYS, "--raw", "raw", until=f"{LOADED} then 9 times req"
-    )
+    trace = board.capture(*CALM, "--only", RARE, *ALWAYS, "--raw", "raw", until="9 times req")
     board.run("capture", "--file", "raw", "-o", "replayed", "--no-tui")
     live, replayed = (
         [(it["cycle"], it["event"], it["fields"]) for it in board.events(name)]
@@ -118,6 +118,64 @@ def test_what_a_killed_capture_left_is_undone_and_never_misread(board):
     events = board.events(trace)
     assert named(events, "far.n") == named(events, "far.c") == []
     assert board.json("check", trace, status=None)["complete"] is not True
+    period = ["--end", f"{events[0]['cycle'] + 10}cycles"]
+    assert board.verdict(trace, "count(req.size == 4) == 0", *period)["verdict"] is None
+
+
+def test_a_capture_has_nothing_from_before_its_question(board):
+    # This one ends on the spot, and leaves the device with a full buffer.
+    board.capture("--watch", "far.noise", *ALWAYS, until="300 times far.noise")
+    flags = [
+        "--watch",
+        "far.n",
+        "--only",
+        RARE,
+        "--device-trigger",
+        "pin.a && !pin.b && far.n == 3'd5",
+    ]
+    done = board.run(*board.command("fresh", *flags, "--device-once", "--strict"))
+    events = board.events("fresh")
+    assert done.stderr.count("trigger fired") == 1 and named(events, "far.noise") == []
+    assert all(it["fields"]["size"] == 5 for it in named(events, "req"))
+    (fired,) = (
+        it["cycle"] for it in named(events, "hwtrace_trigger") if it["fields"]["state"] == "fired"
+    )
+    ((_, cause),) = board.truth(fired - 10, fired - 10)
+    assert (cause["pin.a"], cause["pin.b"], cause["far.n"]) == (1, 0, 5)
+    board.assert_true_waves(events, ["pin.a", "far.n"], fired - 10, fired + 19)
+
+
+def test_a_window_is_in_sight_from_its_first_event_of_any_name(board):
+    flags = ["--watch", "far.c", "--device-trigger", "ack", "--device-after", "3 cycles"]
+    trace = board.capture(*flags, until=f"6 times {ARMED}")
+    events = board.events(trace)
+    start = next(it["cycle"] for it in events if it["event"] == "hwtrace_trigger")
+    assert min(it["cycle"] for it in named(events, "req")) > start
+    for armed, _ in windows(events)[-2:]:
+        period = ["--begin", f"{armed}cycles", "--end", f"{armed + 1}cycles"]
+        assert board.verdict(trace, "rate(req) >= 0/s", *period)["verdict"] is True
+
+
+def test_the_end_of_a_capture_cuts_no_window(board):
+    flags = ["--watch", "far.c", "--device-trigger", "ack"]
+    with subprocess.Popen(
+        [HWTRACE, *board.command("ended", *flags)], cwd=board.folder, stderr=subprocess.PIPE
+    ) as capture:
+        assert any(b"firings so far" in line for line in capture.stderr)
+        capture.send_signal(signal.SIGINT)
+        capture.communicate()
+    events = board.events("ended")
+    acks = {it["cycle"] for it in named(events, "ack")}
+    firings = [it["cycle"] for _, it in windows(events) if it["fields"]["cause"] != "trigger_in"]
+    assert firings and all(it - 10 in acks for it in firings)
+    assert named(events, "hwtrace_trigger")[-1]["fields"]["state"] == "armed"
+
+
+def test_each_piece_of_a_trace_knows_of_the_filter(board):
+    trace = board.capture(*CALM, "--only", RARE, *ALWAYS, "--rotate", "10ms", until="100 times req")
+    pieces = sorted((board.folder / trace).glob("run-00000/part-*"))
+    assert len(pieces) > 2
+    assert board.verdict(str(pieces[-2]), "count(req.size == 4) == 0")["verdict"] is None
 
 
 @pytest.mark.parametrize(
@@ -136,9 +194,11 @@ def test_what_a_killed_capture_left_is_undone_and_never_misread(board):
         (["--device-trigger", "akc"], ["did you mean `ack`"]),
         (["--only", "phase == busy"], ["[[stream.event]]"]),
         (["--only", "req then ack"], ["one event at a time"]),
-        (["--only", "ack", "--before", "1ms"], ["2s or more"]),
+        (["--only", "!ack"], ["cannot drop all of `ack`"]),
+        (["--device-trigger", "far.n[1]"], ["far.n & 0x8"]),
     ],
 )
 def test_what_the_device_cannot_do_is_refused_with_what_to_change(board, flags, phrases):
     said = board.refusal(*flags)
     assert [phrase for phrase in phrases if phrase not in said] == [], said
+    assert not (board.folder / "refused").exists()

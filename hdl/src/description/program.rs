@@ -39,7 +39,7 @@ impl Inputs {
     pub fn add(&mut self, event: &Event, is_seen: impl Fn(usize) -> bool) {
         let mut places = vec![None; event.fields.len()];
         for (index, field) in (event.fields.iter().enumerate()).filter(|it| is_seen(it.0)) {
-            if self.bits % 32 + field.bits > field.bits.next_multiple_of(32) {
+            if self.bits % 32 + field.bits > 32 {
                 self.bits = self.bits.next_multiple_of(32);
             }
             places[index] = Some(self.bits);

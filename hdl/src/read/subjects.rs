@@ -54,7 +54,7 @@ impl<'a> Subjects<'a> {
                     fields: described(source, event).collect(),
                     part_of,
                     is_begin: part_of.is_some() && !source.is_continuation,
-                    is_wave: false,
+                    is_wave: source.facts.iter().any(|(key, _)| key.starts_with("wave_")),
                     measured: None,
                 });
                 origins.push(Origin { event, own_clock });

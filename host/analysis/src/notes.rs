@@ -59,7 +59,7 @@ pub(crate) fn triggers(metadata: &Metadata) -> impl Iterator<Item = (i64, &str)>
     })
 }
 
-/// The chip dropped what failed these conditions, and the events that say so may lie outside the copy.
+/// The chip dropped what failed these conditions, and the events that say so may lie outside this part.
 pub fn note_chip_filters(metadata: &mut Metadata, conditions: &[String]) {
     metadata.env.retain(|(key, _)| !key.starts_with(ONLY));
     let entry =

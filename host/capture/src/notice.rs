@@ -73,7 +73,13 @@ pub enum Notice {
         host_milliseconds: u64,
     },
     /// The device's own trigger fired. Of firings within a second, only the last is noticed.
-    DeviceTriggered { cause: String, cycle: u64 },
+    DeviceTriggered {
+        cause: String,
+        cycle: u64,
+        /// How many firings the capture has seen, with this one.
+        #[serde(default)]
+        firings: u64,
+    },
     /// The link came to an end by itself.
     LinkClosed { cause: String },
     /// A piece is complete, at this path within the output folder.
@@ -291,8 +297,15 @@ impl Display for Notice {
                 seconds(device_milliseconds),
                 seconds(host_milliseconds)
             ),
-            Self::DeviceTriggered { cause, cycle } => {
-                write!(f, "the device's trigger fired in cycle {cycle}: {cause}")
+            Self::DeviceTriggered {
+                cause,
+                cycle,
+                firings,
+            } => {
+                write!(f, "the device's trigger fired in cycle {cycle}: {cause}")?;
+                (*firings > 1)
+                    .then(|| write!(f, " ({firings} firings so far)"))
+                    .unwrap_or(Ok(()))
             }
             Self::LinkClosed { cause } => write!(f, "the link closed: {cause}"),
             Self::Piece { path } => write!(f, "{path} is complete"),

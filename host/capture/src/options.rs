@@ -57,6 +57,8 @@ pub struct DeviceOptions {
     pub orders: Vec<Order>,
     /// Whether a capture that is stopped first has the device send all that it holds.
     pub flush: bool,
+    /// Whether the capture ends once a trigger that fires once has sent its window.
+    pub ends_when_spent: bool,
     /// Whether the time of each input is when it arrived from the device.
     pub is_timed: bool,
     /// Whether the bytes come only once. Files are synced if so, and unreadable bytes are kept.
@@ -107,6 +109,7 @@ impl Default for DeviceOptions {
             raw: None,
             orders: Vec::new(),
             flush: false,
+            ends_when_spent: false,
             is_timed: false,
             is_live: false,
         }

@@ -332,10 +332,7 @@ impl State {
             Question::Filter => Action::Filter(Filter::new(text, subjects)?),
             Question::Trigger => {
                 text.parse::<Query>()?.check(subjects)?;
-                self.message = Some(
-                    "Loading it. The log shows each firing, or why the device cannot take it."
-                        .into(),
-                );
+                self.message = Some("Loading it. The log shows each firing.".into());
                 return Ok(Some(Order::Trigger {
                     condition: text.into(),
                     after: After::Described,

@@ -127,8 +127,17 @@ pub fn in_waves(model: &dyn Model, scroll: Scroll, place: Place) -> Result<Actio
         Place::Trigger(direction) => {
             let plots = model.closeup().into_iter().chain([model.plots()]);
             let firings = plots.flat_map(|it| it.marks.triggers.bins());
+            // The latest firing is known before its waves have come.
+            let known = waves
+                .iter()
+                .filter_map(|it| Some(*model.bins(it, &(i64::MIN..=i64::MAX)).last()?))
+                .map(|it| it.end)
+                .max();
             let time = nearest(
-                firings.flat_map(|it| [it.begin, it.end]).collect(),
+                firings
+                    .flat_map(|it| [it.begin, it.end])
+                    .filter(|&it| Some(it) <= known)
+                    .collect(),
                 direction,
             );
             Action::Point(time.ok_or("There is no further trigger.")?, close)

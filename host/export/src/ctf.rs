@@ -43,7 +43,7 @@ pub fn save(
         noted: Completeness::noted_of(trace.trace(), trace.root(), excerpt.is_all_the_time()),
         copied: Copied::new(trace, excerpt),
         triggers: RefCell::new(triggers_by_recording(trace)),
-        chip_filters: trace.chip_filters(*excerpt.period().end()),
+        chip_filters: Vec::from_iter(trace.chip_filters().into_iter().map(|(_, text)| text)),
         left_out: Cell::new(0),
     };
     let is_copied = |class: &EventClass| editor.is_copied(class);

@@ -281,6 +281,14 @@ impl<'v> Names<'v> {
             _ if name.contains(' ') && name.split(' ').any(is_logic) => {
                 "write && for and, || for or, and ! for not".into()
             }
+            _ if name.starts_with("posedge ") || name.starts_with("negedge ") => {
+                "write rises(SIGNAL) or falls(SIGNAL)".into()
+            }
+            _ if let Some((whole, _)) = name.rsplit_once('[')
+                && !self.loosely(whole).is_empty() =>
+            {
+                format!("choose bits with a mask, as in {whole} & 0x8 == 0x8")
+            }
             Some(near) => format!("did you mean `{near}`?"),
             None => list("events", subjects),
         };

@@ -5,7 +5,7 @@ use num_bigint::{BigInt, BigUint};
 /// The greatest power of ten that may follow `e`. It bounds the work that a short text can cause.
 const MOST_EXPONENT: u32 = 400;
 
-/// Reads `12`, `-3`, `1_000`, `0x1f`, `0o17`, `0b101`, `true` or `false`.
+/// Reads `12`, `-3`, `1_000`, `0x1f`, `0o17`, `0b101`, `8'h1f`, `true` or `false`.
 pub fn integer(text: &str) -> Option<BigInt> {
     let text = text.replace('_', "").to_ascii_lowercase();
     if let Ok(truth) = text.parse::<bool>() {
@@ -13,6 +13,7 @@ pub fn integer(text: &str) -> Option<BigInt> {
     }
     let (is_negative, text) = split_sign(&text);
     let (radix, digits) = match text.split_at_checked(2) {
+        _ if let Some(literal) = sized(text) => literal,
         Some(("0x", digits)) => (16, digits),
         Some(("0o", digits)) => (8, digits),
         Some(("0b", digits)) => (2, digits),
@@ -20,6 +21,14 @@ pub fn integer(text: &str) -> Option<BigInt> {
     };
     let magnitude = BigInt::from(BigUint::parse_bytes(digits.as_bytes(), radix)?);
     (!digits.starts_with('+')).then(|| if is_negative { -magnitude } else { magnitude })
+}
+
+/// The radix and the digits of a literal of Verilog's.
+fn sized(text: &str) -> Option<(u32, &str)> {
+    let (size, rest) = text.split_once('\'')?;
+    let radixes = [('h', 16), ('d', 10), ('o', 8), ('b', 2)];
+    size.parse::<u32>().ok()?;
+    (radixes.into_iter()).find_map(|(letter, radix)| Some((radix, rest.strip_prefix(letter)?)))
 }
 
 fn split_sign(text: &str) -> (bool, &str) {

@@ -190,7 +190,7 @@ pub fn one_value(word: &Word, field: &Field) -> Result<BigInt> {
             &word.place,
             format!("`{typed}` is not a number such as 12 or 0xC"),
             format!(
-                "`{}` holds whole numbers, and has no labels",
+                "`{}` holds whole numbers, has no labels, and cannot be compared with another field",
                 shorten(&field.name)
             ),
         )),

@@ -12,7 +12,7 @@ use crate::scanner::Word;
 use crate::syntax::{Clause, Comparison};
 use crate::time::Time;
 use crate::tree::{Formula, Occasion, Operand, Operator, Test};
-use crate::vocabulary::{Kind, Subject, SubjectId, Type};
+use crate::vocabulary::{Field, Kind, Subject, SubjectId, Type};
 
 /// A clause, with its names found.
 pub struct Term<'q> {
@@ -43,6 +43,19 @@ impl<'q> Term<'q> {
             Clause::Open(name, time) => {
                 let spans = names.spans(name)?.into_iter();
                 term.occasions = spans.map(|span| Occasion::Open(span, *time)).collect();
+            }
+            // As in Verilog, a signal of one bit stands for its being high.
+            Clause::Name(name) if let Some(bit) = bit_named(name, names) => {
+                term.elsewhere = Formula::Test(Test {
+                    subject: bit,
+                    field: 0,
+                    mask: None,
+                    operator: Operator::NotEqual,
+                    operand: Operand::Integer(BigInt::ZERO),
+                    place: name.place.clone(),
+                });
+                term.formulas.insert(bit, term.elsewhere.clone());
+                term.occasions.push(Occasion::Subject(bit));
             }
             Clause::Name(name) => {
                 let ids = names.subjects(name).map_err(|_| names.no_subject(name))?;
@@ -114,6 +127,25 @@ impl<'q> Term<'q> {
             false => formulas(comparison, &fields, names).err(),
         }
     }
+}
+
+/// The wave's signal of one bit that has this name, if nothing else has.
+fn bit_named(name: &Word, names: &Names) -> Option<SubjectId> {
+    let [id] = names.subjects(name).ok()?[..] else {
+        return None;
+    };
+    let Subject {
+        is_wave, fields, ..
+    } = &names.subjects[id];
+    let is_bit = matches!(
+        fields[..],
+        [Field {
+            ty: Type::Integer { bits: 1, .. },
+            is_list: false,
+            ..
+        }]
+    );
+    (*is_wave && is_bit).then_some(id)
 }
 
 /// That the state `id` has changed, and `to` that bit if one is given.

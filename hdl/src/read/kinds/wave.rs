@@ -77,7 +77,7 @@ fn read<'a>(name: &str, table: &Table<'a>, place: &Place) -> Result<Sources<'a>,
         }
     }
     let widths = Vec::from_iter(signals.iter().map(|it| it.2.bits));
-    check_bits(table, &widths, width)?;
+    check_bits(table, &signals, width)?;
 
     let names = Vec::from_iter(signals.iter().map(|it| it.0.as_str())).join(",");
     source.declare("wave", name, names.as_str());
@@ -129,11 +129,16 @@ fn read<'a>(name: &str, table: &Table<'a>, place: &Place) -> Result<Sources<'a>,
     })
 }
 
-fn check_bits(table: &Table, signals: &[u32], width: Option<u32>) -> Result<(), Fault> {
+fn check_bits(
+    table: &Table,
+    signals: &[(String, String, Field)],
+    width: Option<u32>,
+) -> Result<(), Fault> {
     let fault = |key, cause: String, help| {
         (table.get(key)).map_or(table.fault(&cause, help), |it| it.fault(&cause, help))
     };
-    let (bits, widest) = (signals.iter().sum::<u32>(), signals.iter().copied().max());
+    let bits: u32 = signals.iter().map(|it| it.2.bits).sum();
+    let widest = signals.iter().map(|it| (it.2.bits, &it.0)).max();
     let (most, help) = match width {
         Some(_) => (MAX_CHOICE_BITS, "choose fewer"),
         None => (
@@ -146,9 +151,9 @@ fn check_bits(table: &Table, signals: &[u32], width: Option<u32>) -> Result<(), 
             "this wave has no signal",
             "add signals = [\"cpu.mem_*\"], or `fields` as for an event",
         )),
-        Some(widest) if width.is_some_and(|width| widest > width) => Err(fault(
+        Some((widest, name)) if width.is_some_and(|width| widest > width) => Err(fault(
             "width",
-            format!("one of its signals has {widest} bits"),
+            format!("`{name}` has {widest} bits"),
             "make it that wide",
         )),
         _ if bits > most => {

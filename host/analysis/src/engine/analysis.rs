@@ -357,7 +357,11 @@ impl Analysis {
                     is_on: label(command) == "enable",
                 }
             }
-            Role::Trigger { state, .. } if label(state) == "draining" => Report::Draining,
+            Role::Trigger { state, count, .. } if label(state) == "draining" => {
+                let recording = self.recordings.entry(self.streams[id].recording);
+                recording.or_default().firing = Some(row[count].clone());
+                Report::Draining
+            }
             Role::Trigger {
                 state,
                 cause,

@@ -194,7 +194,8 @@ impl Excerpt {
             let subjects = trace.subjects().iter().zip(takes);
             let names = subjects.map(|(subject, is_taken)| (subject.name.clone(), is_taken));
             let mut known: foldhash::HashMap<String, bool> = foldhash::HashMap::default();
-            for (name, is_taken) in names.chain(trace.background().map(|it| (it.into(), true))) {
+            let needed = trace.background().chain(trace.in_histories());
+            for (name, is_taken) in names.chain(needed.map(|it| (it.into(), true))) {
                 *known.entry(name).or_default() |= is_taken;
             }
             // A cancel must close its span, and a stuck span is known from nothing else. A trace that

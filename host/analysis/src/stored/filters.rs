@@ -7,21 +7,22 @@ use super::trace::StoredTrace;
 use crate::observer::Observer;
 use crate::stream::Stream;
 
-struct Filters(BTreeSet<String>);
+struct Filters(BTreeSet<(String, String)>);
 
 impl Observer for Filters {
-    fn filter(&mut self, _: &Stream, condition: &str) {
-        self.0.insert(condition.to_owned());
+    fn filter(&mut self, stream: &Stream, condition: &str) {
+        self.0.insert((stream.board.clone(), condition.to_owned()));
     }
 }
 
 impl StoredTrace {
-    /// Each one that was in force at some time up to `end`.
-    pub fn chip_filters(&self, end: i64) -> Vec<String> {
+    /// Each one that was in force at some time, after its device's name. One that an earlier capture left is
+    /// told of only as it ends, so no period can be said to be free of them.
+    pub fn chip_filters(&self) -> Vec<(String, String)> {
         let mut filters = Filters(BTreeSet::new());
         let mut streams = self.trace().streams().iter();
         if streams.any(|it| it.metadata().env("hwtrace_program_filter").is_some()) {
-            let excerpt = Excerpt::of_period(i64::MIN..=end).of_subjects(self, []);
+            let excerpt = Excerpt::of_period(i64::MIN..=i64::MAX).of_subjects(self, []);
             // Whoever reads the events meets any error again.
             let _ = self.read(&excerpt, &mut filters);
         }

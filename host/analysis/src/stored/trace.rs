@@ -134,6 +134,13 @@ impl StoredTrace {
         classes.map(|class| &*self.subjects()[class.subject].name)
     }
 
+    /// The names of the events in streams with a history. Any of them may be the first that a window shows.
+    pub(super) fn in_histories(&self) -> impl Iterator<Item = &str> {
+        let streams = self.classes.iter().filter(|it| it.facts.has_history);
+        let classes = streams.flat_map(|it| &it.events);
+        classes.map(|class| &*self.subjects()[class.subject].name)
+    }
+
     /// The host's triggers, the earliest first.
     pub fn triggers(&self) -> &[Mark] {
         self.triggers

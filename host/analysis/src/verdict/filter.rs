@@ -12,7 +12,16 @@ impl Filter {
         let condition = text.parse::<Query>().and_then(|it| it.check(subjects));
         let Ok(Condition { steps }) = condition else {
             let nothing = |id| (id, Formula::Any(Vec::new()));
-            return Self((0..subjects.len()).filter(is_own).map(nothing).collect());
+            let is_plain = |&id: &SubjectId| {
+                subjects[id].kind == Kind::Plain && subjects[id].part_of.is_none()
+            };
+            return Self(
+                (0..subjects.len())
+                    .filter(is_own)
+                    .filter(is_plain)
+                    .map(nothing)
+                    .collect(),
+            );
         };
         let cases = steps.into_iter().flat_map(|step| step.cases);
         let passes = cases.filter_map(|case| match case.occasion {

@@ -14,8 +14,7 @@ use crate::value::Value;
 use crate::watch::{Truth, Watch};
 
 /// An [`Observer`] that rules on requirements. What it is told must be in the order of time.
-pub struct Judge<'a> {
-    subjects: &'a [Subject],
+pub struct Judge {
     cases: Vec<Case>,
     /// By subject: whether any case depends on it.
     needs: Vec<bool>,
@@ -24,9 +23,9 @@ pub struct Judge<'a> {
     coverage: Coverage,
 }
 
-impl<'a> Judge<'a> {
+impl Judge {
     /// `subjects` are those that the requirements were checked against.
-    pub fn new(requirements: Vec<Requirement>, subjects: &'a [Subject]) -> Self {
+    pub fn new(requirements: Vec<Requirement>, subjects: &[Subject]) -> Self {
         let cases: Vec<_> = requirements
             .into_iter()
             .map(|it| Case::new(it, subjects))
@@ -34,7 +33,6 @@ impl<'a> Judge<'a> {
         let mut needs = vec![false; subjects.len()];
         (cases.iter().flat_map(Case::needs)).for_each(|subject| needs[subject] = true);
         Self {
-            subjects,
             cases,
             needs,
             unwatched: HashSet::default(),
@@ -50,6 +48,14 @@ impl<'a> Judge<'a> {
     /// The events, states and spans that it needs to be told of.
     pub fn subjects(&self) -> impl Iterator<Item = SubjectId> {
         self.cases.iter().flat_map(Case::needs)
+    }
+
+    /// A device dropped the events that failed this condition.
+    pub fn take_filter(&mut self, (device, condition): &(String, String), subjects: &[Subject]) {
+        let filter = Filter::new(condition, device, subjects);
+        for case in self.cases.iter_mut().filter(|it| !it.is_filtered) {
+            case.is_filtered = filter.affects(&case.requirement.measure, subjects);
+        }
     }
 
     /// One for each requirement. With `assumes_no_loss`, streams that cannot count their losses are
@@ -84,7 +90,7 @@ impl<'a> Judge<'a> {
     }
 }
 
-impl Observer for Judge<'_> {
+impl Observer for Judge {
     #[inline]
     fn reads_values(&self, subject: SubjectId) -> bool {
         self.needs(subject)
@@ -197,13 +203,6 @@ impl Observer for Judge<'_> {
 
     fn unwatched(&mut self, signal: SubjectId) {
         self.unwatched.insert(signal);
-    }
-
-    fn filter(&mut self, stream: &Stream, condition: &str) {
-        let filter = Filter::new(condition, &stream.board, self.subjects);
-        for case in self.cases.iter_mut().filter(|it| !it.is_filtered) {
-            case.is_filtered = filter.affects(&case.requirement.measure, self.subjects);
-        }
     }
 
     fn loss(&mut self, stream: &Stream, loss: &Loss) {

@@ -16,8 +16,10 @@ pub fn judge(
     mut requirements: Vec<Requirement>,
     assumes_no_loss: bool,
 ) -> Result<(Vec<Verdict>, Reading), FieldError> {
+    let filters = trace.chip_filters();
     let rule = |requirements: Vec<Requirement>| {
         let mut judge = Judge::new(requirements, trace.subjects());
+        (filters.iter()).for_each(|it| judge.take_filter(it, trace.subjects()));
         let excerpt = Excerpt::of_period(period.clone()).of_subjects(trace, judge.subjects());
         let reading = trace.read(&excerpt, &mut judge)?;
         Ok((judge.verdicts(assumes_no_loss), reading))

@@ -11,10 +11,11 @@ use hwtrace_analysis::LOADED_CAUSE;
 use hwtrace_analysis::figures::printable;
 
 use super::command::{Code, Command, NO_KEY};
-use super::device::{Device, Report, Trigger, TriggerState};
+use super::device::{Device, Report, Source, Trigger, TriggerState};
 use super::flush::{Flush, Progress};
 use super::load::Loader;
 use super::order::{Order, Period, Refusal};
+use super::start::Start;
 use crate::layout::Layout;
 use crate::notice::{Notice, Remedy};
 use crate::options::DeviceOptions;
@@ -53,7 +54,12 @@ pub(crate) struct Commander {
     layout: Option<Arc<Layout>>,
     device: Option<Device>,
     loader: Option<Loader>,
+    /// The device's, if there are several.
+    name: String,
     is_away: bool,
+    start: Start,
+    /// The last cycle before the start in which the trigger drained. The packet that was open then may close late.
+    old_windows_end: u64,
 
     /// Those that the capture was started with, until the first metadata has been checked for them.
     first_orders: Vec<Order>,
@@ -80,7 +86,11 @@ pub(crate) struct Commander {
 
     flushes_at_end: bool,
     flush: Option<Flush>,
+    /// How many there have been, and the last, until it has been told.
+    firings: u64,
     firing: Option<Notice>,
+    /// The text of the condition that the device was last heard to start.
+    running: Option<String>,
     next_firing_notice: Duration,
 }
 
@@ -96,7 +106,7 @@ impl Commander {
     pub fn new(options: &DeviceOptions) -> Self {
         let mut commander = Self {
             first_orders: options.orders.clone(),
-
+            name: options.name.clone(),
             flushes_at_end: options.flush,
             ..Self::default()
         };
@@ -119,7 +129,28 @@ impl Commander {
         self.may_lack_a_source
     }
 
+    /// The first cycle of the trace, as far as the emitter's own events go.
+    pub fn start_cycle(&self) -> u64 {
+        self.start.cycle()
+    }
+
+    /// Whether a packet that it has seen is to be stored.
+    #[inline]
+    pub fn admits(&self, packet: &Packet) -> bool {
+        let envelope = &packet.facts.envelope;
+        let declared = |device: &Device| device.histories.get(envelope.stream_index).copied();
+        let times = envelope.timestamp_begin.zip(envelope.timestamp_end);
+        let Some((has_history, (begin, end))) = self.device.as_ref().and_then(declared).zip(times)
+        else {
+            return true;
+        };
+        self.start.admits(end.raw) && !(has_history && begin.raw < self.old_windows_end)
+    }
+
     pub fn order(&mut self, order: Order) {
+        if order.loads() && self.settings.is_empty() && !self.has_heard.0 {
+            self.start = Start::Ahead(None);
+        }
         if let Order::Switch { source, on: false } = &order
             && !self.asked_off.contains(source)
         {
@@ -136,7 +167,7 @@ impl Commander {
             .iter()
             .any(|it| it.code == Code::Set && !self.defaults.contains(it))
         {
-            self.commands.retain(|it| it.code != Code::Set);
+            self.commands.clear();
             self.attempt = None;
         }
         for setting in self.settings.drain(..).rev() {
@@ -158,7 +189,10 @@ impl Commander {
     pub fn see_layout(&mut self, layout: &Arc<Layout>) {
         let is_first = self.layout.replace(Arc::clone(layout)).is_none();
         self.device = Device::of(layout.metadata());
-        self.loader = self.device.as_ref().map(|it| Loader::new(layout, it.hz));
+        self.loader = self
+            .device
+            .as_ref()
+            .map(|it| Loader::new(layout, &self.name, it.hz));
         self.commands.clear();
         (self.attempt, self.has_heard) = (None, (false, false));
         self.insist();
@@ -176,9 +210,19 @@ impl Commander {
 
     #[inline]
     pub fn see_packet(&mut self, packet: &Packet) {
+        if self.start == Start::Ahead(None) && !self.sets_registers() {
+            self.start = Start::AtOnce;
+        }
         if self.device.is_some() {
             self.follow(packet);
         }
+    }
+
+    /// Whether any order does. A wave without lanes needs none to be watched.
+    fn sets_registers(&self) -> bool {
+        let orders = self.orders.iter().chain(&self.settings);
+        let mut commands = orders.flat_map(|it| self.commands_for(it, &[])).flatten();
+        commands.any(|it| it.code == Code::Set)
     }
 
     fn follow(&mut self, packet: &Packet) {
@@ -197,8 +241,15 @@ impl Commander {
         if envelope.stream_index < device.histories.len() {
             return;
         }
+        self.start.pass(end.raw, device.hz);
         if end.raw <= last_end {
             device.was_reset();
+            self.old_windows_end = 0;
+            self.start = if self.start.is_ahead() {
+                Start::Ahead(None)
+            } else {
+                Start::AtOnce
+            };
             self.insist();
         }
         let events = layout.decoder.events(&packet.bytes, envelope, begin.raw);
@@ -216,17 +267,23 @@ impl Commander {
         match report {
             Report::Obeyed(command, was_off) => {
                 device.obeyed(command);
-                let is_asked = |name: &str| {
-                    self.asked_off
-                        .iter()
-                        .any(|it| [name, Order::EVERY_SOURCE].contains(&&**it))
-                };
                 let is_off = device
                     .sources
                     .iter()
-                    .any(|it| !it.on && !is_asked(&it.name));
+                    .any(|it| !it.on && !is_asked_off(&self.asked_off, &it.name));
                 let is_first = !std::mem::replace(&mut self.has_heard.1, true);
-                self.may_lack_a_source |= is_off || is_first && was_off && !self.has_switched;
+                let is_lacking = is_off || is_first && was_off && !self.has_switched;
+                self.may_lack_a_source |= is_lacking && !self.start.is_ahead();
+                if command == Start::MARK && self.start.is_ahead() {
+                    self.start = Start::At(cycle);
+                }
+                if command.code == Code::Set && device.is_running() {
+                    self.running = self
+                        .settings
+                        .iter()
+                        .find_map(Order::trigger_text)
+                        .map(printable);
+                }
                 self.has_switched |= command.code == Code::Disable;
                 self.needs_defaults |= is_off && command.code == Code::Disable;
                 if let Some(attempt) = &mut self.attempt
@@ -245,26 +302,38 @@ impl Commander {
                 }
             }
             Report::Trigger(now) => {
-                let is_new = |before: &Trigger| before.count != now.count;
-                if now.state == TriggerState::Fired && device.trigger.iter().any(is_new) {
-                    let loaded = self.settings.iter().find_map(|it| match it {
-                        _ if now.cause != LOADED_CAUSE => None,
-                        Order::Trigger { condition, .. } => Some(printable(condition)),
-                        Order::Stream => Some("the capture, to have all sent".into()),
-                        _ => None,
-                    });
-                    let cause = loaded.unwrap_or_else(|| now.cause.clone());
-                    self.firing = Some(Notice::DeviceTriggered { cause, cycle });
+                if now.state == TriggerState::Draining && self.start.is_ahead() {
+                    self.old_windows_end = cycle;
                 }
+                let is_new = |before: &Trigger| before.count != now.count;
+                let is_loaded = now.cause == LOADED_CAUSE;
+                let cause = if is_loaded {
+                    self.running.clone()
+                } else {
+                    Some(now.cause.clone())
+                };
+                let has_fired =
+                    now.state == TriggerState::Fired && device.trigger.iter().any(is_new);
+                if let Some(cause) = cause.filter(|_| has_fired && !self.start.is_ahead()) {
+                    self.firings += 1;
+                    let firings = self.firings;
+                    self.firing = Some(Notice::DeviceTriggered {
+                        cause,
+                        cycle,
+                        firings,
+                    });
+                }
+                device.is_spent |= has_fired && is_loaded && device.fires_once();
                 device.trigger = Some(now);
             }
         }
     }
 
-    /// What to do when the capture has run for `now`. After a step that is done there is no other.
-    pub fn step(&mut self, now: Duration, is_stopping: bool) -> Step {
+    /// What to do when the capture has run for `now`. Unless it `hears` more packets, it waits for nothing.
+    /// After a step that is done there is no other.
+    pub fn step(&mut self, now: Duration, is_stopping: bool, hears: bool) -> Step {
         let mut step = Step::default();
-        if self.refusal.is_some() || is_stopping && !self.awaits_flush(now, &mut step) {
+        if self.refusal.is_some() || is_stopping && !(hears && self.awaits_flush(now, &mut step)) {
             self.leave(&mut step);
         } else if !self.is_away {
             self.plan(&mut step);
@@ -293,12 +362,15 @@ impl Commander {
             }
             return;
         }
+        let mut planned = Vec::new();
         while let Some(mut order) = self.orders.pop_front() {
-            self.settings
-                .iter()
-                .for_each(|earlier| order.inherit(earlier));
-            match self.commands_for(&order, &self.settings) {
-                Ok(commands) => self.commands.extend(commands),
+            (self.settings.iter()).for_each(|earlier| order.inherit(earlier));
+            let commands = self.commands_for(&order, &self.settings);
+            if let Some(device) = self.device.as_mut().filter(|_| order.loads()) {
+                device.refusal = commands.as_ref().err().map(ToString::to_string);
+            }
+            match commands {
+                Ok(commands) => planned.extend(commands),
                 Err(refusal) => {
                     step.warn(refusal.to_string());
                     continue;
@@ -307,13 +379,29 @@ impl Commander {
             self.settings.retain(|earlier| !order.overrides(earlier));
             self.settings.extend(order.is_setting().then_some(order));
         }
-        if let Some(device) = self.device.as_ref().filter(|it| it.takes_orders())
-            && std::mem::take(&mut self.needs_defaults)
-        {
+        let Some(device) = self.device.as_ref().filter(|it| it.takes_orders()) else {
+            return;
+        };
+        if self.start.is_ahead() && !self.commands.contains(&Start::MARK) {
+            let is_on =
+                |&(source, _): &(&Source, u16)| !is_asked_off(&self.asked_off, &source.name);
+            let on = device.sources.iter().zip(1..).find(is_on).map(|(_, id)| id);
+            Start::mark(&mut planned, on);
+        }
+        self.commands.extend(planned);
+        if std::mem::take(&mut self.needs_defaults) {
             self.defaults = device.defaults(&self.settings);
             let undo = |it: &Loader| it.undo(|is_alike| !self.settings.iter().any(is_alike));
             self.defaults.extend(self.loader.iter().flat_map(undo));
-            self.commands.extend(&self.defaults);
+            // They come before a start, so that the trace has nothing from under another capture's settings.
+            let under_way = self.attempt.as_ref().map_or(0, |it| it.count);
+            let later = self.commands.split_off(if self.start.is_ahead() {
+                under_way
+            } else {
+                self.commands.len()
+            });
+            self.commands
+                .extend(self.defaults.iter().copied().chain(later));
         }
     }
 
@@ -360,10 +448,16 @@ impl Commander {
 
     fn awaits_flush(&mut self, now: Duration, step: &mut Step) -> bool {
         let device = self.device.as_ref().filter(|device| device.takes_orders());
-        let Some(device) = device.filter(|_| self.flushes_at_end && !self.is_away) else {
+        // What a loaded trigger has caught is the capture's answer, so its last window is not cut.
+        let is_loaded =
+            device.is_some_and(Device::is_running) && self.settings.iter().any(Order::is_trigger);
+        let flushes = self.flushes_at_end || is_loaded || self.flush.is_some();
+        let Some(device) = device.filter(|_| flushes && !self.is_away) else {
             return false;
         };
         let flush = self.flush.get_or_insert_with(|| {
+            self.commands
+                .extend(Loader::HOLD.into_iter().filter(|_| is_loaded));
             self.commands.push_back(Flush::COMMAND);
             Flush::begin(device, now)
         });
@@ -384,6 +478,9 @@ impl Commander {
             |command: &Command| *command != Flush::COMMAND && !self.defaults.contains(command);
         if self.refusal.is_none() && !self.orders.is_empty() || self.commands.iter().any(is_own) {
             step.warn("the capture ended before the device had answered every command");
+        }
+        if self.running.is_some() && self.firings == 0 {
+            step.warn("the device's trigger never fired");
         }
         let Some(device) = self.device.as_ref().filter(|_| !self.is_away) else {
             return;
@@ -410,6 +507,10 @@ impl Commander {
         step.send
             .extend(commands.into_iter().flat_map(|it| it.frame(device.key)));
     }
+}
+
+fn is_asked_off(asked_off: &[String], name: &str) -> bool {
+    (asked_off.iter()).any(|it| [name, Order::EVERY_SOURCE].contains(&&**it))
 }
 
 impl Step {

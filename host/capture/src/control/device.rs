@@ -1,12 +1,14 @@
 //! What a generated emitter's metadata and its own stream say of it.
 
 use std::collections::HashMap;
+use std::fmt::{self, Display};
 
 use hwtrace_analysis::figures::printable;
 use hwtrace_ctf::{EnvValue, Event, Metadata, Scope, Value};
 
 use super::command::{Code, Command, EVERY_SOURCE, PERIOD_CYCLES};
 use super::order::{Order, Period, Refusal, nearest_cycles};
+use crate::registers::{TRIGGER_MODE, mode};
 
 const VERSION_KEY: &str = "hwtrace_control_version";
 const VERSION: i64 = 1;
@@ -24,6 +26,12 @@ pub struct Device {
     pub is_programmable: bool,
     /// What the trigger last said, if anything.
     pub trigger: Option<Trigger>,
+    /// Why it could not take the last condition or signals that it was given.
+    pub refusal: Option<String>,
+    /// The register of that name.
+    trigger_mode: u32,
+    /// Whether a condition that fires once has done so.
+    pub(super) is_spent: bool,
     version: Option<i64>,
     /// Ties commands to this design.
     pub(super) key: u32,
@@ -65,6 +73,29 @@ pub enum TriggerState {
     Fired,
     /// They send what is left, before it is armed again.
     Draining,
+}
+
+/// The same as a user would put it.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Activity {
+    /// It waits for the rest of a condition.
+    Loading,
+    /// Its condition was to fire once, and all that this caught has been sent.
+    Spent,
+    /// It goes by its description, or by a condition that runs.
+    In(TriggerState),
+}
+
+impl Display for Activity {
+    fn fmt(&self, f: &mut fmt::Formatter) -> fmt::Result {
+        f.write_str(match self {
+            Self::Loading => "loading",
+            Self::Spent => "spent",
+            Self::In(TriggerState::Armed) => "armed",
+            Self::In(TriggerState::Fired) => "fired",
+            Self::In(TriggerState::Draining) => "draining",
+        })
+    }
 }
 
 /// An event of the emitter's own stream.
@@ -112,6 +143,9 @@ impl Device {
             has_trigger,
             is_programmable: number("hwtrace_program_steps".into()).is_some(),
             trigger: None,
+            refusal: None,
+            trigger_mode: 0,
+            is_spent: false,
             version,
             key,
             ends: vec![0; metadata.streams.len()],
@@ -123,6 +157,24 @@ impl Device {
     /// Whether it has a control channel that this version can use.
     pub fn takes_orders(&self) -> bool {
         self.version == Some(VERSION)
+    }
+
+    /// What its trigger is doing, once it has said.
+    pub fn activity(&self) -> Option<Activity> {
+        Some(match self.trigger.as_ref()?.state {
+            _ if self.trigger_mode == mode::IS_LOADED => Activity::Loading,
+            TriggerState::Armed if self.is_spent => Activity::Spent,
+            state => Activity::In(state),
+        })
+    }
+
+    /// Whether it goes by a loaded condition.
+    pub(super) fn is_running(&self) -> bool {
+        self.trigger_mode & mode::RUNS != 0
+    }
+
+    pub(super) fn fires_once(&self) -> bool {
+        self.trigger_mode & mode::ONCE != 0
     }
 
     /// It and some `others` as one device, in which its sources have its `name` before theirs.
@@ -138,6 +190,7 @@ impl Device {
         };
         all.sources.extend(self.sources.iter().map(named));
         all.has_trigger |= self.has_trigger;
+        all.refusal = all.refusal.or(self.refusal.clone());
         all.is_programmable |= self.is_programmable;
         (all.trigger, all.version) = (
             all.trigger.or(self.trigger.clone()),
@@ -243,6 +296,10 @@ impl Device {
         let on = match command.code {
             Code::Enable => true,
             Code::Disable => false,
+            Code::Arm => return self.is_spent = false,
+            Code::Set if command.source == TRIGGER_MODE => {
+                return self.trigger_mode = command.value;
+            }
             _ => return,
         };
         for (source, id) in self.sources.iter_mut().zip(1..=u16::MAX) {
@@ -254,7 +311,7 @@ impl Device {
 
     pub(super) fn was_reset(&mut self) {
         self.obeyed(Command::to_all(Code::Enable, 0));
-        self.trigger = None;
+        (self.trigger, self.trigger_mode, self.is_spent) = (None, 0, false);
     }
 }
 

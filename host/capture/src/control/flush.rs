@@ -51,7 +51,8 @@ impl Flush {
             .any(|t| t.state == TriggerState::Fired);
         let streams = device.ends.iter().zip(&device.histories);
         let mut sending = streams.filter(|(_, history)| is_fired || !**history);
-        if let Some(cycle) = self.obeyed_cycle
+        let is_draining = (device.trigger.iter()).any(|it| it.state == TriggerState::Draining);
+        if let Some(cycle) = self.obeyed_cycle.filter(|_| !is_draining)
             && sending.all(|(&end, _)| end >= cycle.saturating_sub(1))
         {
             return Progress::Finished;

@@ -7,6 +7,7 @@
 //! | `device` | what the metadata and the emitter's own stream say of it: [`Device`] |
 //! | `load` | what is chosen at run time, as values for its registers |
 //! | `commander` | sends one command at a time, until the device has answered it |
+//! | `start` | where the trace begins, if a question is loaded first |
 //! | `flush` | waits for the device's last packets |
 
 mod command;
@@ -15,11 +16,12 @@ mod device;
 mod flush;
 mod load;
 mod order;
+mod start;
 
 use crossbeam_channel::Sender;
 
 pub(crate) use commander::{Commander, Step};
-pub use device::{Device, Source, Trigger, TriggerState};
+pub use device::{Activity, Device, Source, Trigger, TriggerState};
 pub use order::{After, Order, Period, Refusal};
 
 /// Steers the device of a running capture, from any thread.

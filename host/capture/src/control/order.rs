@@ -53,14 +53,6 @@ impl Order {
         {
             *source = source.strip_prefix(name)?.strip_prefix('.')?.into();
         }
-        if let Self::Trigger { condition, .. } = &mut order
-            && !name.is_empty()
-        {
-            let prefix = format!("{name}.");
-            *condition = condition
-                .contains(&prefix)
-                .then(|| condition.replace(&prefix, ""))?;
-        }
         Some(order)
     }
 
@@ -71,6 +63,22 @@ impl Order {
 
     pub(super) fn is_setting(&self) -> bool {
         !matches!(self, Self::Announce | Self::Arm | Self::Fire)
+    }
+
+    /// Whether it sets registers.
+    pub(super) fn loads(&self) -> bool {
+        self.is_trigger() || matches!(self, Self::Watch { .. } | Self::Only { .. })
+    }
+
+    pub(super) fn is_trigger(&self) -> bool {
+        matches!(self, Self::Trigger { .. } | Self::Stream)
+    }
+
+    pub(super) fn trigger_text(&self) -> Option<&str> {
+        match self {
+            Self::Trigger { condition, .. } => Some(condition),
+            _ => None,
+        }
     }
 
     pub(super) fn chooses_signals(&self) -> bool {

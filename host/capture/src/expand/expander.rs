@@ -20,12 +20,14 @@ pub(crate) struct Expander {
 }
 
 impl Expander {
-    /// `packet` with the same envelope, and its events as they are stored.
+    /// `packet` with the same envelope, and its events as they are stored. What the trigger did before
+    /// `start_cycle` is no part of the trace.
     #[inline]
     pub fn expand<'a>(
         &mut self,
         layout: &Layout,
         packet: Packet<'a>,
+        start_cycle: u64,
     ) -> Result<Packet<'a>, Damage> {
         let stream = packet.facts.envelope.stream_index;
         match layout
@@ -33,9 +35,17 @@ impl Expander {
             .as_ref()
             .and_then(|it| Some((it, it.streams[stream].as_ref()?)))
         {
-            Some((expansion, fates)) => self.rewrite(layout, (expansion, fates), &packet),
+            Some((expansion, fates)) => {
+                self.rewrite(layout, (expansion, fates), &packet, start_cycle)
+            }
             None => Ok(packet),
         }
+    }
+
+    /// The text of a filter that has begun since this was last asked.
+    #[inline]
+    pub fn new_filter(&mut self) -> Option<String> {
+        self.settings.new_filter.take()
     }
 
     fn rewrite(
@@ -43,19 +53,14 @@ impl Expander {
         layout: &Layout,
         (expansion, fates): (&Expansion, &[Fate]),
         packet: &Packet,
+        start_cycle: u64,
     ) -> Result<Packet<'static>, Damage> {
         self.signals
             .resize_with(expansion.lanes.len(), Signals::default);
         let mut facts = **packet.facts;
         let envelope = &mut facts.envelope;
-        let [begin, end] =
-            [envelope.timestamp_begin, envelope.timestamp_end].map(|it| it.map_or(0, |it| it.raw));
+        let begin = envelope.timestamp_begin.map_or(0, |it| it.raw);
         let mut out = Writer::after(&packet.bytes, envelope.events_offset);
-        if fates.iter().any(|it| matches!(it, Fate::Answer(_))) {
-            let hz = layout.frequency_hz(envelope.stream_index);
-            self.settings
-                .begin((begin, end), hz.unwrap_or(u64::MAX), &mut out);
-        }
         let mut last = vec![None; expansion.lanes.len()];
         for event in layout
             .decoder
@@ -79,10 +84,17 @@ impl Expander {
                         &mut out,
                     );
                 }
-                Fate::Answer(_) if let Some(write) = written(&event) => {
-                    self.settings.hear(write, cycle, &mut out);
+                Fate::Answer(_) if let Some((write, was_filtered)) = written(&event) => {
+                    self.settings.hear(
+                        write,
+                        was_filtered && cycle >= start_cycle,
+                        cycle,
+                        &mut out,
+                    );
                     let lanes = self.signals.iter_mut().zip(&expansion.lanes);
                     lanes.for_each(|(signals, lane)| signals.hear(lane, write, cycle));
+                }
+                Fate::Kept(_) if cycle < start_cycle && event.class().name == "hwtrace_trigger" => {
                 }
                 Fate::Kept(bits) | Fate::Answer(bits) => {
                     out.event((event.class().id, cycle), payload(bits), bits)
@@ -106,10 +118,10 @@ impl Expander {
     }
 }
 
-/// The address and the value, if `answer` is to a `set`.
-fn written(answer: &Event) -> Option<(u16, u32)> {
+/// If `answer` is to a `set`: the address and the value, and whether a filter was on until then.
+fn written(answer: &Event) -> Option<((u16, u32), bool)> {
     let fields = answer.value(Scope::Payload).ok()??;
     let number = |name| fields.get(name)?.integer();
-    (number("command")? == SET.into())
-        .then_some((number("source")? as u16, number("value")? as u32))
+    let write = (number("source")? as u16, number("value")? as u32);
+    (number("command")? == SET.into()).then_some((write, number("all_on")? == 0))
 }

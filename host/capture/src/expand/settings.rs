@@ -17,29 +17,20 @@ pub struct Settings {
     last_write: Option<(u16, u32)>,
     after: u32,
     has_trigger: bool,
-    /// The filter's text, and the cycle in which that was last written.
-    filter: Option<(String, u64)>,
-    /// Where the last packet ended.
-    end: u64,
+    has_filter: bool,
+    pub new_filter: Option<String>,
 }
 
 impl Settings {
-    /// Takes the times of a packet. A filter is told again each second, for a reader of part of the trace.
-    pub fn begin(&mut self, (begin, end): (u64, u64), hz: u64, out: &mut Writer) {
-        if end < std::mem::replace(&mut self.end, end) {
-            (self.has_trigger, self.filter, self.last_write) = (false, None, None);
-        }
-        if let Some((text, told)) = &mut self.filter
-            && begin.saturating_sub(*told) >= hz
-        {
-            out.texts((SETTING_ID, begin), ["only", text]);
-            *told = begin;
-        }
-    }
-
-    pub fn hear(&mut self, (address, value): (u16, u32), cycle: u64, out: &mut Writer) {
+    pub fn hear(
+        &mut self,
+        (address, value): (u16, u32),
+        was_filtered: bool,
+        cycle: u64,
+        out: &mut Writer,
+    ) {
         let mut tell = |name, text: &str| out.texts((SETTING_ID, cycle), [name, text]);
-        if self.last_write.replace((address, value)) == Some((address, value)) {
+        if self.last_write.replace((address, value)) == Some((address, value)) && value != 0 {
             return;
         }
         match address {
@@ -49,11 +40,16 @@ impl Settings {
             }
             registers::AFTER => self.after = value,
             registers::FILTER_MODE if value != 0 => {
-                let text = self.text();
-                tell("only", &text);
-                self.filter = Some((text, cycle));
+                self.has_filter = true;
+                tell("only", self.new_filter.insert(self.text()));
             }
-            registers::FILTER_MODE if self.filter.take().is_some() => tell("only", ""),
+            registers::FILTER_MODE if was_filtered => {
+                // Another capture has left it.
+                if !std::mem::take(&mut self.has_filter) {
+                    tell("only", UNKNOWN);
+                }
+                tell("only", "");
+            }
             registers::TRIGGER_MODE if value & mode::RUNS != 0 => {
                 self.has_trigger = true;
                 tell("device-trigger", &self.text());

@@ -64,17 +64,22 @@ impl Rear {
         if std::mem::take(&mut self.is_unbound) {
             self.bind_conditions(shared);
         }
-        let Some(ledger) = self.ledger.as_ref().filter(|_| self.refusal.is_none()) else {
+        let is_refused = self.refusal.is_some() || self.commander.refusal().is_some();
+        let Some(ledger) = self.ledger.as_ref().filter(|_| !is_refused) else {
             return Ok(());
         };
         self.noise_bytes = Some(packet.facts.noise_bytes);
         self.commander.see_packet(&packet);
-        let layout = ledger.layout();
+        if !self.commander.admits(&packet) {
+            return Ok(());
+        }
+        let (layout, start_cycle) = (ledger.layout(), self.commander.start_cycle());
         match layout
             .recast(packet)
-            .and_then(|it| self.expander.expand(layout, it))
+            .and_then(|it| self.expander.expand(layout, it, start_cycle))
         {
             Ok(packet) => {
+                self.sink.store.filters.extend(self.expander.new_filter());
                 self.with_ledger(shared, |ledger, mut next| ledger.enter(packet, &mut next))
             }
             Err(damage) => {

@@ -15,7 +15,7 @@ use super::rear::Rear;
 use super::shared::Shared;
 use super::sink::Sink;
 use crate::amount::Moment;
-use crate::control::Commander;
+use crate::control::{Activity, Commander, Device};
 use crate::flight::FlightRecorder;
 use crate::framer::Frame;
 use crate::input::{Ending, Input};
@@ -173,6 +173,12 @@ impl Pipeline {
     #[inline]
     pub fn is_done(&self) -> bool {
         self.rear.is_done()
+    }
+
+    /// Whether it is to end with a single shot, and that is over.
+    pub fn is_spent(&self) -> bool {
+        let activity = self.rear.commander.device().and_then(Device::activity);
+        self.rear.options.ends_when_spent && activity == Some(Activity::Spent)
     }
 
     /// Whether the framer has found a good packet.

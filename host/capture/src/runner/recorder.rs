@@ -124,7 +124,11 @@ impl Recorder<'_> {
             }
             self.pass_requests()?;
             let is_refused = self.session.order_refusal().is_some();
-            if is_refused || self.session.is_done() || duration.is_some_and(|it| elapsed >= it) {
+            if is_refused
+                || self.session.is_done()
+                || self.session.is_spent()
+                || duration.is_some_and(|it| elapsed >= it)
+            {
                 self.remote.stop.store(true, Ordering::Relaxed);
             }
             (0..self.feeds.len()).try_for_each(|link| self.command(link, elapsed))?;

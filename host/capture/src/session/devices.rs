@@ -222,10 +222,14 @@ impl Session {
 
     /// What is to be sent over a link when the capture has run for `elapsed`.
     pub(crate) fn command(&mut self, link: usize, elapsed: Duration, is_stopping: bool) -> Step {
-        self.pipelines[link]
-            .1
-            .commander()
-            .step(elapsed, is_stopping)
+        let pipeline = &mut self.pipelines[link].1;
+        let hears = !pipeline.is_done();
+        pipeline.commander().step(elapsed, is_stopping, hears)
+    }
+
+    /// Whether each device was to fire once, and has sent what that caught.
+    pub(crate) fn is_spent(&self) -> bool {
+        self.pipelines.iter().all(|(_, it)| it.is_spent())
     }
 
     /// Why a device cannot do what the capture was started with.

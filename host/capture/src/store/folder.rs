@@ -1,5 +1,6 @@
 //! A device's folder: which piece each packet goes into, and the log.
 
+use std::collections::BTreeSet;
 use std::fs;
 use std::io::ErrorKind;
 use std::path::{Path, PathBuf};
@@ -74,6 +75,8 @@ pub struct Store {
     pub runs: u64,
     /// Present if runs are stored in parts.
     pub pieces: Option<Pieces>,
+    /// The conditions by which the device has filtered so far.
+    pub filters: BTreeSet<String>,
     /// For the log.
     pub news: Vec<Notice>,
 }
@@ -95,6 +98,7 @@ impl Store {
             latest: None,
             runs: 0,
             pieces: options.has_parts().then(Pieces::default),
+            filters: BTreeSet::new(),
             news: Vec::new(),
         })
     }
@@ -232,7 +236,8 @@ impl Store {
             run,
             part: self.pieces.map(|_| part),
         };
-        let piece = Piece::create(&self.folder.path, name)?;
+        let mut piece = Piece::create(&self.folder.path, name)?;
+        piece.filters.extend(self.filters.iter().cloned());
         let begin = first.moment(first.entry.place.begin);
         let due = (self.rotation.time).map(|time| begin.saturating_add(nanoseconds(time)));
         self.latest = Some((name, due));

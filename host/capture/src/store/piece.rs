@@ -35,6 +35,8 @@ pub struct Piece {
     pub packet_bytes: u64,
     pub metadata_bytes: u64,
     pub sidecar_bytes: u64,
+    /// The conditions by which the device has filtered before it. Its metadata lists them.
+    pub filters: Vec<String>,
 }
 
 impl Piece {
@@ -52,6 +54,7 @@ impl Piece {
             packet_bytes: 0,
             metadata_bytes: 0,
             sidecar_bytes: 0,
+            filters: Vec::new(),
         })
     }
 

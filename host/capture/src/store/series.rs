@@ -5,6 +5,7 @@ use std::mem;
 use std::path::Path;
 use std::sync::Arc;
 
+use hwtrace_analysis::notes;
 use hwtrace_ctf::{Batch, ClockRecord, Shaper, Sidecar, SyncRecord, Uuid};
 
 use super::disk::Disk;
@@ -266,6 +267,7 @@ impl Series {
     fn write_metadata(&mut self, disk: &mut Disk) -> Result<String, StoreError> {
         let mut metadata = self.run.metadata.clone();
         metadata.uuid = Some(self.uuid);
+        notes::note_chip_filters(&mut metadata, &self.piece.filters);
         let text = metadata
             .to_tsdl()
             .expect("the format was checked when it was made");

@@ -5,7 +5,7 @@ use std::time::Duration;
 
 use hwtrace_analysis::Elf;
 use hwtrace_analysis::figures::{bytes, clock, count, duration, plural, printable};
-use hwtrace_capture::control::{Device, TriggerState};
+use hwtrace_capture::control::Device;
 
 use hwtrace_capture::{Batch, Options, Snapshot, StreamSummary};
 use hwtrace_query::SubjectId;
@@ -265,12 +265,11 @@ impl Model for LiveModel {
         let mut streams: Vec<_> = self.snapshot.streams.iter().collect();
         streams.sort_by_cached_key(|stream| stream.label());
         let run = streams.iter().map(|it| it.id.run).max().unwrap_or(0);
-        let trigger = match verdict::trigger(&self.snapshot) {
-            _ if self.snapshot.is_holding => "holding for a trigger  ",
-            None => "",
-            Some(TriggerState::Armed) => "trigger armed  ",
-            Some(TriggerState::Fired) => "trigger fired  ",
-            Some(TriggerState::Draining) => "trigger draining  ",
+        let trigger = match self.snapshot.device.as_ref().and_then(Device::activity) {
+            _ if self.snapshot.is_holding => "holding for a trigger  ".into(),
+            activity => activity
+                .map(|it| format!("trigger {it}  "))
+                .unwrap_or_default(),
         };
         let skipped = Some(self.intake.skipped_events).filter(|&events| events > 0);
         Account {

@@ -21,7 +21,7 @@ const SILENCE: Duration = Duration::from_secs(3);
 /// Above this share of the link, discards come from the link's rate and not from bursts.
 const SATURATED: f64 = 0.85;
 
-pub fn trigger(snapshot: &Snapshot) -> Option<TriggerState> {
+fn trigger(snapshot: &Snapshot) -> Option<TriggerState> {
     Some(snapshot.device.as_ref()?.trigger.as_ref()?.state)
 }
 

@@ -42,6 +42,13 @@ pub fn draw(model: &mut dyn Model, state: &mut State, area: Rect, buffer: &mut B
         View::Profile => profile::draw(model, &account, state.scroll(), body, buffer),
         View::Threads => threads::draw(model, &account, state.scroll(), body, buffer),
     }
+    if let Some(refusal) = model.device().and_then(|it| it.refusal.as_ref()) {
+        let cause = refusal.lines().next().unwrap_or_default();
+        let line = format!(" The device kept its condition: {cause}. The log has more. ");
+        line.red()
+            .bold()
+            .render(body.rows().next_back().unwrap_or(body), buffer);
+    }
     if let Some(((question, _), refusal)) = state.prompt.as_ref().zip(state.refusal.as_ref()) {
         keys::refusal(*question, refusal, body, buffer);
     }

@@ -5,7 +5,7 @@
 
 use hwtrace_analysis::Catalog;
 use hwtrace_ctf::EnvValue;
-use hwtrace_query::{Condition, Kind, Occasion, Query, QueryError, Step, Subject, SubjectId};
+use hwtrace_query::{Case, Condition, Kind, Occasion, Query, QueryError, Step, Subject, SubjectId};
 
 use super::inputs::Inputs;
 use super::terms::{MAX_COMPARATORS, Terms};
@@ -45,9 +45,17 @@ struct Program {
 }
 
 impl Loader {
-    pub fn new(layout: &Layout, hz: u64) -> Self {
+    /// Stops any condition, ends any firing, and keeps the trigger from firing again.
+    pub const HOLD: [Command; 3] = [
+        set((registers::TRIGGER_MODE, mode::IS_LOADED)),
+        Command::PROBE,
+        Command::to_all(Code::Arm, 0),
+    ];
+
+    /// The device has a `name` if there are several.
+    pub fn new(layout: &Layout, name: &str, hz: u64) -> Self {
         let (metadata, mut catalog) = (layout.recast_decoder().metadata(), Catalog::default());
-        catalog.learn(metadata, "");
+        catalog.learn(metadata, name);
         let lanes = layout
             .expansion
             .as_ref()
@@ -82,11 +90,6 @@ impl Loader {
 
     /// The commands that carry out `order` beside these `settings`, if it is one that sets registers.
     pub fn commands(&self, order: &Order, settings: &[Order]) -> Result<Vec<Command>, Refusal> {
-        let hold = [
-            set((registers::TRIGGER_MODE, mode::IS_LOADED)),
-            Command::PROBE,
-            Command::to_all(Code::Arm, 0),
-        ];
         let (before, writes) = match order {
             Order::Watch { .. } => (&[][..], self.lane_changes(order, settings)?),
             Order::Only { condition } => (&[][..], self.filter(&condition.parse()?)?),
@@ -97,11 +100,11 @@ impl Loader {
             } => {
                 let program = self.trigger(&condition.parse()?, *after, *once)?;
                 (
-                    &hold[..],
+                    &Self::HOLD[..],
                     [self.lane_changes(order, settings)?, program].concat(),
                 )
             }
-            Order::Stream if self.streams() => (&hold[..], self.endless_trigger()?),
+            Order::Stream if self.streams() => (&Self::HOLD[..], self.endless_trigger()?),
             _ => Default::default(),
         };
         Ok(Vec::from_iter(
@@ -118,7 +121,7 @@ impl Loader {
     pub fn undo(&self, is_meant: impl Fn(fn(&Order) -> bool) -> bool) -> Vec<Command> {
         let mut writes = Vec::new();
         if let Some(program) = &self.program {
-            if is_meant(|it| matches!(it, Order::Trigger { .. } | Order::Stream)) {
+            if is_meant(Order::is_trigger) {
                 writes.push((registers::TRIGGER_MODE, 0));
             }
             if program.filter.is_some() && is_meant(|it| matches!(it, Order::Only { .. })) {
@@ -195,14 +198,25 @@ impl Loader {
         }
         let cases = &steps[0].cases;
         let is_of_state = |id: SubjectId| self.subjects()[id].kind == Kind::State;
-        // Beside an event, a state is only read.
+        // A `!` gives a case to every event but those that it rules out altogether.
+        let is_negation = |case: &&Case| query.text()[case.place.clone()].starts_with('!');
+        let lacks_case = |&(id, it): &(SubjectId, &Subject)| {
+            it.kind != Kind::Span && cases.iter().all(|case| case.occasion.subject() != Some(id))
+        };
+        let ruled_out = self.subjects().iter().enumerate().find(lacks_case);
+        if let Some((case, (_, event))) = cases.iter().find(is_negation).zip(ruled_out) {
+            let cause = format!("a filter cannot drop all of `{}`", event.name);
+            return Err(terms
+                .refuse(&case.place, cause, "switch its source off instead")
+                .into());
+        }
         for case in cases {
             let is_plain = |&id: &SubjectId| {
                 !is_of_state(id) && inputs.get(&self.subjects()[id].name).is_some()
             };
             match case.occasion.subject() {
                 Some(id) if is_plain(&id) => terms.add(0, case)?,
-                _ if query.text()[case.place.clone()].starts_with('!') => {}
+                _ if is_negation(&case) => {}
                 _ => {
                     let cause = "the chip can drop only the events of a [[stream.event]] that its trigger sees";
                     let help = "name such an event, as in `req.length > 100 && phase == busy`";
@@ -322,7 +336,7 @@ impl Loader {
     }
 }
 
-fn set((address, value): (u16, u32)) -> Command {
+const fn set((address, value): (u16, u32)) -> Command {
     Command {
         code: Code::Set,
         source: address,

@@ -37,13 +37,13 @@ pub struct Flags {
     #[arg(long, value_name = "TIME", requires = "device_trigger", value_parser = after)]
     device_after: Option<After>,
 
-    /// Have that fire once, and not arm itself again
+    /// Have that fire once. Without the dashboard, the capture then ends
     #[arg(long, requires = "device_trigger")]
     device_once: bool,
 
     /// Have the device drop the events that this names, unless they meet it
     #[arg(long, value_name = "CONDITION", allow_hyphen_values = true)]
-    pub only: Option<Query>,
+    only: Option<Query>,
 
     /// Have the device send its metadata now
     #[arg(long)]

@@ -40,6 +40,7 @@ pub fn run(args: Args, further_devices: Vec<Device>) -> Result<ExitCode> {
     let mut options = setup::options(&args, &devices)?;
     let elf = args.elf.read()?;
     let has_dashboard = !args.no_tui && !args.json && io::stdout().is_terminal();
+    (options.devices.iter_mut()).for_each(|it| it.ends_when_spent = !has_dashboard);
     let (inlet, tap) = has_dashboard.then(Tap::open).unzip();
     let (stop, guard) = (signals::stop_flag()?, guard::start());
     let open = |(device, options): (&&Device, _)| link::open(device, options, args.duration);

@@ -4,7 +4,7 @@ use std::mem;
 
 use std::time::Duration;
 
-use hwtrace_capture::control::TriggerState;
+use hwtrace_capture::control::{Activity, Device, TriggerState};
 use hwtrace_capture::{Capture, Notice, Options, Snapshot, Trouble};
 use hwtrace_dashboard::Links;
 
@@ -123,8 +123,11 @@ fn line(elapsed: Duration, snapshot: &Snapshot) -> String {
         bytes(totals.bytes),
         count(totals.counts.events),
     );
-    let trigger = snapshot.device.as_ref().and_then(|d| d.trigger.as_ref());
-    let is_armed = trigger.is_some_and(|trigger| trigger.state == TriggerState::Armed);
+    let activity = snapshot.device.as_ref().and_then(Device::activity);
+    let waits = |it: &Activity| matches!(it, Activity::Loading | Activity::In(TriggerState::Armed));
+    let trigger = activity
+        .filter(waits)
+        .map(|it| format!("; the trigger is {it}"));
     match totals.counts.packets {
         _ if snapshot.away.is_some() => {
             format!("{time}  {received}, {events} events, waiting for the device")
@@ -137,11 +140,7 @@ fn line(elapsed: Duration, snapshot: &Snapshot) -> String {
         _ => format!(
             "{time}  {received}, {events} events, {}{}",
             report::losses(totals),
-            if is_armed {
-                "; the trigger is armed"
-            } else {
-                ""
-            }
+            trigger.unwrap_or_default()
         ),
     }
 }

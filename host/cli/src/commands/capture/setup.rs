@@ -5,18 +5,14 @@ use std::fs::{self, File};
 use std::io::Read;
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
-use std::time::Duration;
 
 use anyhow::{Context, Result};
-use hwtrace_capture::{Amount, DeviceOptions, Layout, Options};
+use hwtrace_capture::{DeviceOptions, Layout, Options};
 use hwtrace_ctf::{Key, Metadata, limits};
 
 use super::args::Args;
 use super::device::Device;
 use super::retention::refuse;
-
-/// Any stretch of a trace that is this long says that its events are filtered.
-const FILTER_TOLD_WITHIN: Duration = Duration::from_secs(2);
 
 /// Exits on wrong usage.
 pub fn options(args: &Args, devices: &[&Device]) -> Result<Options> {
@@ -44,12 +40,6 @@ pub fn options(args: &Args, devices: &[&Device]) -> Result<Options> {
         ..Options::new(dir)
     };
     args.retention.apply(&mut options);
-    let is_brief = |it: Amount| it.bytes.is_some() || it.time < Some(FILTER_TOLD_WITHIN);
-    if options.before.is_some_and(is_brief) && devices.iter().any(|it| it.control.only.is_some()) {
-        refuse(
-            "with --only, give --before as a time of 2s or more, so that what is kept tells of the filter",
-        );
-    }
     let layouts: Option<Vec<_>> = options
         .devices
         .iter()

@@ -75,7 +75,7 @@ pub fn run(args: Args) -> Result<ExitCode> {
     };
     io::stdout().write_all(output.as_bytes())?;
     report.warnings().iter().for_each(console::warning);
-    for condition in trace.chip_filters(*excerpt.period().end()) {
+    for (_, condition) in trace.chip_filters() {
         console::warning(format_args!(
             "the device was told to send only `{}`, so the figures of those events are of what passed",
             printable(&condition)
