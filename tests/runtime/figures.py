@@ -5,9 +5,9 @@ import statistics
 
 from folder import Folder
 from litescope import LiteScopeAnalyzer
-from litex.soc.integration.soc_core import SoCMini
 from litex.build.generic_platform import Pins, Subsignal
 from litex.build.lattice import LatticeiCE40Platform
+from litex.soc.integration.soc_core import SoCMini
 from migen import ClockDomain
 
 SEEDS = range(1, 4)

@@ -1,23 +1,26 @@
 """One bitstream of PicoRV32 answers three questions in a row, with no `gen` between them."""
 
+from itertools import pairwise
+
 import pythondata_cpu_picorv32
 from board import Board, named, setting, windows
 
 PICORV32 = pythondata_cpu_picorv32.data_file("picorv32.v")
 # It stores a count to each of 16 words in turn, and waits a while between two.
 PROGRAM = [0x00108093, 0x03C0F113, 0x10112023, 0x04000193, 0xFFF18193, 0xFE019EE3, 0xFE9FF06F]
-SYSTEM = """
+WORDS = "".join(f"assign words[{at}] = 32'h{word:08x};" for at, word in enumerate([*PROGRAM, 0]))
+SYSTEM = f"""
 module system (input clk, input rst);
     wire valid;
     wire [31:0] address;
     reg ready = 0;
     reg [31:0] read;
     wire [31:0] words [0:7];
-    %s
+    {WORDS}
     picorv32 cpu (.clk(clk), .resetn(!rst), .mem_valid(valid), .mem_ready(ready), .mem_addr(address), .mem_rdata(read));
-    always @(posedge clk) {ready, read} <= {valid && !ready, words[address[4:2]]};
+    always @(posedge clk) {{ready, read}} <= {{valid && !ready, words[address[4:2]]}};
 endmodule
-""" % "".join(f"assign words[{at}] = 32'h{word:08x};" for at, word in enumerate([*PROGRAM, 0]))
+"""
 DESCRIPTION = f"""
 name = "probes"
 clock = "8MHz"
@@ -77,7 +80,7 @@ def test_one_bitstream_answers_three_questions_in_a_row(tmp_path):
         fired = windows(events)[-1][1]["cycle"]
         board.assert_true_waves(events, names, fired - 200, fired + 39)
         path = [row["cpu.reg_pc"] for _, row in board.truth(fired - 2000, fired - DELAY_CYCLES)]
-        path = [now for last, now in zip(path, path[1:]) if last != now]
+        path = [now for last, now in pairwise(path) if last != now]
         assert path[-1] == 0x10 and path[::-1][: path[::-1].index(0xC)].count(0x10) == 40
 
         # What is stored where, with nothing else in the way?

@@ -303,9 +303,10 @@ impl Display for Notice {
                 firings,
             } => {
                 write!(f, "the device's trigger fired in cycle {cycle}: {cause}")?;
-                (*firings > 1)
-                    .then(|| write!(f, " ({firings} firings so far)"))
-                    .unwrap_or(Ok(()))
+                match firings {
+                    ..=1 => Ok(()),
+                    _ => write!(f, " ({firings} firings so far)"),
+                }
             }
             Self::LinkClosed { cause } => write!(f, "the link closed: {cause}"),
             Self::Piece { path } => write!(f, "{path} is complete"),

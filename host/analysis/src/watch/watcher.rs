@@ -396,8 +396,11 @@ impl Watch {
         let was_in_gap = self.coverage.is_in_gap(change.subject);
         self.coverage.sight(change);
         if was_in_gap != self.coverage.is_in_gap(change.subject) {
-            // What a stream has shown stays true as it ends, while another may go on.
-            if was_in_gap || change.to == Sight::Lost || self.absent.contains(&change.subject) {
+            if was_in_gap {
+                // What other streams have shown of this cycle comes after the gap.
+                self.sequence.restart();
+            } else if change.to == Sight::Lost || self.absent.contains(&change.subject) {
+                // Otherwise what a stream has shown stays true as it ends, while another may go on.
                 self.settle_pending();
                 self.sequence.restart();
             }

@@ -290,7 +290,8 @@ impl<'a> Terms<'a> {
                 set(1, !comparison.value);
                 set(2, comparison.word << 1 | u32::from(comparison.is_order));
             }
-            let Some((product, wake, steps)) = terms.get(index) else {
+            let Some(((product, wake, steps), movers)) = terms.get(index).zip(movers.get(index))
+            else {
                 // A trigger's term is idle without steps, and a filter's without events.
                 match rivals {
                     Some(_) => set(5, 0),
@@ -308,7 +309,7 @@ impl<'a> Terms<'a> {
             if let Some(rivals) = rivals {
                 set(
                     4,
-                    mask(&mut movers[index].iter().copied()) | u32::from(wake.at_start) << 16,
+                    mask(&mut movers.iter().copied()) | u32::from(wake.at_start) << 16,
                 );
                 let rival_of = steps.iter().fold(0, |all, &step| all | rivals[step]);
                 set(5, mask(&mut steps.iter().copied()) | rival_of << 16);
