@@ -35,8 +35,8 @@ pub struct Watch {
     /// Whether the rest of a cycle could matter, so that all is `pending` until time moves on.
     is_patient: bool,
     pending: Vec<Candidate>,
-    /// The step and the time at which a state's change last counted.
-    last_change: Option<(usize, i64)>,
+    /// By step, when a state's change last counted.
+    last_changes: Vec<Option<i64>>,
     /// Nothing is pending and no wait runs out until a time is later than this.
     due: i64,
     /// The begin of the span that was last given up.
@@ -70,7 +70,7 @@ impl Watch {
             is_patient,
             absent,
             pending: Vec::new(),
-            last_change: None,
+            last_changes: vec![None; condition.steps.len()],
             due: i64::MAX,
             last_cut: None,
             began: None,
@@ -260,7 +260,7 @@ impl Watch {
             Truth::True
                 if is_state
                     && self.is_patient
-                    && self.last_change.replace((step, hit.time)) == Some((step, hit.time)) => {}
+                    && self.last_changes[step].replace(hit.time) == Some(hit.time) => {}
             Truth::True => {
                 let sees_all = !self.absent.iter().any(|&it| self.coverage.is_in_gap(it));
                 self.hits
