@@ -19,6 +19,7 @@ hx8k_synth       := synth_ice40
 hx8k_part        := --hx8k --package ct256
 ulx3s_clock      := 25MHz
 ulx3s_synth      := synth_ecp5
+ulx3s_pins       := cd $(TOP); add -output wifi_gpio0 1; connect -set wifi_gpio0 1; cd;
 arty_clock       := 100MHz
 arty_synth       := synth_xilinx -flatten
 
@@ -37,7 +38,7 @@ $(BUILD)/%/trace.toml: $(DESCRIPTION)
 
 $(BUILD)/%/netlist.json: $(BUILD)/%/trace.toml $(SOURCES)
 	yosys -q -l $(@D)/yosys.log -p 'read_verilog -defer $(SOURCES) $(@D)/trace/*.v' \
-		-p '$($*_synth) -top $(TOP); check -assert; write_json $@'
+		-p '$($*_synth) -top $(TOP); $($*_pins) check -assert; write_json $@'
 
 $(BUILD)/%/top.bit: $(BUILD)/%/netlist.json %.pcf
 	nextpnr-ice40 -q -l $(@D)/nextpnr.log $($*_part) --pcf $*.pcf --json $< --asc $(@D)/top.asc

@@ -4,7 +4,7 @@
 
 use serde::Serialize;
 
-use crate::description::{Event, Inputs, Link, Net, Program, Stream};
+use crate::description::{Event, Inputs, JtagPort, Link, Net, Program, Stream};
 use crate::metadata::Announcement;
 use crate::plan::{Blocks, Memory, Plan, Store};
 
@@ -48,9 +48,10 @@ pub(super) fn memories(plan: &Plan, announcement: Option<&Announcement>) -> Vec<
             }
         }
     }
-    if plan.description.link == Link::Ft245Sync {
+    let link = plan.description.link;
+    if matches!(link, Link::Ft245Sync | Link::Jtag { .. }) {
         add("link crossing".into(), Memory::ram(CROSSING_ROWS_LOG2, 8));
-        if plan.description.control {
+        if plan.description.control && link == Link::Ft245Sync {
             add(
                 "control crossing".into(),
                 Memory::ram(CROSSING_ROWS_LOG2, 8),
@@ -69,6 +70,11 @@ pub(super) fn luts(plan: &Plan) -> u64 {
     let link = match description.link {
         Link::Uart { .. } => 30.0,
         Link::Ft245Sync | Link::Ft245Async => 60.0,
+        Link::Jtag {
+            port: JtagPort::Pins,
+            ..
+        } => 170.0,
+        Link::Jtag { .. } => 100.0,
         Link::Axis { .. } | Link::File => 0.0,
     };
     let shared = 230.0 + link + 6.0 * beat_bits;

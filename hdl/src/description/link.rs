@@ -19,15 +19,32 @@ pub enum Link {
     Ft245Sync,
     /// An FTDI bridge as an asynchronous FIFO.
     Ft245Async,
+    /// A register of a JTAG port.
+    Jtag {
+        /// Whose port it is.
+        port: JtagPort,
+        /// The clock to capture at.
+        tck_hz: u64,
+    },
     /// A file that the simulator writes.
     File,
+}
+
+/// The chip's own JTAG port, by its maker, or one of the emitter's on four pins.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[allow(missing_docs)]
+pub enum JtagPort {
+    Xilinx,
+    Ecp5,
+    Gowin,
+    Pins,
 }
 
 impl Link {
     /// How many bits it takes at a time. Every packet is a whole number of these beats.
     pub(crate) fn beat_bits(self) -> u32 {
         match self {
-            Self::Uart { .. } | Self::Ft245Sync | Self::Ft245Async => 8,
+            Self::Uart { .. } | Self::Ft245Sync | Self::Ft245Async | Self::Jtag { .. } => 8,
             Self::Axis { width_bits } => width_bits,
             Self::File => 32,
         }

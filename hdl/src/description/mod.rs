@@ -14,8 +14,8 @@ mod trigger;
 
 pub use emitter::Description;
 pub(crate) use event::{Cadence, Event, Field, Form, identifier};
-pub use link::Link;
 pub(crate) use link::PacketSize;
+pub use link::{JtagPort, Link};
 pub(crate) use mailbox::{Log, Mailbox};
 pub(crate) use program::{Inputs, Program};
 pub use source::Port;

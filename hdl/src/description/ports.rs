@@ -1,7 +1,7 @@
 //! The top module's ports and parameters.
 
 use super::emitter::Description;
-use super::link::Link;
+use super::link::{JtagPort, Link};
 use super::source::Port;
 use crate::design::{Copy, End, Join};
 
@@ -91,7 +91,7 @@ pub fn of_own_clock(stream: &str) -> [Port; 2] {
 fn add_control(ports: &mut Vec<Port>, link: Link) {
     match link {
         Link::Uart { .. } => ports.push(Port::input("uart_rx", 1)),
-        Link::File => {}
+        Link::Jtag { .. } | Link::File => {}
         Link::Ft245Sync | Link::Ft245Async => {
             let bus = ports.iter_mut().filter(|port| port.name == "ft_data");
             bus.for_each(|port| port.direction = "inout");
@@ -105,10 +105,24 @@ fn add_control(ports: &mut Vec<Port>, link: Link) {
     }
 }
 
+fn jtag_pins([inputs @ .., tdo]: [&str; 4]) -> Vec<Port> {
+    let inputs = inputs.into_iter().map(|name| Port::input(name, 1));
+    inputs.chain([Port::output(tdo, 1)]).collect()
+}
+
 fn of_link(link: Link) -> Vec<Port> {
     match link {
         Link::Uart { .. } => vec![Port::output("uart_tx", 1)],
-        Link::File => Vec::new(),
+        Link::Jtag {
+            port: JtagPort::Pins,
+            ..
+        } => jtag_pins(["tck", "tms", "tdi", "tdo"]),
+        // Gowin's tools know the dedicated pins by these names.
+        Link::Jtag {
+            port: JtagPort::Gowin,
+            ..
+        } => jtag_pins(["tck_pad_i", "tms_pad_i", "tdi_pad_i", "tdo_pad_o"]),
+        Link::Jtag { .. } | Link::File => Vec::new(),
         Link::Ft245Sync => vec![
             Port::input("ft_clk", 1),
             Port::output("ft_data", 8),

@@ -35,12 +35,14 @@ const PULSE: Paths = &[
     ("request", &["there/unsettled"]),
     ("answer", &["back/unsettled"]),
 ];
+const COMMAND: Paths = &[("toggle", &["there/unsettled"]), ("command", &["out_data"])];
 const PERIOD: Paths = &[("crossing_reload", &["left"])];
 
 /// The paths of `module`, each set with the instance that it lies in.
 fn paths_in(module: &str) -> &'static [(&'static str, Paths)] {
     match module {
         "hwtrace_ft245_sync" | "hwtrace_ft245_sync_rx" => &[("crossing/", QUEUE)],
+        "hwtrace_jtag" => &[("crossing/", QUEUE), ("", COMMAND)],
         "hwtrace_row_crossing" => &[("", ROWS)],
         "hwtrace_pulse_crossing" => &[("", PULSE)],
         "hwtrace_permit" => &[("", &[("room", &["there/unsettled"])])],
@@ -84,6 +86,7 @@ fn shorter_period_ns(description: &Description, clock_port: &str) -> String {
     let mut streams = description.streams.iter();
     let stream = streams.find(|stream| ports::of_own_clock(&stream.name)[0].name == clock_port);
     let far_hz = stream.and_then(|stream| stream.clock);
+    // No link's clock is faster than an FT245's.
     let far_hz = far_hz.map_or(ft245::CLOCK_HZ, |clock| clock.hz);
     let picoseconds = 1_000_000_000_000 / far_hz.max(description.clock_hz);
     format!("{}.{:03}", picoseconds / 1000, picoseconds % 1000)

@@ -29,6 +29,7 @@ impl Rhythm {
             Link::Axis { width_bits } => 8.0 / f64::from(width_bits),
             Link::Ft245Sync => (clock_hz as f64 / ft245::CLOCK_HZ as f64).max(1.0),
             Link::Ft245Async => ft245::Write::at(clock_hz).period_cycles as f64,
+            Link::Jtag { tck_hz, .. } => (8.0 * clock_hz as f64 / tck_hz as f64).max(1.0),
             Link::File => 0.0,
         };
         let packet_bytes = description

@@ -1,19 +1,41 @@
 //! The keys of `[link]`.
 
+use std::ops::RangeInclusive;
+
 use super::error::{Fault, suggest};
 use super::toml_value::{Table, Value};
-use crate::description::{Link, PacketSize};
+use crate::description::{JtagPort, Link, PacketSize};
 use crate::units;
 
-const KEYS: [&str; 6] = ["type", "baud", "width", "packet", "max_packet", "connect"];
+const KEYS: [&str; 8] = [
+    "type",
+    "baud",
+    "width",
+    "port",
+    "tck",
+    "packet",
+    "max_packet",
+    "connect",
+];
 pub(super) const MAX_PACKET_BYTES: u64 = 1 << 20;
 /// A packet of metadata must have room for its header and some compressed text.
 const LEAST_MAX_PACKET_BYTES: u64 = 192;
-const TYPES: [&str; 5] = ["uart", "axis", "ft245-sync", "ft245-async", "file"];
+const TYPES: [&str; 6] = ["uart", "jtag", "axis", "ft245-sync", "ft245-async", "file"];
 /// Half of what an 8N1 receiver bears; the other half is the receiver's own.
 const MAX_BAUD_ERROR: f64 = 0.02;
 /// With fewer, a receiver cannot find the middle of a bit.
 const MIN_RECEIVED_BIT_CYCLES: u64 = 4;
+const JTAG_PORTS: [(&str, JtagPort); 4] = [
+    ("xilinx", JtagPort::Xilinx),
+    ("ecp5", JtagPort::Ecp5),
+    ("gowin", JtagPort::Gowin),
+    ("pins", JtagPort::Pins),
+];
+/// That of a capture too.
+const DEFAULT_TCK_HZ: u64 = 6_000_000;
+const TCK_HZ: RangeInclusive<u64> = 100_000..=30_000_000;
+/// The host's bytes are 240 cycles of TCK apart, and the emitter takes one in 15 of its own.
+const MOST_TCK_PER_CYCLE: u64 = 16;
 const COMMON_BAUDS: [u64; 15] = [
     12_000_000, 6_000_000, 4_000_000, 3_000_000, 2_000_000, 1_500_000, 1_000_000, 921_600, 500_000,
     460_800, 230_400, 115_200, 57_600, 19_200, 9_600,
@@ -64,6 +86,7 @@ fn of_type(value: Value, clock_hz: u64) -> Result<Link, Fault> {
         "axis" => axis(with(&["width"])?.get("width")),
         "ft245-sync" => with(&[]).and(Ok(Link::Ft245Sync)),
         "ft245-async" => with(&[]).and(Ok(Link::Ft245Async)),
+        "jtag" => jtag(&with(&["port", "tck"])?, clock_hz),
         "file" => with(&[]).and(Ok(Link::File)),
         other => Err(kind.fault(
             format!("unknown link type `{other}`"),
@@ -111,6 +134,32 @@ fn packet_size(link: Link, table: &Table) -> Result<PacketSize, Fault> {
             "keep `packet` for padded packets, or `max_packet` for packets of any size up to it",
         )),
     }
+}
+
+fn jtag(table: &Table, clock_hz: u64) -> Result<Link, Fault> {
+    let value = table.require("port", "port = \"xilinx\", \"ecp5\", \"gowin\" or \"pins\"")?;
+    let word = value.word();
+    let Some(&(_, port)) = JTAG_PORTS.iter().find(|(name, _)| *name == word) else {
+        let help = "write \"xilinx\", \"ecp5\" or \"gowin\", or \"pins\" for any other chip";
+        return Err(value.fault(format!("unknown JTAG port `{word}`"), help));
+    };
+    let (least, most) = TCK_HZ.into_inner();
+    let most = clock_hz
+        .saturating_mul(MOST_TCK_PER_CYCLE)
+        .clamp(least, most);
+    let tck_hz = match table.get("tck") {
+        None => DEFAULT_TCK_HZ.min(most),
+        Some(value) => match value.quantity(units::hertz)? {
+            hz if (least..=most).contains(&hz) => hz,
+            _ => {
+                return Err(value.fault(
+                    format!("`tck` is from {least} to {most} Hz"),
+                    "try tck = \"1MHz\"",
+                ));
+            }
+        },
+    };
+    Ok(Link::Jtag { port, tck_hz })
 }
 
 fn axis(width: Option<Value>) -> Result<Link, Fault> {

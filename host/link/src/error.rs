@@ -119,4 +119,35 @@ pub enum LinkError {
     NoOutEndpoint { name: String },
     #[error("cannot talk to {name}: {cause}")]
     Usb { name: String, cause: SystemError },
+
+    #[error("JTAG through {name}: {fault}")]
+    Jtag { name: String, fault: JtagFault },
+}
+
+/// Why a chain gives no emitter's bytes.
+#[derive(Clone, Debug, PartialEq, Eq, thiserror::Error)]
+#[allow(missing_docs)]
+pub enum JtagFault {
+    #[error("{0}")]
+    Gone(String),
+    #[error("the adapter does not answer")]
+    NoAnswer,
+    #[error("OpenOCD refused a scan: {:.200}", .0.trim().escape_debug().to_string())]
+    Refused(String),
+    #[error("the chain is broken: no device's IDCODE comes back")]
+    BrokenChain,
+    #[error("it is not certain which bits of the chain's instructions are the FPGA's")]
+    UncertainChain,
+    #[error("no FPGA that this version knows is there. From TDO on, the chain has {}", listed(idcodes.iter().map(|it| format!("{it:#010x}"))))]
+    UnknownDevices { idcodes: Vec<u32> },
+    #[error("the FPGA is there, but no emitter answers in it")]
+    NoEmitter,
+    #[error("emitters answer in the devices {}", listed(taps.iter()))]
+    SeveralEmitters { taps: Vec<usize> },
+    #[error("the emitter answers a slow TCK, but not one of {hz} Hz")]
+    TooFast { hz: u32 },
+}
+
+fn listed(items: impl Iterator<Item = impl Display>) -> String {
+    Vec::from_iter(items.map(|it| it.to_string())).join(", ")
 }

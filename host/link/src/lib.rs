@@ -5,7 +5,7 @@
 //! |---|---|
 //! | `link` | what every kind has in common: [`Link`] |
 //! | `medium` | which kind one is: [`About`] |
-//! | `file`, `uart`, `usb`, `tcp`, `udp` | one kind each |
+//! | `file`, `uart`, `usb`, `tcp`, `udp`, `jtag` | one kind each |
 //! | `reconnect` | waits for any of them to come back |
 //! | `ports` | lists the serial ports, and finds one again |
 //! | `error`, `obstacle` | why a link cannot be opened or used: [`LinkError`] |
@@ -13,6 +13,7 @@
 
 mod error;
 mod file;
+mod jtag;
 mod link;
 mod medium;
 mod obstacle;
@@ -24,14 +25,15 @@ mod uart;
 mod udp;
 mod usb;
 
-pub use error::{LinkError, SystemError};
+pub use error::{JtagFault, LinkError, SystemError};
 pub use file::FileLink;
+pub use jtag::{Cable, JtagLink, JtagOptions, MpsseOptions};
 pub use link::{DEFAULT_BAUD, Link, News, POLL_INTERVAL, READ_BYTES, Received, Reopen};
-pub use medium::{About, Medium, UsbSetup};
+pub use medium::{About, Medium, UsbMode, UsbSetup};
 pub use obstacle::Obstacle;
 pub use ports::Port;
 pub use reconnect::Reconnecting;
 pub use tcp::TcpLink;
 pub use uart::{UartLink, UartOptions};
 pub use udp::UdpLink;
-pub use usb::{Chip, UsbDevice, UsbId, UsbLink, UsbMode, UsbOptions};
+pub use usb::{Chip, UsbDevice, UsbId, UsbLink, UsbOptions};

@@ -19,6 +19,7 @@ pub enum Medium {
     Dump,
     Uart { baud: u32 },
     Usb(UsbSetup),
+    Jtag,
     Tcp,
     Udp,
     Demo,
@@ -42,5 +43,18 @@ pub enum UsbSetup {
     },
     Fifo,
     SyncFifo,
+    /// The serial engine, which a JTAG link drives.
+    Mpsse,
+    Bulk,
+}
+
+/// What the user says that a device is.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[allow(missing_docs)]
+pub enum UsbMode {
+    Uart,
+    Fifo,
+    SyncFifo,
+    Mpsse,
     Bulk,
 }

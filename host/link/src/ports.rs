@@ -39,6 +39,14 @@ impl Port {
         ports
     }
 
+    /// The one with this name, or that a link of this name leads to.
+    pub(crate) fn named(name: &str) -> Option<Self> {
+        let node = fs::canonicalize(name).unwrap_or_default();
+        let is_it =
+            |port: &Self| port.name.eq_ignore_ascii_case(name) || Path::new(&port.name) == node;
+        Self::list().into_iter().find(is_it)
+    }
+
     /// What stands in the way of opening it.
     pub fn obstacle(&self) -> Option<Obstacle> {
         system::port_obstacle(&self.name)

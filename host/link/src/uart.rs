@@ -11,8 +11,9 @@ use crate::link::{
     Link, News, POLL_INTERVAL, Received, Reopen, SEND_TIMEOUT, is_idle, is_near_baud,
 };
 use crate::medium::{About, Medium};
-use crate::ports::Trail;
+use crate::ports::{Port, Trail};
 use crate::system::{self, NativePort};
+use crate::usb::Chip;
 
 /// How to open a port.
 #[derive(Clone, Debug)]
@@ -43,11 +44,18 @@ impl UartLink {
     pub fn open(options: UartOptions) -> Result<Self, LinkError> {
         let trail = Trail::of(&options.port);
         let warning = sharing_warning(&options.port);
-        let builder = serialport::new(&options.port, options.baud).timeout(POLL_INTERVAL);
+        let baud = if system::takes_baud(&options.port) {
+            options.baud
+        } else {
+            0
+        };
+        let builder = serialport::new(&options.port, baud).timeout(POLL_INTERVAL);
         let mut port = builder
             .open_native()
             .map_err(|error| open_failure(&options, &error))?;
-        check_baud(&options, &port)?;
+        if baud > 0 {
+            check_baud(&options, &port)?;
+        }
         set_lines(&options, &mut port).map_err(|error| LinkError::NoModemLines {
             port: options.port.clone(),
             cause: SystemError::other(error),
@@ -140,6 +148,11 @@ fn sharing_warning(port: &str) -> Option<String> {
 }
 
 fn set_lines(options: &UartOptions, port: &mut NativePort) -> serialport::Result<()> {
+    // A port that lacks these lines is none the worse.
+    if !system::RAISES_MODEM_LINES {
+        let _ = port.write_data_terminal_ready(options.dtr.unwrap_or(true));
+        let _ = port.write_request_to_send(options.rts.unwrap_or(true));
+    }
     options
         .dtr
         .map_or(Ok(()), |level| port.write_data_terminal_ready(level))?;
@@ -148,9 +161,12 @@ fn set_lines(options: &UartOptions, port: &mut NativePort) -> serialport::Result
         .map_or(Ok(()), |level| port.write_request_to_send(level))
 }
 
-/// Some drivers round the rate without a word, so it is read back.
+/// Some drivers round the rate without a word, so it is read back. FTDI's even report the one that was asked for.
 fn check_baud(options: &UartOptions, port: &NativePort) -> Result<(), LinkError> {
-    let (wanted, actual) = (options.baud, port.baud_rate().unwrap_or(options.baud));
+    let wanted = options.baud;
+    let chip = Port::named(&options.port).and_then(|it| Chip::newest(it.id?));
+    let missed = chip.and_then(|chip| chip.misses(wanted));
+    let actual = missed.or(port.baud_rate().ok()).unwrap_or(wanted);
     if is_near_baud(wanted, actual) {
         return Ok(());
     }
@@ -164,7 +180,10 @@ fn check_baud(options: &UartOptions, port: &NativePort) -> Result<(), LinkError>
 fn open_failure(options: &UartOptions, error: &serialport::Error) -> LinkError {
     let port = options.port.clone();
     match error.kind() {
-        // This is how `serialport` reports a port that another program holds.
+        // `serialport` says this of a port that another program holds, and on Windows of a missing one too.
+        ErrorKind::NoDevice if cfg!(windows) && Port::named(&port).is_none() => {
+            LinkError::NoPort { port }
+        }
         ErrorKind::NoDevice => LinkError::PortBusy { port },
         ErrorKind::Io(io::ErrorKind::PermissionDenied) => LinkError::PortDenied { port },
         ErrorKind::Io(io::ErrorKind::NotFound) => LinkError::NoPort { port },

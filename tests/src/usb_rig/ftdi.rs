@@ -19,6 +19,7 @@ const SET_BIT_MODE: u8 = 0x0B;
 const READ_EEPROM: u8 = 0x90;
 
 const MODE_OF_EEPROM: u8 = 0x00;
+const MODE_MPSSE: u8 = 0x02;
 const MODE_SYNC_FIFO: u8 = 0x40;
 const FRAME_8N1: u16 = 0x0008;
 
@@ -37,6 +38,15 @@ pub enum Wiring {
     AsyncFifo,
     /// Bytes arrive while the channel is in synchronous FIFO mode, which alone drives the clock.
     SyncFifo,
+    /// The serial engine's pins go to a JTAG chain.
+    Jtag {
+        /// Where the chain serves OpenOCD's `remote_bitbang`, on loopback.
+        port: u16,
+        /// The pins that must be driven high to enable the board's buffers.
+        enables: u8,
+        /// With a faster TCK, the level of TDO is noise.
+        fastest_hz: u32,
+    },
 }
 
 /// What the host has set on one channel.
@@ -80,6 +90,7 @@ impl Channel {
     pub(super) fn hears(&self, wiring: Wiring) -> bool {
         match wiring {
             Wiring::SyncFifo => self.bit_mode == MODE_SYNC_FIFO,
+            Wiring::Jtag { .. } => self.bit_mode == MODE_MPSSE,
             Wiring::AsyncFifo => self.bit_mode == MODE_OF_EEPROM,
             Wiring::Uart { baud } => {
                 (self.bit_mode, self.frame) == (MODE_OF_EEPROM, FRAME_8N1)
@@ -144,6 +155,11 @@ pub fn control(
         (SET_FRAME, frame) => channel.frame = frame,
         (SET_LATENCY, ms @ 1..=255) => channel.latency = Duration::from_millis(ms.into()),
         (SET_BIT_MODE, value) => {
+            let is_jtag = matches!(model.ftdi, Some(Wiring::Jtag { .. }));
+            if value >> 8 == u16::from(MODE_MPSSE) && is_jtag && number == model.wired_interface {
+                channel.bit_mode = MODE_MPSSE;
+                return Ok(Vec::new());
+            }
             let has_sync_fifo = number == 0 && matches!(model.release, 0x0700 | 0x0900);
             channel.set_bit_mode(value.to_be_bytes()[0], has_sync_fifo)?;
         }
@@ -183,7 +199,7 @@ fn baud(model: &Model, Request { value, index, .. }: Request) -> f64 {
 
 /// Only the first word is modelled, which has a byte for each of two channels: 1 means 245 FIFO.
 fn eeprom_word(model: &Model, address: u16) -> u16 {
-    let is_fifo = !matches!(model.ftdi, Some(Wiring::Uart { .. }));
+    let is_fifo = !matches!(model.ftdi, Some(Wiring::Uart { .. } | Wiring::Jtag { .. }));
     u16::from(address == 0 && is_fifo) << (8 * model.wired_interface.min(1))
 }
 

@@ -1,11 +1,12 @@
-//! A device at work: its endpoints, and what waits in them. It does no I/O.
+//! A device at work: its endpoints, and what waits in them.
 
 use std::collections::VecDeque;
 use std::io::Read;
 use std::time::Instant;
 
-use super::ftdi::{self, Channel};
+use super::ftdi::{self, Channel, Wiring};
 use super::model::Model;
+use super::mpsse::Mpsse;
 
 /// A control request's setup packet.
 #[derive(Clone, Copy, Debug, PartialEq)]
@@ -44,6 +45,8 @@ pub struct Traffic {
     pub empty_packets: usize,
     /// The most reads that were queued at once.
     pub most_reads_queued: usize,
+    /// The cycles of TCK that a serial engine has made.
+    pub tck_cycles: u64,
     /// Reads that the host cancelled.
     pub reads_cancelled: usize,
 }
@@ -88,6 +91,7 @@ pub struct Function {
     pub violations: Vec<String>,
     interfaces: Vec<Interface>,
     is_read: bool,
+    mpsse: Option<Mpsse>,
 }
 
 impl Function {
@@ -106,6 +110,7 @@ impl Function {
             traffic,
             violations: Vec::new(),
             is_read: false,
+            mpsse: None,
         }
     }
 
@@ -131,6 +136,22 @@ impl Function {
             (request_type, _) if request_type & 0x60 == 0x40 => self.vendor_request(request),
             _ => None,
         }
+    }
+
+    pub fn write(&mut self, bytes: &[u8]) {
+        let channel = &self.channels[self.model.wired_interface];
+        let wiring = self.model.ftdi.filter(|&wiring| channel.hears(wiring));
+        let Some(Wiring::Jtag {
+            port,
+            enables,
+            fastest_hz,
+        }) = wiring
+        else {
+            return self.traffic.written.extend(bytes);
+        };
+        let mpsse = (self.mpsse).get_or_insert_with(|| Mpsse::connect(port, enables, fastest_hz));
+        let outcome = mpsse.run(bytes, &mut self.waiting, &mut self.traffic.tck_cycles);
+        self.violations.extend(outcome.err());
     }
 
     pub fn queue(&mut self, read: QueuedRead) {

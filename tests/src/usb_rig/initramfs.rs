@@ -1,4 +1,4 @@
-//! All that the guest has: busybox, kernel modules, and `hwtrace` and udev with their libraries.
+//! All that the guest has: busybox, kernel modules, and `hwtrace`, OpenOCD and udev with their libraries.
 
 use std::fs::{self, File, Permissions};
 use std::os::unix::fs::PermissionsExt;
@@ -51,6 +51,7 @@ pub fn write(root: &Path, archive: &Path) {
     // `udevadm` is the daemon too, under the daemon's name.
     for (program, place) in [
         (program::path("hwtrace"), "bin/hwtrace"),
+        ("/usr/bin/openocd".into(), "bin/openocd"),
         (root.join("bin/udevadm"), "bin/udevd"),
     ] {
         add(&program, place);

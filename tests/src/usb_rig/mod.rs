@@ -10,6 +10,7 @@
 //! | `guest` | a test's turn at the machine: a [`Guest`], which runs each [`Process`] |
 //! | `model` | what a device is, as a [`Model`], and its descriptors |
 //! | `ftdi` | an FTDI chip's requests, their order, and its status bytes |
+//! | `mpsse` | its serial engine, whose pins go to a simulated JTAG chain |
 //! | `function` | a device at work: its endpoints and what waits in them |
 //! | `redir` | the usbredir protocol, which carries a function to QEMU |
 //! | `device` | a test's hold on a plugged-in [`Device`], or on QEMU's own [`Ft232bm`] |
@@ -32,6 +33,7 @@ mod guest;
 mod initramfs;
 mod machine;
 mod model;
+mod mpsse;
 mod packages;
 mod redir;
 

@@ -141,7 +141,7 @@ fn handle(
         }
         BULK => {
             let (header, data) = body.split_at(TRANSFER_HEADER_BYTES);
-            function.traffic.written.extend(data);
+            function.write(data);
             send(socket, BULK, id, &[&[header[0], SUCCESS], &header[2..]])
         }
         _ => panic!("QEMU sent a usbredir message of type {kind}"),

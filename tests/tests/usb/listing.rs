@@ -41,6 +41,7 @@ fn devices_are_listed_with_their_commands_and_are_not_touched() {
         json!({
             "id": "0403:6010", "port": "1-1", "serial": "FT000001", "product": "Dual RS232-HS",
             "chip": "FT2232H", "interface": 1, "obstacle": null,
+            "modes": ["uart", "jtag", "fifo", "sync-fifo"],
         })
     );
     assert_eq!(port(&list, "/dev/ttyUSB1")["interface"], 1);

@@ -9,11 +9,13 @@
 //! | `custody` | which device and channel a capture takes, keeps to, and gives back |
 //! | `refusals` | what keeps a capture from starting |
 //! | `listing` | `hwtrace devices`, and its udev rule |
+//! | `jtag` | a simulated chain behind a model of the MPSSE |
 //! | `models` | our FTDI models, judged by the kernel's own driver |
 
 mod bridges;
 mod custody;
 mod interruptions;
+mod jtag;
 mod listing;
 mod models;
 mod recording;

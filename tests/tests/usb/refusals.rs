@@ -15,7 +15,7 @@ fn assert_fails(guest: &Guest, capture: Process, phrases: &[&str]) {
 }
 
 #[track_caller]
-fn assert_refused(guest: &Guest, options: &str, phrases: &[&str]) {
+pub fn assert_refused(guest: &Guest, options: &str, phrases: &[&str]) {
     assert_fails(guest, guest.capture(options), phrases);
 }
 

@@ -1,5 +1,6 @@
 //! The last stage, which drives the link's ports, and the receiver of the host's commands.
 
+use super::jtag;
 use super::module::{Body, Instance};
 use super::pipe::{Bytes, Pipe};
 use crate::description::{Description, Link};
@@ -12,6 +13,7 @@ pub fn add(body: &mut Body, description: &Description, packets: &Pipe, commands:
         Link::Axis { .. } => axis(body, packets, commands),
         Link::Ft245Sync => Bridge::synchronous().add(body, packets, commands),
         Link::Ft245Async => Bridge::asynchronous(description.clock_hz).add(body, packets, commands),
+        Link::Jtag { port, .. } => jtag::add(body, port, packets, commands),
         Link::File => unreachable!("each stream writes to a file by itself"),
     }
 }

@@ -1,6 +1,7 @@
 //! The emitter's Verilog files.
 
 mod control;
+mod jtag;
 mod library;
 mod link;
 mod module;

@@ -2,7 +2,7 @@
 
 use std::io::ErrorKind;
 
-use hwtrace_link::{LinkError, Medium, Obstacle};
+use hwtrace_link::{JtagFault, LinkError, Medium, Obstacle};
 
 pub fn of_link(error: &LinkError) -> String {
     match error {
@@ -30,7 +30,7 @@ pub fn of_link(error: &LinkError) -> String {
         LinkError::NoModemLines { .. } => "This port may have no such lines: leave --dtr and --rts out.",
         LinkError::Baud { .. } => "Give the device a rate that this bridge can make, or use another bridge.",
 
-        LinkError::NoHost { .. } => "--tcp takes HOST:PORT, such as localhost:9090 or [::1]:9090.",
+        LinkError::NoHost { .. } => "Write HOST:PORT, such as localhost:9090 or [::1]:9090.",
         LinkError::Connect { cause, .. } => match cause.kind {
             ErrorKind::ConnectionRefused => "Nothing listens there: start the server, and check the port.",
             _ => "Check the address, and that no firewall is in the way.",
@@ -62,7 +62,7 @@ pub fn of_link(error: &LinkError) -> String {
         }
         LinkError::NoSuchMode { .. } => {
             "Every FTDI bridge has --usb-mode uart, and none has bulk. Only the FT232H and the \
-             FT2232H have sync-fifo."
+             FT2232H have sync-fifo, and only they and the FT4232H have jtag. For any other JTAG adapter, use --openocd."
         }
         LinkError::WrongChannel { .. } => "Leave --interface and --endpoint out, or use --usb-mode fifo or uart.",
         LinkError::Endpoint { endpoints, .. } if endpoints.is_empty() => {
@@ -83,8 +83,37 @@ pub fn of_link(error: &LinkError) -> String {
              --endpoint), then plug it in again."
         }
         LinkError::Usb { .. } => "Plug it in again, with another cable or without a hub.",
+        LinkError::Jtag { fault, .. } => of_jtag(fault),
     }
     .into()
+}
+
+fn of_jtag(fault: &JtagFault) -> &'static str {
+    match fault {
+        JtagFault::Gone(_) => {
+            "Check that the cable is plugged in, and that any OpenOCD is still running."
+        }
+        JtagFault::NoAnswer => {
+            "--openocd takes OpenOCD's Tcl port, as a rule 6666, and not that for Telnet or GDB. With \
+             --usb, only a bridge's channels A and B have JTAG."
+        }
+        JtagFault::Refused(_) => "Look at OpenOCD's own log.",
+        JtagFault::BrokenChain => {
+            "Check the board's power and the four wires. With --usb, name the board's wiring, such as \
+             --cable digilent for an Arty, and try --interface B. OpenOCD must be started after the board."
+        }
+        JtagFault::UncertainChain => {
+            "Use --openocd, with a configuration that gives each device of the chain its right -irlen."
+        }
+        JtagFault::UnknownDevices { .. } => {
+            "Check any --tap. Xilinx's 7 series and UltraScale with one die, the ECP5 and Gowin's chips are known. On any other, build with port = \"pins\" and wire a cable to those."
+        }
+        JtagFault::NoEmitter => {
+            "Load a bitstream whose description has a link of type = \"jtag\". If it has one, try a slower TCK."
+        }
+        JtagFault::SeveralEmitters { .. } => "Choose one with --tap.",
+        JtagFault::TooFast { .. } => "Give a lower --tck, or use shorter wires.",
+    }
 }
 
 pub fn of_obstacle(obstacle: &Obstacle) -> &'static str {

@@ -14,10 +14,22 @@ pub fn of_trouble(trouble: &Trouble, medium: Medium) -> String {
                 return format!(
                     "The chip's mode was left as it was. For a synchronous FIFO, say --usb-mode sync-fifo. \
                      For a UART that is not at {DEFAULT_BAUD}, give its rate with --baud. Either FIFO needs the \
-                     chip's EEPROM set to 245 FIFO mode."
+                     chip's EEPROM set to 245 FIFO mode. Of several channels B is read, unless you say --interface A."
                 );
             }
-            (Trouble::Silence, Medium::Usb(UsbSetup::Fifo | UsbSetup::SyncFifo)) => {
+            (Trouble::Silence, Medium::Usb(UsbSetup::Fifo)) => {
+                "On an FT2232H the design may be wired to channel A: say --interface A. Or the chip's EEPROM \
+                 may not be in 245 FIFO mode: set that with FT_PROG or ftdi_eeprom, and plug it in again. Check \
+                 too that --usb-mode is the design's (fifo or sync-fifo), and that the design is loaded and out of reset."
+            }
+            (Trouble::Silence, Medium::Jtag) => {
+                "The emitter answers, but has nothing to send. Check that its clock runs, and that it is out of reset."
+            }
+            (Trouble::Text(_) | Trouble::Noise { .. } | Trouble::DamagedMetadata | Trouble::Corrupt(_), Medium::Jtag) => {
+                "TCK may be too fast for the wiring: lower --tck, or OpenOCD's `adapter speed`. Check too that \
+                 any --metadata is that of the running design."
+            }
+            (Trouble::Silence, Medium::Usb(UsbSetup::SyncFifo)) => {
                 "The chip's EEPROM may not be in 245 FIFO mode: set that with FT_PROG or ftdi_eeprom, and \
                  plug it in again. Check too that --usb-mode is the design's (fifo or sync-fifo), and that \
                  the design is loaded and out of reset."

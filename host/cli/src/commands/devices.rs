@@ -5,7 +5,7 @@ use std::process::ExitCode;
 
 use anyhow::Result;
 use hwtrace_analysis::figures::printable;
-use hwtrace_link::{Chip, LinkError, Obstacle, Port, UsbDevice, UsbId};
+use hwtrace_link::{Chip, LinkError, Obstacle, Port, UsbDevice, UsbId, UsbMode};
 use serde_json::{Value, json};
 
 use crate::advice;
@@ -58,7 +58,27 @@ fn usb_entry(device: &UsbDevice) -> String {
         "Channel B (interface 1) is read. Channel A, often the board's JTAG, is left alone unless you name it.".to_owned()
     });
     let title = titled(&device.to_string(), device.product.as_deref());
-    entry(&title, &flags, channels, device.obstacle())
+    let modes = format!(
+        "It can be read with --usb-mode {}.",
+        modes(device).join(", ")
+    );
+    let remark = Vec::from_iter([modes].into_iter().chain(channels)).join("\n");
+    entry(&title, &flags, Some(remark), device.obstacle())
+}
+
+/// As `--usb-mode` takes them. Which of these the board has wired, nothing can tell.
+fn modes(device: &UsbDevice) -> Vec<&'static str> {
+    let Some(chip) = device.chip() else {
+        return vec!["bulk"];
+    };
+    let all = [
+        (UsbMode::Uart, "uart"),
+        (UsbMode::Mpsse, "jtag"),
+        (UsbMode::Fifo, "fifo"),
+        (UsbMode::SyncFifo, "sync-fifo"),
+    ];
+    let has = |(mode, name)| chip.has(mode).then_some(name);
+    all.into_iter().filter_map(has).collect()
 }
 
 fn port_entry(port: &Port) -> String {
@@ -122,6 +142,7 @@ fn as_json(usb: &Result<Vec<UsbDevice>, LinkError>, ports: &[Port]) -> Value {
             "serial": device.serial,
             "product": device.product,
             "chip": device.chip().map(|chip| chip.to_string()),
+            "modes": modes(device),
             "interface": device.chip().map(Chip::default_interface),
             "obstacle": device.obstacle().map(obstacle_json),
         })

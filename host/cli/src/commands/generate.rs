@@ -6,6 +6,7 @@ use std::process::ExitCode;
 
 use anyhow::Result;
 use hwtrace_hdl::{Description, Generated, Instrumented, Link};
+use hwtrace_link::Chip;
 use serde_json::{Value, json};
 
 use super::description;
@@ -108,11 +109,16 @@ fn how_to_build(design: &Instrumented, link: Link, dir: &Path) -> String {
 fn how_to_capture(description: &Description, dir: &Path) -> Result<String> {
     let mut text = match description.link() {
         Link::Uart { baud, .. } => format!(
-            "Then capture, with your serial port's name:\n\n\
-             hwtrace capture --uart /dev/ttyUSB0 --baud {baud}"
+            "{}Then capture, with your serial port's name:\n\n\
+             hwtrace capture --uart /dev/ttyUSB0 --baud {baud}",
+            of_bridges(baud)
         ),
         Link::Ft245Sync => over_usb("sync-fifo"),
-        Link::Ft245Async => over_usb("fifo"),
+        Link::Ft245Async => over_usb("fifo --interface A"),
+        Link::Jtag { tck_hz, .. } => format!(
+            "Then capture through an FTDI cable, as below, or through any other with --openocd localhost:6666:\n\n\
+             hwtrace capture --usb --usb-mode jtag --tck {tck_hz}"
+        ),
         Link::File => format!(
             "Then simulate, and capture:\n\n\
              hwtrace capture --file {}.bin",
@@ -127,6 +133,20 @@ fn how_to_capture(description: &Description, dir: &Path) -> Result<String> {
         text += &format!(" --metadata {}", shlex::try_quote(&metadata)?);
     }
     Ok(text)
+}
+
+/// Says which of FTDI's bridges, the commonest on boards, lack a rate.
+fn of_bridges(baud: u64) -> String {
+    let misses = |chip: Chip| chip.misses(baud.try_into().unwrap_or(u32::MAX));
+    match (misses(Chip::Ft232H), misses(Chip::Ft232R)) {
+        (Some(nearest), _) => {
+            format!("No FTDI bridge can make this rate: their nearest is baud = {nearest}.\n")
+        }
+        (_, Some(nearest)) => format!(
+            "An FT232R or an FT-X cannot make this rate: their nearest is baud = {nearest}.\n"
+        ),
+        _ => String::new(),
+    }
 }
 
 fn over_usb(mode: &str) -> String {

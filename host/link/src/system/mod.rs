@@ -8,6 +8,21 @@ use std::path::Path;
 
 pub use self::native::*;
 
+/// On macOS a cancelled USB read loses what it held, and ends all others on its endpoint.
+pub const CANCEL_KEEPS_BYTES: bool = !cfg!(target_os = "macos");
+
+/// On macOS, detaching a driver takes the whole device, with a JTAG channel that another program may be using.
+pub const DETACHES_ONE_INTERFACE: bool = !cfg!(target_os = "macos");
+
+/// Windows opens a port with DTR and RTS off, and many USB devices send nothing until they are on.
+pub const RAISES_MODEM_LINES: bool = !cfg!(windows);
+
+/// On macOS a pseudo-terminal refuses every rate.
+pub fn takes_baud(port: &str) -> bool {
+    !(cfg!(target_os = "macos")
+        && std::fs::canonicalize(port).is_ok_and(|it| is_pseudo_terminal(&it)))
+}
+
 /// A serial port as this system has it.
 #[cfg(unix)]
 pub type NativePort = serialport::TTYPort;

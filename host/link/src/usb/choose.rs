@@ -2,10 +2,10 @@
 
 use super::device::{Pipe, UsbDevice};
 use super::ftdi::Chip;
-use super::options::{UsbMode, UsbOptions};
+use super::options::UsbOptions;
 use crate::error::LinkError;
-use crate::link::{DEFAULT_BAUD, is_near_baud};
-use crate::medium::UsbSetup;
+use crate::link::DEFAULT_BAUD;
+use crate::medium::{UsbMode, UsbSetup};
 
 /// How a device is to be read.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -81,18 +81,19 @@ pub(super) fn plan(device: &UsbDevice, options: &UsbOptions) -> Result<Plan, Lin
         });
     };
     let setup = match mode {
-        Some(UsbMode::Fifo) if chip != Chip::Ft4232H => UsbSetup::Fifo,
-        Some(UsbMode::SyncFifo) if chip.has_sync_fifo() => UsbSetup::SyncFifo,
-        None if chip.has_sync_fifo() => UsbSetup::AsFound,
-        None | Some(UsbMode::Uart) => uart(chip, options.baud.unwrap_or(DEFAULT_BAUD))?,
-        Some(_) => {
+        Some(mode) if !chip.has(mode) => {
             return Err(LinkError::NoSuchMode {
                 device: device.to_string(),
             });
         }
+        Some(UsbMode::Fifo) => UsbSetup::Fifo,
+        Some(UsbMode::SyncFifo) => UsbSetup::SyncFifo,
+        Some(UsbMode::Mpsse) => UsbSetup::Mpsse,
+        None if chip.has_sync_fifo() => UsbSetup::AsFound,
+        _ => uart(chip, options.baud.unwrap_or(DEFAULT_BAUD))?,
     };
     let usual = match setup {
-        UsbSetup::SyncFifo => 0,
+        UsbSetup::SyncFifo | UsbSetup::Mpsse => 0,
         _ => chip.default_interface(),
     };
     let interface = options
@@ -132,10 +133,9 @@ fn chip(device: &UsbDevice, options: &UsbOptions) -> Result<Option<Chip>, LinkEr
 }
 
 fn uart(chip: Chip, baud: u32) -> Result<UsbSetup, LinkError> {
-    let nearest = chip.rate(baud).baud;
-    if is_near_baud(baud, nearest) {
+    let Some(nearest) = chip.misses(baud) else {
         return Ok(UsbSetup::Uart { baud });
-    }
+    };
     Err(LinkError::Baud {
         name: format!("an {chip}"),
         wanted: baud,

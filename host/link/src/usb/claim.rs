@@ -9,6 +9,7 @@ use super::choose::Plan;
 use super::ftdi::{self, Chip, Command};
 use crate::link::DEFAULT_BAUD;
 use crate::medium::UsbSetup;
+use crate::system;
 
 const REQUEST_TIMEOUT: Duration = Duration::from_secs(1);
 
@@ -28,7 +29,8 @@ impl Claim {
     pub fn new(device: &rusb::Device<Context>, plan: Plan) -> rusb::Result<Self> {
         let (handle, pipe) = (Arc::new(device.open()?), plan.pipe);
         // This fails where there is no driver, or none can be detached. Claiming tells if that matters.
-        let took_from_driver = handle.detach_kernel_driver(pipe.interface).is_ok();
+        let took_from_driver =
+            system::DETACHES_ONE_INTERFACE && handle.detach_kernel_driver(pipe.interface).is_ok();
         let claim = Self {
             handle,
             plan,
@@ -74,6 +76,16 @@ impl Claim {
                 self.undo.push(Command::FlowControl { rts_cts: false });
                 self.tell(Command::PurgeOutput)?;
                 self.tell(Command::PurgeInput)
+            }
+            UsbSetup::Mpsse => {
+                self.undo.push(Command::EepromMode);
+                let commands = [
+                    Command::EepromMode,
+                    Command::PurgeOutput,
+                    Command::PurgeInput,
+                    Command::MpsseMode,
+                ];
+                commands.into_iter().try_for_each(|it| self.tell(it))
             }
             UsbSetup::Fifo | UsbSetup::Bulk => Ok(()),
         }

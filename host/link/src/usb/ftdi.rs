@@ -3,6 +3,8 @@
 use std::fmt::{self, Display};
 
 use super::id::UsbId;
+use crate::link::is_near_baud;
+use crate::medium::UsbMode;
 
 const VENDOR: u16 = 0x0403;
 
@@ -10,7 +12,8 @@ const VENDOR: u16 = 0x0403;
 const STATUS_BYTES: usize = 2;
 const LINE_OVERRUN: u8 = 0x02;
 
-/// The kinds of bridge, as far as they must be treated differently.
+/// The kinds of bridge, as far as they must be treated differently. Those with power delivery (HP) and
+/// the automotive FT4232HA count as the H chips that they contain.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 #[allow(missing_docs)]
 pub enum Chip {
@@ -25,7 +28,20 @@ pub enum Chip {
 
 impl Chip {
     /// The ids with which FTDI ships its bridges.
-    pub const IDS: [UsbId; 5] = [id(0x6001), id(0x6010), id(0x6011), id(0x6014), id(0x6015)];
+    pub const IDS: [UsbId; 12] = [
+        id(0x6001),
+        id(0x6010),
+        id(0x6011),
+        id(0x6014),
+        id(0x6015),
+        id(0x6040),
+        id(0x6041),
+        id(0x6042),
+        id(0x6043),
+        id(0x6044),
+        id(0x6045),
+        id(0x6048),
+    ];
 
     /// The chip with this id, if it is one that FTDI ships. Two of them are shared by generations,
     /// which the major part of `bcdDevice` tells apart.
@@ -34,9 +50,9 @@ impl Chip {
             (VENDOR, 0x6001, ..6) => Self::Ft232B,
             (VENDOR, 0x6001, _) => Self::Ft232R,
             (VENDOR, 0x6010, 5) => Self::Ft2232D,
-            (VENDOR, 0x6010, _) => Self::Ft2232H,
-            (VENDOR, 0x6011, _) => Self::Ft4232H,
-            (VENDOR, 0x6014, _) => Self::Ft232H,
+            (VENDOR, 0x6010 | 0x6040 | 0x6042, _) => Self::Ft2232H,
+            (VENDOR, 0x6011 | 0x6041 | 0x6043 | 0x6048, _) => Self::Ft4232H,
+            (VENDOR, 0x6014 | 0x6044 | 0x6045, _) => Self::Ft232H,
             (VENDOR, 0x6015, _) => Self::FtX,
             _ => return None,
         })
@@ -48,9 +64,9 @@ impl Chip {
             4 => Self::Ft232B,
             5 => Self::Ft2232D,
             6 => Self::Ft232R,
-            7 => Self::Ft2232H,
-            8 => Self::Ft4232H,
-            9 => Self::Ft232H,
+            7 | 28 | 30 => Self::Ft2232H,
+            8 | 29 | 31 | 36 => Self::Ft4232H,
+            9 | 32 | 33 => Self::Ft232H,
             10 => Self::FtX,
             _ => return None,
         })
@@ -75,6 +91,32 @@ impl Chip {
         u8::from(self.channels() > 1)
     }
 
+    /// Whether it can run so, if it is wired for that.
+    pub fn has(self, mode: UsbMode) -> bool {
+        match mode {
+            UsbMode::Uart => true,
+            UsbMode::Fifo => self != Self::Ft4232H,
+            UsbMode::SyncFifo => self.has_sync_fifo(),
+            UsbMode::Mpsse => self.is_high_speed(),
+            UsbMode::Bulk => false,
+        }
+    }
+
+    fn is_high_speed(self) -> bool {
+        matches!(self, Self::Ft232H | Self::Ft2232H | Self::Ft4232H)
+    }
+
+    /// The nearest that it comes to `baud`, if that is too far off to be understood.
+    pub fn misses(self, baud: u32) -> Option<u32> {
+        Some(self.rate(baud).baud).filter(|&nearest| !is_near_baud(baud, nearest))
+    }
+
+    /// The newest generation that has this id. None has a rate that it lacks.
+    pub(crate) fn newest(id: UsbId) -> Option<Self> {
+        Self::by_id(id, u8::MAX)
+    }
+
+    /// Whether it can be a synchronous 245 FIFO.
     pub(super) fn has_sync_fifo(self) -> bool {
         matches!(self, Self::Ft232H | Self::Ft2232H)
     }
@@ -87,8 +129,7 @@ impl Chip {
         const FAST_CLOCK: u32 = 1 << 17;
 
         let baud = u64::from(baud.max(1));
-        let is_high_speed = matches!(self, Self::Ft232H | Self::Ft2232H | Self::Ft4232H);
-        let (clock_hz, clock_bit) = match is_high_speed && baud >= 1200 {
+        let (clock_hz, clock_bit) = match self.is_high_speed() && baud >= 1200 {
             true => (12_000_000, FAST_CLOCK),
             false => (3_000_000, 0),
         };
@@ -157,6 +198,8 @@ pub(super) enum Command {
     /// Back to what the EEPROM selects: a UART or an asynchronous FIFO.
     EepromMode,
     SyncFifoMode,
+    /// The serial engine, whose pins are inputs until it is told otherwise.
+    MpsseMode,
 }
 
 /// The request that reads the latency timer, as one byte.
@@ -186,6 +229,7 @@ impl Command {
             Self::Latency { milliseconds } => (0x09, milliseconds.into(), channel),
             Self::EepromMode => (0x0B, 0x00FF, channel),
             Self::SyncFifoMode => (0x0B, 0x40FF, channel),
+            Self::MpsseMode => (0x0B, 0x0200, channel),
         }
     }
 }
@@ -261,6 +305,17 @@ mod tests {
         assert_eq!(nearest(Chip::Ft232R, 1_600_000), 1_500_000);
         assert_eq!(nearest(Chip::Ft232H, 9_000_000), 8_000_000);
         assert_eq!(nearest(Chip::Ft232H, 0), 183);
+    }
+
+    #[test]
+    fn the_newer_chips_are_known_by_id_and_by_release() {
+        use Chip::{Ft232H, Ft2232H, Ft4232H};
+        let chips = [Ft2232H, Ft4232H, Ft2232H, Ft4232H, Ft232H, Ft232H, Ft4232H];
+        let releases = [28, 29, 30, 31, 32, 33, 36];
+        for ((&id, release), chip) in Chip::IDS[5..].iter().zip(releases).zip(chips) {
+            assert_eq!(Chip::by_id(id, release), Some(chip));
+            assert_eq!(Chip::by_release(release), Some(chip));
+        }
     }
 
     #[test]

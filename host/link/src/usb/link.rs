@@ -13,6 +13,7 @@ use super::ring::Ring;
 use crate::error::{LinkError, SystemError};
 use crate::link::{Link, News, POLL_INTERVAL, Received, Reopen, SEND_TIMEOUT};
 use crate::medium::{About, Medium, UsbSetup};
+use crate::system;
 
 /// How soon a quiet transfer is called back, once a device has been found to send no short packets.
 const EAGER_FLUSH_AFTER: Duration = Duration::from_millis(250);
@@ -84,7 +85,9 @@ impl UsbLink {
     /// Copies the next transfer's data to `buffer` and queues it again, if one ends in time.
     fn take(&mut self, buffer: &mut [u8]) -> Option<usize> {
         let plan = self.target.plan;
-        let is_overdue = plan.chip.is_none() && self.last_transfer.elapsed() >= self.flush_after;
+        let is_overdue = system::CANCEL_KEEPS_BYTES
+            && plan.chip.is_none()
+            && self.last_transfer.elapsed() >= self.flush_after;
         if is_overdue {
             self.ring.cancel_oldest();
         }

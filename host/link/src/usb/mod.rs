@@ -26,4 +26,4 @@ pub use self::device::UsbDevice;
 pub use self::ftdi::Chip;
 pub use self::id::UsbId;
 pub use self::link::UsbLink;
-pub use self::options::{UsbMode, UsbOptions};
+pub use self::options::UsbOptions;

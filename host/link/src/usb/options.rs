@@ -4,6 +4,7 @@ use std::time::Duration;
 
 use super::device::UsbDevice;
 use super::id::UsbId;
+use crate::medium::UsbMode;
 
 /// Which device to read, and how. What is `None` is worked out, where that needs no guess.
 #[derive(Clone, Debug, Default)]
@@ -32,14 +33,4 @@ impl UsbOptions {
         self.id
             .map_or(device.chip().is_some(), |id| id == device.id)
     }
-}
-
-/// What the user says that a device is.
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
-#[allow(missing_docs)]
-pub enum UsbMode {
-    Uart,
-    Fifo,
-    SyncFifo,
-    Bulk,
 }

@@ -3,19 +3,20 @@
 use std::path::PathBuf;
 use std::time::Duration;
 
+use clap::builder::{PossibleValuesParser, TypedValueParser};
 use clap::{ArgGroup, ValueEnum};
 use hwtrace_capture::DeviceOptions;
 use hwtrace_hdl::units;
-use hwtrace_link::{UsbId, UsbMode};
+use hwtrace_link::{Cable, UsbId, UsbMode};
 
 use super::duration::duration;
 use crate::commands::key::KeyFile;
 
 /// The links that the flags of `--usb` make no sense with.
-const NOT_USB: [&str; 5] = ["uart", "tcp", "udp", "file", "demo"];
+const NOT_USB: [&str; 6] = ["uart", "openocd", "tcp", "udp", "file", "demo"];
 
 /// The same for the flags of `--uart`.
-const NOT_UART: [&str; 5] = ["usb", "tcp", "udp", "file", "demo"];
+const NOT_UART: [&str; 6] = ["usb", "openocd", "tcp", "udp", "file", "demo"];
 
 #[derive(clap::Parser)]
 #[command(name = "hwtrace capture", about = None, args_override_self = true)]
@@ -28,6 +29,10 @@ pub struct Device {
     /// Read a serial port or a pseudo-terminal
     #[arg(long, value_name = "PORT", group = "link", help_heading = "Link")]
     pub uart: Option<String>,
+
+    /// Scan JTAG through a running OpenOCD's Tcl server, such as localhost:6666
+    #[arg(long, value_name = "HOST:PORT", group = "link", help_heading = "Link")]
+    pub openocd: Option<String>,
 
     /// Connect to a serial server or a debug probe
     #[arg(long, value_name = "HOST:PORT", group = "link", help_heading = "Link")]
@@ -44,7 +49,7 @@ pub struct Device {
     /// Find the packets in a memory image, such as of a ring buffer, and put them in order
     #[arg(long, value_name = "FILE", group = "link", help_heading = "Link")]
     #[arg(conflicts_with_all = ["serial", "interface", "endpoint", "usb_mode", "baud"])]
-    #[arg(conflicts_with_all = ["dtr", "rts", "send", "raw"])]
+    #[arg(conflicts_with_all = ["cable", "tck", "tap", "dtr", "rts", "send", "raw"])]
     pub dump: Option<PathBuf>,
 
     /// Read the built-in model device, for 10 s unless --duration says otherwise
@@ -71,6 +76,22 @@ pub struct Device {
     #[arg(conflicts_with_all = NOT_USB, help_heading = "Link")]
     pub usb_mode: Option<Mode>,
 
+    /// With --usb-mode jtag, how the board or the cable has wired the bridge [default: plain]
+    #[arg(long, value_name = "NAME", ignore_case = true)]
+    #[arg(value_parser = PossibleValuesParser::new(Cable::ALL.map(|it| it.name)).map(cable))]
+    #[arg(conflicts_with_all = NOT_USB, help_heading = "Link")]
+    pub cable: Option<Cable>,
+
+    /// With --usb-mode jtag, the fastest that TCK may be, up to 30MHz [default: 6MHz]
+    #[arg(long, value_name = "HZ", value_parser = tck)]
+    #[arg(conflicts_with_all = NOT_USB, help_heading = "Link")]
+    pub tck: Option<u32>,
+
+    /// The FPGA's place in the JTAG chain, from 0 at TDO, if several have an emitter
+    #[arg(long, value_name = "N", help_heading = "Link")]
+    #[arg(conflicts_with_all = ["uart", "tcp", "udp", "file", "demo"])]
+    pub tap: Option<usize>,
+
     /// How many USB reads to keep queued; benchmarks compare with 1
     #[arg(long, value_name = "N", value_parser = clap::value_parser!(u8).range(1..=128))]
     #[arg(conflicts_with_all = NOT_USB, hide = true)]
@@ -83,7 +104,7 @@ pub struct Device {
 
     /// The UART's rate, such as 921600 or 3M [default: 115200]
     #[arg(long, value_name = "N", value_parser = baud)]
-    #[arg(conflicts_with_all = ["tcp", "udp", "file", "demo"], help_heading = "Link")]
+    #[arg(conflicts_with_all = ["openocd", "tcp", "udp", "file", "demo"], help_heading = "Link")]
     pub baud: Option<u32>,
 
     /// Set the port's DTR line. Linux raises it for a moment on opening, which resets some boards
@@ -152,6 +173,8 @@ pub enum Mode {
     Fifo,
     /// The synchronous 245 FIFO of an FT232H, or of an FT2232H, where it takes both channels
     SyncFifo,
+    /// JTAG, through an FT232H, an FT2232H or an FT4232H
+    Jtag,
     /// A plain bulk endpoint
     Bulk,
 }
@@ -162,6 +185,7 @@ impl From<Mode> for UsbMode {
             Mode::Uart => Self::Uart,
             Mode::Fifo => Self::Fifo,
             Mode::SyncFifo => Self::SyncFifo,
+            Mode::Jtag => Self::Mpsse,
             Mode::Bulk => Self::Bulk,
         }
     }
@@ -186,6 +210,18 @@ fn endpoint(text: &str) -> Result<u8, &'static str> {
     match number {
         Ok(number @ (0x01..=0x0F | 0x81..=0x8F)) => Ok(number | 0x80),
         _ => Err("write an IN endpoint's address, 0x81 to 0x8f, or its number, 1 to 15"),
+    }
+}
+
+fn cable(name: String) -> Cable {
+    let mut cables = Cable::ALL.into_iter();
+    (cables.find(|it| it.name.eq_ignore_ascii_case(&name))).expect("one of the possible values")
+}
+
+fn tck(text: &str) -> anyhow::Result<u32> {
+    match units::hertz(text)? {
+        hz @ 100_000..=30_000_000 => Ok(hz as u32),
+        _ => anyhow::bail!("write a frequency from 100kHz to 30MHz"),
     }
 }
 

@@ -7,8 +7,8 @@ use anyhow::Result;
 use clap::error::ErrorKind;
 use hwtrace_capture::{DeviceOptions, DumpLink, Replay, Source};
 use hwtrace_link::{
-    DEFAULT_BAUD, FileLink, Link, Reconnecting, TcpLink, UartLink, UartOptions, UdpLink, UsbId,
-    UsbLink, UsbOptions,
+    Cable, DEFAULT_BAUD, FileLink, JtagLink, JtagOptions, Link, MpsseOptions, Reconnecting,
+    TcpLink, UartLink, UartOptions, UdpLink, UsbId, UsbLink, UsbOptions,
 };
 
 use super::device::{DemoKind, Device, Level, Mode};
@@ -51,8 +51,18 @@ pub fn open(
 }
 
 fn open_once(args: &Device, duration: Option<Duration>) -> Result<Box<dyn Link>> {
+    let jtag = |way: Box<dyn Link>, mpsse| {
+        let tap = args.tap;
+        JtagLink::open(way, JtagOptions { mpsse, tap }).map(Box::new)
+    };
     Ok(if let Some(id) = args.usb {
-        Box::new(UsbLink::open(usb_options(args, id))?)
+        let usb = Box::new(UsbLink::open(usb_options(args, id))?);
+        match mpsse_options(args) {
+            None => usb,
+            mpsse => jtag(usb, mpsse)?,
+        }
+    } else if let Some(address) = &args.openocd {
+        jtag(Box::new(TcpLink::open(address)?), None)?
     } else if let Some(port) = &args.uart {
         Box::new(UartLink::open(uart_options(args, port))?)
     } else if let Some(address) = &args.tcp {
@@ -72,16 +82,28 @@ fn usb_options(args: &Device, id: Option<UsbId>) -> UsbOptions {
         let message = "only --usb-mode uart has a rate: leave --baud out\n";
         clap::Error::raw(ErrorKind::ArgumentConflict, message).exit();
     }
+    let mpsse = mpsse_options(args);
+    if mpsse.is_none() && (args.cable.is_some() || args.tck.is_some() || args.tap.is_some()) {
+        let message = "--cable, --tck and --tap are for JTAG: add --usb-mode jtag\n";
+        clap::Error::raw(ErrorKind::ArgumentConflict, message).exit();
+    }
     UsbOptions {
         id,
         serial: args.serial.clone(),
-        interface: args.interface,
+        interface: args.interface.or(mpsse.map(|it| it.cable.interface)),
         endpoint: args.endpoint,
         mode: args.usb_mode.map(Into::into),
         baud: args.baud,
         transfers: args.usb_transfers.map(Into::into),
         flush_after: args.usb_flush,
     }
+}
+
+fn mpsse_options(args: &Device) -> Option<MpsseOptions> {
+    (args.usb_mode == Some(Mode::Jtag)).then(|| MpsseOptions {
+        cable: args.cable.unwrap_or(Cable::ALL[0]),
+        tck_hz: args.tck.unwrap_or(MpsseOptions::DEFAULT_TCK_HZ),
+    })
 }
 
 fn uart_options(args: &Device, port: &str) -> UartOptions {

@@ -77,6 +77,7 @@ fn port(args: &Device) -> Option<String> {
     let ports = [
         ("uart", args.uart.as_deref().map(real)),
         ("tcp", args.tcp.clone()),
+        ("openocd", args.openocd.clone()),
         ("udp", args.udp.clone()),
         ("file", pipe.map(|it| real(&it.to_string_lossy()))),
     ];

@@ -1,0 +1,51 @@
+// A test access port of IEEE 1149.1 on ordinary pins, with one register for the user.
+// It has four bits of instruction. Any but IDCODE and USER is BYPASS.
+
+`default_nettype none
+
+module hwtrace_tap (
+    input  wire tck,
+    input  wire tms,
+    input  wire tdi,
+    output reg  tdo,
+
+    output wire user_shift,
+    input  wire user_tdo
+);
+    // It names no maker, and so is no real chip's.
+    localparam [31:0] ID     = 32'h10C7_F001;
+    localparam [3:0]  IDCODE = 4'd1, USER = 4'd2;
+    // The standard's two columns of states are the same, so `in_ir` says which one is meant.
+    localparam [3:0] RESET = 0, IDLE = 1, SELECT = 2, CAPTURE = 3, SHIFT = 4, EXIT_1 = 5, PAUSE = 6,
+                     EXIT_2 = 7, UPDATE = 8;
+
+    reg  [3:0] state = RESET, ir;
+    reg [31:0] id;
+    reg        in_ir = 1'b0, is_idcode = 1'b1, is_user = 1'b0, bypass;
+
+    assign user_shift = state == SHIFT && !in_ir && is_user;
+
+    always @(posedge tck) begin
+        case (state)
+            RESET:          state <= tms ? RESET : IDLE;
+            SELECT:         state <= !tms ? CAPTURE : in_ir ? RESET : SELECT;
+            CAPTURE, SHIFT: state <= tms ? EXIT_1 : SHIFT;
+            EXIT_1:         state <= tms ? UPDATE : PAUSE;
+            PAUSE:          state <= tms ? EXIT_2 : PAUSE;
+            EXIT_2:         state <= tms ? UPDATE : SHIFT;
+            default:        state <= tms ? SELECT : IDLE;
+        endcase
+        if (state == SELECT && tms) in_ir <= !in_ir;
+        else if (state == UPDATE || state == RESET) in_ir <= 1'b0;
+
+        if (state == CAPTURE) {ir, id, bypass} <= {4'b0001, ID, 1'b0};
+        else if (state == SHIFT) {ir, id, bypass} <= {tdi, ir[3:1], tdi, id[31:1], tdi};
+
+        if (state == RESET) {is_idcode, is_user} <= 2'b10;
+        else if (state == UPDATE && in_ir) {is_idcode, is_user} <= {ir == IDCODE, ir == USER};
+    end
+
+    always @(negedge tck) tdo <= in_ir ? ir[0] : is_user ? user_tdo : is_idcode ? id[0] : bypass;
+endmodule
+
+`default_nettype wire

@@ -1,0 +1,103 @@
+//! The JTAG link: a vendor's port or a TAP of our own, and the register behind it.
+
+use super::module::{Body, Instance};
+use super::pipe::{Bytes, Pipe};
+use crate::description::JtagPort;
+
+pub fn add(body: &mut Body, port: JtagPort, packets: &Pipe, commands: Option<&Bytes>) {
+    let tdo = body.wire("jtag_tdo", 1);
+    let [tck, shift, tdi] = match port {
+        JtagPort::Pins => own_tap(body, &tdo),
+        JtagPort::Xilinx => vendors(body, &XILINX, &tdo),
+        JtagPort::Ecp5 => vendors(body, &ECP5, &tdo),
+        JtagPort::Gowin => vendors(body, &GOWIN, &tdo),
+    };
+    let register = Instance::library("jtag", "jtag").ports(&[
+        ("far_clk", tck),
+        ("shift", shift),
+        ("tdi", tdi),
+        ("tdo", tdo),
+    ]);
+    let register = match commands {
+        Some(commands) => register.ports(&commands.as_ports("out")),
+        None => register
+            .port("out_valid", body.wire("unused_command_valid", 1))
+            .port("out_ready", "1'b1")
+            .port("out_data", body.wire("unused_command", 8)),
+    };
+    body.may_go_unused("last", &[&packets.nets[3]]);
+    body.add(register.ports(&packets.as_ports("in")[..3]));
+}
+
+/// A vendor's primitive, by the names of its ports.
+struct Primitive {
+    /// With its parameters.
+    module: &'static str,
+    /// The clock, the two that are high while our register shifts, and the data.
+    outputs: [&'static str; 4],
+    tdo: &'static str,
+    /// What else must be connected.
+    others: &'static str,
+    /// Its data leaves a register on the rising edge, and would race a clock that comes the same way.
+    is_read_on_falling_edge: bool,
+}
+
+/// USER3. Vivado's debug hub and LiteX take the first, MicroBlaze the second and RISC-V cores the fourth.
+const XILINX: Primitive = Primitive {
+    module: "BSCANE2 #(.JTAG_CHAIN(3))",
+    outputs: ["TCK", "SEL", "SHIFT", "TDI"],
+    tdo: "TDO",
+    others: "",
+    is_read_on_falling_edge: false,
+};
+const ECP5: Primitive = Primitive {
+    module: "JTAGG",
+    outputs: ["JTCK", "JCE1", "JSHIFT", "JTDI"],
+    tdo: "JTDO1",
+    others: ", .JTDO2(1'b0)",
+    is_read_on_falling_edge: true,
+};
+const GOWIN: Primitive = Primitive {
+    module: "GW_JTAG",
+    outputs: ["tck_o", "enable_er1_o", "shift_dr_capture_dr_o", "tdi_o"],
+    tdo: "tdo_er1_i",
+    others: ", .tdo_er2_i(1'b0),\n        \
+             .tck_pad_i(tck_pad_i), .tms_pad_i(tms_pad_i), .tdi_pad_i(tdi_pad_i), .tdo_pad_o(tdo_pad_o)",
+    is_read_on_falling_edge: true,
+};
+
+/// Gives the register's clock, its `shift` and its `tdi`.
+fn vendors(body: &mut Body, primitive: &Primitive, tdo: &str) -> [String; 3] {
+    let nets = ["tck", "selected", "shift", "tdi"].map(|it| body.wire(format!("jtag_{it}"), 1));
+    let outputs = primitive.outputs.iter().zip(&nets);
+    let outputs = String::from_iter(outputs.map(|(port, net)| format!(".{port}({net}), ")));
+    let name = body.name("jtag_port");
+    body.line(format_args!("{} {name} (", primitive.module));
+    body.line(format_args!(
+        "    {outputs}.{}({tdo}){}",
+        primitive.tdo, primitive.others
+    ));
+    body.line(format_args!(");"));
+    let [tck, selected, shift, tdi] = nets;
+    let edge = if primitive.is_read_on_falling_edge {
+        "!"
+    } else {
+        ""
+    };
+    [
+        format!("{edge}{tck}"),
+        format!("{selected} && {shift}"),
+        tdi,
+    ]
+}
+
+fn own_tap(body: &mut Body, tdo: &str) -> [String; 3] {
+    let shift = body.wire("jtag_shift", 1);
+    body.add(
+        Instance::unclocked("hwtrace_tap", "tap")
+            .pins(&["tck", "tms", "tdi", "tdo"])
+            .port("user_shift", &shift)
+            .port("user_tdo", tdo),
+    );
+    ["tck".into(), shift, "tdi".into()]
+}

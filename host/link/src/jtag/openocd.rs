@@ -1,0 +1,96 @@
+//! A running OpenOCD as a JTAG adapter, through its Tcl server.
+
+use super::adapter::{Adapter, ask, failure};
+use super::family::Instruction;
+use crate::error::{JtagFault, LinkError};
+use crate::link::Link;
+
+/// It ends each script, and each result.
+const END: u8 = 0x1A;
+/// OpenOCD's time to read a number grows with the square of its digits, so a scan has many short fields.
+const FIELD_BYTES: usize = 16;
+
+#[derive(Default)]
+pub struct OpenOcd {
+    taps: Vec<Tap>,
+    selected: Option<(usize, Instruction)>,
+}
+
+/// An enabled one, as a row of `scan_chain` has it.
+struct Tap {
+    /// Among all that OpenOCD has. Its name is the server's text, and so is never put into a script.
+    number: usize,
+    idcode: u32,
+    instruction_bits: usize,
+}
+
+impl Tap {
+    fn parse(row: &str) -> Option<Self> {
+        let [number, _, "Y", idcode, _, bits, ..] = Vec::from_iter(row.split_whitespace())[..]
+        else {
+            return None;
+        };
+        Some(Self {
+            number: number.parse().ok()?,
+            idcode: u32::from_str_radix(idcode.strip_prefix("0x")?, 16).ok()?,
+            instruction_bits: bits.parse().ok()?,
+        })
+    }
+}
+
+impl Adapter for OpenOcd {
+    fn idcodes(&mut self, way: &mut dyn Link) -> Result<Vec<u32>, LinkError> {
+        self.taps = run(way, "scan_chain")?
+            .lines()
+            .filter_map(Tap::parse)
+            .collect();
+        let idcodes = Vec::from_iter(self.taps.iter().map(|tap| tap.idcode));
+        match idcodes.iter().all(|it| matches!(*it, 0 | u32::MAX)) {
+            true => Err(failure(way, JtagFault::BrokenChain)),
+            false => Ok(idcodes),
+        }
+    }
+
+    fn select(
+        &mut self,
+        way: &mut dyn Link,
+        position: usize,
+        instruction: Instruction,
+    ) -> Result<(), LinkError> {
+        let tap = &self.taps[position];
+        if tap.instruction_bits != instruction.bits {
+            return Err(failure(way, JtagFault::UncertainChain));
+        }
+        self.selected = Some((tap.number, instruction));
+        Ok(())
+    }
+
+    /// OpenOCD's other clients scan between two scripts, so each has the instruction again.
+    fn scan(&mut self, way: &mut dyn Link, bytes: &[u8]) -> Result<Vec<u8>, LinkError> {
+        let (number, Instruction { code, .. }) = self.selected.expect("a selected device");
+        let field = |chunk: &[u8]| {
+            let value = (chunk.iter().rev()).fold(0, |value, &byte| value << 8 | u128::from(byte));
+            format!(" {} {value:#x}", 8 * chunk.len())
+        };
+        let fields = String::from_iter(bytes.chunks(FIELD_BYTES).map(field));
+        let tap = format!("[lindex [jtag names] {number}]");
+        let result = run(way, &format!("irscan {tap} {code}; drscan {tap}{fields}"))?;
+        let values = result
+            .split_whitespace()
+            .map(|it| u128::from_str_radix(it, 16));
+        match Result::<Vec<_>, _>::from_iter(values) {
+            Ok(values) if values.len() == bytes.len().div_ceil(FIELD_BYTES) => {
+                let answer = values.into_iter().flat_map(u128::to_le_bytes);
+                Ok(answer.take(bytes.len()).collect())
+            }
+            _ => Err(failure(way, JtagFault::Refused(result))),
+        }
+    }
+}
+
+/// Gives the script's result, or its error.
+fn run(way: &mut dyn Link, script: &str) -> Result<String, LinkError> {
+    let question = [script.as_bytes(), &[END]].concat();
+    let answer = ask(way, &question, |it| it.last() == Some(&END))?;
+    Ok(String::from_utf8_lossy(&answer[..answer.len() - 1]).into_owned())
+}
