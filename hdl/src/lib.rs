@@ -32,7 +32,7 @@ mod survey;
 pub mod units;
 
 pub use budget::{Blocks, Budget};
-pub use description::{Description, JtagPort, Link, Port};
+pub use description::{Description, JtagPort, Link, Phy, Port};
 pub use design::{Design, DesignError, Project, Signal};
 pub use files::WriteError;
 pub use read::Error;

@@ -3,13 +3,8 @@
 import random
 
 import pytest
-from conftest import TAPS, wait_until
-
-
-def assert_whole(chain, words):
-    """They are all that the simulator saw, from the first of them to the last."""
-    assert len(words) > 200
-    assert words == [it for it in chain.truth() if words[0] <= it <= words[-1]]
+from conftest import TAPS
+from words import wait_until
 
 
 @pytest.mark.parametrize("tap", ["1", "2", "3", "4"], ids=["xilinx", "ecp5", "gowin", "pins"])
@@ -19,7 +14,7 @@ def test_each_port_carries_every_event_and_commands_too(chain, tap):
         chain.run("capture", *chain.link, "-o", "trace", "--duration", "60s", *flags)
     words = chain.words()
     assert words[0] == chain.truth()[0] and (0xB4B5B5B4 in [it[2] for it in words])
-    assert_whole(chain, words)
+    chain.assert_whole(words)
     assert "announce" in chain.call("babeltrace2", "trace/run-00000").stdout
 
 
@@ -33,7 +28,7 @@ def test_another_tools_scans_cost_nothing(chain):
             assert int(chain.tcl(scan), 16) == 0
             chain.tcl("irscan ecp5.tap 1; drscan ecp5.tap 32 0; pathmove RESET IDLE")
         chain.wait_for_events()
-    assert_whole(chain, chain.words())
+    chain.assert_whole(chain.words())
 
 
 def test_a_scan_that_is_cut_short_costs_only_what_is_counted(chain):
@@ -57,7 +52,7 @@ def test_a_capture_outlives_openocd_and_a_reset(chain):
             wait_until((chain.folder / "trace/run-00001").exists)
             chain.wait_for_events()
     before, after = ([it for it in chain.words() if it[0] == run] for run in range(2))
-    assert_whole(chain, after)
+    chain.assert_whole(after)
     # A scan that OpenOCD made and did not pass on is lost.
     missing = {it for it in chain.truth() if it <= before[-1]} ^ set(before)
     assert missing.isdisjoint(before) and (not missing or chain.summary()["packets_lost"] > 0)

@@ -49,6 +49,25 @@ pub(super) fn memories(plan: &Plan, announcement: Option<&Announcement>) -> Vec<
         }
     }
     let link = plan.description.link;
+    if matches!(link, Link::Ethernet { .. }) {
+        let always = [
+            ("packet", 11, 8),
+            ("frames", 10, 8),
+            ("templates", 8, 11),
+            ("link crossing", CROSSING_ROWS_LOG2, 9),
+            ("frame crossing", CROSSING_ROWS_LOG2, 9),
+        ];
+        let with_control = [
+            ("commands", 9, 8),
+            ("control crossing", CROSSING_ROWS_LOG2, 8),
+        ];
+        let with_control = with_control
+            .into_iter()
+            .filter(|_| plan.description.control);
+        for (name, rows_log2, bits) in always.into_iter().chain(with_control) {
+            add(format!("Ethernet {name}"), Memory::ram(rows_log2, bits));
+        }
+    }
     if matches!(link, Link::Ft245Sync | Link::Jtag { .. }) {
         add("link crossing".into(), Memory::ram(CROSSING_ROWS_LOG2, 8));
         if plan.description.control && link == Link::Ft245Sync {
@@ -73,8 +92,9 @@ pub(super) fn luts(plan: &Plan) -> u64 {
         Link::Jtag {
             port: JtagPort::Pins,
             ..
-        } => 170.0,
-        Link::Jtag { .. } => 100.0,
+        } => 100.0,
+        Link::Jtag { .. } => 75.0,
+        Link::Ethernet { .. } => 1050.0,
         Link::Axis { .. } | Link::File => 0.0,
     };
     let shared = 230.0 + link + 6.0 * beat_bits;

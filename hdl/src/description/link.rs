@@ -1,5 +1,7 @@
 //! The way out of the chip.
 
+use std::net::SocketAddrV4;
+
 /// How an emitter's packets leave it.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Link {
@@ -26,6 +28,13 @@ pub enum Link {
         /// The clock to capture at.
         tck_hz: u64,
     },
+    /// UDP over Ethernet.
+    Ethernet {
+        /// How the PHY is connected.
+        phy: Phy,
+        /// The emitter's own.
+        address: SocketAddrV4,
+    },
     /// A file that the simulator writes.
     File,
 }
@@ -40,11 +49,44 @@ pub enum JtagPort {
     Pins,
 }
 
+/// The interfaces of Ethernet PHYs. The first two run at 100 Mbit/s, and the others at a gigabit.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[allow(missing_docs)]
+pub enum Phy {
+    Mii,
+    Rmii,
+    Gmii,
+    Rgmii,
+}
+
+impl Phy {
+    /// How many bits pass in a cycle.
+    pub(crate) fn bits(self) -> u32 {
+        match self {
+            Self::Rmii => 2,
+            Self::Mii => 4,
+            Self::Gmii | Self::Rgmii => 8,
+        }
+    }
+
+    pub(crate) fn clock_hz(self) -> u64 {
+        match self {
+            Self::Mii => 25_000_000,
+            Self::Rmii => 50_000_000,
+            Self::Gmii | Self::Rgmii => 125_000_000,
+        }
+    }
+}
+
 impl Link {
     /// How many bits it takes at a time. Every packet is a whole number of these beats.
     pub(crate) fn beat_bits(self) -> u32 {
         match self {
-            Self::Uart { .. } | Self::Ft245Sync | Self::Ft245Async | Self::Jtag { .. } => 8,
+            Self::Uart { .. }
+            | Self::Ft245Sync
+            | Self::Ft245Async
+            | Self::Jtag { .. }
+            | Self::Ethernet { .. } => 8,
             Self::Axis { width_bits } => width_bits,
             Self::File => 32,
         }

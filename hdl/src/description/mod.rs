@@ -15,7 +15,7 @@ mod trigger;
 pub use emitter::Description;
 pub(crate) use event::{Cadence, Event, Field, Form, identifier};
 pub(crate) use link::PacketSize;
-pub use link::{JtagPort, Link};
+pub use link::{JtagPort, Link, Phy};
 pub(crate) use mailbox::{Log, Mailbox};
 pub(crate) use program::{Inputs, Program};
 pub use source::Port;

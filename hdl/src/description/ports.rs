@@ -1,7 +1,7 @@
 //! The top module's ports and parameters.
 
 use super::emitter::Description;
-use super::link::{JtagPort, Link};
+use super::link::{JtagPort, Link, Phy};
 use super::source::Port;
 use crate::design::{Copy, End, Join};
 
@@ -91,7 +91,7 @@ pub fn of_own_clock(stream: &str) -> [Port; 2] {
 fn add_control(ports: &mut Vec<Port>, link: Link) {
     match link {
         Link::Uart { .. } => ports.push(Port::input("uart_rx", 1)),
-        Link::Jtag { .. } | Link::File => {}
+        Link::Jtag { .. } | Link::Ethernet { .. } | Link::File => {}
         Link::Ft245Sync | Link::Ft245Async => {
             let bus = ports.iter_mut().filter(|port| port.name == "ft_data");
             bus.for_each(|port| port.direction = "inout");
@@ -110,6 +110,29 @@ fn jtag_pins([inputs @ .., tdo]: [&str; 4]) -> Vec<Port> {
     inputs.chain([Port::output(tdo, 1)]).collect()
 }
 
+fn of_phy(phy: Phy) -> Vec<Port> {
+    let (bits, inputs, outputs): (_, &[_], &[_]) = match phy {
+        Phy::Mii | Phy::Gmii => (
+            phy.bits(),
+            &["eth_tx_clk", "eth_rx_clk", "eth_rx_dv"],
+            &["eth_tx_en"],
+        ),
+        Phy::Rmii => (2, &["eth_clk", "eth_crs_dv"], &["eth_tx_en"]),
+        Phy::Rgmii => (
+            4,
+            &["eth_clk", "eth_rx_clk", "eth_rx_ctl"],
+            &["eth_tx_clk", "eth_tx_ctl"],
+        ),
+    };
+    let inputs = inputs.iter().map(|&name| Port::input(name, 1));
+    let outputs = outputs.iter().map(|&name| Port::output(name, 1));
+    let inputs = inputs.chain([Port::input("eth_rxd", bits)]);
+    inputs
+        .chain(outputs)
+        .chain([Port::output("eth_txd", bits)])
+        .collect()
+}
+
 fn of_link(link: Link) -> Vec<Port> {
     match link {
         Link::Uart { .. } => vec![Port::output("uart_tx", 1)],
@@ -123,6 +146,7 @@ fn of_link(link: Link) -> Vec<Port> {
             ..
         } => jtag_pins(["tck_pad_i", "tms_pad_i", "tdi_pad_i", "tdo_pad_o"]),
         Link::Jtag { .. } | Link::File => Vec::new(),
+        Link::Ethernet { phy, .. } => of_phy(phy),
         Link::Ft245Sync => vec![
             Port::input("ft_clk", 1),
             Port::output("ft_data", 8),

@@ -3,7 +3,7 @@
 //! Each such path gets one period of the faster clock. A Gray code's bits then arrive in the order
 //! of their changes, and data has settled before the pointer or pulse that announces it is seen.
 
-use crate::description::{Description, ports};
+use crate::description::{Description, Link, ports};
 use crate::ft245;
 use crate::seal::File;
 
@@ -43,6 +43,11 @@ fn paths_in(module: &str) -> &'static [(&'static str, Paths)] {
     match module {
         "hwtrace_ft245_sync" | "hwtrace_ft245_sync_rx" => &[("crossing/", QUEUE)],
         "hwtrace_jtag" => &[("crossing/", QUEUE), ("", COMMAND)],
+        "hwtrace_ethernet" => &[
+            ("frames_in/", QUEUE),
+            ("commands_out/", QUEUE),
+            ("packets_in/", QUEUE),
+        ],
         "hwtrace_row_crossing" => &[("", ROWS)],
         "hwtrace_pulse_crossing" => &[("", PULSE)],
         "hwtrace_permit" => &[("", &[("room", &["there/unsettled"])])],
@@ -86,8 +91,12 @@ fn shorter_period_ns(description: &Description, clock_port: &str) -> String {
     let mut streams = description.streams.iter();
     let stream = streams.find(|stream| ports::of_own_clock(&stream.name)[0].name == clock_port);
     let far_hz = stream.and_then(|stream| stream.clock);
-    // No link's clock is faster than an FT245's.
-    let far_hz = far_hz.map_or(ft245::CLOCK_HZ, |clock| clock.hz);
+    let link_hz = match description.link {
+        Link::Jtag { tck_hz, .. } => tck_hz,
+        Link::Ethernet { phy, .. } => phy.clock_hz(),
+        _ => ft245::CLOCK_HZ,
+    };
+    let far_hz = far_hz.map_or(link_hz, |clock| clock.hz);
     let picoseconds = 1_000_000_000_000 / far_hz.max(description.clock_hz);
     format!("{}.{:03}", picoseconds / 1000, picoseconds % 1000)
 }

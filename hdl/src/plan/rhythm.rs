@@ -21,6 +21,9 @@ pub struct Rhythm {
     pub idle_log2: u32,
 }
 
+/// How much of Ethernet's time the longest datagrams fill, beside their headers and gaps.
+const DATAGRAM_SHARE: f64 = 1472.0 / 1538.0;
+
 impl Rhythm {
     pub fn of(description: &Description, wire: &Wire) -> Self {
         let clock_hz = description.clock_hz;
@@ -30,6 +33,10 @@ impl Rhythm {
             Link::Ft245Sync => (clock_hz as f64 / ft245::CLOCK_HZ as f64).max(1.0),
             Link::Ft245Async => ft245::Write::at(clock_hz).period_cycles as f64,
             Link::Jtag { tck_hz, .. } => (8.0 * clock_hz as f64 / tck_hz as f64).max(1.0),
+            Link::Ethernet { phy, .. } => {
+                let bytes_per_second = phy.clock_hz() * u64::from(phy.bits()) / 8;
+                (clock_hz as f64 / (DATAGRAM_SHARE * bytes_per_second as f64)).max(1.0)
+            }
             Link::File => 0.0,
         };
         let packet_bytes = description

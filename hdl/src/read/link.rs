@@ -1,18 +1,21 @@
 //! The keys of `[link]`.
 
+use std::net::{Ipv4Addr, SocketAddrV4};
 use std::ops::RangeInclusive;
 
 use super::error::{Fault, suggest};
 use super::toml_value::{Table, Value};
-use crate::description::{JtagPort, Link, PacketSize};
+use crate::description::{JtagPort, Link, PacketSize, Phy};
 use crate::units;
 
-const KEYS: [&str; 8] = [
+const KEYS: [&str; 10] = [
     "type",
     "baud",
     "width",
     "port",
     "tck",
+    "phy",
+    "address",
     "packet",
     "max_packet",
     "connect",
@@ -20,7 +23,15 @@ const KEYS: [&str; 8] = [
 pub(super) const MAX_PACKET_BYTES: u64 = 1 << 20;
 /// A packet of metadata must have room for its header and some compressed text.
 const LEAST_MAX_PACKET_BYTES: u64 = 192;
-const TYPES: [&str; 6] = ["uart", "jtag", "axis", "ft245-sync", "ft245-async", "file"];
+const TYPES: [&str; 7] = [
+    "uart",
+    "jtag",
+    "ethernet",
+    "axis",
+    "ft245-sync",
+    "ft245-async",
+    "file",
+];
 /// Half of what an 8N1 receiver bears; the other half is the receiver's own.
 const MAX_BAUD_ERROR: f64 = 0.02;
 /// With fewer, a receiver cannot find the middle of a bit.
@@ -36,6 +47,16 @@ const DEFAULT_TCK_HZ: u64 = 6_000_000;
 const TCK_HZ: RangeInclusive<u64> = 100_000..=30_000_000;
 /// The host's bytes are 240 cycles of TCK apart, and the emitter takes one in 15 of its own.
 const MOST_TCK_PER_CYCLE: u64 = 16;
+const PHYS: [(&str, Phy); 4] = [
+    ("mii", Phy::Mii),
+    ("rmii", Phy::Rmii),
+    ("gmii", Phy::Gmii),
+    ("rgmii", Phy::Rgmii),
+];
+/// That of a capture too.
+const DEFAULT_UDP_PORT: u16 = 27_700;
+/// What an Ethernet frame has room for, after the headers of IP and UDP.
+const DATAGRAM_BYTES: u64 = 1472;
 const COMMON_BAUDS: [u64; 15] = [
     12_000_000, 6_000_000, 4_000_000, 3_000_000, 2_000_000, 1_500_000, 1_000_000, 921_600, 500_000,
     460_800, 230_400, 115_200, 57_600, 19_200, 9_600,
@@ -87,6 +108,9 @@ fn of_type(value: Value, clock_hz: u64) -> Result<Link, Fault> {
         "ft245-sync" => with(&[]).and(Ok(Link::Ft245Sync)),
         "ft245-async" => with(&[]).and(Ok(Link::Ft245Async)),
         "jtag" => jtag(&with(&["port", "tck"])?, clock_hz),
+        "ethernet" => {
+            ethernet(&value.table(&["type", "phy", "address", "max_packet", "connect"])?)
+        }
         "file" => with(&[]).and(Ok(Link::File)),
         other => Err(kind.fault(
             format!("unknown link type `{other}`"),
@@ -111,7 +135,13 @@ fn check_control(link: Link, table: &Table, clock_hz: u64) -> Result<(), Fault> 
 fn packet_size(link: Link, table: &Table) -> Result<PacketSize, Fault> {
     let bytes = |value: Value| value.quantity(|text| units::bytes(text, MAX_PACKET_BYTES));
     let beat_bytes = u64::from(link.beat_bits() / 8);
+    let is_ethernet = matches!(link, Link::Ethernet { .. });
     match (table.get("packet"), table.get("max_packet")) {
+        (None, None) if is_ethernet => Ok(PacketSize::AtMost(DATAGRAM_BYTES)),
+        (None, Some(value)) if is_ethernet && bytes(value)? > DATAGRAM_BYTES => Err(value.fault(
+            format!("a datagram holds {DATAGRAM_BYTES} bytes at most"),
+            "leave `max_packet` out",
+        )),
         (None, None) => Ok(PacketSize::Any),
         (Some(value), None) => match (bytes(value)?, beat_bytes.max(8)) {
             (bytes, unit) if bytes % unit == 0 => Ok(PacketSize::Fixed(bytes)),
@@ -160,6 +190,28 @@ fn jtag(table: &Table, clock_hz: u64) -> Result<Link, Fault> {
         },
     };
     Ok(Link::Jtag { port, tck_hz })
+}
+
+fn ethernet(table: &Table) -> Result<Link, Fault> {
+    let value = table.require("phy", "phy = \"mii\", \"rmii\", \"gmii\" or \"rgmii\"")?;
+    let word = value.word();
+    let Some(&(_, phy)) = PHYS.iter().find(|(name, _)| *name == word) else {
+        let help = suggest(&word, &PHYS.map(|(name, _)| name));
+        return Err(value.fault(format!("unknown PHY interface `{word}`"), help));
+    };
+    let example = "address = \"192.168.1.50\"";
+    let value = table.require("address", example)?;
+    let text = value.word();
+    let alone = |ip: Ipv4Addr| SocketAddrV4::new(ip, DEFAULT_UDP_PORT);
+    let is_a_hosts =
+        |it: &SocketAddrV4| matches!(it.ip().octets()[0], 1..=126 | 128..=223) && it.port() > 0;
+    match text.parse().or_else(|_| text.parse().map(alone)) {
+        Ok(address) if is_a_hosts(&address) => Ok(Link::Ethernet { phy, address }),
+        _ => Err(value.fault(
+            format!("`{text}` is no IPv4 address that a device can have"),
+            format!("write a free one of your subnet, as in {example}, with :PORT if you like"),
+        )),
+    }
 }
 
 fn axis(width: Option<Value>) -> Result<Link, Fault> {

@@ -81,6 +81,11 @@ pub enum LinkError {
     #[error("cannot listen at {name}: {cause}")]
     Listen { name: String, cause: SystemError },
 
+    #[error("no emitter answers at {name}")]
+    NoEmitter { name: String },
+    #[error("the emitter at {name} is sending to another capture")]
+    Subscribed { name: String },
+
     #[error("this machine has no USB that programs can reach")]
     NoUsb,
     #[error("no {wanted} is plugged in")]

@@ -5,13 +5,14 @@
 //! |---|---|
 //! | `link` | what every kind has in common: [`Link`] |
 //! | `medium` | which kind one is: [`About`] |
-//! | `file`, `uart`, `usb`, `tcp`, `udp`, `jtag` | one kind each |
+//! | `file`, `uart`, `usb`, `tcp`, `udp`, `jtag`, `ethernet` | one kind each |
 //! | `reconnect` | waits for any of them to come back |
 //! | `ports` | lists the serial ports, and finds one again |
 //! | `error`, `obstacle` | why a link cannot be opened or used: [`LinkError`] |
 //! | `system` | all that differs between operating systems |
 
 mod error;
+mod ethernet;
 mod file;
 mod jtag;
 mod link;
@@ -26,6 +27,7 @@ mod udp;
 mod usb;
 
 pub use error::{JtagFault, LinkError, SystemError};
+pub use ethernet::{DEFAULT_ETHERNET_PORT, EthernetLink};
 pub use file::FileLink;
 pub use jtag::{Cable, JtagLink, JtagOptions, MpsseOptions};
 pub use link::{DEFAULT_BAUD, Link, News, POLL_INTERVAL, READ_BYTES, Received, Reopen};

@@ -22,6 +22,7 @@ pub enum Medium {
     Jtag,
     Tcp,
     Udp,
+    Ethernet,
     Demo,
 }
 

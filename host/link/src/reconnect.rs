@@ -24,8 +24,8 @@ pub struct Reconnecting {
     greeting: Option<Box<[u8]>>,
     link: Option<Box<dyn Link>>,
     absence: Option<Absence>,
-    /// The bytes that showed the device to be back, which follow that news.
-    held: Vec<u8>,
+    /// What showed the device to be back, with its bytes. It follows that news.
+    held: Option<(Received, Vec<u8>)>,
     stopped: bool,
 }
 
@@ -45,7 +45,7 @@ impl Reconnecting {
             greeting,
             link: Some(link),
             absence: None,
-            held: Vec::new(),
+            held: None,
             stopped: false,
         }
     }
@@ -92,14 +92,14 @@ impl Reconnecting {
         }
     }
 
-    /// Passes on `bytes`, after the news if they end an absence.
-    fn deliver(&mut self, bytes: &[u8]) -> Received {
+    /// Passes on what has come, after the news if it ends an absence.
+    fn deliver(&mut self, received: Received, bytes: &[u8]) -> Received {
         let is_over =
             |absence: &mut Absence| !bytes.is_empty() || absence.last_try.elapsed() >= PROBATION;
         let Some(absence) = self.absence.take_if(is_over) else {
-            return Received::Bytes(bytes.len());
+            return received;
         };
-        self.held = bytes.to_vec();
+        self.held = Some((received, bytes.to_vec()));
         let absence = absence.last_try - absence.since;
         Received::News(News::Reconnected { absence })
     }
@@ -122,10 +122,9 @@ impl Link for Reconnecting {
     }
 
     fn read(&mut self, buffer: &mut [u8]) -> Result<Received, LinkError> {
-        if !self.held.is_empty() {
-            let held = std::mem::take(&mut self.held);
-            buffer[..held.len()].copy_from_slice(&held);
-            return Ok(Received::Bytes(held.len()));
+        if let Some((received, bytes)) = self.held.take() {
+            buffer[..bytes.len()].copy_from_slice(&bytes);
+            return Ok(received);
         }
         let Some(link) = &mut self.link else {
             return Ok(self.retry());
@@ -137,7 +136,9 @@ impl Link for Reconnecting {
             buffer.len()
         };
         Ok(match link.read(&mut buffer[..room])? {
-            Received::Bytes(count) => self.deliver(&buffer[..count]),
+            received @ (Received::Bytes(length) | Received::Datagram { length, .. }) => {
+                self.deliver(received, &buffer[..length])
+            }
             Received::Gone { cause } => self.lose(cause),
             other => other,
         })

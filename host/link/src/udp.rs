@@ -59,6 +59,10 @@ impl UdpLink {
         };
         open().map_err(|error| failure(address, error))
     }
+
+    pub(crate) fn socket(&self) -> &UdpSocket {
+        &self.socket
+    }
 }
 
 impl Link for UdpLink {

@@ -4,7 +4,7 @@ use super::module::{Body, Instance};
 use super::pipe::{Bytes, Pipe};
 use crate::description::JtagPort;
 
-pub fn add(body: &mut Body, port: JtagPort, packets: &Pipe, commands: Option<&Bytes>) {
+pub fn add(body: &mut Body, port: JtagPort, packets: &Pipe, commands: &Bytes) {
     let tdo = body.wire("jtag_tdo", 1);
     let [tck, shift, tdi] = match port {
         JtagPort::Pins => own_tap(body, &tdo),
@@ -18,13 +18,7 @@ pub fn add(body: &mut Body, port: JtagPort, packets: &Pipe, commands: Option<&By
         ("tdi", tdi),
         ("tdo", tdo),
     ]);
-    let register = match commands {
-        Some(commands) => register.ports(&commands.as_ports("out")),
-        None => register
-            .port("out_valid", body.wire("unused_command_valid", 1))
-            .port("out_ready", "1'b1")
-            .port("out_data", body.wire("unused_command", 8)),
-    };
+    let register = register.ports(&commands.as_ports("out"));
     body.may_go_unused("last", &[&packets.nets[3]]);
     body.add(register.ports(&packets.as_ports("in")[..3]));
 }

@@ -1,8 +1,8 @@
 //! The last stage, which drives the link's ports, and the receiver of the host's commands.
 
-use super::jtag;
 use super::module::{Body, Instance};
 use super::pipe::{Bytes, Pipe};
+use super::{ethernet, jtag};
 use crate::description::{Description, Link};
 use crate::ft245;
 
@@ -13,8 +13,27 @@ pub fn add(body: &mut Body, description: &Description, packets: &Pipe, commands:
         Link::Axis { .. } => axis(body, packets, commands),
         Link::Ft245Sync => Bridge::synchronous().add(body, packets, commands),
         Link::Ft245Async => Bridge::asynchronous(description.clock_hz).add(body, packets, commands),
-        Link::Jtag { port, .. } => jtag::add(body, port, packets, commands),
+        Link::Jtag { port, .. } => {
+            let commands = or_ignored(body, commands);
+            jtag::add(body, port, packets, &commands);
+        }
+        Link::Ethernet { phy, address } => {
+            let commands = or_ignored(body, commands);
+            ethernet::add(body, (phy, address), packets, &commands);
+        }
         Link::File => unreachable!("each stream writes to a file by itself"),
+    }
+}
+
+/// For a link that always receives. Synthesis removes what nothing reads.
+fn or_ignored(body: &mut Body, commands: Option<&Bytes>) -> Bytes {
+    match commands {
+        Some(Bytes(nets)) => Bytes(nets.clone()),
+        None => Bytes([
+            body.wire("unused_command_valid", 1),
+            "1'b1".into(),
+            body.wire("unused_command", 8),
+        ]),
     }
 }
 

@@ -1,6 +1,7 @@
 //! The emitter's Verilog files.
 
 mod control;
+mod ethernet;
 mod jtag;
 mod library;
 mod link;

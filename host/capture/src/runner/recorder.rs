@@ -50,7 +50,7 @@ pub fn lock<T>(mutex: &Mutex<T>) -> MutexGuard<'_, T> {
 pub fn can_send(source: &Source) -> bool {
     matches!(
         source.about().medium,
-        Medium::Uart { .. } | Medium::Usb(_) | Medium::Jtag | Medium::Tcp
+        Medium::Uart { .. } | Medium::Usb(_) | Medium::Jtag | Medium::Ethernet | Medium::Tcp
     )
 }
 

@@ -44,6 +44,13 @@ pub fn of_link(error: &LinkError) -> String {
             }
         },
 
+        LinkError::NoEmitter { .. } => {
+            "Try `ping`. If that works, check the port and this machine's firewall. If not, check that the \
+             design is loaded, that the PHY is out of reset and at the design's speed, and that this machine \
+             has an address in the same subnet."
+        }
+        LinkError::Subscribed { .. } => "End that one. Its subscription lapses within three seconds.",
+
         LinkError::NoUsb => {
             "In a container or a virtual machine, pass the device through (with Docker, \
              /dev/bus/usb). For a serial port, use --uart."

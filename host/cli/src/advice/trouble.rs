@@ -22,7 +22,7 @@ pub fn of_trouble(trouble: &Trouble, medium: Medium) -> String {
                  may not be in 245 FIFO mode: set that with FT_PROG or ftdi_eeprom, and plug it in again. Check \
                  too that --usb-mode is the design's (fifo or sync-fifo), and that the design is loaded and out of reset."
             }
-            (Trouble::Silence, Medium::Jtag) => {
+            (Trouble::Silence, Medium::Jtag | Medium::Ethernet) => {
                 "The emitter answers, but has nothing to send. Check that its clock runs, and that it is out of reset."
             }
             (Trouble::Text(_) | Trouble::Noise { .. } | Trouble::DamagedMetadata | Trouble::Corrupt(_), Medium::Jtag) => {

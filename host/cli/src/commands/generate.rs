@@ -6,7 +6,7 @@ use std::process::ExitCode;
 
 use anyhow::Result;
 use hwtrace_hdl::{Description, Generated, Instrumented, Link};
-use hwtrace_link::Chip;
+use hwtrace_link::{Chip, DEFAULT_ETHERNET_PORT};
 use serde_json::{Value, json};
 
 use super::description;
@@ -118,6 +118,14 @@ fn how_to_capture(description: &Description, dir: &Path) -> Result<String> {
         Link::Jtag { tck_hz, .. } => format!(
             "Then capture through an FTDI cable, as below, or through any other with --openocd localhost:6666:\n\n\
              hwtrace capture --usb --usb-mode jtag --tck {tck_hz}"
+        ),
+        Link::Ethernet { address, .. } => format!(
+            "Then capture, from a machine that can ping it:\n\n\
+             hwtrace capture --ethernet {}",
+            match address.port() {
+                DEFAULT_ETHERNET_PORT => address.ip().to_string(),
+                _ => address.to_string(),
+            }
         ),
         Link::File => format!(
             "Then simulate, and capture:\n\n\

@@ -13,10 +13,10 @@ use super::duration::duration;
 use crate::commands::key::KeyFile;
 
 /// The links that the flags of `--usb` make no sense with.
-const NOT_USB: [&str; 6] = ["uart", "openocd", "tcp", "udp", "file", "demo"];
+const NOT_USB: [&str; 7] = ["uart", "openocd", "ethernet", "tcp", "udp", "file", "demo"];
 
 /// The same for the flags of `--uart`.
-const NOT_UART: [&str; 6] = ["usb", "openocd", "tcp", "udp", "file", "demo"];
+const NOT_UART: [&str; 7] = ["usb", "openocd", "ethernet", "tcp", "udp", "file", "demo"];
 
 #[derive(clap::Parser)]
 #[command(name = "hwtrace capture", about = None, args_override_self = true)]
@@ -33,6 +33,15 @@ pub struct Device {
     /// Scan JTAG through a running OpenOCD's Tcl server, such as localhost:6666
     #[arg(long, value_name = "HOST:PORT", group = "link", help_heading = "Link")]
     pub openocd: Option<String>,
+
+    /// Subscribe to an emitter's Ethernet link, at the address in its description
+    #[arg(
+        long,
+        value_name = "ADDRESS[:PORT]",
+        group = "link",
+        help_heading = "Link"
+    )]
+    pub ethernet: Option<String>,
 
     /// Connect to a serial server or a debug probe
     #[arg(long, value_name = "HOST:PORT", group = "link", help_heading = "Link")]
@@ -89,7 +98,7 @@ pub struct Device {
 
     /// The FPGA's place in the JTAG chain, from 0 at TDO, if several have an emitter
     #[arg(long, value_name = "N", help_heading = "Link")]
-    #[arg(conflicts_with_all = ["uart", "tcp", "udp", "file", "demo"])]
+    #[arg(conflicts_with_all = ["uart", "ethernet", "tcp", "udp", "file", "demo"])]
     pub tap: Option<usize>,
 
     /// How many USB reads to keep queued; benchmarks compare with 1
@@ -104,7 +113,7 @@ pub struct Device {
 
     /// The UART's rate, such as 921600 or 3M [default: 115200]
     #[arg(long, value_name = "N", value_parser = baud)]
-    #[arg(conflicts_with_all = ["openocd", "tcp", "udp", "file", "demo"], help_heading = "Link")]
+    #[arg(conflicts_with_all = ["openocd", "ethernet", "tcp", "udp", "file", "demo"], help_heading = "Link")]
     pub baud: Option<u32>,
 
     /// Set the port's DTR line. Linux raises it for a moment on opening, which resets some boards

@@ -7,8 +7,8 @@ use anyhow::Result;
 use clap::error::ErrorKind;
 use hwtrace_capture::{DeviceOptions, DumpLink, Replay, Source};
 use hwtrace_link::{
-    Cable, DEFAULT_BAUD, FileLink, JtagLink, JtagOptions, Link, MpsseOptions, Reconnecting,
-    TcpLink, UartLink, UartOptions, UdpLink, UsbId, UsbLink, UsbOptions,
+    Cable, DEFAULT_BAUD, EthernetLink, FileLink, JtagLink, JtagOptions, Link, MpsseOptions,
+    Reconnecting, TcpLink, UartLink, UartOptions, UdpLink, UsbId, UsbLink, UsbOptions,
 };
 
 use super::device::{DemoKind, Device, Level, Mode};
@@ -65,6 +65,8 @@ fn open_once(args: &Device, duration: Option<Duration>) -> Result<Box<dyn Link>>
         jtag(Box::new(TcpLink::open(address)?), None)?
     } else if let Some(port) = &args.uart {
         Box::new(UartLink::open(uart_options(args, port))?)
+    } else if let Some(address) = &args.ethernet {
+        Box::new(EthernetLink::open(address)?)
     } else if let Some(address) = &args.tcp {
         Box::new(TcpLink::open(address)?)
     } else if let Some(address) = &args.udp {

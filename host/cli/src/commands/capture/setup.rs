@@ -78,6 +78,7 @@ fn port(args: &Device) -> Option<String> {
         ("uart", args.uart.as_deref().map(real)),
         ("tcp", args.tcp.clone()),
         ("openocd", args.openocd.clone()),
+        ("ethernet", args.ethernet.clone()),
         ("udp", args.udp.clone()),
         ("file", pipe.map(|it| real(&it.to_string_lossy()))),
     ];
