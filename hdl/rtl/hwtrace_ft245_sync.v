@@ -2,7 +2,7 @@
 //
 // The chip takes a byte on each edge of `ft_clk` with TXE# and WR# both low, so a
 // byte stays on the pins until then. While `ft_clk` is absent, the bytes wait.
-// Every output is a register, and TXE# passes one gate.
+// Every output is a register that nothing else reads, so that it can be the pad's own. TXE# passes one gate.
 
 `default_nettype none
 
@@ -22,23 +22,29 @@ module hwtrace_ft245_sync #(
     output wire       paused,  // with `pause`, the bus is not in use
 
     input  wire       ft_clk,
+    (* IOB = "TRUE", syn_useioff, useioff *)
     output reg  [7:0] ft_data,
     input  wire       ft_txe_n,
+    (* IOB = "TRUE", syn_useioff, useioff *)
     output reg        ft_wr_n,
-    output wire       ft_siwu_n
+    (* IOB = "TRUE", syn_useioff, useioff *)
+    output reg        ft_siwu_n
 );
-    initial ft_wr_n = 1'b1;
+    initial {ft_wr_n, ft_siwu_n} = 2'b11;
 
-    wire       ft_rst, valid;
+    wire       ft_rst, valid, siwu_n;
     wire [7:0] data;
+    reg        is_writing = 1'b0, is_waking = 1'b0;
     reg        has_spare;  // `spare` holds the byte that follows the one on the pins
     reg  [7:0] spare;
 
-    wire ready   = !has_spare && ft_siwu_n && !pause;
-    wire offered = has_spare || (valid && ready);
-    wire advance = ft_wr_n || !ft_txe_n;
+    wire is_quiet = siwu_n && !is_waking;
+    wire ready    = !has_spare && is_quiet && !pause;
+    wire offered  = has_spare || (valid && ready);
+    wire advance  = !is_writing || !ft_txe_n;
+    wire rests    = ft_rst || (advance && !offered);
 
-    assign paused = ft_wr_n && !has_spare && ft_siwu_n;
+    assign paused = !is_writing && !has_spare && is_quiet;
 
     hwtrace_crossing #(.WIDTH(8)) crossing (
         .clk(clk), .rst(rst), .in_valid(in_valid), .in_ready(in_ready), .in_data(in_data),
@@ -46,14 +52,15 @@ module hwtrace_ft245_sync #(
     );
 
     hwtrace_ft245_siwu #(.QUIET_CYCLES(QUIET_CYCLES), .PULSE_CYCLES(PULSE_CYCLES)) siwu (
-        .clk(ft_clk), .busy(pause || (!ft_rst && (valid || !ft_wr_n))), .siwu_n(ft_siwu_n)
+        .clk(ft_clk), .busy(pause || (!ft_rst && (valid || is_writing))), .siwu_n(siwu_n)
     );
 
     always @(posedge ft_clk) begin
         if (!has_spare) spare <= data;
         if (advance) ft_data <= has_spare ? spare : data;
         has_spare <= !ft_rst && offered && !advance;
-        ft_wr_n   <= ft_rst || (advance && !offered);
+        {ft_wr_n, is_writing}  <= {rests, !rests};
+        {ft_siwu_n, is_waking} <= {siwu_n, !siwu_n};
     end
 endmodule
 

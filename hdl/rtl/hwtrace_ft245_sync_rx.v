@@ -23,7 +23,9 @@ module hwtrace_ft245_sync_rx (
     input  wire [7:0] ft_data,
     output reg        ft_drive,  // the bus is ours
     input  wire       ft_rxf_n,
+    (* IOB = "TRUE", syn_useioff, useioff *)
     output reg        ft_rd_n,
+    (* IOB = "TRUE", syn_useioff, useioff *)
     output reg        ft_oe_n
 );
     initial {pause, ft_drive, ft_rd_n, ft_oe_n} = 4'b0111;
@@ -43,7 +45,7 @@ module hwtrace_ft245_sync_rx (
         ft_oe_n  <= step[1:0] == 0;
         ft_rd_n  <= !step[1];
         data     <= ft_data;
-        valid    <= !ft_rd_n && !ft_rxf_n;
+        valid    <= step[2] && !ft_rxf_n;
     end
 
     hwtrace_crossing #(.WIDTH(8)) crossing (

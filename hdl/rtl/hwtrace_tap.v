@@ -1,9 +1,13 @@
-// A test access port of IEEE 1149.1 on ordinary pins, with one register for the user.
-// It has four bits of instruction. Any but IDCODE and USER is BYPASS.
+// A test access port of IEEE 1149.1 with one register for the user. Any instruction but IDCODE and USER is BYPASS.
+// It stands on ordinary pins, or follows a chip's own TAP where that shows only its inputs.
 
 `default_nettype none
 
-module hwtrace_tap (
+module hwtrace_tap #(
+    // Bits in an instruction.
+    parameter BITS = 4,
+    parameter [BITS-1:0] USER = 2
+) (
     input  wire tck,
     input  wire tms,
     input  wire tdi,
@@ -13,15 +17,16 @@ module hwtrace_tap (
     input  wire user_tdo
 );
     // It names no maker, and so is no real chip's.
-    localparam [31:0] ID     = 32'h10C7_F001;
-    localparam [3:0]  IDCODE = 4'd1, USER = 4'd2;
+    localparam [31:0]     ID = 32'h10C7_F001;
+    localparam [BITS-1:0] IDCODE = 1, CAPTURED = 1;
     // The standard's two columns of states are the same, so `in_ir` says which one is meant.
     localparam [3:0] RESET = 0, IDLE = 1, SELECT = 2, CAPTURE = 3, SHIFT = 4, EXIT_1 = 5, PAUSE = 6,
                      EXIT_2 = 7, UPDATE = 8;
 
-    reg  [3:0] state = RESET, ir;
-    reg [31:0] id;
-    reg        in_ir = 1'b0, is_idcode = 1'b1, is_user = 1'b0, bypass;
+    reg      [3:0] state = RESET;
+    reg [BITS-1:0] ir;
+    reg     [31:0] id;
+    reg            in_ir = 1'b0, is_idcode = 1'b1, is_user = 1'b0, bypass;
 
     assign user_shift = state == SHIFT && !in_ir && is_user;
 
@@ -38,8 +43,8 @@ module hwtrace_tap (
         if (state == SELECT && tms) in_ir <= !in_ir;
         else if (state == UPDATE || state == RESET) in_ir <= 1'b0;
 
-        if (state == CAPTURE) {ir, id, bypass} <= {4'b0001, ID, 1'b0};
-        else if (state == SHIFT) {ir, id, bypass} <= {tdi, ir[3:1], tdi, id[31:1], tdi};
+        if (state == CAPTURE) {ir, id, bypass} <= {CAPTURED, ID, 1'b0};
+        else if (state == SHIFT) {ir, id, bypass} <= {tdi, ir[BITS-1:1], tdi, id[31:1], tdi};
 
         if (state == RESET) {is_idcode, is_user} <= 2'b10;
         else if (state == UPDATE && in_ir) {is_idcode, is_user} <= {ir == IDCODE, ir == USER};

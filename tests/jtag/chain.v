@@ -60,13 +60,23 @@ module GW_JTAG (
     always @(posedge tck_pad_i) tdi_o <= tdi_pad_i;
 endmodule
 
-// From TDO on: ARM's debug port, Xilinx, ECP5, Gowin, our own TAP, an FPGA without an emitter, and an unknown chip.
+module cycloneive_jtag (input tck, tms, tdi, tdouser, output tdo, tckutap, tmsutap, tdiutap);
+    wire own_tdo, is_user;
+    reg  is_users = 0;
+    wire shifts;
+    model_tap #(10, 32'h020F30DD, 10'h00C) tap (
+        .tck(tck), .tms(tms), .tdi(tdi), .tdo(own_tdo), .strange(board.stranges[7]), .is_user(is_user), .shifts(shifts));
+    always @(negedge tck) is_users <= is_user && shifts;
+    assign {tdo, tckutap, tmsutap, tdiutap} = {is_users ? tdouser : own_tdo, tck, tms, tdi};
+endmodule
+
+// From TDO on: ARM's debug port, Xilinx, ECP5, Gowin, our own TAP, an FPGA without an emitter, an unknown chip and Intel.
 module board (input clk, rst, tck, tms, tdi, is_busy, output tdo, strange, valid, output [31:0] value);
     wire [7:0] link;
-    wire [6:0] stranges;
+    wire [7:0] stranges;
     reg [31:0] noise = 1;
 
-    assign {tdo, link[7], stranges[4], strange} = {link[0], tdi, 1'b0, |stranges};
+    assign {tdo, stranges[4], strange} = {link[0], 1'b0, |stranges};
     // One value in eight is all of the codes that must be escaped.
     assign {valid, value} = {!rst && (is_busy || noise[7:0] == 0), noise[10:8] == 0 && !is_busy ? 32'hB4B5B5B4 : noise};
     always @(posedge clk) noise <= noise * 1664525 + 1013904223 ^ noise >> 13;
@@ -81,4 +91,6 @@ module board (input clk, rst, tck, tms, tdi, is_busy, output tdo, strange, valid
     model_tap #(6, 32'h13631093, 6'h22) empty (
         .tck(tck), .tms(tms), .tdi(link[6]), .tdo(link[5]), .user_tdo(1'b0), .strange(stranges[5]));
     model_tap #(5, 32'h12345679) unknown (.tck(tck), .tms(tms), .tdi(link[7]), .tdo(link[6]), .strange(stranges[6]));
+    intel_trace intel (.clk(clk), .rst(rst), .word_valid(valid), .word_value(value),
+        .altera_reserved_tck(tck), .altera_reserved_tms(tms), .altera_reserved_tdi(tdi), .altera_reserved_tdo(link[7]));
 endmodule

@@ -10,6 +10,7 @@ from folder import HWTRACE, Folder
 from words import Words, wait_until
 
 TAPS = [("arm", 4), ("xilinx", 6), ("ecp5", 8), ("gowin", 8), ("pins", 4), ("empty", 6), ("odd", 5)]
+TAPS += [("intel", 10)]
 
 
 class Chain(Words):

@@ -7,7 +7,9 @@ from conftest import TAPS
 from words import wait_until
 
 
-@pytest.mark.parametrize("tap", ["1", "2", "3", "4"], ids=["xilinx", "ecp5", "gowin", "pins"])
+@pytest.mark.parametrize(
+    "tap", ["1", "2", "3", "4", "7"], ids=["xilinx", "ecp5", "gowin", "pins", "intel"]
+)
 def test_each_port_carries_every_event_and_commands_too(chain, tap):
     with chain.openocd():
         flags = ["--tap", tap, "--stop-on", "400 times word", "--ask-metadata", "--strict"]
@@ -64,7 +66,7 @@ def test_a_capture_outlives_openocd_and_a_reset(chain):
         ([], TAPS, ["devices 1, 2, 3, 4", "--tap"]),
         (["--tap", "5"], TAPS, ["no emitter answers", "Load a bitstream"]),
         (["--tap", "6"], TAPS, ["0x4ba00477, 0x0362d093", "0x12345679", '"pins"']),
-        (["--tap", "5"], [*TAPS[:5], ("empty", 7), ("odd", 4)], ["not certain", "-irlen"]),
+        (["--tap", "5"], [*TAPS[:5], ("empty", 7), ("odd", 4), TAPS[7]], ["not certain", "-irlen"]),
     ],
 )
 def test_a_chain_without_the_one_emitter_is_refused(chain, flags, taps, phrases):

@@ -90,7 +90,7 @@ pub(super) fn luts(plan: &Plan) -> u64 {
         Link::Uart { .. } => 30.0,
         Link::Ft245Sync | Link::Ft245Async => 60.0,
         Link::Jtag {
-            port: JtagPort::Pins,
+            port: JtagPort::Pins | JtagPort::Intel(_),
             ..
         } => 100.0,
         Link::Jtag { .. } => 75.0,

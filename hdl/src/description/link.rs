@@ -46,6 +46,8 @@ pub enum JtagPort {
     Xilinx,
     Ecp5,
     Gowin,
+    /// With the name of its family's primitive.
+    Intel(&'static str),
     Pins,
 }
 

@@ -140,7 +140,16 @@ fn of_link(link: Link) -> Vec<Port> {
             port: JtagPort::Pins,
             ..
         } => jtag_pins(["tck", "tms", "tdi", "tdo"]),
-        // Gowin's tools know the dedicated pins by these names.
+        // Their makers' tools know the dedicated pins by these names.
+        Link::Jtag {
+            port: JtagPort::Intel(_),
+            ..
+        } => jtag_pins([
+            "altera_reserved_tck",
+            "altera_reserved_tms",
+            "altera_reserved_tdi",
+            "altera_reserved_tdo",
+        ]),
         Link::Jtag {
             port: JtagPort::Gowin,
             ..

@@ -8,7 +8,8 @@ use super::toml_value::{Table, Value};
 use crate::description::{JtagPort, Link, PacketSize, Phy};
 use crate::units;
 
-const KEYS: [&str; 10] = [
+const KEYS: [&str; 11] = [
+    "family",
     "type",
     "baud",
     "width",
@@ -36,11 +37,15 @@ const TYPES: [&str; 7] = [
 const MAX_BAUD_ERROR: f64 = 0.02;
 /// With fewer, a receiver cannot find the middle of a bit.
 const MIN_RECEIVED_BIT_CYCLES: u64 = 4;
-const JTAG_PORTS: [(&str, JtagPort); 4] = [
-    ("xilinx", JtagPort::Xilinx),
-    ("ecp5", JtagPort::Ecp5),
-    ("gowin", JtagPort::Gowin),
-    ("pins", JtagPort::Pins),
+const JTAG_PORTS: [&str; 5] = ["xilinx", "ecp5", "gowin", "intel", "pins"];
+/// Each with its JTAG primitive.
+const INTEL_FAMILIES: [(&str, &str); 6] = [
+    ("cyclone3", "cycloneiii_jtag"),
+    ("cyclone4e", "cycloneive_jtag"),
+    ("cyclone4gx", "cycloneiv_jtag"),
+    ("cyclone5", "cyclonev_jtag"),
+    ("cyclone10lp", "cyclone10lp_jtag"),
+    ("max10", "fiftyfivenm_jtag"),
 ];
 /// That of a capture too.
 const DEFAULT_TCK_HZ: u64 = 6_000_000;
@@ -107,7 +112,7 @@ fn of_type(value: Value, clock_hz: u64) -> Result<Link, Fault> {
         "axis" => axis(with(&["width"])?.get("width")),
         "ft245-sync" => with(&[]).and(Ok(Link::Ft245Sync)),
         "ft245-async" => with(&[]).and(Ok(Link::Ft245Async)),
-        "jtag" => jtag(&with(&["port", "tck"])?, clock_hz),
+        "jtag" => jtag(&with(&["port", "family", "tck"])?, clock_hz),
         "ethernet" => {
             ethernet(&value.table(&["type", "phy", "address", "max_packet", "connect"])?)
         }
@@ -166,13 +171,36 @@ fn packet_size(link: Link, table: &Table) -> Result<PacketSize, Fault> {
     }
 }
 
+fn jtag_port(table: &Table) -> Result<JtagPort, Fault> {
+    let value = table.require(
+        "port",
+        "port = \"xilinx\", \"ecp5\", \"gowin\", \"intel\" or \"pins\"",
+    )?;
+    match (&*value.word(), table.get("family")) {
+        ("intel", _) => {
+            let value = table.require("family", "family = \"cyclone4e\" or family = \"max10\"")?;
+            let word = value.word();
+            let family = INTEL_FAMILIES.iter().find(|(name, _)| *name == word);
+            let help = || suggest(&word, &INTEL_FAMILIES.map(|(name, _)| name));
+            let unknown = || value.fault(format!("unknown family `{word}`"), help());
+            family.map(|it| JtagPort::Intel(it.1)).ok_or_else(unknown)
+        }
+        (_, Some(family)) => {
+            Err(family.fault("only port = \"intel\" has a `family`", "leave it out"))
+        }
+        ("xilinx", _) => Ok(JtagPort::Xilinx),
+        ("ecp5", _) => Ok(JtagPort::Ecp5),
+        ("gowin", _) => Ok(JtagPort::Gowin),
+        ("pins", _) => Ok(JtagPort::Pins),
+        (other, _) => Err(value.fault(
+            format!("unknown JTAG port `{other}`"),
+            suggest(other, &JTAG_PORTS),
+        )),
+    }
+}
+
 fn jtag(table: &Table, clock_hz: u64) -> Result<Link, Fault> {
-    let value = table.require("port", "port = \"xilinx\", \"ecp5\", \"gowin\" or \"pins\"")?;
-    let word = value.word();
-    let Some(&(_, port)) = JTAG_PORTS.iter().find(|(name, _)| *name == word) else {
-        let help = "write \"xilinx\", \"ecp5\" or \"gowin\", or \"pins\" for any other chip";
-        return Err(value.fault(format!("unknown JTAG port `{word}`"), help));
-    };
+    let port = jtag_port(table)?;
     let (least, most) = TCK_HZ.into_inner();
     let most = clock_hz
         .saturating_mul(MOST_TCK_PER_CYCLE)

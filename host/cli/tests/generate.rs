@@ -99,7 +99,7 @@ fn gen_ends_with_the_capture_command_for_the_link() {
     for (link, flags) in [
         ("'uart'\nbaud = '3M'", "--uart /dev/ttyUSB0 --baud 3000000"),
         ("'ft245-sync'", "--usb --usb-mode sync-fifo"),
-        ("'ft245-async'", "--usb --usb-mode fifo"),
+        ("'ft245-async'", "--usb --usb-mode fifo --interface A"),
         ("'axis'", "--file link.bin"),
     ] {
         let text = generated(&format!("{SMALL}type = {link}"));

@@ -104,7 +104,7 @@ fn words(guest: &Guest) -> Vec<String> {
 
 #[test]
 fn every_event_comes_through_each_port_and_the_chip_is_given_back() {
-    for tap in 1..=4 {
+    for tap in [1, 2, 3, 4, 7] {
         let (guest, chain) = (Guest::take(), Chain::start(30_000_000));
         let chip = guest.plug(chain.bridge.clone());
         let flags = "--tck 30MHz --ask-metadata --strict --stop-on '300 times word'";
@@ -183,7 +183,7 @@ fn each_obstacle_has_its_own_message() {
 fn openocds_own_driver_reads_the_chain_through_the_model() {
     let (guest, chain) = (Guest::take(), Chain::start(30_000_000));
     let _chip = guest.plug(chain.bridge.clone());
-    let taps = [4, 6, 8, 8, 4, 6, 5].iter().zip('a'..);
+    let taps = [4, 6, 8, 8, 4, 6, 5, 10].iter().zip('a'..);
     let taps = String::from_iter(
         taps.map(|(bits, name)| format!("jtag newtap {name} tap -irlen {bits};")),
     );

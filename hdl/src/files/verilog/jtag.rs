@@ -7,7 +7,13 @@ use crate::description::JtagPort;
 pub fn add(body: &mut Body, port: JtagPort, packets: &Pipe, commands: &Bytes) {
     let tdo = body.wire("jtag_tdo", 1);
     let [tck, shift, tdi] = match port {
-        JtagPort::Pins => own_tap(body, &tdo),
+        JtagPort::Pins => own_tap(
+            body,
+            Instance::unclocked("hwtrace_tap", "tap"),
+            PINS.map(String::from),
+            &tdo,
+        ),
+        JtagPort::Intel(primitive) => intel(body, primitive, &tdo),
         JtagPort::Xilinx => vendors(body, &XILINX, &tdo),
         JtagPort::Ecp5 => vendors(body, &ECP5, &tdo),
         JtagPort::Gowin => vendors(body, &GOWIN, &tdo),
@@ -85,13 +91,37 @@ fn vendors(body: &mut Body, primitive: &Primitive, tdo: &str) -> [String; 3] {
     ]
 }
 
-fn own_tap(body: &mut Body, tdo: &str) -> [String; 3] {
-    let shift = body.wire("jtag_shift", 1);
-    body.add(
-        Instance::unclocked("hwtrace_tap", "tap")
-            .pins(&["tck", "tms", "tdi", "tdo"])
-            .port("user_shift", &shift)
-            .port("user_tdo", tdo),
+const PINS: [&str; 4] = ["tck", "tms", "tdi", "tdo"];
+
+/// Intel's primitive passes the pins on, so a TAP of ours follows the chip's and looks for USER0.
+fn intel(body: &mut Body, primitive: &str, tdo: &str) -> [String; 3] {
+    let nets = PINS.map(|it| body.wire(format!("jtag_chip_{it}"), 1));
+    let inner = ["tckutap", "tmsutap", "tdiutap", "tdouser"]
+        .into_iter()
+        .zip(nets.clone());
+    let outer = PINS.map(|it| (it, format!("altera_reserved_{it}")));
+    let ports = Vec::from_iter(
+        outer
+            .into_iter()
+            .chain(inner)
+            .map(|(port, net)| format!("    .{port}({net})")),
     );
-    ["tck".into(), shift, "tdi".into()]
+    let name = body.name("jtag_port");
+    body.line(format_args!(
+        "{primitive} {name} (\n    {}",
+        ports.join(",\n    ")
+    ));
+    body.line(format_args!(");"));
+    let follower = Instance::unclocked("hwtrace_tap", "tap")
+        .parameter("BITS", 10)
+        .parameter("USER", "10'h00C");
+    own_tap(body, follower, nets, tdo)
+}
+
+fn own_tap(body: &mut Body, tap: Instance, pins: [String; 4], tdo: &str) -> [String; 3] {
+    let shift = body.wire("jtag_shift", 1);
+    let tap = tap.ports(&Vec::from_iter(PINS.into_iter().zip(pins.clone())));
+    body.add(tap.port("user_shift", &shift).port("user_tdo", tdo));
+    let [tck, _, tdi, _] = pins;
+    [tck, shift, tdi]
 }

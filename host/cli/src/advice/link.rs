@@ -113,7 +113,7 @@ fn of_jtag(fault: &JtagFault) -> &'static str {
             "Use --openocd, with a configuration that gives each device of the chain its right -irlen."
         }
         JtagFault::UnknownDevices { .. } => {
-            "Check any --tap. Xilinx's 7 series and UltraScale with one die, the ECP5 and Gowin's chips are known. On any other, build with port = \"pins\" and wire a cable to those."
+            "Check any --tap. Xilinx's 7 series and UltraScale with one die, the ECP5, and Gowin's and Intel's chips are known. On any other, build with port = \"pins\" and wire a cable to those."
         }
         JtagFault::NoEmitter => {
             "Load a bitstream whose description has a link of type = \"jtag\". If it has one, try a slower TCK."

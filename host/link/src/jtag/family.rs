@@ -8,7 +8,7 @@ pub struct Instruction {
 }
 
 /// The bits of an IDCODE that tell a family, and their values.
-const FAMILIES: [(u32, u32, Instruction); 8] = [
+const FAMILIES: [(u32, u32, Instruction); 9] = [
     (XILINX_FAMILY, xilinx(0x1B), user(0x22, 6)), // 7 series and Zynq 7000
     (XILINX_FAMILY, xilinx(0x1C), user(0x22, 6)), // UltraScale
     (XILINX_FAMILY, xilinx(0x24), user(0x22, 6)), // UltraScale+
@@ -16,6 +16,7 @@ const FAMILIES: [(u32, u32, Instruction); 8] = [
     (XILINX_FAMILY, xilinx(0x23), user(0x922, 12)), // Zynq UltraScale+
     (0x0FFF_8FFF, 0x0111_0043, user(0x32, 8)),      // ECP5
     (0x0000_0FFF, 0x0000_081B, user(0x42, 8)),      // Gowin
+    (0x0E00_0FFF, 0x0200_00DD, user(0x00C, 10)),    // Intel's, but for its oldest CPLDs
     (0xFFFF_FFFF, 0x10C7_F001, user(0x2, 4)),       // hwtrace_tap
 ];
 const XILINX_FAMILY: u32 = 0x0FE0_0FFF;
