@@ -10,10 +10,12 @@
 //! | [`query`] | a condition, a requirement, a dashboard's filter, a time or a name on each line |
 //! | [`symbols`] | an ELF file, or a log's format |
 //! | [`probes`] | an expression for `connect`, or a wave's pattern, on each line |
+//! | [`jtag`] | all that OpenOCD or an MPSSE answers |
 //!
 //! `inputs/` holds each target's starting points, and every input that once failed. The crate's
 //! test runs them all.
 
+mod adapter;
 mod design;
 mod firmware;
 mod language;
@@ -21,6 +23,7 @@ mod link;
 mod metadata;
 mod stream;
 
+pub use adapter::jtag;
 pub use design::probes;
 pub use firmware::symbols;
 pub use language::query;
@@ -58,5 +61,6 @@ mod tests {
         run("query", super::query);
         run("symbols", super::symbols);
         run("probes", super::probes);
+        run("jtag", super::jtag);
     }
 }

@@ -30,8 +30,8 @@ module hwtrace_eth_packets (
 
         if (writes) {written, length} <= {written + 11'd1, length + 11'd1};
         else if (rst && !is_whole) {written, length} <= {start, 11'd0};
-        if (is_whole) start <= written;
-        if (taken) length <= 11'd0;
+        // A PHY's clock can glitch as its link comes up, so each packet is read from its own start.
+        if (taken) {read, start, length} <= {start, written, 11'd0};
         is_whole <= ends || (is_whole && !taken);
 
         used     <= written - read;

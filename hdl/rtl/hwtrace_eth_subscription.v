@@ -21,7 +21,7 @@ module hwtrace_eth_subscription #(
     reg         [31:0] noise = 32'd1;
     reg         [79:0] offer = 80'd0;  // an address, a port and their cookie
     reg          [4:0] equal;
-    reg                is_proved;
+    reg                is_offered = 1'b0, is_known, is_proved;
 
     initial {is_subscribed, is_accepted, is_refused} = 3'b000;
 
@@ -32,14 +32,15 @@ module hwtrace_eth_subscription #(
         // The cookie is as hard to guess as the cycle in which a message came.
         noise <= {noise[30:0], ^(noise & 32'h8020_0003)};
         for (i = 0; i < 5; i = i + 1) equal[i] <= claim[16*i +: 16] == offer[16*i +: 16];
-        is_proved <= &equal;
+        {is_known, is_proved} <= {is_offered && &equal[4:2], is_offered && &equal};
 
         age <= is_message && is_proved ? 0 : age + 1'b1;
         if (is_message && is_proved) is_subscribed <= !leaves;
         else if (age[LEASE_LOG2]) is_subscribed <= 1'b0;
 
         if (is_message) {is_accepted, is_refused} <= {is_proved, !is_proved && is_subscribed};
-        if (is_message && !is_proved && !is_subscribed) offer <= {claim[79:32], noise};
+        // An address keeps its cookie, or each of two messages on their way would spoil the other's.
+        if (is_message && !is_known && !is_subscribed) {is_offered, offer} <= {1'b1, claim[79:32], noise};
     end
 endmodule
 

@@ -180,7 +180,9 @@ async def answers_what_is_for_it_and_nothing_else(dut):
 @cocotb.test()
 async def streams_only_to_a_host_that_has_shown_its_cookie(dut):
     network = await started(dut)
+    assert (await network.tell(host=(HOST[0], "0.0.0.0"), port=0))[1] == CHALLENGE
     cookie, _ = await network.tell()
+    assert await network.tell() == (cookie, CHALLENGE)
     for impostor in [{"host": OTHER}, {"port": 4001}]:
         cookie, answer = await network.tell(cookie, **impostor)
         assert answer == CHALLENGE
@@ -203,6 +205,8 @@ async def streams_only_to_a_host_that_has_shown_its_cookie(dut):
 @cocotb.test()
 async def streams_through_pings_and_a_reset(dut):
     network = await started(dut)
+    # As after a glitch of the PHY's clock.
+    dut.u.ethernet.packets.read.value = 2047
     await network.subscribe()
     cocotb.start_soon(network.record())
     for is_last in [False, True]:

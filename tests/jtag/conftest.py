@@ -21,11 +21,13 @@ class Chain(Words):
         super().__init__(folder, simulator, ["--openocd", f"127.0.0.1:{self.port}"])
 
     @contextmanager
-    def openocd(self, taps=TAPS):
+    def openocd(self, taps=TAPS, more=""):
         script = "adapter driver remote_bitbang; remote_bitbang host 127.0.0.1;"
         script += f"remote_bitbang port {self.pins}; tcl_port {self.port}; telnet_port disabled;"
         script += "".join(f"jtag newtap {name} tap -irlen {bits};" for name, bits in taps)
-        with subprocess.Popen(["openocd", "-c", script], stderr=subprocess.DEVNULL) as process:
+        with subprocess.Popen(
+            ["openocd", "-c", script + more], stderr=subprocess.DEVNULL
+        ) as process:
             try:
                 wait_until(self.listens)
                 yield

@@ -33,6 +33,17 @@ def test_another_tools_scans_cost_nothing(chain):
     chain.assert_whole(chain.words())
 
 
+def test_no_processor_is_polled_between_an_instruction_and_its_scan(chain):
+    watched = """target create cpu testee -chain-position arm.tap; gdb_port disabled; init
+        rename drscan shift
+        proc drscan args { if {[string match *off* [poll]]} { shift {*}$args } }"""
+    with chain.openocd(more=watched):
+        with chain.capture("--tap", "1"):
+            chain.wait_for_events()
+        assert "polling: on" in chain.tcl("poll")
+    chain.assert_whole(chain.words())
+
+
 def test_a_scan_that_is_cut_short_costs_only_what_is_counted(chain):
     with chain.openocd(), chain.capture("--tap", "4"):
         chain.wait_for_events()

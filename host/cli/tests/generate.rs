@@ -100,6 +100,18 @@ fn gen_ends_with_the_capture_command_for_the_link() {
         ("'uart'\nbaud = '3M'", "--uart /dev/ttyUSB0 --baud 3000000"),
         ("'ft245-sync'", "--usb --usb-mode sync-fifo"),
         ("'ft245-async'", "--usb --usb-mode fifo --interface A"),
+        (
+            "'jtag'\nport = 'ecp5'",
+            "--usb --usb-mode jtag --tck 6000000",
+        ),
+        (
+            "'ethernet'\nphy = 'mii'\naddress = '10.0.0.9'",
+            "--ethernet 10.0.0.9",
+        ),
+        (
+            "'ethernet'\nphy = 'RMII'\naddress = ' 10.0.0.9:99'",
+            "--ethernet 10.0.0.9:99",
+        ),
         ("'axis'", "--file link.bin"),
     ] {
         let text = generated(&format!("{SMALL}type = {link}"));
@@ -113,6 +125,40 @@ fn gen_ends_with_the_capture_command_for_the_link() {
         text.ends_with(" --metadata 'my trace/metadata'\n"),
         "{text}"
     );
+}
+
+#[test]
+fn gen_names_the_bridges_that_have_no_divisor_for_a_rate() {
+    let said = |baud| generated(&format!("{SMALL}type = 'uart'\nbaud = {baud}"));
+    assert!(said(9_600_000).contains("No FTDI bridge can make this rate"));
+    assert!(
+        said(2_400_000).contains("FT-X cannot make this rate: their nearest is baud = 2000000")
+    );
+    assert!(!said(3_000_000).contains("make this rate"));
+}
+
+#[test]
+fn a_link_that_could_not_work_is_refused_with_what_to_write() {
+    let dir = tempfile::tempdir().unwrap();
+    let ethernet = "'ethernet'\nphy = 'mii'\naddress =";
+    for (link, phrase) in [
+        ("'jtag'".into(), "port = \"xilinx\""),
+        ("'jtag'\nport = 'intel'".into(), "family = "),
+        (
+            "'jtag'\nport = 'pins'\ntck = '31MHz'".into(),
+            "to 30000000 Hz",
+        ),
+        (format!("{ethernet} '224.0.0.1'"), "no IPv4 address"),
+        (format!("{ethernet} 'fpga.local'"), "no IPv4 address"),
+        (
+            format!("{ethernet} '10.0.0.9'\nmax_packet = 1473"),
+            "1472 bytes",
+        ),
+    ] {
+        fs::write(dir.path().join("bad.toml"), format!("{SMALL}type = {link}")).unwrap();
+        let message = refusal(dir.path(), &["gen", "bad.toml", "-o", "out"]);
+        assert!(message.contains(phrase), "{message}");
+    }
 }
 
 #[test]

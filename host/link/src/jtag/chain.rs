@@ -117,8 +117,9 @@ mod tests {
         assert_eq!(selected(&[OTHER, ARTIX, OTHER], "10 101010 1010"), None);
         assert_eq!(selected(&[ARTIX], "100010 100010"), None);
         assert_eq!(selected(&[ARM, ARTIX], "1000 000010"), None);
-        let stacked = 0x14B3_1093;
-        assert_eq!(user_instruction(stacked), None);
+        for stacked in [0x14B3_1093, 0x04B7_9093, 0x036D_5093] {
+            assert_eq!(user_instruction(stacked), None);
+        }
     }
 
     #[test]

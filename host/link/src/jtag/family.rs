@@ -21,11 +21,16 @@ const FAMILIES: [(u32, u32, Instruction); 9] = [
 ];
 const XILINX_FAMILY: u32 = 0x0FE0_0FFF;
 
-/// The part numbers of Xilinx devices with several dies, whose instructions are longer than their families'.
-const STACKED: [u32; 15] = [
-    0x36B3, 0x36D5, 0x36D9, 0x36DB, 0x380F, 0x390D, 0x392D, 0x3931, 0x3933, 0x396D, 0x4B29, 0x4B2B,
-    0x4B31, 0x4B49, 0x4B51,
-];
+/// Whether a Xilinx part has several dies, and so longer instructions than its family's.
+fn is_stacked(part: u32) -> bool {
+    match part {
+        0x36B3 | 0x36D5 | 0x36D9 | 0x36DB => true,
+        0x380F | 0x390D | 0x392D | 0x3931 | 0x3933 | 0x396D => true,
+        // Of Virtex UltraScale+, only the VU3P is known to have one.
+        0x4B00..=0x4BFF => part != 0x4B39,
+        _ => false,
+    }
+}
 
 const fn xilinx(family: u32) -> u32 {
     family << 21 | 0x093
@@ -37,7 +42,7 @@ const fn user(code: u32, bits: usize) -> Instruction {
 
 /// `None` for a device that cannot have an emitter, as far as is known.
 pub fn user_instruction(idcode: u32) -> Option<Instruction> {
-    let is_stacked = idcode & 0xFFF == 0x093 && STACKED.contains(&(idcode >> 12 & 0xFFFF));
+    let is_stacked = idcode & 0xFFF == 0x093 && is_stacked(idcode >> 12 & 0xFFFF);
     let family = FAMILIES.iter().find(|(mask, id, _)| idcode & mask == *id);
     family.filter(|_| !is_stacked).map(|it| it.2)
 }

@@ -13,6 +13,8 @@ const FIELD_BYTES: usize = 16;
 #[derive(Default)]
 pub struct OpenOcd {
     taps: Vec<Tap>,
+    /// Whether it watches a processor, which it would do between any two commands.
+    polls: bool,
     selected: Option<(usize, Instruction)>,
 }
 
@@ -44,6 +46,8 @@ impl Adapter for OpenOcd {
             .lines()
             .filter_map(Tap::parse)
             .collect();
+        let asking = "if {[llength [target names]]} {catch poll hwtrace; set hwtrace}";
+        self.polls = run(way, asking)?.contains("polling: on");
         let idcodes = Vec::from_iter(self.taps.iter().map(|tap| tap.idcode));
         match idcodes.iter().all(|it| matches!(*it, 0 | u32::MAX)) {
             true => Err(failure(way, JtagFault::BrokenChain)),
@@ -74,7 +78,11 @@ impl Adapter for OpenOcd {
         };
         let fields = String::from_iter(bytes.chunks(FIELD_BYTES).map(field));
         let tap = format!("[lindex [jtag names] {number}]");
-        let result = run(way, &format!("irscan {tap} {code}; drscan {tap}{fields}"))?;
+        let mut script = format!("irscan {tap} {code}; drscan {tap}{fields}");
+        if self.polls {
+            script = format!("poll off; catch {{{script}}} hwtrace; poll on; set hwtrace");
+        }
+        let result = run(way, &script)?;
         let values = result
             .split_whitespace()
             .map(|it| u128::from_str_radix(it, 16));
