@@ -30,7 +30,7 @@ pub fn of_link(error: &LinkError) -> String {
         LinkError::NoModemLines { .. } => "This port may have no such lines: leave --dtr and --rts out.",
         LinkError::Baud { .. } => "Give the device a rate that this bridge can make, or use another bridge.",
 
-        LinkError::NoHost { .. } => "Write HOST:PORT, such as localhost:9090 or [::1]:9090.",
+        LinkError::NoHost { .. } => "--tcp takes HOST:PORT, such as localhost:9090 or [::1]:9090, and so does --openocd. --ethernet takes an IPv4 address.",
         LinkError::Connect { cause, .. } => match cause.kind {
             ErrorKind::ConnectionRefused => "Nothing listens there: start the server, and check the port.",
             _ => "Check the address, and that no firewall is in the way.",
