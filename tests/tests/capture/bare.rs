@@ -247,6 +247,49 @@ fn a_64_bit_time_shows_a_reset() {
     assert_eq!((stored.totals.runs, stored_events(&stored)), (2, events));
 }
 
+/// The events of a device whose clock has `mhz`: as they were, and as it sends them if it counts in 32 bits.
+fn rolling_over(mhz: u64, events: &[Event]) -> (Vec<Event>, Vec<u8>) {
+    let at = |event: &Event, mask: u64| Event {
+        time: ((event.time * mhz / 1000) & mask) * 1000 / mhz,
+        ..*event
+    };
+    let sent = events
+        .iter()
+        .flat_map(|it| at(it, u32::MAX.into()).bytes(64));
+    (
+        events.iter().map(|it| at(it, u64::MAX)).collect(),
+        sent.collect(),
+    )
+}
+
+#[test]
+fn a_64_bit_time_that_wraps_with_its_cycle_counter_is_carried_on() {
+    for mhz in [64, 168, 600] {
+        let (events, bytes) = rolling_over(mhz, &workload(mhz, 0, 10_000, SECOND));
+        assert!(events[9999].time > (2 << 32) * 1000 / mhz);
+        let stored = Recording::start(Some(&metadata(64)))
+            .feed(&bytes)
+            .finish(Ending::Link);
+        assert_eq!(stored.totals.runs, 1, "{mhz} MHz");
+        assert_eq!(stored_events(&stored), events);
+    }
+}
+
+#[test]
+fn a_reset_is_no_rollover_before_one_or_after() {
+    let runs = [(60, 1200), (3, 600), (0, 200)];
+    let runs =
+        runs.map(|(start, count)| rolling_over(64, &workload(9, start * SECOND, count, SECOND)));
+    let (events, bytes): (Vec<_>, Vec<_>) = runs.into_iter().unzip();
+    let stored = Recording::start(Some(&metadata(64)))
+        .feed(&bytes.concat())
+        .finish(Ending::Link);
+    assert_eq!(
+        (stored.totals.runs, stored_events(&stored)),
+        (3, events.concat())
+    );
+}
+
 #[test]
 fn a_time_that_no_reader_could_show_is_damage_even_in_the_last_event() {
     let mut events = workload(10, 0, 30, 1000);

@@ -6,12 +6,14 @@
 //! |---|---|
 //! | `pace` | which steps of the clock are believable |
 //! | `splitter` | finds where events begin |
+//! | `rollover` | mends a 64-bit time that wraps with a narrower counter |
 //! | `packer` | puts them in order, and makes the packets |
 //! | `framer` | both together: [`BareFramer`] |
 
 mod framer;
 mod pace;
 mod packer;
+mod rollover;
 mod splitter;
 
 pub(crate) use self::framer::BareFramer;

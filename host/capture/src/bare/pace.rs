@@ -11,7 +11,7 @@ pub struct Pace {
     pub mask: u64,
     /// No device has run for longer, and readers could not count it in nanoseconds.
     pub latest: u64,
-    near: u64,
+    pub near: u64,
     close: u64,
     /// An interrupt can come between reading the clock and sending, and so overtake an event.
     early: u64,

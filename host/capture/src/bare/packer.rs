@@ -9,6 +9,7 @@ use std::ops::Range;
 use std::sync::Arc;
 
 use super::pace::Pace;
+use super::rollover::Rollover;
 use crate::amount::{MILLISECOND, Moment};
 use crate::layout::BareShape;
 use crate::packet::Packet;
@@ -47,6 +48,7 @@ pub struct Packer {
     pace: Pace,
     /// Whether arrivals tell how much time has passed on the device.
     is_timed: bool,
+    rollover: Option<Rollover>,
     pending: Vec<Pending>,
     bytes: Vec<u8>,
     /// The latest time so far, and when it arrived.
@@ -61,6 +63,7 @@ pub struct Packer {
 impl Packer {
     pub fn new(shape: Arc<BareShape>, pace: Pace, is_timed: bool) -> Self {
         Self {
+            rollover: (shape.has_long_nanoseconds()).then(|| Rollover::new(pace, is_timed)),
             shape,
             pace,
             is_timed,
@@ -74,16 +77,21 @@ impl Packer {
     }
 
     /// Tells whether there is a place for the event. There is none if it is earlier than a closed packet's end.
-    pub fn add(&mut self, event: Event, bytes: &[u8]) -> bool {
+    pub fn add(&mut self, mut event: Event, bytes: &[u8]) -> bool {
+        let sent = event.time;
+        event.time = (self.rollover.as_mut()).map_or(sent, |it| it.full_time(event));
         let Some(time) = self.full_time(event) else {
             self.mark_gap();
             return false;
         };
-        self.pending.push(Pending {
-            event: Event { time, ..event },
-            range: self.bytes.len()..self.bytes.len() + bytes.len(),
-        });
+        let range = self.bytes.len()..self.bytes.len() + bytes.len();
         self.bytes.extend(bytes);
+        if event.time != sent {
+            self.shape
+                .set_time(&mut self.bytes[range.clone()], event.time);
+        }
+        let event = Event { time, ..event };
+        self.pending.push(Pending { event, range });
         if self.bytes.len() >= PACKET_BYTES {
             self.close(true);
         }

@@ -33,6 +33,8 @@ pub struct BareShape {
     header_decoder: Option<Decoder>,
     /// Reads the packets that the events are given.
     packet_decoder: Decoder,
+    /// The bit of each event at which its time begins, if that is fixed.
+    time_offset: Option<u64>,
     pub time_bits: Option<u32>,
     pub frequency_hz: Option<u64>,
 }
@@ -91,6 +93,7 @@ impl BareShape {
         }
         let decoder = Decoder::new(Arc::new(metadata.clone()))?;
         let (time_bits, header_decoder) = (times.pop(), header_decoder(metadata));
+        let time_offset = stream.event_header.as_deref().and_then(time_offset);
         let frequency_hz = metadata.clock_of(stream).map(|clock| clock.frequency_hz);
         let field = |&(role, bits): &(Role, u32)| Field::with_role(role, Integer::unsigned(bits));
         let scope =
@@ -103,6 +106,7 @@ impl BareShape {
             packet_decoder: Decoder::new(Arc::new(metadata.clone()))?,
             decoder,
             header_decoder,
+            time_offset,
             time_bits,
             frequency_hz,
         }))
@@ -124,6 +128,17 @@ impl BareShape {
             },
             Err(_) => Reading::Bad,
         }
+    }
+
+    /// Whether times are 64 bits of nanoseconds, which [`Self::set_time`] can replace.
+    pub fn has_long_nanoseconds(&self) -> bool {
+        (self.time_bits == Some(64) && self.time_offset.is_some())
+            && self.frequency_hz.is_none_or(|hz| hz == 1_000_000_000)
+    }
+
+    pub fn set_time(&self, event: &mut [u8], time: u64) {
+        let order = self.decoder.metadata().byte_order;
+        (self.time_offset).and_then(|offset| bits::write(event, offset, 64, order, time));
     }
 
     /// A packet of these `events`, whose last few bits are `spare`, with its times as narrow as theirs.
@@ -168,6 +183,18 @@ impl BareShape {
 
 fn members(time_bits: Option<u32>) -> &'static [(Role, u32)] {
     &ENVELOPE[..if time_bits.is_some() { 5 } else { 3 }]
+}
+
+fn time_offset(header: &Struct) -> Option<u64> {
+    let mut offset = 0u64;
+    for field in header.fields() {
+        offset = offset.next_multiple_of(field.ty.alignment().into());
+        if field.role == Some(Role::Timestamp) {
+            return Some(offset);
+        }
+        offset += u64::from(field.ty.integer()?.bits);
+    }
+    None
 }
 
 /// That of a stream whose one kind of event is a header, whatever its id.
