@@ -2,6 +2,9 @@
 
 /// The chip's own clock in synchronous mode.
 pub const CLOCK_HZ: u64 = 60_000_000;
+/// How long before its edge the chip needs its inputs, and how long after it its outputs may come.
+pub const SYNC_SETUP_NS: f64 = 7.5;
+pub const SYNC_DELAY_NS: f64 = 9.0;
 
 // From the data sheets' table of the asynchronous write.
 const DATA_SETUP_NS: u64 = 5;

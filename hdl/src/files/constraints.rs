@@ -1,4 +1,4 @@
-//! Timing constraints for the paths between clocks, as XDC and as SDC.
+//! Timing constraints for the paths between clocks, as XDC and as SDC, and for an FT245's pins.
 //!
 //! Each such path gets one period of the faster clock. A Gray code's bits then arrive in the order
 //! of their changes, and data has settled before the pointer or pulse that announces it is seen.
@@ -84,7 +84,37 @@ pub fn files(description: &Description, crossings: &[Crossing]) -> Vec<File> {
         }
     }
     let file = |extension, text| File::sealed_tcl(format!("{name}.{extension}"), text);
-    vec![file("xdc", &xdc), file("sdc", &sdc)]
+    let pins = (description.link == Link::Ft245Sync).then(|| ft245_pins(description));
+    let pins = pins.map(|text| File::sealed_tcl(format!("{name}_pins.sdc"), &text));
+    [file("xdc", &xdc), file("sdc", &sdc)]
+        .into_iter()
+        .chain(pins)
+        .collect()
+}
+
+fn ft245_pins(description: &Description) -> String {
+    let (period, setup, delay) = (
+        1e9 / ft245::CLOCK_HZ as f64,
+        ft245::SYNC_SETUP_NS,
+        ft245::SYNC_DELAY_NS,
+    );
+    let (outputs, inputs) = match description.control {
+        true => (" ft_rd_n ft_oe_n", " ft_rxf_n ft_data*"),
+        false => ("", ""),
+    };
+    format!(
+        "# The data sheet's times for the FTDI chip's pins, if your top module names them as the emitter does.
+# Vivado reads this as XDC. Add your board's delays.
+
+create_clock -name ft_clk -period {period:.3} [get_ports ft_clk]
+set ft_outputs [get_ports {{ft_data* ft_wr_n ft_siwu_n{outputs}}}]
+set ft_inputs [get_ports {{ft_txe_n{inputs}}}]
+set_output_delay -clock ft_clk -max {setup} $ft_outputs
+set_output_delay -clock ft_clk -min 0 $ft_outputs
+set_input_delay -clock ft_clk -max {delay} $ft_inputs
+set_input_delay -clock ft_clk -min 0 $ft_inputs
+"
+    )
 }
 
 fn shorter_period_ns(description: &Description, clock_port: &str) -> String {

@@ -1,10 +1,10 @@
-# For OpenSTA: reads the constraints in $env(CONSTRAINTS), and prints each limit that a path has,
+# For OpenSTA: reads the constraints in $env(CONSTRAINTS), and prints each limit that a path between $env(CLOCKS) has,
 # as "FROM_CLOCK TO_CLOCK LIMIT".
 
 read_liberty cells.lib
 read_verilog gates.v
 link_design user
-set clocks {clk ft_clk s0_clk s1_clk}
+set clocks $env(CLOCKS)
 
 # What Vivado's `read_xdc -ref` adds to SDC.
 if {[string match *.xdc $env(CONSTRAINTS)]} {

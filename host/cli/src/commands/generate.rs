@@ -47,9 +47,12 @@ pub fn run(args: Args) -> Result<ExitCode> {
     let is_xdc = |file: &&hwtrace_hdl::File| file.name.ends_with(".xdc");
     let constraints = generated.files.iter().find(is_xdc).map(|file| {
         let path = args.output.join(&file.name);
+        let pins = (description.link() == Link::Ft245Sync)
+            .then(|| format!(" Its pins need {}_pins.sdc.", description.name()));
         format!(
-            "Paths between its clocks need {}, or the .sdc beside it.\n\n",
-            path.display()
+            "Paths between its clocks need {}, or the .sdc beside it.{}\n\n",
+            path.display(),
+            pins.unwrap_or_default()
         )
     });
     let paste = || {
