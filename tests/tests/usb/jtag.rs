@@ -177,6 +177,12 @@ fn each_obstacle_has_its_own_message() {
     ] {
         assert_refused(&guest, &format!("{JTAG} {flags}"), &phrases);
     }
+    let owner = guest.spawn(&format!("exec hwtrace capture {JTAG} --tap 1 -o other"));
+    owner.wait_until("the owner's start", || {
+        guest.dir().join("other/run-00000").exists()
+    });
+    assert_refused(&guest, JTAG, &["in use", "hwtrace (process", "--openocd"]);
+    owner.interrupt();
 }
 
 #[test]

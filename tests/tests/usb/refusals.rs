@@ -94,6 +94,17 @@ fn a_serial_port_in_use_is_not_taken_from_under_its_program() {
 }
 
 #[test]
+fn a_rate_that_the_bridge_has_no_divisor_for_is_refused_though_its_driver_takes_it() {
+    let guest = Guest::take();
+    let _chip = guest.plug(Model::ft232r(115_200));
+    assert_refused(
+        &guest,
+        "--uart /dev/ttyUSB0 --baud 2500000",
+        &["2500000", "nearest"],
+    );
+}
+
+#[test]
 fn a_synchronous_fifo_is_not_started_while_the_channel_that_it_takes_is_in_use() {
     let guest = Guest::take();
     let _chip = guest.plug(Model::ft2232h(Wiring::SyncFifo));

@@ -137,6 +137,8 @@ pub fn of_obstacle(obstacle: &Obstacle) -> &'static str {
             "Join the port's group, which `ls -l` shows and is as a rule dialout or uucp \
              (`sudo usermod -aG dialout $USER`), then log in again."
         }
-        Obstacle::InUse { .. } => "Close the terminal, programmer or capture that uses it.",
+        Obstacle::InUse { .. } => {
+            "Close the terminal, programmer or capture that uses it. If that is OpenOCD, capture through it with --openocd."
+        }
     }
 }

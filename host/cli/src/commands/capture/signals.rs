@@ -27,6 +27,7 @@ pub fn stop_flag() -> io::Result<Arc<AtomicBool>> {
 }
 
 /// Has SIGUSR1 trigger the capture's flight recorder.
+#[cfg_attr(not(unix), expect(unused_variables))]
 pub fn trigger(capture: &Capture) -> io::Result<()> {
     #[cfg(unix)]
     {
