@@ -291,6 +291,44 @@ fn a_reset_is_no_rollover_before_one_or_after() {
 }
 
 #[test]
+fn a_long_pause_in_a_file_makes_no_later_reset_a_rollover() {
+    let bursts = [0, 40, 0].map(|start| rolling_over(64, &workload(start, start * SECOND, 100, 1)));
+    let (events, bytes): (Vec<_>, Vec<_>) = bursts.into_iter().unzip();
+    let stored = Recording::start(Some(&metadata(64)))
+        .feed(&bytes.concat())
+        .finish(Ending::Link);
+    assert_eq!(
+        (stored.totals.runs, stored_events(&stored)),
+        (2, events.concat())
+    );
+}
+
+#[test]
+fn the_hosts_clock_counts_the_rollovers_in_a_silence_and_tells_a_reset_from_one() {
+    let mut recording =
+        Recording::start_with(Some(&metadata(64)), |it| it.devices[0].is_timed = true);
+    let mut sent = Vec::new();
+    // At 600 MHz the counter lasts for 7.16 s.
+    for (device_s, host_s) in [
+        (1, 1),
+        (0, 11),
+        (1, 12),
+        (9, 20),
+        (15, 26),
+        (40, 51),
+        (0, 62),
+    ] {
+        let (events, bytes) = rolling_over(600, &workload(host_s, device_s * SECOND, 100, 1));
+        let arrival = SystemTime::UNIX_EPOCH + Duration::from_secs(1000 + host_s);
+        recording.give(Input::Bytes(&bytes), arrival);
+        recording = recording.wait().wait();
+        sent.extend(events);
+    }
+    let stored = recording.finish(Ending::Stopped);
+    assert_eq!((stored.totals.runs, stored_events(&stored)), (3, sent));
+}
+
+#[test]
 fn a_time_that_no_reader_could_show_is_damage_even_in_the_last_event() {
     let mut events = workload(10, 0, 30, 1000);
     events[29].time |= 1 << 63;

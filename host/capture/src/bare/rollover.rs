@@ -2,7 +2,7 @@
 //!
 //! Some versions of Zephyr send `floor(cycles * 10^9 / f)` for a frequency `f` that the stream does not
 //! give. The times show it: few numbers have that form. So a step back is a rollover, and no reset, if
-//! the recent times fit an `f` whose counter ran out just then.
+//! the recent times fit an `f` whose counter ran out just then. The host's clock shows those in a silence.
 
 use std::collections::VecDeque;
 
@@ -13,9 +13,13 @@ use crate::amount::Moment;
 /// So many times must fit. At the highest frequency, chance lets them once in a million.
 const WITNESSES: usize = 64;
 
-/// A frequency is a multiple of the step, up to the highest.
+/// A frequency is that of a watch crystal, or a multiple of the step up to the highest.
+const WATCH_HZ: u128 = 32_768;
 const STEP_HZ: u128 = 100_000;
 const HIGHEST_HZ: u128 = 800_000_000;
+
+/// A file has no sign of how long a pause was, so one that is longer hides no rollover there.
+const LONGEST_GUESS_NS: u64 = 1_000_000_000;
 
 const SECOND_NS: u128 = 1_000_000_000;
 /// A period in nanoseconds, times its frequency.
@@ -50,10 +54,17 @@ impl Rollover {
     /// The event's time as a counter of 64 bits would have given it.
     pub fn full_time(&mut self, event: Event) -> u64 {
         let last = self.recent.back().copied().unwrap_or(event.time);
-        if last.saturating_sub(event.time) > self.pace.glitch {
-            match self.rolled_over(last, event) {
-                Some(hz) => (self.hz, self.laps) = (Some(hz), self.laps + 1),
-                None => *self = Self::new(self.pace, self.is_timed),
+        let step = i128::from(event.time) - i128::from(last);
+        let pause = self
+            .is_timed
+            .then(|| i128::from(event.arrival - self.arrival));
+        let steps_back = -step > self.pace.glitch.into();
+        if steps_back || pause.is_some_and(|it| it - step > (LAP / HIGHEST_HZ / 2) as i128) {
+            let hz = self.hz.or_else(|| self.frequency(last));
+            match hz.and_then(|hz| self.laps_in(step, pause, hz)) {
+                Some(laps) => (self.hz, self.laps) = (hz, self.laps + laps),
+                None if steps_back => *self = Self::new(self.pace, self.is_timed),
+                None => {}
             }
         }
         self.longest_pause_ns = self.longest_pause_ns.max(event.time.saturating_sub(last));
@@ -66,30 +77,37 @@ impl Rollover {
         self.hz.map_or(event.time, |hz| full(hz) as u64)
     }
 
-    /// The frequency of a counter that would have rolled over between `last` and `event`.
-    fn rolled_over(&self, last: u64, event: Event) -> Option<u128> {
-        let pause = match self.is_timed {
-            true => u64::try_from(event.arrival - self.arrival).unwrap_or(0),
-            false => self.longest_pause_ns,
+    /// That of the counter which the recent times are made from, if it has not run out before the `last`.
+    fn frequency(&self, last: u64) -> Option<u128> {
+        if self.recent.len() < WITNESSES {
+            return None;
+        }
+        let all = (1..=HIGHEST_HZ / STEP_HZ).map(|it| it * STEP_HZ);
+        let mut possible = [WATCH_HZ]
+            .into_iter()
+            .chain(all)
+            .take_while(|hz| LAP / hz > last.into());
+        possible.find(|&hz| self.fits(hz))
+    }
+
+    /// How often that counter has run out within a `step` of the time, if that explains the step.
+    fn laps_in(&self, step: i128, pause: Option<i128>, hz: u128) -> Option<u128> {
+        let (period, slack) = ((LAP / hz) as i128, i128::from(self.pace.near));
+        let Some(pause) = pause else {
+            let longest = i128::from(self.longest_pause_ns.min(LONGEST_GUESS_NS));
+            return (0..=longest + slack)
+                .contains(&(step + period))
+                .then_some(1);
         };
-        let longest = pause
-            .saturating_add(self.pace.near)
-            .checked_sub(event.time)?;
-        let steps = |period_ns: u64| LAP / u128::from(period_ns) / STEP_HZ;
-        let (least, most) = (steps(last.saturating_add(longest)), steps(last));
-        let candidates = (least.max(1)..=most.min(HIGHEST_HZ / STEP_HZ)).map(|it| it * STEP_HZ);
-        let mut in_time =
-            candidates.filter(|hz| LAP / hz <= u128::from(last) + u128::from(longest));
-        in_time.find(|&hz| self.hz.map_or_else(|| self.fits(hz), |known| known == hz))
+        let laps = (pause - step + period / 2) / period;
+        (laps > 0 && (step + laps * period - pause).abs() <= slack).then_some(laps as u128)
     }
 
     /// Whether the recent times are whole cycles of `hz`, and of no slower clock.
     fn fits(&self, hz: u128) -> bool {
         let is_whole = |&time: &u64| cycles(time, hz) * SECOND_NS / hz == time.into();
         let counts = self.recent.iter().map(|&time| cycles(time, hz));
-        self.recent.len() == WITNESSES
-            && self.recent.iter().all(is_whole)
-            && counts.fold(0, common_divisor) == 1
+        self.recent.iter().all(is_whole) && counts.fold(0, common_divisor) == 1
     }
 }
 
