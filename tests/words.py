@@ -4,6 +4,7 @@ import json
 import subprocess
 import time
 from contextlib import contextmanager
+from itertools import pairwise
 
 from folder import HWTRACE, Folder
 
@@ -44,9 +45,19 @@ class Words(Folder):
 
     def words(self, trace="trace"):
         """The run, cycle and value of each."""
+        return [word for word, _ in self.exported(trace)[0]]
+
+    def exported(self, trace):
+        """Each word with its time, and the times between which each loss lies."""
         lines = self.run("export", trace, "-f", "jsonl", "-o", "-").stdout.splitlines()
-        events = [it for it in map(json.loads, lines) if it.get("event") == "word"]
-        return [(int(it["run"][-5:]), it["cycle"], it["fields"]["value"]) for it in events]
+        words, losses = [], []
+        for it in map(json.loads, lines):
+            if it.get("event") == "word":
+                word = int(it["run"][-5:]), it["cycle"], it["fields"]["value"]
+                words.append((word, it["time_ns"]))
+            elif "loss" in it and it["stream"] == "words":
+                losses.append((it["time_ns"], it["loss"]["until_ns"]))
+        return words, losses
 
     def truth(self):
         lines = (self.folder / "truth.txt").read_text().split("\n")[:-1]
@@ -56,3 +67,14 @@ class Words(Folder):
         """They are all that the simulator saw, from the first of them to the last."""
         assert len(words) > 200
         assert words == [it for it in self.truth() if words[0] <= it <= words[-1]]
+
+    def assert_accounted_for(self):
+        """Each is one that the simulator saw, and wherever a run lacks one the trace has a loss."""
+        (words, losses), places = (
+            self.exported("trace"),
+            {it: n for n, it in enumerate(self.truth())},
+        )
+        for (word, time_ns), (following, next_ns) in pairwise(words):
+            step = places[following] - places[word]
+            is_lossy = any(since <= next_ns and time_ns <= until for since, until in losses)
+            assert step == 1 or step > 1 and (is_lossy or word[0] < following[0])

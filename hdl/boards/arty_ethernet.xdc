@@ -15,3 +15,8 @@ set_property -dict {PACKAGE_PIN J13 IOSTANDARD LVCMOS33} [get_ports {eth_txd[2]}
 set_property -dict {PACKAGE_PIN H17 IOSTANDARD LVCMOS33} [get_ports {eth_txd[3]}]
 create_clock -period 40 [get_ports eth_rx_clk]
 create_clock -period 40 [get_ports eth_tx_clk]
+# MII's times at 100 Mbit/s, from IEEE 802.3, clause 22.
+set_input_delay -clock eth_rx_clk -max 30 [get_ports {eth_rx_dv eth_rxd[*]}]
+set_input_delay -clock eth_rx_clk -min 10 [get_ports {eth_rx_dv eth_rxd[*]}]
+set_output_delay -clock eth_tx_clk -max 15 [get_ports {eth_tx_en eth_txd[*]}]
+set_output_delay -clock eth_tx_clk -min 0 [get_ports {eth_tx_en eth_txd[*]}]

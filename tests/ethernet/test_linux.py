@@ -90,7 +90,8 @@ def test_a_capture_outlives_a_pulled_cable_and_a_reset(network):
         wait_until((network.folder / "trace/run-00001").exists)
         network.wait_for_events()
     words = network.words()
-    assert network.summary()["packets_lost"] > 0 and set(words) < set(network.truth())
+    assert network.summary()["packets_lost"] > 0
+    network.assert_accounted_for()
     network.assert_whole([it for it in words if it[0] == 1])
 
 

@@ -3,7 +3,7 @@
 //
 // It prints its port, and writes each event's run, cycle and value to truth.txt. It ends with its standard input,
 // or with status 1 if a device is given a strange instruction. There, `r` resets the emitters, `b` makes the
-// events come in every cycle, and `s` sticks TDO or frees it.
+// events come in every cycle, `s` sticks TDO or frees it, and `w` lets four seconds of `clk` pass.
 
 #include <netinet/in.h>
 #include <netinet/tcp.h>
@@ -34,6 +34,7 @@ struct Board {
     void obey(char order) {
         pins.is_busy |= order == 'b';
         is_stuck ^= order == 's';
+        for (int left = order == 'w' ? 4000000 : 0; left; left--) tick();
         if (order != 'r') return;
         pins.rst = 1;
         tick();

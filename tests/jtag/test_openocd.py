@@ -1,9 +1,12 @@
 """Captures through OpenOCD, against the simulator's record."""
 
 import random
+import re
+import shlex
 
 import pytest
 from conftest import TAPS
+from folder import ROOT, Folder
 from words import wait_until
 
 
@@ -49,8 +52,8 @@ def test_a_scan_that_is_cut_short_costs_only_what_is_counted(chain):
         chain.wait_for_events()
         chain.tcl("irscan pins.tap 2; drscan pins.tap 32 0xD5A368E9" + " 8 1" * 400 + " 3 1")
         chain.wait_for_events()
-    words, summary = chain.words(), chain.summary()
-    assert summary["packets_lost"] > 0 and set(words) < set(chain.truth())
+    assert chain.summary()["packets_lost"] > 0
+    chain.assert_accounted_for()
     assert chain.json("check", "trace", status=None)["complete"] is False
 
 
@@ -64,11 +67,52 @@ def test_a_capture_outlives_openocd_and_a_reset(chain):
             chain.order("r")
             wait_until((chain.folder / "trace/run-00001").exists)
             chain.wait_for_events()
-    before, after = ([it for it in chain.words() if it[0] == run] for run in range(2))
-    chain.assert_whole(after)
+    chain.assert_whole([it for it in chain.words() if it[0] == 1])
     # A scan that OpenOCD made and did not pass on is lost.
-    missing = {it for it in chain.truth() if it <= before[-1]} ^ set(before)
-    assert missing.isdisjoint(before) and (not missing or chain.summary()["packets_lost"] > 0)
+    chain.assert_accounted_for()
+
+
+def test_a_second_capture_is_refused_until_the_first_has_ended(chain):
+    second = ["capture", *chain.link, "-o", "second", "--stop-on", "word", "--ask-metadata"]
+    with chain.openocd():
+        with chain.capture("--tap", "1"):
+            chain.wait_for_events()
+            assert "another capture" in chain.run(*second, "--tap", "1", status=1).stderr
+            chain.wait_for_events()
+        chain.run(*second, "--tap", "1")
+    chain.assert_whole(chain.words())
+
+
+def test_a_trigger_is_loaded_after_the_link_has_long_been_stalled(chain):
+    chain.order("w")
+    flags = [
+        "--device-trigger",
+        "word.value & 0x3000 == 0x1000",
+        "--device-once",
+        "--device-after",
+        "9cycles",
+    ]
+    with chain.openocd(more="init"):
+        said = chain.run(
+            "capture",
+            *chain.link,
+            "-o",
+            "trace",
+            "--tap",
+            "4",
+            "--strict",
+            "--duration",
+            "60s",
+            *flags,
+        )
+    (cycle,) = map(int, re.findall(r"fired in cycle (\d+)", said.stderr))
+    values = {it[1]: it[2] for it in chain.truth()}
+    assert cycle > 4_000_000 and values[cycle - 10] & 0x3000 == 0x1000
+
+
+def test_the_manuals_line_configures_openocd(tmp_path):
+    (line,) = re.findall("^openocd .*", (ROOT / "docs/jtag.md").read_text(), re.MULTILINE)
+    Folder(tmp_path).call(*shlex.split(line), "-c", "shutdown")
 
 
 @pytest.mark.parametrize(
@@ -77,7 +121,10 @@ def test_a_capture_outlives_openocd_and_a_reset(chain):
         ([], TAPS, ["devices 1, 2, 3, 4", "--tap"]),
         (["--tap", "5"], TAPS, ["no emitter answers", "Load a bitstream"]),
         (["--tap", "6"], TAPS, ["0x4ba00477, 0x0362d093", "0x12345679", '"pins"']),
-        (["--tap", "5"], [*TAPS[:5], ("empty", 7), ("odd", 4), TAPS[7]], ["not certain", "-irlen"]),
+        (["--tap", "8"], TAPS, ["no device 8", "from 0"]),
+        (["--tap", "5"], [*TAPS[:5], ("empty", 7), ("odd", 4), TAPS[7]], ["not fit", "-irlen"]),
+        (["--tap", "1"], [*TAPS[:6], ("odd", 4), TAPS[7]], ["not fit", "-irlen"]),
+        (["--tap", "1"], [*TAPS[:6], ("odd", 6), TAPS[7]], ["not fit", "-irlen"]),
     ],
 )
 def test_a_chain_without_the_one_emitter_is_refused(chain, flags, taps, phrases):

@@ -74,7 +74,7 @@ def test_a_tcp_server_is_captured_as_on_linux(systems):
 
 
 def test_questions_and_exports_get_the_same_answers(systems):
-    linux, windows = systems
+    linux, _ = systems
     ours, theirs = (it.json("stats", "linux") for it in systems)
     assert theirs["spans"] == ours["spans"] != []
     for name, system in zip(("ours", "theirs"), systems, strict=True):

@@ -99,8 +99,10 @@ pub(super) fn packet_value<'a>(root: &Table<'a>) -> Option<Value<'a>> {
 }
 
 fn of_type(value: Value, clock_hz: u64) -> Result<Link, Fault> {
-    let any_link = value.table(&KEYS)?;
-    let kind = any_link.require("type", "type = \"uart\" or type = \"axis\"")?;
+    let kind = match value.get("type") {
+        Some(kind) => kind,
+        None => (value.table(&KEYS)?).require("type", "type = \"uart\" or type = \"axis\"")?,
+    };
     let with = |own: &[&str]| {
         value.table(&[&["type"], own, &["packet", "max_packet", "connect"]].concat())
     };
@@ -237,7 +239,7 @@ fn ethernet(table: &Table) -> Result<Link, Fault> {
         Ok(address) if is_a_hosts(&address) => Ok(Link::Ethernet { phy, address }),
         _ => Err(value.fault(
             format!("`{text}` is no IPv4 address that a device can have"),
-            format!("write a free one of your subnet, as in {example}, with :PORT if you like"),
+            format!("write a free one of your subnet, as in {example}, with no /24, and with :PORT if you like"),
         )),
     }
 }

@@ -143,6 +143,12 @@ pub enum JtagFault {
     BrokenChain,
     #[error("it is not certain which bits of the chain's instructions are the FPGA's")]
     UncertainChain,
+    #[error("OpenOCD's configuration does not fit the lengths of the chain's instructions")]
+    Misdeclared,
+    #[error("another capture is reading the emitter")]
+    Taken,
+    #[error("there is no device {tap}. From TDO on, the chain has {}", listed(idcodes.iter().map(|it| format!("{it:#010x}"))))]
+    NoSuchTap { tap: usize, idcodes: Vec<u32> },
     #[error("no FPGA that this version knows is there. From TDO on, the chain has {}", listed(idcodes.iter().map(|it| format!("{it:#010x}"))))]
     UnknownDevices { idcodes: Vec<u32> },
     #[error("the FPGA is there, but no emitter answers in it")]

@@ -25,6 +25,8 @@ const MOST_COMMAND_BYTES: usize = 448;
 const RENEW_AFTER: Duration = Duration::from_millis(250);
 /// In this time that of a capture which was killed has lapsed.
 const PATIENCE: Duration = Duration::from_secs(3);
+/// Silence is counted in these, so that a host which stood still does not blame the emitter.
+const MOST_UNANSWERED: u32 = (PATIENCE.as_millis() / RENEW_AFTER.as_millis()) as u32;
 /// The emitter hears nothing until it has answered, which waits for the frame that it is sending.
 const MESSAGE_GAP: Duration = Duration::from_millis(2);
 
@@ -35,7 +37,9 @@ pub struct EthernetLink {
     udp: UdpLink,
     cookie: [u8; 4],
     sent: Instant,
-    accepted: Option<Instant>,
+    is_accepted: bool,
+    /// The renewals since it last accepted one or sent a packet.
+    unanswered: u32,
     is_refused: bool,
     has_left: bool,
     /// A packet that came before the first answer.
@@ -77,17 +81,18 @@ impl EthernetLink {
             udp,
             cookie: [0; 4],
             sent: began,
-            accepted: None,
+            is_accepted: false,
+            unanswered: 0,
             is_refused: false,
             has_left: false,
             early: Vec::new(),
         };
         link.tell(STAY, &[]);
         let mut buffer = vec![0; READ_BYTES];
-        while link.accepted.is_none() {
+        while !link.is_accepted {
             if let Received::Datagram { length, .. } = link.receive(&mut buffer)? {
-                (link.early, link.accepted) = (buffer[..length].into(), Some(Instant::now()));
-            } else if link.accepted.is_none() && began.elapsed() > patience {
+                (link.early, link.is_accepted) = (buffer[..length].into(), true);
+            } else if !link.is_accepted && began.elapsed() > patience {
                 return Err(link.failure());
             }
         }
@@ -112,6 +117,7 @@ impl EthernetLink {
 
     fn receive(&mut self, buffer: &mut [u8]) -> Result<Received, LinkError> {
         if self.sent.elapsed() >= RENEW_AFTER && !self.has_left {
+            self.unanswered += 1;
             self.tell(STAY, &[]);
         }
         let received = match self.udp.read(buffer) {
@@ -129,7 +135,7 @@ impl EthernetLink {
         };
         self.is_refused = answer == REFUSED;
         if answer == ACCEPTED {
-            self.accepted = Some(Instant::now());
+            (self.is_accepted, self.unanswered) = (true, 0);
         } else if answer != REFUSED && !self.has_left {
             self.cookie = [a, b, c, d];
             self.tell(STAY, &[]);
@@ -139,7 +145,7 @@ impl EthernetLink {
 
     /// Says it twice, since nothing waits for the answer.
     fn leave(&mut self) {
-        if self.accepted.is_some() && !std::mem::replace(&mut self.has_left, true) {
+        if self.is_accepted && !std::mem::replace(&mut self.has_left, true) {
             (0..2).for_each(|_| self.tell(LEAVE, &[]));
         }
     }
@@ -172,9 +178,9 @@ impl Link for EthernetLink {
         let received = self.receive(buffer)?;
         // A packet is as good a sign as an answer, which a full buffer may have had no room for.
         if matches!(received, Received::Datagram { .. }) {
-            self.accepted = Some(Instant::now());
+            self.unanswered = 0;
         }
-        if !self.has_left && self.accepted.is_some_and(|it| it.elapsed() > PATIENCE) {
+        if !self.has_left && self.unanswered > MOST_UNANSWERED {
             let cause = self.failure().to_string();
             return Ok(Received::Gone { cause });
         }

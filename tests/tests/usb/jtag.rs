@@ -156,7 +156,8 @@ fn nine_cycles_in_ten_carry_a_busy_trace() {
     capture.wait_for("bytes", 100_000);
     let summary: Value = serde_json::from_slice(&capture.interrupt().stdout).unwrap();
     let share = 8.0 * summary["bytes"].as_f64().unwrap() / chip.traffic().tck_cycles as f64;
-    println!("{:.1}% of the cycles of TCK carry the trace", 100.0 * share);
+    let (percent, rate) = (100.0 * share, 30.0 * share / 8.0);
+    println!("{percent:.1}% of the cycles of TCK carry the trace: {rate:.2} MB/s at 30 MHz");
     assert!(share >= 0.9, "{share}");
 }
 

@@ -34,9 +34,9 @@ const PATIENCE: Duration = Duration::from_secs(3);
 const FIRING_NOTICE_INTERVAL: Duration = Duration::from_secs(1);
 
 const UNANSWERED: &str = "the device does not answer commands; still trying\n\
-    Check the way to it, such as the wire to `uart_rx`.";
+    Check the way to it, such as the wire to `uart_rx`. JTAG's TCK may be 16 times its clock at most.";
 const UNANNOUNCED: &str = "the device does not send its metadata when asked; still trying\n\
-    That takes `control = true` in its description.";
+    That takes `control = true` in its description, and over JTAG a TCK of at most 16 times its clock.";
 
 const ASK_METADATA: Command = Command::to_all(Code::Announce, 0);
 
@@ -241,7 +241,7 @@ impl Commander {
         if envelope.stream_index < device.histories.len() {
             return;
         }
-        self.start.pass(end.raw, device.hz);
+        self.start.pass(end.raw, packet.facts.arrival, device.hz);
         if end.raw <= last_end {
             device.was_reset();
             self.old_windows_end = 0;
@@ -267,6 +267,7 @@ impl Commander {
         match report {
             Report::Obeyed(command, was_off) => {
                 device.obeyed(command);
+                self.start.hear();
                 let is_off = device
                     .sources
                     .iter()

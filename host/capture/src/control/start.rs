@@ -4,9 +4,11 @@
 //! that is stored. The host has the old history sent, and then marks the cycle with a flush.
 
 use super::command::{Code, Command};
+use crate::amount::{MILLISECOND, Moment};
 use crate::registers::{TRIGGER_MODE, mode};
 
-/// A device that runs this long without answering does not hear, and is stored as it is.
+/// A device that does not answer for this long, by its clock and by the host's, does not hear, and is stored as it
+/// is. Its own alone would not do, since a link that was stalled begins with packets from long ago.
 const DEAF_AFTER_SECONDS: u64 = 3;
 /// A flush ends each stream's packet within so many cycles.
 const FLUSH_CYCLES: u64 = 48;
@@ -16,8 +18,8 @@ pub(super) enum Start {
     /// With the first packet.
     #[default]
     AtOnce,
-    /// It lies ahead. This is the first cycle that the emitter's own stream has shown, once it has.
-    Ahead(Option<u64>),
+    /// It lies ahead. This is the first cycle that the emitter's own stream has shown since its last answer, and when that came.
+    Ahead(Option<(u64, Moment)>),
     /// In this cycle.
     At(u64),
 }
@@ -43,12 +45,21 @@ impl Start {
         self == Self::AtOnce || end > self.cycle().saturating_add(FLUSH_CYCLES)
     }
 
-    /// The emitter's own stream has reached `cycle`.
-    pub fn pass(&mut self, cycle: u64, hz: u64) {
-        if let Self::Ahead(first) = self
-            && cycle.saturating_sub(*first.get_or_insert(cycle)) / DEAF_AFTER_SECONDS > hz
+    /// The emitter's own stream has reached `cycle`, in a packet with this `arrival`.
+    pub fn pass(&mut self, cycle: u64, arrival: Moment, hz: u64) {
+        if let Self::Ahead(since) = self
+            && let (first, came) = *since.get_or_insert((cycle, arrival))
+            && cycle.saturating_sub(first) / DEAF_AFTER_SECONDS > hz
+            && arrival.saturating_sub(came) / DEAF_AFTER_SECONDS as i64 > 1000 * MILLISECOND
         {
             *self = Self::AtOnce;
+        }
+    }
+
+    /// The device has answered a command.
+    pub fn hear(&mut self) {
+        if let Self::Ahead(since) = self {
+            *since = None;
         }
     }
 

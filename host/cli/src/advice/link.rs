@@ -33,6 +33,7 @@ pub fn of_link(error: &LinkError) -> String {
         LinkError::NoHost { .. } => "--tcp takes HOST:PORT, such as localhost:9090 or [::1]:9090, and so does --openocd. --ethernet takes an IPv4 address.",
         LinkError::Connect { cause, .. } => match cause.kind {
             ErrorKind::ConnectionRefused => "Nothing listens there: start the server, and check the port.",
+            ErrorKind::NetworkUnreachable => "This machine has no route there: give it an address in the same subnet.",
             _ => "Check the address, and that no firewall is in the way.",
         },
         LinkError::Listen { cause, .. } => match cause.kind {
@@ -112,6 +113,11 @@ fn of_jtag(fault: &JtagFault) -> &'static str {
         JtagFault::UncertainChain => {
             "Use --openocd, with a configuration that gives each device of the chain its right -irlen."
         }
+        JtagFault::Misdeclared => {
+            "Declare each device of the chain, from TDO on, with its right -irlen. OpenOCD's log says where they differ."
+        }
+        JtagFault::Taken => "End that one.",
+        JtagFault::NoSuchTap { .. } => "--tap counts from 0.",
         JtagFault::UnknownDevices { .. } => {
             "Check any --tap. Xilinx's 7 series and UltraScale with one die, the ECP5, and Gowin's and Intel's chips are known. On any other, build with port = \"pins\" and wire a cable to those."
         }

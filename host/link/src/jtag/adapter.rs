@@ -25,10 +25,9 @@ pub trait Adapter: Send {
     /// Shifts bytes through the selected register, and gives as many back.
     fn scan(&mut self, way: &mut dyn Link, bytes: &[u8]) -> Result<Vec<u8>, LinkError>;
 
-    /// Goes from the cautious clock at which instructions are shifted to the one that was asked for, if it has a say.
-    fn speed_up(&mut self, _way: &mut dyn Link) -> Result<Option<u32>, LinkError> {
-        Ok(None)
-    }
+    /// Takes the selected device for this capture. If it has a say in TCK, it goes from the cautious
+    /// rate at which instructions are shifted to the one that was asked for, and gives that.
+    fn begin(&mut self, way: &mut dyn Link) -> Result<Option<u32>, LinkError>;
 }
 
 pub fn failure(way: &dyn Link, fault: JtagFault) -> LinkError {

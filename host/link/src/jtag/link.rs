@@ -54,7 +54,7 @@ impl JtagLink {
         };
         let (position, instruction) = link.find_emitter()?;
         link.adapter.select(&mut *link.way, position, instruction)?;
-        link.tck_hz = link.adapter.speed_up(&mut *link.way)?;
+        link.tck_hz = link.adapter.begin(&mut *link.way)?;
         if let Some(hz) = link.tck_hz
             && !link.exchange(0, &[])?
         {
@@ -65,6 +65,9 @@ impl JtagLink {
 
     fn find_emitter(&mut self) -> Result<(usize, Instruction), LinkError> {
         let idcodes = self.adapter.idcodes(&mut *self.way)?;
+        if let Some(tap) = self.options.tap.filter(|&tap| tap >= idcodes.len()) {
+            return Err(self.failure(JtagFault::NoSuchTap { tap, idcodes }));
+        }
         let known = |(position, &idcode)| Some((position, user_instruction(idcode)?));
         let mut fpgas = Vec::from_iter(idcodes.iter().enumerate().filter_map(known));
         fpgas.retain(|(position, _)| self.options.tap.is_none_or(|tap| tap == *position));

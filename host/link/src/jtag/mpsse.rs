@@ -133,7 +133,7 @@ impl Adapter for Mpsse {
         shift(way, TO_SHIFT_DR, bytes)
     }
 
-    fn speed_up(&mut self, way: &mut dyn Link) -> Result<Option<u32>, LinkError> {
+    fn begin(&mut self, way: &mut dyn Link) -> Result<Option<u32>, LinkError> {
         set_clock(way, self.options.tck_hz).map(Some)
     }
 }

@@ -1,5 +1,8 @@
 //! A running OpenOCD as a JTAG adapter, through its Tcl server.
 
+use std::thread;
+use std::time::Duration;
+
 use super::adapter::{Adapter, ask, failure};
 use super::family::Instruction;
 use crate::error::{JtagFault, LinkError};
@@ -9,6 +12,9 @@ use crate::link::Link;
 const END: u8 = 0x1A;
 /// OpenOCD's time to read a number grows with the square of its digits, so a scan has many short fields.
 const FIELD_BYTES: usize = 16;
+/// A capture notes in OpenOCD's variables when it last scanned a device, which is then its own for so long.
+const LEASE_MS: u64 = 1000;
+const LEASE_LOOKS: u64 = 15;
 
 #[derive(Default)]
 pub struct OpenOcd {
@@ -16,6 +22,8 @@ pub struct OpenOcd {
     /// Whether it watches a processor, which it would do between any two commands.
     polls: bool,
     selected: Option<(usize, Instruction)>,
+    /// The number of its lease on that device.
+    lease: Option<u64>,
 }
 
 /// An enabled one, as a row of `scan_chain` has it.
@@ -42,6 +50,8 @@ impl Tap {
 
 impl Adapter for OpenOcd {
     fn idcodes(&mut self, way: &mut dyn Link) -> Result<Vec<u32>, LinkError> {
+        // OpenOCD only logs that the lengths which it was given are wrong, and would shift instructions awry.
+        let is_misdeclared = run(way, "capture {jtag arp_init}")?.contains("IR capture error");
         self.taps = run(way, "scan_chain")?
             .lines()
             .filter_map(Tap::parse)
@@ -51,6 +61,7 @@ impl Adapter for OpenOcd {
         let idcodes = Vec::from_iter(self.taps.iter().map(|tap| tap.idcode));
         match idcodes.iter().all(|it| matches!(*it, 0 | u32::MAX)) {
             true => Err(failure(way, JtagFault::BrokenChain)),
+            false if is_misdeclared => Err(failure(way, JtagFault::Misdeclared)),
             false => Ok(idcodes),
         }
     }
@@ -63,10 +74,28 @@ impl Adapter for OpenOcd {
     ) -> Result<(), LinkError> {
         let tap = &self.taps[position];
         if tap.instruction_bits != instruction.bits {
-            return Err(failure(way, JtagFault::UncertainChain));
+            return Err(failure(way, JtagFault::Misdeclared));
         }
         self.selected = Some((tap.number, instruction));
         Ok(())
+    }
+
+    fn begin(&mut self, way: &mut dyn Link) -> Result<Option<u32>, LinkError> {
+        let (tap, _) = self.selected.expect("a selected device");
+        let (last, lease) = (
+            format!("::hwtrace_scan{tap}"),
+            format!("::hwtrace_lease{tap}"),
+        );
+        let is_free = format!("![info exists {last}] || abs([ms] - ${last}) > {LEASE_MS}");
+        let claim = format!("if {{{is_free}}} {{set {last} [ms]; incr {lease}}}");
+        for _ in 0..LEASE_LOOKS {
+            self.lease = run(way, &claim)?.trim().parse().ok();
+            if self.lease.is_some() {
+                return Ok(None);
+            }
+            thread::sleep(Duration::from_millis(LEASE_MS / 10));
+        }
+        Err(failure(way, JtagFault::Taken))
     }
 
     /// OpenOCD's other clients scan between two scripts, so each has the instruction again.
@@ -82,6 +111,10 @@ impl Adapter for OpenOcd {
         if self.polls {
             script = format!("poll off; catch {{{script}}} hwtrace; poll on; set hwtrace");
         }
+        if let Some(lease) = self.lease {
+            let renew = format!("set ::hwtrace_scan{number} [ms]");
+            script = format!("if {{$::hwtrace_lease{number} == {lease}}} {{{renew}; {script}}}");
+        }
         let result = run(way, &script)?;
         let values = result
             .split_whitespace()
@@ -91,6 +124,7 @@ impl Adapter for OpenOcd {
                 let answer = values.into_iter().flat_map(u128::to_le_bytes);
                 Ok(answer.take(bytes.len()).collect())
             }
+            _ if result.is_empty() && self.lease.is_some() => Err(failure(way, JtagFault::Taken)),
             _ => Err(failure(way, JtagFault::Refused(result))),
         }
     }
