@@ -111,6 +111,8 @@ module hwtrace_file_stream #(
                 if (w >= ENVELOPE_WORDS) $fwrite(file, "%u", words[w]);
             end
             $fwrite(file, "%u", ~crc);
+            // A bench may read the file while it runs.
+            $fflush(file);
             sequence_count = sequence_count + 1;
             idle_at        = when + IDLE_CYCLES;
         end

@@ -69,6 +69,14 @@ pub struct Instrumented {
     copy: design::Copy,
 }
 
+impl Instrumented {
+    /// What a tool needs before the emitter's Verilog: the folders of included files, the macros as
+    /// `NAME` or `NAME=VALUE`, and those of its files that are not included, in order.
+    pub fn inputs(&self) -> [Vec<String>; 3] {
+        self.copy.inputs()
+    }
+}
+
 impl Generated {
     /// Writes all of the files into `dir`, or none. The folder is made if need be, and a file that
     /// is up to date keeps its modification time. An instrumented design is first elaborated and checked.

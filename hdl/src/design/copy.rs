@@ -115,16 +115,22 @@ impl Copy {
         ]
     }
 
-    /// The folders of included files, and the sources. Ours come last, and so take the design's `timescale`.
-    fn lists(&self, holder: &str, verilog: &[&str]) -> [Vec<String>; 2] {
+    /// What a tool needs before the emitter's Verilog: the folders of included files, the macros, and the sources in order.
+    pub fn inputs(&self) -> [Vec<String>; 3] {
         let design = &self.design;
-        let includes = design.includes.iter().map(|it| self.name_of(it)).collect();
-        let own = design
+        let includes = design.includes.iter().map(|it| self.name_of(it));
+        let units = design
             .units
             .iter()
-            .map(|&file| self.name_of(&design.files[file]));
-        let ours = [holder].into_iter().chain(verilog.iter().copied());
-        [includes, own.chain(ours.map(String::from)).collect()]
+            .map(|&it| self.name_of(&design.files[it]));
+        [includes.collect(), design.defines.clone(), units.collect()]
+    }
+
+    /// The folders of included files, and the sources. Ours come last, and so take the design's `timescale`.
+    fn lists(&self, holder: &str, verilog: &[&str]) -> [Vec<String>; 2] {
+        let [includes, _, mut sources] = self.inputs();
+        sources.extend([holder].iter().chain(verilog).map(|&it| it.to_owned()));
+        [includes, sources]
     }
 
     /// Elaborates `files`, which are all of the output. Each probe must have its signal, and each port the room for its value.

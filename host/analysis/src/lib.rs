@@ -12,7 +12,7 @@
 //! | `catalog` | what the metadata says that each event is |
 //! | `stored`, `live` | feed the engine: [`StoredTrace`], [`Live`] |
 //! | `engine` | pairs spans, and follows states, counters, threads and gaps |
-//! | `observer` | what it tells: [`Observer`] |
+//! | `observer`, `both` | what it tells: [`Observer`]; two of those as one |
 //! | `summary` | what a chip's histogram says of one period: [`Summary`] |
 //! | `symbols`, `profile` | what addresses and logs mean, and where the time went: [`Elf`], [`Profiles`] |
 //! | `fit` | whether an ELF file is of the build that was traced: [`Fit`] |
@@ -27,6 +27,7 @@
 //! | [`notes`] | what the copy of an excerpt says of itself |
 //! | [`figures`] | numbers and names as people read them |
 
+mod both;
 mod catalog;
 mod completeness;
 mod coverage;
@@ -49,6 +50,7 @@ mod value;
 mod verdict;
 mod watch;
 
+pub use both::Both;
 pub use catalog::{Catalog, DURATION, Order, Orders, cpu_field};
 pub use completeness::{Completeness, Flaw};
 pub use coverage::{Coverage, Lack, Length};

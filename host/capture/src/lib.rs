@@ -25,6 +25,7 @@
 //! | `conditions`, `names` | the triggers and stops, which see all devices |
 //! | `sync` | matches an event that all devices see at once |
 //! | `tap` | copies of the packets, for the dashboard: [`Tap`] |
+//! | [`listen`] | those copies, for a program that waits for a condition |
 //! | `session` | holds the pipelines: [`Session`] |
 //! | `summary`, `notice`, `snapshot`, `trouble` | what a capture says of itself |
 //! | `raw` | a link's inputs in a file, to be replayed |
@@ -45,6 +46,7 @@ mod framer;
 mod input;
 mod layout;
 mod ledger;
+pub mod listen;
 mod names;
 mod notice;
 mod options;

@@ -119,7 +119,7 @@ pub struct StreamSummary {
 }
 
 /// Names a stream's file: `run-<run>/stream_<stream_id>[_<stream_instance_id>]`.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash, Serialize, Deserialize)]
 #[allow(missing_docs)]
 pub struct StreamId {
     pub run: u64,

@@ -37,6 +37,11 @@ impl Tap {
         (Inlet(sender), Self(receiver))
     }
 
+    /// The next batch, once it has come, unless the capture ends first.
+    pub(crate) fn wait(&self) -> Option<Batch> {
+        self.0.recv().ok()
+    }
+
     /// The batches that wait, oldest first.
     pub fn take(&self) -> Vec<Batch> {
         self.0.try_iter().take(WAITING_BATCHES).collect()
@@ -81,6 +86,15 @@ impl Batch {
     /// How many events were kept after these, with no room for a copy.
     pub fn skipped_events(&self) -> u64 {
         self.skipped_events
+    }
+
+    /// When the last of its packets ended.
+    pub(crate) fn end_ns(&self) -> i64 {
+        self.packets
+            .iter()
+            .map(|it| it.end_ns)
+            .max()
+            .unwrap_or(i64::MIN)
     }
 
     /// The memory that it takes.

@@ -1,19 +1,36 @@
 //! Text for a terminal, which nothing that it quotes can steer. Colour appears only on a terminal, and never with `NO_COLOR`.
 
 use std::fmt::Display;
-use std::io::Write;
+use std::io::{self, Write};
 
 use anstyle::{AnsiColor, Style};
 use hwtrace_analysis::figures::{printable, printable_json};
 
+use crate::host::Host;
+
 /// Says why the program failed.
 pub fn error(message: impl Display) {
-    labelled("error", AnsiColor::Red, message);
+    match Host::current() {
+        Some(host) => host.with_said(|it| it.errors.push(harmless(message))),
+        None => labelled("error", AnsiColor::Red, message),
+    }
 }
 
 /// Says something that the user should know, and goes on.
 pub fn warning(message: impl Display) {
-    labelled("warning", AnsiColor::Yellow, message);
+    match Host::current() {
+        Some(host) => host.with_said(|it| it.warnings.push(harmless(message))),
+        None => labelled("warning", AnsiColor::Yellow, message),
+    }
+}
+
+/// Prints a command's result.
+pub fn result(text: &str) -> io::Result<()> {
+    match Host::current() {
+        Some(host) => host.with_said(|it| it.output += text),
+        None => anstream::stdout().write_all(text.as_bytes())?,
+    }
+    Ok(())
 }
 
 fn labelled(label: &str, colour: AnsiColor, message: impl Display) {
@@ -42,5 +59,7 @@ fn harmless(message: impl Display) -> String {
 
 /// Writes a plain line. Unlike `eprintln!`, it outlives a closed terminal, as a capture must.
 pub fn line(message: impl Display) {
-    let _ = writeln!(anstream::stderr(), "{}", harmless(message));
+    if Host::current().is_none() {
+        let _ = writeln!(anstream::stderr(), "{}", harmless(message));
+    }
 }

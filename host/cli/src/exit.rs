@@ -1,18 +1,25 @@
-//! The exit statuses beside 0, which is success, and 1, which is any other failure.
+//! The exit statuses.
 
 use std::fmt;
-use std::process::ExitCode;
 
 use hwtrace_query::QueryError;
 
-/// The arguments are wrong.
-pub const USAGE: u8 = 2;
-/// Something was lost, or a verdict is unknown.
-pub const UNKNOWN: u8 = 3;
-/// A requirement is false, or a change is past its tolerance.
-pub const FALSE: u8 = 4;
+/// How a command has ended.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
+pub enum Status {
+    /// All is well.
+    Success = 0,
+    /// Any failure but the following.
+    Failure = 1,
+    /// The arguments are wrong.
+    Usage = 2,
+    /// Something was lost, or a verdict is unknown.
+    Unknown = 3,
+    /// A requirement is false, or a change is past its tolerance.
+    False = 4,
+}
 
-/// A mistake in the arguments that only the trace could show.
+/// A mistake in the arguments that their parser cannot see.
 #[derive(Debug)]
 pub struct Usage(pub String);
 
@@ -24,23 +31,24 @@ impl fmt::Display for Usage {
 
 impl std::error::Error for Usage {}
 
-pub fn of_error(error: &anyhow::Error) -> ExitCode {
+/// Fails with such a mistake.
+pub fn refuse<T>(message: impl fmt::Display) -> anyhow::Result<T> {
+    Err(Usage(message.to_string()).into())
+}
+
+pub fn of_error(error: &anyhow::Error) -> Status {
     match error.is::<Usage>() || error.is::<QueryError>() {
-        true => USAGE.into(),
-        false => ExitCode::FAILURE,
+        true => Status::Usage,
+        false => Status::Failure,
     }
 }
 
 /// That of verdicts which are true, false or unknown, unless all are true.
-pub fn of_verdicts(verdicts: impl IntoIterator<Item = Option<bool>>) -> Option<ExitCode> {
+pub fn of_verdicts(verdicts: impl IntoIterator<Item = Option<bool>>) -> Option<Status> {
     let status = |verdict| match verdict {
         Some(true) => None,
-        Some(false) => Some(FALSE),
-        None => Some(UNKNOWN),
+        Some(false) => Some(Status::False),
+        None => Some(Status::Unknown),
     };
-    verdicts
-        .into_iter()
-        .filter_map(status)
-        .max()
-        .map(ExitCode::from)
+    verdicts.into_iter().filter_map(status).max()
 }

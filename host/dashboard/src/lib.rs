@@ -13,7 +13,6 @@
 //! | `statistics` | the analysis's counts, rates, shares and latencies |
 //! | `plots` | values over time |
 //! | `list` | events as rows of text, and which of them pass the [`Filter`] |
-//! | `both` | lets several of those observe one analysis |
 //! | `log` | losses, triggers, resets and reconnects |
 //! | `model` | what the views need to know |
 //! | `state`, `scroll` | where the user is, and what each key does |
@@ -25,7 +24,6 @@
 //!
 //! A capture never waits for any of this.
 
-mod both;
 mod dashboard;
 mod list;
 mod live;

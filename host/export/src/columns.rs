@@ -48,6 +48,14 @@ impl Column {
             shape,
         }
     }
+
+    /// Of columns with the same name, the first keeps it.
+    pub fn tell_apart(columns: &mut [Self]) {
+        let mut names = Names::default();
+        for column in columns {
+            column.name = names.claim(&column.name);
+        }
+    }
 }
 
 impl Layout {

@@ -32,6 +32,20 @@ pub enum ExportError {
         /// The name of the event.
         event: String,
     },
+    /// One table would have to hold events or spans of this name with different fields.
+    #[error("{0:?} has other fields in some of these runs or devices than in others")]
+    Unlike(String),
+    /// A partition's key is also the name of a column.
+    #[error("the table {table} has a column {key}, so that cannot be a partition's key")]
+    KeyIsColumn {
+        /// The first such table.
+        table: String,
+        /// That key.
+        key: String,
+    },
+    /// There is no table of that name.
+    #[error(transparent)]
+    Query(#[from] hwtrace_query::QueryError),
     /// Each window would be a trace of its own.
     #[error("the excerpt has {} windows, and CTF takes at most {}", count(*found), count(*most))]
     TooManyWindows {
@@ -84,6 +98,9 @@ pub enum Refusal {
     /// It is a trace under this folder, which is being read.
     #[error("lies under {}, whose events would then be there twice", .0.display())]
     UnderSource(PathBuf),
+    /// It is to gain a partition, and holds this, which no data set with such keys does.
+    #[error("is no data set with these keys, since it holds {}", .0.display())]
+    OtherDataset(PathBuf),
     /// It must be filled in place, and another export is doing that.
     #[error("is being filled by another export")]
     Busy,

@@ -7,7 +7,7 @@
 //! | `export` | writes an excerpt of a trace in a format: [`Export`] |
 //! | `output` | where that goes, and what it may replace: [`Destination`] |
 //! | `feed`, `sink` | observe the analysis, and pass on what it tells to a format |
-//! | `jsonl`, `tables`, `perfetto`, `vcd` | those formats |
+//! | `jsonl`, `tables`, `perfetto`, `vcd` | those formats; with the feature `arrow`, also one table in memory |
 //! | `ctf` | the trace itself, cut down or in another dialect |
 //! | `columns`, `spans`, `histograms` | an event, a span and a chip's histogram as flat rows, the same in all formats |
 //! | `cell`, `json` | a value in such a row |
@@ -34,4 +34,6 @@ mod vcd;
 pub use error::{ExportError, Refusal, Warning};
 pub use export::{Export, Format};
 pub use feed::Report;
-pub use output::Destination;
+pub use output::{Destination, Key};
+#[cfg(feature = "arrow")]
+pub use tables::ArrowTable;

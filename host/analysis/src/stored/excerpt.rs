@@ -30,6 +30,8 @@ pub struct Excerpt {
     pub(super) events: Option<Arc<[EventSet; 2]>>,
     /// That condition, for the spans that are only in histograms.
     pub(super) filter: Option<Arc<Watch>>,
+    /// Whether another excerpt takes over where it ends.
+    pub(super) is_continued: bool,
 }
 
 impl Default for Excerpt {
@@ -48,6 +50,7 @@ impl Excerpt {
             subjects: None,
             events: None,
             filter: None,
+            is_continued: false,
         }
     }
 
@@ -67,6 +70,16 @@ impl Excerpt {
         }
         Self {
             subjects: Some(subjects),
+            ..self
+        }
+    }
+
+    /// The same, where another excerpt begins just after it. That one tells of the spans that are
+    /// still open then, so this one does not, and together they tell of each span once.
+    #[must_use]
+    pub fn continued(self) -> Self {
+        Self {
+            is_continued: true,
             ..self
         }
     }

@@ -233,6 +233,11 @@ impl Pass {
             .triggers
             .first()
             .map_or(self.feed.now, |last| last.time.max(self.feed.now));
+        let excerpt = &self.feed.latch.excerpt;
+        let end = match excerpt.is_continued {
+            true => end.max(excerpt.period().end().saturating_add(1)),
+            false => end,
+        };
         self.feed.reach(end, observer);
         let Feed {
             analysis,
@@ -401,6 +406,7 @@ impl Feed {
                     (self.window < gate.latch.excerpt.windows.len()).then_some(next - 1);
                 match gate.latch.paused_at {
                     Some(end) => self.analysis.pause(|_| Some(end), gate),
+                    None if gate.latch.excerpt.is_continued => {}
                     None => self.analysis.hide(|_| Some(next - 1), gate),
                 }
                 gate.latch.open_since = None;

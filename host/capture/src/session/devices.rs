@@ -154,6 +154,7 @@ impl Session {
         for (_, pipeline) in &mut self.pipelines {
             pipeline.take(&Input::End(Ending::Stopped), self.now, &mut self.shared)?;
         }
+        self.feed_tap();
         self.shared.conditions.finish();
         self.spread_alarms()?;
         self.shared

@@ -1,8 +1,5 @@
 //! `hwtrace check`: decodes all of a trace, says what it holds and lacks, and tests requirements.
 
-use std::io::{self, Write};
-use std::process::ExitCode;
-
 use anyhow::Result;
 use hwtrace_analysis::{Completeness, Reading};
 use hwtrace_ctf::{Repair, Totals, Trace, TraceError, Verdict};
@@ -10,6 +7,7 @@ use serde_json::json;
 
 use super::requirements::{self, Ruling};
 use super::stored;
+use crate::exit::Status;
 use crate::{console, exit};
 use hwtrace_analysis::figures::plural;
 
@@ -34,7 +32,7 @@ pub struct Args {
     requirements: requirements::Args,
 }
 
-pub fn run(args: Args) -> Result<ExitCode> {
+pub fn run(args: Args) -> Result<Status> {
     let repairs = match args.repair {
         true => repair(&check(&args.trace.open()?))?,
         false => Vec::new(),
@@ -79,7 +77,7 @@ pub fn run(args: Args) -> Result<ExitCode> {
             requirements::table(&rulings),
         )
     };
-    let written = io::stdout().write_all(result.as_bytes());
+    let written = console::result(&result);
     for (stream, totals) in trace.streams().iter().zip(&streams) {
         if totals.steps_back > 0 {
             let (path, events) = (stream.path().display(), plural(totals.steps_back, "event"));
@@ -105,7 +103,7 @@ pub fn run(args: Args) -> Result<ExitCode> {
         return Ok(failure);
     }
     written?;
-    Ok(ExitCode::SUCCESS)
+    Ok(Status::Success)
 }
 
 fn check(trace: &Trace) -> Reading {

@@ -1,14 +1,13 @@
 //! `hwtrace devices`: what could be captured from, and what stands in the way. Nothing is opened.
 
-use std::io::Write;
-use std::process::ExitCode;
-
 use anyhow::Result;
 use hwtrace_analysis::figures::printable;
 use hwtrace_link::{Chip, LinkError, Obstacle, Port, UsbDevice, UsbId, UsbMode};
 use serde_json::{Value, json};
 
 use crate::advice;
+use crate::console;
+use crate::exit::Status;
 
 #[derive(clap::Args)]
 pub struct Args {
@@ -21,14 +20,14 @@ pub struct Args {
     udev_rule: Option<Vec<UsbId>>,
 }
 
-pub fn run(args: Args) -> Result<ExitCode> {
+pub fn run(args: Args) -> Result<Status> {
     let text = match args.udev_rule {
         Some(ids) => udev_rule(&ids),
         None if args.json => format!("{:#}\n", as_json(&usb_devices(), &Port::list())),
         None => as_text(&usb_devices(), &Port::list()),
     };
-    anstream::stdout().write_all(text.as_bytes())?;
-    Ok(ExitCode::SUCCESS)
+    console::result(&text)?;
+    Ok(Status::Success)
 }
 
 /// Keyboards, disks and the like are left out.
@@ -62,7 +61,9 @@ fn usb_entry(device: &UsbDevice) -> String {
         "It can be read with --usb-mode {}.",
         modes(device).join(", ")
     );
-    let remark = Vec::from_iter([modes].into_iter().chain(channels)).join("\n");
+    let adapter = (!device.chip().is_some_and(|chip| chip.has(UsbMode::Mpsse)))
+        .then(|| "If it is a JTAG adapter, capture through OpenOCD, with --openocd.".to_owned());
+    let remark = Vec::from_iter([modes].into_iter().chain(channels).chain(adapter)).join("\n");
     entry(&title, &flags, Some(remark), device.obstacle())
 }
 

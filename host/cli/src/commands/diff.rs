@@ -1,8 +1,6 @@
 //! `hwtrace diff`: compares the rates, percentiles and shares of two traces.
 
-use std::io::{self, Write};
 use std::path::{Path, PathBuf};
-use std::process::ExitCode;
 
 use anyhow::Result;
 use hwtrace_analysis::figures::{duration, percent, plural, significant};
@@ -11,6 +9,7 @@ use hwtrace_ctf::TraceError;
 use serde_json::json;
 
 use super::stored;
+use crate::exit::Status;
 use crate::table::{Table, or_dash, rate};
 use crate::{console, exit};
 
@@ -55,7 +54,7 @@ fn tolerance(text: &str) -> Result<f64, &'static str> {
         .ok_or("write a percentage with its sign, such as 10% or 2.5%")
 }
 
-pub fn run(args: Args) -> Result<ExitCode> {
+pub fn run(args: Args) -> Result<Status> {
     let (old, new) = (args.open(&args.old)?, args.open(&args.new)?);
     let subjects = || old.subjects().iter().chain(new.subjects());
     let is_idle = |glob: &&glob::Pattern| !subjects().any(|it| glob.matches(&it.name));
@@ -75,13 +74,13 @@ pub fn run(args: Args) -> Result<ExitCode> {
         false => args.text(&differences),
     };
     // The verdict stands even if nobody reads the result.
-    let written = io::stdout().write_all(report.as_bytes());
+    let written = console::result(&report);
     if !errors.is_empty() {
         return Ok(stored::conclude(&errors));
     }
     match exit::of_verdicts(differences.iter().map(|it| it.is_within)) {
         Some(failure) => Ok(failure),
-        None => Ok(written.map(|()| ExitCode::SUCCESS)?),
+        None => Ok(written.map(|()| Status::Success)?),
     }
 }
 

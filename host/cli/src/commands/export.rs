@@ -1,14 +1,14 @@
 //! `hwtrace export`: a trace in the format of another tool.
 
 use std::path::PathBuf;
-use std::process::ExitCode;
 
 use anyhow::{Error, Result, anyhow};
 use hwtrace_analysis::{Completeness, Reading};
 use hwtrace_ctf::Dialect;
-use hwtrace_export::{self as export, Destination, Export, ExportError, Refusal};
+use hwtrace_export::{self as export, Destination, Export, ExportError, Key, Refusal};
 
 use super::{elf, selection, stored};
+use crate::exit::{Status, refuse};
 use crate::{console, process};
 use hwtrace_analysis::figures::plural;
 
@@ -28,6 +28,10 @@ pub struct Args {
     /// Replace whatever has that name, but never the files of a trace or a capture
     #[arg(long)]
     force: bool,
+
+    /// Add to a data set of many captures in Parquet, as this partition, such as capture=monday; may be repeated
+    #[arg(long, value_name = "KEY=VALUE", conflicts_with = "force")]
+    partition: Vec<Key>,
 
     #[command(flatten)]
     elf: elf::Args,
@@ -71,14 +75,14 @@ impl From<Format> for export::Format {
     }
 }
 
-pub fn run(args: Args) -> Result<ExitCode> {
+pub fn run(args: Args) -> Result<Status> {
     let (path, replaces_any) = (&*args.output, args.force);
-    let (destination, place) = match path.to_str() {
-        Some("-") => (Destination::Stdout, String::new()),
-        _ => (
-            Destination::Path { path, replaces_any },
-            format!(" to {}", path.display()),
-        ),
+    let place = format!(" to {}", path.display());
+    let (destination, place) = match (path.to_str(), &*args.partition, args.format) {
+        (Some("-"), ..) => (Destination::Stdout, String::new()),
+        (_, [], _) => (Destination::Path { path, replaces_any }, place),
+        (_, keys, Format::Parquet) => (Destination::Dataset { path, keys }, place),
+        _ => return refuse("--partition is for --format parquet"),
     };
     let explain = |error| explain(error, destination);
     let trace = args.selection.open(&args.trace, &args.elf)?;
@@ -122,9 +126,11 @@ fn explain(error: ExportError, destination: Destination) -> Error {
     match (advice(&error), error, destination) {
         (Some(advice), error, _) => anyhow!("{error}: {advice}"),
         (_, ExportError::Io(error), Destination::Stdout) => error.into(),
-        (_, ExportError::Io(error), Destination::Path { path, .. }) => {
-            Error::new(error).context(format!("cannot write {}", path.display()))
-        }
+        (
+            _,
+            ExportError::Io(error),
+            Destination::Path { path, .. } | Destination::Dataset { path, .. },
+        ) => Error::new(error).context(format!("cannot write {}", path.display())),
         (_, error, _) => error.into(),
     }
 }
@@ -136,8 +142,10 @@ fn advice(error: &ExportError) -> Option<&'static str> {
             Refusal::NotFolder => "name a new or empty one",
             Refusal::OtherFile => "name another file, or replace it with --force",
             Refusal::OtherFolder => "name another folder, or delete all in it with --force",
+            Refusal::OtherDataset(_) => "give its keys in their order, or name another folder",
             _ => "name another place",
         },
+        ExportError::KeyIsColumn { .. } => "choose another key",
         ExportError::NoTimes(_) => "use csv, jsonl or parquet",
         ExportError::Redeclared { .. } => "export its traces one at a time",
         ExportError::TooManyWindows { .. } => "narrow --around, or give --begin and --end",

@@ -2,7 +2,6 @@
 
 use std::io::{self, Write};
 use std::path::{Path, PathBuf};
-use std::process::ExitCode;
 
 use anyhow::Result;
 use hwtrace_hdl::{Description, Generated, Instrumented, Link};
@@ -11,6 +10,7 @@ use serde_json::{Value, json};
 
 use super::description;
 use crate::console;
+use crate::exit::Status;
 
 #[derive(clap::Args)]
 pub struct Args {
@@ -30,7 +30,7 @@ pub struct Args {
     json: bool,
 }
 
-pub fn run(args: Args) -> Result<ExitCode> {
+pub fn run(args: Args) -> Result<Status> {
     let parse = match args.simulation {
         true => Description::parse_for_simulation,
         false => Description::parse_in,
@@ -40,8 +40,8 @@ pub fn run(args: Args) -> Result<ExitCode> {
     generated.write_to(&args.output)?;
 
     if args.json {
-        io::stdout().write_all(console::json(&json(&description, &generated)).as_bytes())?;
-        return Ok(ExitCode::SUCCESS);
+        console::result(&console::json(&json(&description, &generated)))?;
+        return Ok(Status::Success);
     }
 
     let is_xdc = |file: &&hwtrace_hdl::File| file.name.ends_with(".xdc");
@@ -74,7 +74,7 @@ pub fn run(args: Args) -> Result<ExitCode> {
         constraints.unwrap_or_default(),
         how_to_capture(&description, &args.output)?,
     )?;
-    Ok(ExitCode::SUCCESS)
+    Ok(Status::Success)
 }
 
 fn json(description: &Description, generated: &Generated) -> Value {
@@ -83,11 +83,17 @@ fn json(description: &Description, generated: &Generated) -> Value {
         "files": Vec::from_iter(generated.files.iter().map(|file| &file.name)),
         "ports": generated.ports,
         "budget": generated.budget,
-        "design": generated.instrumented.as_ref().map(|it| json!({
-            "top": it.top,
-            "new_ports": it.new_ports,
-            "files": Vec::from_iter(it.sources.iter().map(|(name, _)| name)),
-        })),
+        "design": generated.instrumented.as_ref().map(|it| {
+            let [includes, defines, sources] = it.inputs();
+            json!({
+                "top": it.top,
+                "new_ports": it.new_ports,
+                "files": Vec::from_iter(it.sources.iter().map(|(name, _)| name)),
+                "includes": includes,
+                "defines": defines,
+                "sources": sources,
+            })
+        }),
     })
 }
 

@@ -3,13 +3,12 @@
 use std::fs::File;
 use std::io::{self, ErrorKind, Write};
 use std::path::{self, Path, PathBuf};
-use std::process::ExitCode;
 
 use anyhow::{Context, Result, bail};
 use hwtrace_hdl::{Description, Project, survey};
 
 use crate::console;
-use crate::exit::Usage;
+use crate::exit::{Status, Usage};
 
 /// What a description has until the user gives the true one.
 const ASSUMED_CLOCK: &str = "48MHz";
@@ -89,7 +88,7 @@ impl Args {
     }
 }
 
-pub fn run(args: Args) -> Result<ExitCode> {
+pub fn run(args: Args) -> Result<Status> {
     let name = args.file.display().to_string();
     let text = args
         .top
@@ -110,5 +109,5 @@ pub fn run(args: Args) -> Result<ExitCode> {
         "Wrote {name}. Edit it, and then run:\n\nhwtrace gen {} -o trace",
         shlex::try_quote(&name)?
     )?;
-    Ok(ExitCode::SUCCESS)
+    Ok(Status::Success)
 }

@@ -7,6 +7,7 @@ use std::path::PathBuf;
 use anyhow::{Context, Result, ensure};
 use hwtrace_ctf::Key;
 
+use crate::host::Host;
 use crate::process;
 
 /// Far more than any spelling of a key, yet `/dev/urandom` has an end.
@@ -28,7 +29,10 @@ impl KeyFile {
         // The error for a missing file would print it.
         let is_key = !path.exists() && path.to_string_lossy().parse::<Key>().is_ok();
         ensure!(!is_key, "--key-file takes a file's name, not the key");
-        process::keep_files_private();
+        // The mask is the whole process's, and of the commands that run inside another only a capture writes.
+        if Host::current().is_none() {
+            process::keep_files_private();
+        }
         let mut bytes = Vec::new();
         File::open(path)
             .and_then(|file| file.take(FILE_BYTES).read_to_end(&mut bytes))

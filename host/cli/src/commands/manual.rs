@@ -2,13 +2,13 @@
 
 use std::io::{self, Write};
 use std::path::PathBuf;
-use std::process::ExitCode;
 
 use anyhow::{Context, Result};
 use clap::CommandFactory;
 use clap_complete::Shell;
 
 use crate::Cli;
+use crate::exit::Status;
 
 #[derive(clap::Args)]
 #[command(after_help = "For example: source <(hwtrace completions bash)")]
@@ -19,12 +19,12 @@ pub struct Completions {
 }
 
 impl Completions {
-    pub fn run(self) -> Result<ExitCode> {
+    pub fn run(self) -> Result<Status> {
         // The generator panics on a closed pipe, so it writes to memory.
         let mut script = Vec::new();
         clap_complete::generate(self.shell, &mut Cli::command(), "hwtrace", &mut script);
         io::stdout().write_all(&script)?;
-        Ok(ExitCode::SUCCESS)
+        Ok(Status::Success)
     }
 }
 
@@ -39,13 +39,13 @@ pub struct Man {
 }
 
 impl Man {
-    pub fn run(self) -> Result<ExitCode> {
+    pub fn run(self) -> Result<Status> {
         match &self.output {
             Some(dir) => std::fs::create_dir_all(dir)
                 .and_then(|()| clap_mangen::generate_to(Cli::command(), dir))
                 .with_context(|| format!("cannot write to {}", dir.display()))?,
             None => clap_mangen::Man::new(Cli::command()).render(&mut io::stdout())?,
         }
-        Ok(ExitCode::SUCCESS)
+        Ok(Status::Success)
     }
 }

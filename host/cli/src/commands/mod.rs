@@ -5,7 +5,7 @@ mod check;
 mod description;
 mod devices;
 mod diff;
-mod elf;
+pub mod elf;
 mod export;
 mod generate;
 mod init;
@@ -14,19 +14,19 @@ mod manual;
 mod order;
 mod print;
 mod requirements;
-mod selection;
+pub mod selection;
 mod signals;
 mod stats;
-mod stored;
+pub mod stored;
 mod values;
 mod view;
-
-use std::process::ExitCode;
 
 use anyhow::Result;
 use clap::Subcommand;
 
+pub use self::capture::guard::set_program;
 pub use self::capture::split_devices;
+use crate::exit::Status;
 
 #[derive(Subcommand)]
 pub enum Command {
@@ -63,7 +63,7 @@ pub enum Command {
 
 impl Command {
     /// Only `capture` has `further_devices`.
-    pub fn run(self, further_devices: Vec<capture::Device>) -> Result<ExitCode> {
+    pub fn run(self, further_devices: Vec<capture::Device>) -> Result<Status> {
         match self {
             Self::Capture(args) => capture::run(*args, further_devices),
             Self::Guard => capture::guard::run(),

@@ -2,7 +2,6 @@
 
 use std::collections::{HashMap, HashSet};
 use std::io::{self, IsTerminal};
-use std::process::ExitCode;
 use std::sync::Arc;
 use std::thread;
 use std::time::{Duration, Instant};
@@ -19,6 +18,7 @@ use jiff::tz::TimeZone;
 
 use super::{elf, selection, stored};
 use crate::console;
+use crate::exit::Status;
 
 /// How often `--follow` looks for more.
 const POLL: Duration = Duration::from_millis(100);
@@ -61,7 +61,7 @@ pub struct Args {
     follow: bool,
 }
 
-pub fn run(args: Args) -> Result<ExitCode> {
+pub fn run(args: Args) -> Result<Status> {
     let trace = if args.follow {
         args.wait_for_trace()?
     } else {

@@ -1,8 +1,6 @@
 //! `hwtrace signals`: what a design has that can be probed.
 
-use std::io::{self, Write};
 use std::path::PathBuf;
-use std::process::ExitCode;
 
 use anyhow::Result;
 use hwtrace_hdl::{Design, Signal};
@@ -10,7 +8,7 @@ use serde_json::{Value, json};
 
 use super::description;
 use crate::console;
-use crate::exit::Usage;
+use crate::exit::{Status, Usage};
 use crate::table::Table;
 
 #[derive(clap::Args)]
@@ -27,7 +25,7 @@ pub struct Args {
     json: bool,
 }
 
-pub fn run(args: Args) -> Result<ExitCode> {
+pub fn run(args: Args) -> Result<Status> {
     let design = description::read(&args.file, Design::of_description)?;
     let signals = Vec::from_iter(design.matching(&args.pattern));
     if signals.is_empty() {
@@ -43,8 +41,8 @@ pub fn run(args: Args) -> Result<ExitCode> {
         ),
         false => table(&design, &signals).to_string().trim_start().to_owned(),
     };
-    io::stdout().write_all(output.as_bytes())?;
-    Ok(ExitCode::SUCCESS)
+    console::result(&output)?;
+    Ok(Status::Success)
 }
 
 fn json(design: &Design, signal: &Signal) -> Value {

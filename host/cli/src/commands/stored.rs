@@ -1,7 +1,6 @@
 //! What the commands that read a stored trace share.
 
 use std::path::{Path, PathBuf};
-use std::process::ExitCode;
 use std::sync::mpsc::{self, RecvTimeoutError};
 use std::thread;
 use std::time::Duration;
@@ -17,7 +16,9 @@ use serde_json::{Value, json};
 use super::key::KeyFile;
 use super::order;
 use crate::console;
-use hwtrace_analysis::figures::plural;
+use crate::exit::Status;
+use crate::host::Host;
+use hwtrace_analysis::figures::{plural, printable};
 
 /// Work that ends within this time shows no bar.
 const REDRAW: Duration = Duration::from_millis(250);
@@ -59,6 +60,11 @@ impl Args {
 impl Opening {
     pub fn options(&self) -> Result<OpenOptions> {
         let options = OpenOptions::default().dates(true).key(self.key.read()?);
+        let options = options.stop(
+            Host::current()
+                .map(|it| it.stop.clone())
+                .unwrap_or_default(),
+        );
         Ok(match self.clock_freq {
             Some(hz) => options.true_frequency_hz(hz),
             None => options,
@@ -87,6 +93,9 @@ pub fn with_progress<T>(trace: &Trace, work: impl FnOnce(&ProgressBar) -> T) -> 
     let template = "{wide_bar} {decimal_bytes} of {decimal_total_bytes}, {eta} left";
     let style = ProgressStyle::with_template(template).expect("the template is valid");
     let bar = ProgressBar::hidden().with_style(style);
+    if Host::current().is_some() {
+        return work(&bar);
+    }
     bar.set_length(trace.bytes());
     let outcome = thread::scope(|scope| {
         let (_working, done) = mpsc::channel::<()>();
@@ -107,13 +116,22 @@ pub fn with_progress<T>(trace: &Trace, work: impl FnOnce(&ProgressBar) -> T) -> 
     outcome
 }
 
+pub fn warn_of_chip_filters(trace: &StoredTrace) {
+    for (_, condition) in trace.chip_filters() {
+        console::warning(format_args!(
+            "the device was told to send only `{}`, so the figures of those events are of what passed",
+            printable(&condition)
+        ));
+    }
+}
+
 /// Shows each error, and gives the exit status.
-pub fn conclude(errors: &[TraceError]) -> ExitCode {
+pub fn conclude(errors: &[TraceError]) -> Status {
     errors.iter().for_each(console::error);
     if errors.is_empty() {
-        ExitCode::SUCCESS
+        Status::Success
     } else {
-        ExitCode::FAILURE
+        Status::Failure
     }
 }
 

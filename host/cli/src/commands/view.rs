@@ -1,11 +1,11 @@
 //! `hwtrace view`: the dashboard on a stored trace.
 
 use std::io::{self, IsTerminal};
-use std::process::ExitCode;
 
 use anyhow::{Context, Result, ensure};
 
 use super::{elf, stored};
+use crate::exit::Status;
 
 #[derive(clap::Args)]
 pub struct Args {
@@ -16,7 +16,7 @@ pub struct Args {
     elf: elf::Args,
 }
 
-pub fn run(args: Args) -> Result<ExitCode> {
+pub fn run(args: Args) -> Result<Status> {
     let trace = args
         .elf
         .attach(args.trace.open_stored()?, i64::MIN..=i64::MAX)?;
@@ -25,5 +25,5 @@ pub fn run(args: Args) -> Result<ExitCode> {
         "view needs a terminal\nFor text, use `hwtrace print` or `hwtrace stats`."
     );
     hwtrace_dashboard::browse(trace, &args.trace.dir).context("the dashboard cannot be shown")?;
-    Ok(ExitCode::SUCCESS)
+    Ok(Status::Success)
 }

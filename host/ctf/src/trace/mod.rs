@@ -228,8 +228,14 @@ impl Trace {
     /// The packets of each stream, for reading `at_once` streams side by side.
     fn packets(&self, at_once: usize) -> impl Iterator<Item = Packets> {
         let streams = self.streams.iter();
-        streams
-            .map(move |stream| Packets::new(stream.clone(), at_once, Arc::clone(&self.bytes_read)))
+        streams.map(move |stream| {
+            Packets::new(
+                stream.clone(),
+                at_once,
+                Arc::clone(&self.bytes_read),
+                Arc::clone(&self.options.stop),
+            )
+        })
     }
 
     fn tracks(&self) -> impl Iterator<Item = Track> {

@@ -1,5 +1,8 @@
 //! What a trace's own files may not say.
 
+use std::sync::Arc;
+use std::sync::atomic::AtomicBool;
+
 use crate::{Clock, Key};
 
 /// How to open a [`Trace`](super::Trace).
@@ -17,6 +20,7 @@ pub struct OpenOptions {
     pub(super) true_hz: Option<u64>,
     pub(super) uses_dates: bool,
     pub(super) key: Option<Key>,
+    pub(super) stop: Arc<AtomicBool>,
 }
 
 impl Default for OpenOptions {
@@ -26,6 +30,7 @@ impl Default for OpenOptions {
             true_hz: None,
             uses_dates: false,
             key: None,
+            stop: Arc::default(),
         }
     }
 }
@@ -52,5 +57,18 @@ impl OpenOptions {
     /// The key of encrypted packets.
     pub fn key(self, key: Option<Key>) -> Self {
         Self { key, ..self }
+    }
+
+    /// A flag by which another thread can call all reading off. Once it is set, each stream ends
+    /// where it is with no error, so what has been read is not to be used.
+    ///
+    /// ```
+    /// let stop = std::sync::Arc::new(std::sync::atomic::AtomicBool::new(true));
+    /// let trace = hwtrace_ctf::OpenOptions::default().stop(stop).open("examples/trace")?;
+    /// assert!(trace.reader().read()?.is_none());
+    /// # Ok::<(), hwtrace_ctf::TraceError>(())
+    /// ```
+    pub fn stop(self, stop: Arc<AtomicBool>) -> Self {
+        Self { stop, ..self }
     }
 }

@@ -1,7 +1,7 @@
 //! Reads a stream's packets a block at a time, and compares each with the one before.
 
 use std::sync::Arc;
-use std::sync::atomic::{AtomicU64, Ordering};
+use std::sync::atomic::{AtomicBool, AtomicU64, Ordering};
 
 use super::block::{Arrival, Block, Packet};
 use super::file::{Frame, StreamFile, TRAILER_BYTES};
@@ -34,6 +34,7 @@ pub(super) struct Packets {
     /// This stream's share of the memory.
     room_bytes: u64,
     bytes_read: Arc<AtomicU64>,
+    stop: Arc<AtomicBool>,
 }
 
 /// What a packet leaves for the next to be compared with.
@@ -59,7 +60,12 @@ impl Counters {
 
 impl Packets {
     /// `at_once` streams share the memory.
-    pub fn new(stream: Stream, at_once: usize, bytes_read: Arc<AtomicU64>) -> Self {
+    pub fn new(
+        stream: Stream,
+        at_once: usize,
+        bytes_read: Arc<AtomicU64>,
+        stop: Arc<AtomicBool>,
+    ) -> Self {
         Self {
             stream,
             is_growing: false,
@@ -71,6 +77,7 @@ impl Packets {
             room_bytes: (ALL_BLOCKS_BYTES / at_once as u64)
                 .clamp(LEAST_BLOCK_BYTES, WHOLE_PACKET_BYTES),
             bytes_read,
+            stop,
         }
     }
 
@@ -117,6 +124,9 @@ impl Packets {
         };
         block.packets.clear();
         while block.packets.is_empty() {
+            if self.stop.load(Ordering::Relaxed) {
+                return Ok(None);
+            }
             let is_last = self.file + 1 == self.stream.files.len();
             let is_growing = self.is_growing && is_last;
             if self.offset < self.file().bytes {

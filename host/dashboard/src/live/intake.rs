@@ -5,7 +5,7 @@ use std::sync::Arc;
 use std::time::Duration;
 
 use hwtrace_analysis::{
-    Elf, Event, GRACE_NS, Live, Mark, MarkKind, Observer, Orders, Stats, Stream, StreamId,
+    Both, Elf, Event, GRACE_NS, Live, Mark, MarkKind, Observer, Orders, Stats, Stream, StreamId,
     counts_losses,
 };
 use hwtrace_capture::{Batch, TappedPacket, TappedStream};
@@ -14,7 +14,6 @@ use hwtrace_query::Subject;
 
 use super::archive::Archive;
 use super::recent;
-use crate::both::Both;
 use crate::list::filter::{Filter, Hits};
 use crate::list::lister::{Lister, Sink, Want};
 use crate::list::row::{Place, Row, Sort};

@@ -4,14 +4,13 @@ use std::sync::Arc;
 use std::time::{Duration, Instant};
 
 use hwtrace_analysis::figures::printable;
-use hwtrace_analysis::{Checkpoint, Excerpt, Pass, Reading, StoredTrace};
+use hwtrace_analysis::{Both, Checkpoint, Excerpt, Pass, Reading, StoredTrace};
 use hwtrace_ctf::Totals;
 use hwtrace_query::Subject;
 
 use super::checkpoints::Checkpoints;
 use super::job::Outlet;
 use super::logger::Logger;
-use crate::both::Both;
 use crate::log::{Entry, Health};
 use crate::plots::series::{self, Series, Window};
 use crate::plots::{EventRate, Plots, Plotter};

@@ -6,6 +6,7 @@ use std::path::Path;
 
 use hwtrace_analysis::StoredTrace;
 
+use super::dataset::{Key, Partition};
 use super::guard::{Content, Guard, Place};
 use super::staging::Staging;
 use crate::error::{ExportError, Refusal, Result};
@@ -23,10 +24,17 @@ pub enum Destination<'a> {
         /// or a capture never are.
         replaces_any: bool,
     },
+    /// A partition of a data set of Parquet tables. Only that partition is replaced.
+    Dataset {
+        /// The folder of all its tables.
+        path: &'a Path,
+        /// The partition's levels.
+        keys: &'a [Key],
+    },
 }
 
 impl Destination<'_> {
-    /// `None` is standard output.
+    /// `None` is standard output, or a data set.
     pub(crate) fn check(self, trace: &StoredTrace, content: Content) -> Result<Option<Place>> {
         match self {
             Self::Stdout if content == Content::File => Ok(None),
@@ -35,13 +43,22 @@ impl Destination<'_> {
                 let place = Guard::new(trace, replaces_any)?.check(path, content)?;
                 place.map(Some).map_err(|reason| self.refuse(reason))
             }
+            Self::Dataset { path, keys } => match Guard::new(trace, false)?.check(path, content)? {
+                Ok(_) | Err(Refusal::OtherFolder) => Partition {
+                    dataset: path,
+                    keys,
+                }
+                .check()
+                .map(|()| None),
+                Err(reason) => Err(self.refuse(reason)),
+            },
         }
     }
 
     fn refuse(self, reason: Refusal) -> ExportError {
         let path = match self {
             Self::Stdout => "standard output".into(),
-            Self::Path { path, .. } => path.to_owned(),
+            Self::Path { path, .. } | Self::Dataset { path, .. } => path.to_owned(),
         };
         ExportError::Refused { path, reason }
     }
@@ -78,6 +95,13 @@ impl Destination<'_> {
         content: Content,
         write: impl FnOnce(&Path) -> Result<T>,
     ) -> Result<T> {
+        if let Self::Dataset { path, keys } = self {
+            return Partition {
+                dataset: path,
+                keys,
+            }
+            .fill(write);
+        }
         let Some(Place::Name(target)) = self.check(trace, content)? else {
             return Err(self.refuse(Refusal::NotFolder));
         };

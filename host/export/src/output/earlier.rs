@@ -44,7 +44,8 @@ fn is_csv(path: &Path) -> bool {
         && tables::begins_table(String::from_utf8_lossy(&start(path)).split([',', '\n']))
 }
 
-fn is_parquet(folder: &Path) -> bool {
+/// Whether it is one table in Parquet, and nothing else.
+pub fn is_parquet(folder: &Path) -> bool {
     let is_part = |path: &Path| {
         let columns = path.is_file().then(|| Parquet::columns_of(path)).flatten();
         columns.is_some_and(|names| tables::begins_table(names.iter().map(String::as_str)))

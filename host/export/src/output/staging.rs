@@ -113,7 +113,7 @@ impl Staging {
     }
 
     /// Takes in something that is to be deleted, unless another export has just done so.
-    fn discard(&self, path: &Path, number: usize) -> io::Result<()> {
+    pub fn discard(&self, path: &Path, number: usize) -> io::Result<()> {
         match fs::rename(path, self.folder.path().join(format!("old-{number}"))) {
             Err(error) if error.kind() == ErrorKind::NotFound => Ok(()),
             outcome => outcome,

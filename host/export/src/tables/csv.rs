@@ -3,7 +3,7 @@
 use std::mem;
 use std::path::PathBuf;
 
-use super::table::{Table, append};
+use super::table::{Row, Table, append};
 use crate::cell::Cell;
 use crate::columns::Column;
 use crate::error::Result;
@@ -12,6 +12,23 @@ use crate::json;
 pub struct Csv {
     path: PathBuf,
     text: Vec<u8>,
+}
+
+impl Row for Csv {
+    #[inline(always)]
+    fn push(&mut self, column: usize, cell: Cell) {
+        if column > 0 {
+            self.text.push(b',');
+        }
+        match &cell {
+            Cell::Text(text) => write_text(&mut self.text, text),
+            &(Cell::Unsigned(number) | Cell::Address(number)) => {
+                json::integer(&mut self.text, number);
+            }
+            &Cell::Signed(number) => json::integer(&mut self.text, number),
+            _ => write_rarer(&mut self.text, &cell),
+        }
+    }
 }
 
 impl Table for Csv {
@@ -27,21 +44,6 @@ impl Table for Csv {
         }
         table.end_row();
         Ok(table)
-    }
-
-    #[inline(always)]
-    fn push(&mut self, column: usize, cell: Cell) {
-        if column > 0 {
-            self.text.push(b',');
-        }
-        match &cell {
-            Cell::Text(text) => write_text(&mut self.text, text),
-            &(Cell::Unsigned(number) | Cell::Address(number)) => {
-                json::integer(&mut self.text, number);
-            }
-            &Cell::Signed(number) => json::integer(&mut self.text, number),
-            _ => write_rarer(&mut self.text, &cell),
-        }
     }
 
     #[inline]

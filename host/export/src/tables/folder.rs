@@ -50,12 +50,8 @@ impl<'a, T: Table> Folder<'a, T> {
         name
     }
 
-    /// Of columns with the same name, the first keeps it.
     pub fn create(&mut self, name: &str, mut columns: Vec<Column>) -> Result<TableId> {
-        let mut names = Names::default();
-        for column in &mut columns {
-            column.name = names.claim(&column.name);
-        }
+        Column::tell_apart(&mut columns);
         let table = T::create(self.path.join(name), &columns)?;
         self.waiting_bytes += table.waiting_bytes();
         self.tables.push(table);

@@ -10,9 +10,8 @@ use parquet::file::metadata::{KeyValue, ParquetMetaDataReader};
 use parquet::file::properties::{EnabledStatistics, WriterProperties};
 use parquet::file::writer::SerializedFileWriter;
 use parquet::schema::types::{ColumnPath, Type};
-use serde_json::json;
 
-use super::table::{Table, append};
+use super::table::{Row, Table, append};
 use super::values::{self, Values};
 use crate::cell::{Cell, Kind};
 use crate::columns::Column;
@@ -38,6 +37,13 @@ pub struct Parquet {
     writer: Option<SerializedFileWriter<Vec<u8>>>,
 }
 
+impl Row for Parquet {
+    #[inline(always)]
+    fn push(&mut self, column: usize, cell: Cell) {
+        self.waiting_bytes += self.columns[column].push(&cell);
+    }
+}
+
 impl Table for Parquet {
     /// A row group: some 130,000 rows of a few fields.
     const BATCH_BYTES: usize = 12 << 20;
@@ -49,7 +55,9 @@ impl Table for Parquet {
         let mut properties = WriterProperties::builder()
             .set_compression(Compression::SNAPPY)
             .set_statistics_enabled(EnabledStatistics::Chunk)
-            .set_key_value_metadata(pandas_metadata(columns).map(|entry| vec![entry]))
+            .set_key_value_metadata(
+                values::pandas_metadata(columns).map(|it| vec![KeyValue::new("pandas".into(), it)]),
+            )
             .set_offset_index_disabled(true);
         // Times seldom repeat, and differ little from row to row.
         let is_time =
@@ -73,11 +81,6 @@ impl Table for Parquet {
             part: 0,
             writer: None,
         })
-    }
-
-    #[inline(always)]
-    fn push(&mut self, column: usize, cell: Cell) {
-        self.waiting_bytes += self.columns[column].push(&cell);
     }
 
     #[inline]
@@ -117,26 +120,16 @@ impl Table for Parquet {
     }
 }
 
-/// What pandas reads to learn its own types, if it needs any.
-fn pandas_metadata(columns: &[Column]) -> Option<KeyValue> {
-    let describe = |column: &Column| {
-        let (name, ty) = (&column.name, values::pandas_type(column)?);
-        Some(json!({
-            "name": name, "field_name": name, "metadata": null,
-            "pandas_type": ty.to_lowercase(), "numpy_type": ty,
-        }))
-    };
-    let columns: Vec<_> = columns.iter().filter_map(describe).collect();
-    let text = json!({ "columns": columns, "index_columns": [], "column_indexes": [] });
-    (!columns.is_empty()).then(|| KeyValue::new("pandas".into(), text.to_string()))
-}
-
 impl Parquet {
     /// The names of a file's columns, if its schema has our name. Other writers have their own.
     pub fn columns_of(path: &Path) -> Option<Vec<String>> {
         let footer = ParquetMetaDataReader::new().parse_and_finish(&File::open(path).ok()?);
         let schema = footer.ok()?.file_metadata().schema_descr_ptr();
-        let names = schema.columns().iter().map(|it| it.name().to_owned());
+        let names = schema
+            .root_schema()
+            .get_fields()
+            .iter()
+            .map(|it| it.name().to_owned());
         (schema.name() == ROOT).then(|| names.collect())
     }
 

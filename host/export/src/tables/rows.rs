@@ -1,24 +1,19 @@
-//! Which tables there are, and their rows.
+//! The columns of each kind of table, and the cells of its rows.
 
-use std::path::Path;
-
-use foldhash::HashMap;
-use hwtrace_analysis::{Event, Loss, Mark, Side, Span, StoredTrace, Stream, Summary};
+use hwtrace_analysis::{Event, Loss, Mark, Side, Span, StoredTrace, Stream};
 use hwtrace_ctf::Clock;
-use hwtrace_query::{Kind as SubjectKind, Subject, SubjectId};
 
-use super::folder::{Folder, TableId};
-use super::table::Table;
+use super::table::Row;
 use crate::cell::{Cell, Kind};
 use crate::columns::{Column, Layout, Shape};
-use crate::error::{Result, Warning};
+use crate::error::Result;
 use crate::histograms;
-use crate::sink::{self, LossRow, MarkRow, PerClass, Sink};
+use crate::sink::{self, LossRow, MarkRow};
 use crate::spans::{self, SpanLayout};
 
-const LOSSES: &str = "hwtrace_losses";
-const HISTOGRAMS: &str = "hwtrace_histograms";
-const MARKS: &str = "hwtrace_marks";
+pub const LOSSES: &str = "hwtrace_losses";
+pub const HISTOGRAMS: &str = "hwtrace_histograms";
+pub const MARKS: &str = "hwtrace_marks";
 
 /// The columns that the tables of events and spans begin with, those of losses and histograms, and
 /// those of marks.
@@ -32,58 +27,120 @@ pub fn begins_table<'n>(names: impl Iterator<Item = &'n str>) -> bool {
     [HEAD, LOSS_HEAD, MARK_HEAD].iter().any(|it| names == it)
 }
 
-pub struct Tables<'a, T> {
-    trace: &'a StoredTrace,
-    folder: Folder<'a, T>,
-    /// That of an event's time and its cycle.
-    time_shape: Shape,
-    classes: PerClass<(Layout, TableId)>,
-    /// Events of all runs and streams share a table if their name and columns are the same.
-    by_type: HashMap<(String, Vec<Column>), TableId>,
-    spans: HashMap<SubjectId, (SpanLayout<'a>, TableId)>,
-    losses: Option<TableId>,
-    histograms: Option<TableId>,
-    marks: Option<TableId>,
+/// `has_text` if an ELF file may say more of such events.
+pub fn event_columns(layout: &Layout, time_shape: Shape, has_text: bool) -> Vec<Column> {
+    let mut columns = [&head(HEAD, time_shape), &*layout.columns].concat();
+    columns.extend(text_column(has_text));
+    columns
 }
 
-impl<'a, T: Table> Tables<'a, T> {
-    pub fn new(trace: &'a StoredTrace, path: &'a Path) -> Self {
-        Self {
-            trace,
-            folder: Folder::new(path, &[LOSSES, HISTOGRAMS, MARKS]),
-            time_shape: match trace.trace().streams().iter().all(has_signed_cycles) {
-                true => Shape::One,
-                false => Shape::Optional,
-            },
-            classes: PerClass::new(trace.streams().len()),
-            by_type: HashMap::default(),
-            spans: HashMap::default(),
-            losses: None,
-            histograms: None,
-            marks: None,
-        }
+#[inline(always)]
+pub fn push_event(row: &mut impl Row, layout: &Layout, event: &Event) -> Result<()> {
+    let has_time = event.stream.frequency_hz.is_some();
+    let (time, cycle) = has_time.then(|| (event.time, event.raw.clock())).unzip();
+    push_head(row, time, count(cycle), event.stream);
+    layout.read(event.raw, |index, cell| row.push(HEAD.len() + index, cell))?;
+    if sink::may_have_text(event.stream, event.about) {
+        let said = sink::text_of(event);
+        row.push(HEAD.len() + layout.columns.len(), text(said.as_deref()));
     }
+    Ok(())
+}
 
-    #[cold]
-    fn add_span_table(&mut self, span: &Span) -> Result<()> {
-        let subjects = self.trace.subjects();
-        let (name, layout) = (
-            &subjects[span.subject].full_name(),
-            SpanLayout::new(&subjects[span.subject]),
-        );
-        let mut events = subjects.iter().filter(|it| it.kind != SubjectKind::Span);
-        let name = match events.any(|it| it.name.eq_ignore_ascii_case(name)) {
-            true => self.folder.claim(&format!("{name}_span"), span.stream),
-            false => self.folder.claim(name, span.stream),
-        };
-        let mut columns = head(HEAD, Shape::Optional);
-        columns.extend(numbers(["until_ns", "end_cycle", "duration_ns"]));
-        columns.push(Column::new("outcome", Kind::Text, Shape::One));
-        columns.extend_from_slice(&layout.columns);
-        columns.extend(text_column(span.stream, &subjects[span.subject]));
-        let table = self.folder.create(&name, columns)?;
-        self.spans.insert(span.subject, (layout, table));
-        Ok(())
+pub fn span_columns(layout: &SpanLayout, has_text: bool) -> Vec<Column> {
+    let mut columns = head(HEAD, Shape::Optional);
+    columns.extend(numbers(["until_ns", "end_cycle", "duration_ns"]));
+    columns.push(Column::new("outcome", Kind::Text, Shape::One));
+    columns.extend_from_slice(&layout.columns);
+    columns.extend(text_column(has_text));
+    columns
+}
+
+#[inline(always)]
+pub fn push_span(row: &mut impl Row, layout: &SpanLayout, span: &Span, trace: &StoredTrace) {
+    let stream = (span.begin).map_or(span.stream, |it| &trace.streams()[it.stream]);
+    let (about, has_time) = (
+        &trace.subjects()[span.subject],
+        stream.frequency_hz.is_some(),
+    );
+    let [begin, end] = [span.begin, span.end].map(|side| side.filter(|_| has_time));
+    let cycle = |side: Option<&Side>| count(side.map(|it| it.cycle));
+    push_head(row, begin.map(|it| it.time), cycle(begin), stream);
+    row.push(4, time(has_time.then_some(span.time)));
+    row.push(5, cycle(end));
+    row.push(6, count(spans::duration_ns(span)));
+    row.push(7, Cell::text(spans::outcome(span.outcome)));
+    layout.read(span, |index, cell| row.push(8 + index, cell));
+    if sink::may_have_text(span.stream, about) {
+        let said = spans::text_of(span, about);
+        row.push(8 + layout.columns.len(), text(said.as_deref()));
+    }
+}
+
+pub fn histogram_columns() -> Vec<Column> {
+    let mut columns = head(LOSS_HEAD, Shape::One);
+    columns.push(Column::new("span", Kind::Text, Shape::One));
+    columns.push(Column::new("region", Kind::Text, Shape::Optional));
+    columns.extend(numbers(["least_ns", "greatest_ns", "count"]));
+    columns.push(Column::new("sent_in_full", Kind::Boolean, Shape::One));
+    columns
+}
+
+pub fn push_bucket(
+    row: &mut impl Row,
+    (since, until): (i64, i64),
+    (stream, span): (&Stream, &str),
+    bucket: &histograms::BatchRow,
+) {
+    push_head(row, Some(since), Cell::Signed(until), stream);
+    row.push(4, Cell::text(span));
+    row.push(5, text(bucket.region));
+    row.push(6, count(bucket.bounds_ns.map(|[least, _]| least)));
+    row.push(7, count(bucket.bounds_ns.map(|[_, greatest]| greatest)));
+    row.push(8, Cell::Unsigned(bucket.count));
+    row.push(9, Cell::Boolean(bucket.is_sent));
+}
+
+pub fn loss_columns() -> Vec<Column> {
+    let mut columns = head(LOSS_HEAD, Shape::Optional);
+    columns.extend(numbers(["events_discarded", "packets_lost"]));
+    columns
+}
+
+pub fn push_loss(row: &mut impl Row, stream: &Stream, loss: &Loss) {
+    let loss = LossRow::of(loss);
+    push_head(row, loss.since, time(loss.until), stream);
+    row.push(4, count(loss.events_discarded));
+    row.push(5, count(loss.packets_lost));
+}
+
+pub fn mark_columns() -> Vec<Column> {
+    let [time, run, kind, cause] = MARK_HEAD;
+    vec![
+        Column::new(time, Kind::SIGNED, Shape::Optional),
+        Column::new(run, Kind::Text, Shape::One),
+        Column::new(kind, Kind::Text, Shape::One),
+        Column::new(cause, Kind::Text, Shape::Optional),
+    ]
+}
+
+pub fn push_mark(row: &mut impl Row, mark: &Mark) {
+    let MarkRow {
+        time: at,
+        kind,
+        cause,
+    } = MarkRow::of(mark);
+    row.push(0, time(at));
+    row.push(1, Cell::text(&mark.run));
+    row.push(2, Cell::text(kind));
+    row.push(3, text(cause));
+}
+
+/// That of an event's time and its cycle.
+pub fn time_shape(trace: &StoredTrace) -> Shape {
+    match trace.trace().streams().iter().all(has_signed_cycles) {
+        true => Shape::One,
+        false => Shape::Optional,
     }
 }
 
@@ -108,11 +165,16 @@ fn numbers<const N: usize>(names: [&str; N]) -> [Column; N] {
 }
 
 #[inline(always)]
-fn push_head(table: &mut impl Table, time: Option<i64>, second: Cell, stream: &Stream) {
-    table.push(0, time.map_or(Cell::Null, Cell::Signed));
-    table.push(1, second);
-    table.push(2, Cell::text(&stream.run));
-    table.push(3, Cell::text(&stream.name));
+fn push_head(row: &mut impl Row, at: Option<i64>, second: Cell, stream: &Stream) {
+    row.push(0, time(at));
+    row.push(1, second);
+    row.push(2, Cell::text(&stream.run));
+    row.push(3, Cell::text(&stream.name));
+}
+
+#[inline(always)]
+fn time(time: Option<i64>) -> Cell<'static> {
+    time.map_or(Cell::Null, Cell::Signed)
 }
 
 #[inline(always)]
@@ -124,151 +186,6 @@ fn text(text: Option<&str>) -> Cell<'_> {
     text.map_or(Cell::Null, Cell::text)
 }
 
-/// The last column of a subject of which an ELF file may say more.
-fn text_column(stream: &Stream, about: &Subject) -> Option<Column> {
-    sink::may_have_text(stream, about).then(|| Column::new("text", Kind::Text, Shape::Optional))
-}
-
-impl<T: Table> Sink for Tables<'_, T> {
-    #[inline]
-    fn event(&mut self, event: &Event) -> Result<()> {
-        let (layout, table) = self.classes.get(event, || {
-            let layout = Layout::of(event);
-            let key = (event.about.name.clone(), layout.columns.clone());
-            if let Some(&table) = self.by_type.get(&key) {
-                return Ok((layout, table));
-            }
-            let name = self.folder.claim(&event.about.name, event.stream);
-            let mut columns = [&head(HEAD, self.time_shape), &*layout.columns].concat();
-            columns.extend(text_column(event.stream, event.about));
-            let table = self.folder.create(&name, columns)?;
-            self.by_type.insert(key, table);
-            Ok((layout, table))
-        })?;
-        let has_time = event.stream.frequency_hz.is_some();
-        let (time, cycle) = has_time.then(|| (event.time, event.raw.clock())).unzip();
-        self.folder.add_row(*table, |table| {
-            push_head(table, time, count(cycle), event.stream);
-            let push = |index, cell: Cell| table.push(HEAD.len() + index, cell);
-            layout.read(event.raw, push)?;
-            if sink::may_have_text(event.stream, event.about) {
-                table.push(
-                    HEAD.len() + layout.columns.len(),
-                    text(sink::text_of(event).as_deref()),
-                );
-            }
-            Ok(())
-        })
-    }
-
-    #[inline]
-    fn span(&mut self, span: &Span) -> Result<()> {
-        let Some((layout, table)) = self.spans.get(&span.subject) else {
-            self.add_span_table(span)?;
-            return self.span(span);
-        };
-        let stream = (span.begin).map_or(span.stream, |it| &self.trace.streams()[it.stream]);
-        let (about, has_time) = (
-            &self.trace.subjects()[span.subject],
-            stream.frequency_hz.is_some(),
-        );
-        let [begin, end] = [span.begin, span.end].map(|side| side.filter(|_| has_time));
-        let cycle = |side: Option<&Side>| count(side.map(|it| it.cycle));
-        self.folder.add_row(*table, |table| {
-            push_head(table, begin.map(|it| it.time), cycle(begin), stream);
-            let until = has_time.then_some(span.time);
-            table.push(4, until.map_or(Cell::Null, Cell::Signed));
-            table.push(5, cycle(end));
-            table.push(6, count(spans::duration_ns(span)));
-            table.push(7, Cell::text(spans::outcome(span.outcome)));
-            layout.read(span, |index, cell| table.push(8 + index, cell));
-            if sink::may_have_text(span.stream, about) {
-                table.push(
-                    8 + layout.columns.len(),
-                    text(spans::text_of(span, about).as_deref()),
-                );
-            }
-            Ok(())
-        })
-    }
-
-    fn summary(&mut self, summary: &Summary) -> Result<()> {
-        let Some((since, until)) = summary.period else {
-            return Ok(());
-        };
-        let table = match self.histograms {
-            Some(table) => table,
-            None => {
-                let mut columns = head(LOSS_HEAD, Shape::One);
-                columns.push(Column::new("span", Kind::Text, Shape::One));
-                columns.push(Column::new("region", Kind::Text, Shape::Optional));
-                columns.extend(numbers(["least_ns", "greatest_ns", "count"]));
-                columns.push(Column::new("sent_in_full", Kind::Boolean, Shape::One));
-                *self
-                    .histograms
-                    .insert(self.folder.create(HISTOGRAMS, columns)?)
-            }
-        };
-        let span = &self.trace.subjects()[summary.subject];
-        let name = span.full_name();
-        histograms::rows(summary, span).iter().try_for_each(|row| {
-            self.folder.add_row(table, |table| {
-                push_head(table, Some(since), Cell::Signed(until), summary.stream);
-                table.push(4, Cell::text(&name));
-                table.push(5, text(row.region));
-                table.push(6, count(row.bounds_ns.map(|[least, _]| least)));
-                table.push(7, count(row.bounds_ns.map(|[_, greatest]| greatest)));
-                table.push(8, Cell::Unsigned(row.count));
-                table.push(9, Cell::Boolean(row.is_sent));
-                Ok(())
-            })
-        })
-    }
-
-    fn loss(&mut self, stream: &Stream, loss: &Loss) -> Result<()> {
-        let table = match self.losses {
-            Some(table) => table,
-            None => {
-                let mut columns = head(LOSS_HEAD, Shape::Optional);
-                columns.extend(numbers(["events_discarded", "packets_lost"]));
-                *self.losses.insert(self.folder.create(LOSSES, columns)?)
-            }
-        };
-        let row = LossRow::of(loss);
-        self.folder.add_row(table, |table| {
-            let until = row.until.map_or(Cell::Null, Cell::Signed);
-            push_head(table, row.since, until, stream);
-            table.push(4, count(row.events_discarded));
-            table.push(5, count(row.packets_lost));
-            Ok(())
-        })
-    }
-
-    fn mark(&mut self, mark: &Mark) -> Result<()> {
-        let table = match self.marks {
-            Some(table) => table,
-            None => {
-                let [time, run, kind, cause] = MARK_HEAD;
-                let columns = vec![
-                    Column::new(time, Kind::SIGNED, Shape::Optional),
-                    Column::new(run, Kind::Text, Shape::One),
-                    Column::new(kind, Kind::Text, Shape::One),
-                    Column::new(cause, Kind::Text, Shape::Optional),
-                ];
-                *self.marks.insert(self.folder.create(MARKS, columns)?)
-            }
-        };
-        let row = MarkRow::of(mark);
-        self.folder.add_row(table, |table| {
-            table.push(0, row.time.map_or(Cell::Null, Cell::Signed));
-            table.push(1, Cell::text(&mark.run));
-            table.push(2, Cell::text(row.kind));
-            table.push(3, text(row.cause));
-            Ok(())
-        })
-    }
-
-    fn finish(self) -> Result<Vec<Warning>> {
-        self.folder.finish()
-    }
+fn text_column(has_text: bool) -> Option<Column> {
+    has_text.then(|| Column::new("text", Kind::Text, Shape::Optional))
 }

@@ -8,16 +8,18 @@ use crate::cell::Cell;
 use crate::columns::Column;
 use crate::error::Result;
 
+/// What takes cells: for each row, one for each column, in order.
+pub trait Row {
+    fn push(&mut self, column: usize, cell: Cell);
+}
+
 /// One table in some format.
-pub trait Table: Sized {
+pub trait Table: Row + Sized {
     /// So many bytes of rows are worth writing.
     const BATCH_BYTES: usize;
 
     /// `path` lacks its extension.
     fn create(path: PathBuf, columns: &[Column]) -> Result<Self>;
-
-    /// Each row has one cell for each column, in order.
-    fn push(&mut self, column: usize, cell: Cell);
 
     fn end_row(&mut self);
 

@@ -52,8 +52,22 @@ pub fn declare(column: &Column) -> Result<Arc<Type>> {
     })
 }
 
+/// What pandas reads to learn its own types, if it needs any.
+pub fn pandas_metadata(columns: &[Column]) -> Option<String> {
+    let describe = |column: &Column| {
+        let (name, ty) = (&column.name, pandas_type(column)?);
+        Some(serde_json::json!({
+            "name": name, "field_name": name, "metadata": null,
+            "pandas_type": ty.to_lowercase(), "numpy_type": ty,
+        }))
+    };
+    let columns: Vec<_> = columns.iter().filter_map(describe).collect();
+    let text = serde_json::json!({ "columns": columns, "index_columns": [], "column_indexes": [] });
+    (!columns.is_empty()).then(|| text.to_string())
+}
+
 /// What pandas must be told of a column. By itself it makes floats of integers that have nulls.
-pub fn pandas_type(column: &Column) -> Option<&'static str> {
+fn pandas_type(column: &Column) -> Option<&'static str> {
     match (column.shape, column.kind) {
         (
             Shape::Optional,
@@ -71,12 +85,12 @@ pub struct Values {
     kind: Kind,
     shape: Shape,
     /// The bits of each number, or where each value ends in `bytes`.
-    words: Vec<i64>,
-    bytes: Vec<u8>,
+    pub words: Vec<i64>,
+    pub bytes: Vec<u8>,
     /// Parquet's definition levels: 0 stands for a null or an empty list, and 1 for a value.
-    is_present: Vec<i16>,
+    pub is_present: Vec<i16>,
     /// Its repetition levels: 0 begins a row, and 1 goes on with its list.
-    continues: Vec<i16>,
+    pub continues: Vec<i16>,
 }
 
 impl Values {

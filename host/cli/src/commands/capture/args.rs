@@ -50,10 +50,12 @@ pub struct Args {
 /// Takes the further devices out of a command line, and leaves one with the first device alone.
 ///
 /// A device's flags belong to the link before them or, before any link, to all.
-pub fn split_devices(words: impl Iterator<Item = OsString>) -> (Vec<OsString>, Vec<Device>) {
+pub fn split_devices(
+    words: impl Iterator<Item = OsString>,
+) -> clap::error::Result<(Vec<OsString>, Vec<Device>)> {
     let mut words = Vec::from_iter(words);
     if words.get(1).is_none_or(|it| it != "capture") {
-        return (words, Vec::new());
+        return Ok((words, Vec::new()));
     }
     let mut command = Device::command().disable_help_flag(true);
     command.build();
@@ -87,6 +89,6 @@ pub fn split_devices(words: impl Iterator<Item = OsString>) -> (Vec<OsString>, V
     let mut devices = devices.into_iter();
     words.splice(2..2, devices.next().unwrap_or(shared));
     let parse =
-        |flags: Vec<OsString>| Device::parse_from([OsString::new()].into_iter().chain(flags));
-    (words, devices.map(parse).collect())
+        |flags: Vec<OsString>| Device::try_parse_from([OsString::new()].into_iter().chain(flags));
+    Ok((words, devices.map(parse).collect::<Result<_, _>>()?))
 }

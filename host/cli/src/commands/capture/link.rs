@@ -4,7 +4,6 @@ use std::path::Path;
 use std::time::Duration;
 
 use anyhow::Result;
-use clap::error::ErrorKind;
 use hwtrace_capture::{DeviceOptions, DumpLink, Replay, Source};
 use hwtrace_link::{
     Cable, DEFAULT_BAUD, EthernetLink, FileLink, JtagLink, JtagOptions, Link, MpsseOptions,
@@ -13,6 +12,7 @@ use hwtrace_link::{
 
 use super::device::{DemoKind, Device, Level, Mode};
 use crate::demo::DemoLink;
+use crate::exit::refuse;
 
 const DEMO_DURATION: Duration = Duration::from_secs(10);
 
@@ -56,7 +56,7 @@ fn open_once(args: &Device, duration: Option<Duration>) -> Result<Box<dyn Link>>
         JtagLink::open(way, JtagOptions { mpsse, tap }).map(Box::new)
     };
     Ok(if let Some(id) = args.usb {
-        let usb = Box::new(UsbLink::open(usb_options(args, id))?);
+        let usb = Box::new(UsbLink::open(usb_options(args, id)?)?);
         match mpsse_options(args) {
             None => usb,
             mpsse => jtag(usb, mpsse)?,
@@ -79,17 +79,15 @@ fn open_once(args: &Device, duration: Option<Duration>) -> Result<Box<dyn Link>>
     })
 }
 
-fn usb_options(args: &Device, id: Option<UsbId>) -> UsbOptions {
+fn usb_options(args: &Device, id: Option<UsbId>) -> Result<UsbOptions> {
     if args.baud.is_some() && args.usb_mode.is_some_and(|mode| mode != Mode::Uart) {
-        let message = "only --usb-mode uart has a rate: leave --baud out\n";
-        clap::Error::raw(ErrorKind::ArgumentConflict, message).exit();
+        return refuse("only --usb-mode uart has a rate: leave --baud out");
     }
     let mpsse = mpsse_options(args);
     if mpsse.is_none() && (args.cable.is_some() || args.tck.is_some() || args.tap.is_some()) {
-        let message = "--cable, --tck and --tap are for JTAG: add --usb-mode jtag\n";
-        clap::Error::raw(ErrorKind::ArgumentConflict, message).exit();
+        return refuse("--cable, --tck and --tap are for JTAG: add --usb-mode jtag");
     }
-    UsbOptions {
+    Ok(UsbOptions {
         id,
         serial: args.serial.clone(),
         interface: args.interface.or(mpsse.map(|it| it.cable.interface)),
@@ -98,7 +96,7 @@ fn usb_options(args: &Device, id: Option<UsbId>) -> UsbOptions {
         baud: args.baud,
         transfers: args.usb_transfers.map(Into::into),
         flush_after: args.usb_flush,
-    }
+    })
 }
 
 fn mpsse_options(args: &Device) -> Option<MpsseOptions> {

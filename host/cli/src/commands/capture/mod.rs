@@ -19,30 +19,34 @@ mod retention;
 mod setup;
 mod signals;
 
-use std::io::{self, IsTerminal, Write};
+use std::io::{self, IsTerminal};
 use std::path::Path;
-use std::process::ExitCode;
 
 use anyhow::{Context, Result, anyhow, bail};
 use hwtrace_analysis::figures;
 use hwtrace_capture::control::Refusal;
+use hwtrace_capture::listen::Backlog;
 use hwtrace_capture::{Capture, CaptureError, Outcome, Session, Source, Tap};
 use hwtrace_dashboard::Links;
 
 pub use self::args::{Args, split_devices};
 pub use self::device::Device;
 use self::progress::Progress;
-use crate::exit::Usage;
+use crate::exit::{Status, Usage, refuse};
+use crate::host::{Host, Running};
 use crate::{advice, console};
 
-pub fn run(args: Args, further_devices: Vec<Device>) -> Result<ExitCode> {
+pub fn run(args: Args, further_devices: Vec<Device>) -> Result<Status> {
     let devices = Vec::from_iter([&args.device].into_iter().chain(&further_devices));
     let mut options = setup::options(&args, &devices)?;
     let elf = args.elf.read()?;
     let has_dashboard = !args.no_tui && !args.json && io::stdout().is_terminal();
     (options.devices.iter_mut()).for_each(|it| it.ends_when_spent = !has_dashboard);
     let (inlet, tap) = has_dashboard.then(Tap::open).unzip();
-    let (stop, guard) = (signals::stop_flag()?, guard::start());
+    let host = Host::current();
+    let (hosts_inlet, backlog) = host.as_ref().map(|_| Backlog::open()).unzip();
+    let stop = (host.as_ref()).map_or_else(signals::stop_flag, |it| Ok(it.stop.clone()))?;
+    let guard = guard::start();
     let open = |(device, options): (&&Device, _)| link::open(device, options, args.duration);
     let sources: Vec<Source> = devices
         .iter()
@@ -58,12 +62,23 @@ pub fn run(args: Args, further_devices: Vec<Device>) -> Result<ExitCode> {
         .duration
         .filter(|_| devices.iter().any(|it| it.demo.is_none()));
     let capture = Capture::start(
-        Session::create(&options, guard, inlet)?,
+        Session::create(&options, guard, inlet.or(hosts_inlet))?,
         sources,
         duration,
         stop,
     );
-    signals::trigger(&capture)?;
+    match host.zip(backlog) {
+        None => signals::trigger(&capture)?,
+        Some((host, backlog)) => {
+            host.capture.get_or_init(|| Running {
+                dir: options.dir.clone(),
+                backlog,
+                devices: devices.len(),
+                orders: options.orders_of_spans.clone(),
+                trigger: Box::new(capture.triggerer()),
+            });
+        }
+    }
 
     let mut progress = Progress::new(&links, &options);
     if let Some(tap) = tap {
@@ -77,7 +92,7 @@ pub fn run(args: Args, further_devices: Vec<Device>) -> Result<ExitCode> {
         .finish()
         .map_err(|error| explain(error, &options.dir))?;
     if let Some(error) = &outcome.refusal {
-        retention::refuse(error);
+        return refuse(error);
     }
     progress.tell_news(&outcome.last);
     conclude(&args, &links, &options.dir, &outcome)
@@ -96,7 +111,7 @@ fn explain(error: CaptureError, dir: &Path) -> anyhow::Error {
     }
 }
 
-fn conclude(args: &Args, links: &Links, dir: &Path, outcome: &Outcome) -> Result<ExitCode> {
+fn conclude(args: &Args, links: &Links, dir: &Path, outcome: &Outcome) -> Result<Status> {
     let totals = &outcome.summary.totals;
     let text = match totals.counts.packets {
         _ if args.json => figures::printable_json(&outcome.summary.to_json()),
@@ -104,7 +119,7 @@ fn conclude(args: &Args, links: &Links, dir: &Path, outcome: &Outcome) -> Result
         _ => report::closing(&outcome.summary, dir),
     };
     // The exit status says how the capture went, even if nobody reads the summary.
-    if let Err(error) = anstream::stdout().write_all(text.as_bytes())
+    if let Err(error) = console::result(&text)
         && error.kind() != io::ErrorKind::BrokenPipe
     {
         return Err(error).context("cannot print the summary");
@@ -128,7 +143,7 @@ fn conclude(args: &Args, links: &Links, dir: &Path, outcome: &Outcome) -> Result
             "--strict: {}\n{completeness}",
             report::losses(totals)
         ));
-        return Ok(crate::exit::UNKNOWN.into());
+        return Ok(Status::Unknown);
     }
-    Ok(ExitCode::SUCCESS)
+    Ok(Status::Success)
 }

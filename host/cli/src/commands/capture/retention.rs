@@ -1,15 +1,14 @@
 //! The flags that say how much of a capture is kept: rotation, and the flight recorder.
 
-use std::fmt::Display;
 use std::time::Duration;
 
-use clap::error::ErrorKind;
 use hwtrace_capture::{Amount, Options};
 use hwtrace_hdl::units;
 use hwtrace_query::Query;
 
 use super::duration::duration;
 use crate::commands::order;
+use crate::exit::refuse;
 
 const DEFAULT_BEFORE: Duration = Duration::from_secs(10);
 const DEFAULT_AFTER: Duration = Duration::from_secs(1);
@@ -58,17 +57,17 @@ enum Limit {
 }
 
 impl Retention {
-    /// Fills in its share of the `options`, or exits on wrong usage.
-    pub fn apply(&self, options: &mut Options) {
+    /// Fills in its share of the `options`.
+    pub fn apply(&self, options: &mut Options) -> anyhow::Result<()> {
         options.rotation = amount(&self.rotate).unwrap_or_default();
         if options.rotation.time == Some(Duration::ZERO) {
-            refuse("--rotate needs a size or a time above zero");
+            return refuse("--rotate needs a size or a time above zero");
         }
         options.keep_bytes = self.keep;
         if let Some(keep) = self.keep {
             let piece = options.rotation.bytes.get_or_insert(keep / PIECES_KEPT);
             if *piece > keep / 2 {
-                refuse("--keep must have room for two pieces of --rotate's size");
+                return refuse("--keep must have room for two pieces of --rotate's size");
             }
         }
 
@@ -76,7 +75,7 @@ impl Retention {
         options.before = amount(&self.before).or(default_before);
         options.after = match (amount(&self.after), options.before) {
             (Some(_), None) if self.stop_on.is_empty() => {
-                refuse("--after needs --trigger, --before or --stop-on")
+                return refuse("--after needs --trigger, --before or --stop-on");
             }
             (Some(after), _) => after,
             (None, Some(_)) => time(DEFAULT_AFTER),
@@ -84,12 +83,8 @@ impl Retention {
         };
         (options.triggers, options.stops) = (self.trigger.clone(), self.stop_on.clone());
         options.orders_of_spans = self.order.orders();
+        Ok(())
     }
-}
-
-/// Exits as on any wrong usage.
-pub fn refuse(message: impl Display) -> ! {
-    clap::Error::raw(ErrorKind::ValueValidation, format!("{message}\n")).exit()
 }
 
 fn time(time: Duration) -> Amount {

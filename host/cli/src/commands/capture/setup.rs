@@ -12,9 +12,8 @@ use hwtrace_ctf::{Key, Metadata, limits};
 
 use super::args::Args;
 use super::device::Device;
-use super::retention::refuse;
+use crate::exit::refuse;
 
-/// Exits on wrong usage.
 pub fn options(args: &Args, devices: &[&Device]) -> Result<Options> {
     let dir = args.output.clone().unwrap_or_else(default_dir);
     hwtrace_capture::check_folder(&dir)?;
@@ -24,14 +23,14 @@ pub fn options(args: &Args, devices: &[&Device]) -> Result<Options> {
         .filter_map(|it| port(it))
         .find(|it| !ports.insert(it.clone()))
     {
-        refuse(format_args!(
+        return refuse(format_args!(
             "{port} is given twice; give each device a link of its own"
         ));
     }
     if args.sync.is_some() && devices.len() < 2 {
-        refuse("--sync aligns several devices; give a link for each");
+        return refuse("--sync aligns several devices; give a link for each");
     }
-    let named = devices.iter().zip(names(devices));
+    let named = devices.iter().zip(names(devices)?);
     let mut options = Options {
         devices: named
             .map(|(it, name)| device_options(it, name))
@@ -39,7 +38,7 @@ pub fn options(args: &Args, devices: &[&Device]) -> Result<Options> {
         sync: args.sync.clone(),
         ..Options::new(dir)
     };
-    args.retention.apply(&mut options);
+    args.retention.apply(&mut options)?;
     let layouts: Option<Vec<_>> = options
         .devices
         .iter()
@@ -48,13 +47,16 @@ pub fn options(args: &Args, devices: &[&Device]) -> Result<Options> {
     if let Some(misfit) =
         layouts.and_then(|it| options.names().misfits(it.into_iter()).into_iter().next())
     {
-        refuse(misfit);
+        return refuse(misfit);
     }
     Ok(options)
 }
 
 fn device_options(args: &Device, name: String) -> Result<DeviceOptions> {
     let key = args.key.read()?;
+    if key.is_some() {
+        crate::process::keep_files_private();
+    }
     let layout = (args.metadata.as_deref()).map(|path| read_layout(path, key.as_ref()));
     Ok(DeviceOptions {
         name,
@@ -88,9 +90,9 @@ fn port(args: &Device) -> Option<String> {
 }
 
 /// As they were given, or else `device1` and so on. One device alone has none.
-fn names(devices: &[&Device]) -> Vec<String> {
+fn names(devices: &[&Device]) -> Result<Vec<String>> {
     if devices.len() == 1 {
-        return vec![String::new()];
+        return Ok(vec![String::new()]);
     }
     let name = |(device, number): (&&Device, usize)| {
         device
@@ -102,11 +104,11 @@ fn names(devices: &[&Device]) -> Vec<String> {
     // Some systems' folders do not differ by case.
     let mut seen = HashSet::new();
     if let Some(name) = names.iter().find(|it| !seen.insert(it.to_lowercase())) {
-        refuse(format_args!(
+        return refuse(format_args!(
             "the name {name} is given twice; give each device a --name of its own"
         ));
     }
-    names
+    Ok(names)
 }
 
 /// Named for the local time, with a number after it if that name is taken.

@@ -9,17 +9,14 @@ mod profile;
 mod report;
 mod text;
 
-use std::io::{self, Write};
-use std::process::ExitCode;
-
 use anyhow::Result;
-use hwtrace_analysis::figures::printable;
 use hwtrace_analysis::{Stats, StatsOptions};
 use hwtrace_query::{QueryError, Subject, SubjectId, find_field};
 
 use self::report::Report;
 use super::{elf, selection, stored};
 use crate::console;
+use crate::exit::Status;
 
 #[derive(clap::Args)]
 pub struct Args {
@@ -49,7 +46,7 @@ pub struct Args {
     json: bool,
 }
 
-pub fn run(args: Args) -> Result<ExitCode> {
+pub fn run(args: Args) -> Result<Status> {
     let trace = args.selection.open(&args.trace, &args.elf)?;
     let by = splits(&args.by, trace.subjects())?;
     let excerpt = args.selection.excerpt(&trace)?;
@@ -73,14 +70,9 @@ pub fn run(args: Args) -> Result<ExitCode> {
         true => console::json(&json::of(&report)),
         false => text::of(&report),
     };
-    io::stdout().write_all(output.as_bytes())?;
+    console::result(&output)?;
     report.warnings().iter().for_each(console::warning);
-    for (_, condition) in trace.chip_filters() {
-        console::warning(format_args!(
-            "the device was told to send only `{}`, so the figures of those events are of what passed",
-            printable(&condition)
-        ));
-    }
+    stored::warn_of_chip_filters(&trace);
     Ok(stored::conclude(&report.reading.errors))
 }
 

@@ -1,9 +1,11 @@
 //! Two observers as one.
 
-use hwtrace_analysis::{
-    Event, Loss, Mark, Observer, Side, Sight, SightChange, Span, Stream, Summary, ThreadRun, Value,
-};
 use hwtrace_query::SubjectId;
+
+use crate::observer::{Event, Loss, Mark, Observer, Side, Sight, SightChange, Span, ThreadRun};
+use crate::stream::Stream;
+use crate::summary::Summary;
+use crate::value::Value;
 
 /// Tells the first, and then the second.
 pub struct Both<A, B>(pub A, pub B);
