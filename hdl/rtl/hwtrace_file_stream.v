@@ -18,7 +18,7 @@ module hwtrace_file_stream #(
     parameter [63:0] DISCARDED_AT_RESET = 0,
     // How many rows it keeps while the trigger is armed, or 0 if it does not wait for that.
     parameter HISTORY_ROWS = 0,
-    // It shows that it is alive after so many cycles without a packet.
+    // It shows that it is alive after so many cycles without a packet, or as many as HWTRACE_IDLE_CYCLES says.
     parameter IDLE_CYCLES = 1024,
     // Whether `clk` is not the clock that `cycle` counts. An event then has the next of those.
     parameter OWN_CLOCK = 0
@@ -114,7 +114,11 @@ module hwtrace_file_stream #(
             // A bench may read the file while it runs.
             $fflush(file);
             sequence_count = sequence_count + 1;
+`ifdef HWTRACE_IDLE_CYCLES
+            idle_at        = when + `HWTRACE_IDLE_CYCLES;
+`else
             idle_at        = when + IDLE_CYCLES;
+`endif
         end
     endtask
 

@@ -32,7 +32,7 @@ async def work(dut, seed, resets):
 @cocotb.test()
 @cocotb.parametrize((("seed", "resets"), [(1, 1), (2, 0), (3, 1)]))
 async def simulated(dut, seed, resets):
-    tracer = hwtrace.cocotb.Tracer("memory.toml")
+    tracer = hwtrace.cocotb.Tracer("memory.toml", dut.clk)
     record = await work(dut, seed, resets)
     trace = await tracer.trace(f"simulated{seed}")
     assert polars.DataFrame(trace.table("rd")).select("address", "duration_ns").rows() == record
@@ -57,3 +57,22 @@ async def board(dut):
     await work(dut, 1, 1)
     await ClockCycles(dut.clk, 4000)
     Path("board.bin").write_bytes(sent)
+
+
+@cocotb.test()
+@cocotb.parametrize(kind=["clean", "withdrawn", "idle"])
+async def monitored(dut, kind):
+    """A monitor takes the request for a stream's valid, and a bit of the address for its ready."""
+    tracer = hwtrace.cocotb.Tracer("monitor.toml", dut.clk)
+    Clock(dut.clk, 10, "ns").start()
+    dut.rst.value, dut.request.value, dut.address.value = kind == "clean", 0, 0
+    await ClockCycles(dut.clk, 2)
+    dut.rst.value, dut.address.value = 0, int(kind == "clean")
+    await ClockCycles(dut.clk, 2)
+    dut.request.value = kind != "idle"
+    await ClockCycles(dut.clk, 1)
+    dut.request.value = 0
+    trace = await tracer.trace(kind)
+    trace.require(f"count(s_violation) == {int(kind == 'withdrawn')}")
+    if kind == "clean":
+        trace.require("count(s_frame) == 1", "max(s_frame) < 20ns")

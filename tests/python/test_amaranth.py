@@ -82,6 +82,8 @@ def test_a_trace_agrees_with_amaranths_simulator(here):
     main.channel("out", it.out, period="1000 cycles")
     main.span("job", it.begins, it.ends, begin_fields={"dice": hwtrace.Field(it.dice, base="hex")})
     main.state("phase", it.phase)
+    main.event("offer", it.out.valid & it.out.ready, p=it.out.p)
+    main.span("try", it.begins, 0, tags=(it.phase, it.phase), cancel=(it.ends, Phase.IDLE))
     main.counter("odd", it.dice[0], period="1000 cycles")
     main.gauge("level", it.out.p.pair[0], period="1000 cycles")
     main.wave("inner", {"phase": it.phase})
@@ -96,6 +98,8 @@ def test_a_trace_agrees_with_amaranths_simulator(here):
     beats, jobs, phases = recorded()
     assert min(len(beats), len(jobs)) > 100
     assert rows("out_beat", "cycle", "kind_label", "pair_0", "pair_1") == beats
+    assert rows("offer", "cycle", "p_kind_label", "p_pair_0", "p_pair_1") == beats
+    assert rows("try", "cycle", "end_cycle") == [(began, ended) for began, _, ended in jobs]
     assert rows("job", "cycle", "dice", "end_cycle") == jobs
     assert (
         rows("phase", "cycle", "value_label")

@@ -2,6 +2,7 @@
 
 import _thread
 import os
+import shutil
 import signal
 import socket
 import subprocess
@@ -74,6 +75,32 @@ def test_a_sequence_across_streams_holds_where_it_does_in_the_stored_trace(demos
     assert [] != cycles == stored(demos, "commutation", where=condition)["cycle"].to_list()
 
 
+def test_polling_loses_no_event_of_a_stream_that_lags(here):
+    with hwtrace.capture("trace", demo=True, duration=2) as live:
+        count = 0
+        while live.summary is None:
+            count += sum(1 for _ in live.events(timeout=0.05))
+    assert count == live.summary["events"]
+
+
+def test_another_condition_begins_after_the_last_event(demos, here):
+    turns = stored(demos, "commutation")["cycle"]
+    with hwtrace.capture("trace", file=demos.folder / "whole.bin") as live:
+        conditions = ["commutation.rpm > -8192", "commutation", "3 times commutation"]
+        assert [live.wait(it).cycle for it in conditions] == [turns[0], turns[1], turns[4]]
+
+
+def test_a_condition_of_two_devices_has_what_came_before_the_second(demos, board, here):
+    early = {"name": "left", "file": demos.folder / "whole.bin"}
+    with hwtrace.capture("trace", devices=[early, {"name": "right", "tcp": board.address}]) as live:
+        live.wait("left.log", timeout=60)
+        board.drive()
+        since, count = {"since_ns": 0}, len(stored(demos, "log"))
+        heard = [live.wait("left.log || right.log", timeout=60, **since)]
+        heard += [live.wait("left.log || right.log", timeout=60) for _ in range(2 * count - 1)]
+    assert sorted(it.device for it in heard) == ["left"] * count + ["right"] * count
+
+
 def test_a_loss_during_a_wait_is_told(demos, here):
     with hwtrace.capture("trace", file=demos.folder / "lossy.bin") as live:
         with pytest.warns(hwtrace.LossWarning, match="lost events"):
@@ -125,6 +152,27 @@ def test_ctrl_c_ends_a_question(demos, here):
         interrupt_soon()
         hwtrace.open(demos.folder / "whole", key_file="key")
     (here.folder / "key").write_text("")
+
+
+@pytest.mark.parametrize("reader", ["polars.DataFrame", "pyarrow.table"])
+def test_ctrl_c_ends_the_reading_of_a_table(demos, here, reader):
+    """The stream's file has become a pipe, which keeps the decoder waiting."""
+    shutil.copytree(demos.folder / "whole", "trace")
+    script = f"""
+import _thread, os, threading, hwtrace, polars, pyarrow
+table = hwtrace.open("trace").table("current_loop")
+os.remove(stream := "trace/run-00000/stream_0")
+os.mkfifo(stream)
+threading.Timer(0.3, _thread.interrupt_main).start()
+try:
+    try:
+        {reader}(table)
+    except Exception:
+        print(end="")
+except KeyboardInterrupt:
+    print("interrupted")
+"""
+    assert here.call(sys.executable, "-c", script).stdout == "interrupted\n"
 
 
 def test_a_script_that_forgets_its_capture_leaves_a_whole_trace(here):

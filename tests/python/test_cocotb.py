@@ -42,3 +42,24 @@ def test_a_bench_agrees_with_its_record_and_with_the_real_emitter(here, monkeypa
     latencies = [it for it in hwtrace.diff("simulated1", "captured") if it["unit"] == "ns"]
     assert latencies and all(it["old"] == it["new"] and it["within"] for it in latencies)
     assert (here.folder / "memory.v").read_bytes() == original
+
+
+MONITOR = """
+[[stream.bus]]
+name = "s"
+protocol = "axi-stream"
+slower_than = "1us"
+connect = { aresetn = "!rst", tvalid = "request", tready = "address[0]", tdata = "address" }
+"""
+
+
+def test_what_a_monitor_reports_late_stays_in_its_own_test(here, monkeypatch):
+    monkeypatch.syspath_prepend(Path(__file__).parent)
+    monkeypatch.delenv("PYTEST_CURRENT_TEST")
+    write_examples(here.folder)
+    head, _ = (here.folder / "memory.toml").read_text().split("span =")
+    (here.folder / "monitor.toml").write_text(head + MONITOR)
+    assert simulate(here, "monitored", hwtrace.cocotb.instrument("monitor.toml", "traced")) == (
+        3,
+        0,
+    )

@@ -42,9 +42,12 @@ def test_nothing_else_is_replaced_or_mixed_in(demos, here):
         (["day=friday", "board=left"], 1, "give its keys"),
         ([], 1, "no earlier export"),
         (["friday"], 2, "KEY=VALUE"),
+        (["day=a", "DAY=b"], 2, "twice"),
+        (["day=" + "ü" * 50], 2, "too long"),
     ]:
         assert phrase in export(here, whole, *keys, status=status).stderr
-    assert files() == before
+    said = here.run("export", whole, "-f", "parquet", "-o", "lab/can_rx", status=1).stderr
+    assert "no earlier export" in said and files() == before
     for flags, status, phrase in [
         (["-f", "parquet", "-o", "new", "--partition", "RPM=1"], 1, "has a column RPM"),
         (["-f", "csv", "-o", "new", "--partition", "a=1"], 2, "is for --format parquet"),

@@ -3,6 +3,7 @@
 import hwtrace.litex
 import migen
 import polars
+import pytest
 from litex.build.generic_platform import Pins
 from litex.build.sim import SimPlatform
 from litex.build.xilinx import Xilinx7SeriesPlatform
@@ -60,6 +61,7 @@ def test_a_systems_wishbone_agrees_with_its_wires(here):
     cpu = soc.tracer.stream("cpu")
     cpu.bus("data", bus, regions=soc.bus.regions, period="5us")
     cpu.bus("bridged", soc.bus.masters["cpu_bus1"], period="5us")
+    cpu.bus("code", soc.cpu.ibus, period="5us", slower_than="1us")
     soc.finalize()
     output = platform.get_verilog(soc, name="soc")
     output.write("soc.v")
@@ -73,6 +75,11 @@ def test_a_systems_wishbone_agrees_with_its_wires(here):
     trace = hwtrace.capture("trace", file="traced.bin").finish()
 
     trace.require("count(data_violation || bridged_violation) == 0")
+    with pytest.warns(hwtrace.LossWarning, match="only the unusual"):
+        assert trace.table("code_read").complete is False
+    buckets = polars.DataFrame(trace.histograms()).filter(span="code_read")
+    (fetches,) = (it["count"] for it in trace.stats()["spans"] if it["name"] == "code_read")
+    assert buckets["count"].sum() == fetches > 20
     for writes, direction, regions in [(0, "read", {"sram"}), (1, "write", {"sram", "csr"})]:
         table = polars.DataFrame(trace.table(f"data_{direction}"))
         ours = table.select("cycle", "end_cycle", "address", "bytes").rows()

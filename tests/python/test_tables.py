@@ -5,6 +5,7 @@ import re
 import shutil
 import warnings
 from datetime import UTC, datetime
+from pathlib import Path
 
 import duckdb
 import hwtrace
@@ -132,8 +133,9 @@ def test_each_mistake_has_its_type_and_the_command_lines_message(demos, here):
         with pytest.raises(kind) as raised:
             call()
         assert f"error: {raised.value}\n" == here.run(*words, status=None).stderr
-    with pytest.raises(hwtrace.UsageError, match="not about"):
-        trace.table("can_rx", where="can_tx")
+    for condition in ("can_tx", "can_rx then can_tx"):
+        with pytest.raises(hwtrace.UsageError, match="not about"):
+            trace.table("can_rx", where=condition)
 
 
 def test_damage_raises_unless_it_is_to_be_salvaged(demos, here):
@@ -156,6 +158,19 @@ def test_damage_raises_unless_it_is_to_be_salvaged(demos, here):
     with pytest.warns(hwtrace.LossWarning):
         rest = rows(hwtrace.open("torn", salvage=True).table("commutation"))
     assert 0 < len(rest) < len(whole) and rest == whole[: len(rest)]
+
+
+@pytest.mark.parametrize("lose", [Path.unlink, lambda it: it.write_bytes(b"")])
+def test_a_stream_whose_file_is_gone_is_not_taken_for_a_quiet_one(demos, here, lose):
+    shutil.copytree(demos.folder / "whole", "copy")
+    assert hwtrace.open("copy").check("count(current_loop > 1s) == 0")
+    lose(here.folder / "copy/run-00000/stream_0")
+    trace = hwtrace.open("copy")
+    with pytest.warns(hwtrace.LossWarning, match="cannot be read"):
+        assert trace.table("current_loop").complete is False
+    verdicts = trace.check("count(current_loop > 1s) == 0")
+    assert not verdicts and verdicts[0].verdict is None
+    assert "Not complete" in here.run("check", "copy").stdout
 
 
 def test_no_damage_is_worse_than_an_exception(demos, here):

@@ -62,6 +62,7 @@ def test_two_workers_give_the_counts_and_latencies_of_stats(spark, lab, span):
         ("flash_write", None),
         ("current_loop", "current_loop > 9us"),
         ("can_tx", None),
+        ("flash_write_end", "flash_write_begin then flash_write_end"),
         ("hwtrace_losses", None),
     ],
 )

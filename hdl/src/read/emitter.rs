@@ -14,13 +14,17 @@ pub(super) const KEYS: [&str; 9] = [
     "name", "clock", "flush", "announce", "control", "design", "link", "trigger", "stream",
 ];
 
-pub(super) fn read(root: &Table, elaborate: Elaborate) -> Result<Description, Fault> {
+pub(super) fn read(
+    root: &Table,
+    elaborate: Elaborate,
+    every_span: bool,
+) -> Result<Description, Fault> {
     let target = root.get("design").map(|it| design::read(it, elaborate));
     let target = target.transpose()?;
-    let mut description = describe(root, target.as_ref(), true)?;
+    let mut description = describe(root, target.as_ref(), (true, every_span))?;
     if let Err(fault) = limits::check_packets(&description, root) {
         // Spans go without their counts if the packets have room for all but those.
-        description = describe(root, target.as_ref(), false)?;
+        description = describe(root, target.as_ref(), (false, every_span))?;
         limits::check_packets(&description, root).or(Err(fault))?;
     }
     limits::check_load(&description, root)?;
@@ -30,7 +34,7 @@ pub(super) fn read(root: &Table, elaborate: Elaborate) -> Result<Description, Fa
 fn describe(
     root: &Table,
     target: Option<&Target>,
-    counts_spans: bool,
+    (counts_spans, every_span): (bool, bool),
 ) -> Result<Description, Fault> {
     let name = root.require("name", "name = \"my_trace\" at the top")?;
     let clock_hz = root
@@ -71,8 +75,12 @@ fn describe(
     names
         .verilog
         .claim_identifier(&description.name, owner, name)?;
-    let (streams, joins) =
-        stream::read_all(root, (&description, target), counts_spans, &mut names)?;
+    let (streams, joins) = stream::read_all(
+        root,
+        (&description, target),
+        (counts_spans, every_span),
+        &mut names,
+    )?;
     description.streams = streams;
     let own = own_joins(root, &description, target)?;
     description.copy = target.map(|target| Copy {

@@ -46,9 +46,15 @@ impl Description {
     }
 
     /// The same [for a simulation](Self::for_simulation), whose design may differ from a synthesised one.
-    pub fn parse_for_simulation(text: &str, folder: &Path) -> Result<Self, Error> {
+    /// With `every_span`, all that the chip measures is sent in full too.
+    pub fn parse_for_simulation(
+        text: &str,
+        folder: &Path,
+        every_span: bool,
+    ) -> Result<Self, Error> {
         let elaborate = |project: &Project| simulated(project).elaborate(folder).map(Arc::new);
-        Self::parse_with(text, &elaborate).map(Self::for_simulation)
+        with_root(text, |root| emitter::read(root, &elaborate, every_span))
+            .map(Self::for_simulation)
     }
 
     /// The same, where `elaborate` gives the design that it names.
@@ -59,8 +65,10 @@ impl Description {
         with_root(text, |root| {
             let link = root.get("link").and_then(|it| it.get("type")?.text().ok());
             match link {
-                Some("file") => emitter::read(root, &|project| elaborate(&simulated(project))),
-                _ => emitter::read(root, elaborate),
+                Some("file") => {
+                    emitter::read(root, &|project| elaborate(&simulated(project)), false)
+                }
+                _ => emitter::read(root, elaborate, false),
             }
         })
     }

@@ -21,7 +21,7 @@ const MAX_EVENTS: u32 = 256;
 pub(super) fn read_all(
     root: &Table,
     (top, target): (&Description, Option<&Target>),
-    counts_spans: bool,
+    (counts_spans, every_span): (bool, bool),
     names: &mut Names,
 ) -> Result<(Vec<Stream>, Vec<Join>), Fault> {
     let values = root.list("stream");
@@ -58,6 +58,7 @@ pub(super) fn read_all(
                 control: top.control,
                 next_register,
                 counts_spans,
+                every_span,
                 connect: connect.as_ref(),
             };
             let sources = kinds::read(table, &place, names)?;

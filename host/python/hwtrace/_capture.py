@@ -9,12 +9,13 @@ from types import TracebackType
 from typing import Any, Self
 
 from . import _native
-from ._errors import CaptureError, LossWarning, warn
+from ._errors import CaptureError, Error, LossWarning, warn
 from ._job import POLL_MS, Ending, StrPath, flags
 from ._trace import Trace, open
 
 _BEFORE_ALL = -(2**63)
 _IDLE_SECONDS = 0.005
+_MOST_LISTENERS = 16
 
 
 @dataclass(frozen=True)
@@ -42,8 +43,10 @@ class Capture:
         self._job = _native.Job.command(["capture", "--json", *words])
         self._is_replay = is_replay
         self._output, self._errors = "", list[str]()
-        #: The time of the last event that was given out, and the conditions that gave one then.
-        self._last_ns, self._met = _BEFORE_ALL, set[str | None]()
+        #: The latest event that was given out.
+        self._last: Event | None = None
+        #: By condition, those that have been listening since then. Each goes on just where it was.
+        self._listeners: dict[str | None, _native.Listener] = {}
         weakref.finalize(self, _wind_up, self._job)
         while (folder := self._job.folder()) is None:
             if (ending := self._ending(1)) and self._job.folder() is None:
@@ -59,7 +62,7 @@ class Capture:
         """The first moment at which a condition holds, since the last event that was given out.
 
         So it misses nothing that came before the call. `since_ns`, such as `time.time_ns()`, looks
-        from then instead. It raises `TimeoutError` after `timeout` seconds, and `CaptureError` if
+        from then instead. It raises `TimeoutError` after `timeout` seconds, once it has read all that has come, and `CaptureError` if
         the capture ends first.
         """
         for event in self._listen(condition, timeout, since_ns):
@@ -132,18 +135,25 @@ class Capture:
         self, condition: str | None, timeout: float | None, since_ns: int | None
     ) -> Iterator[Event]:
         deadline = time.monotonic() + (float("inf") if timeout is None else timeout)
-        if since_ns is None:
-            since_ns = self._last_ns + (condition in self._met)
-        listener, has_warned = self._job.listen(condition, since_ns), False
-        while listener:
-            match listener.poll():
-                case tuple() as heard:
-                    yield self._give_out(Event(*heard), condition)
+        listener, given = self._listener(condition, since_ns)
+        has_warned = False
+        while True:
+            try:
+                polled = listener.poll()
+            except Error:
+                self._listeners.pop(condition, None)
+                raise
+            match polled:
+                case tuple() as heard if (event := Event(*heard)) != given:
+                    if self._last is None or event.time_ns >= self._last.time_ns:
+                        self._last = event
+                    self._listeners = {condition: listener}
+                    yield event
+                case tuple() | "busy":
+                    continue
                 case "loss" if not has_warned:
                     has_warned = True
                     warn("the device or the link has lost events meanwhile", LossWarning)
-                case "busy":
-                    continue
                 case "idle":
                     self._ending(0)
                     time.sleep(_IDLE_SECONDS)
@@ -153,11 +163,20 @@ class Capture:
             if time.monotonic() > deadline:
                 return
 
-    def _give_out(self, event: Event, condition: str | None) -> Event:
-        if event.time_ns > self._last_ns:
-            self._last_ns, self._met = event.time_ns, set()
-        self._met.add(condition)
-        return event
+    def _listener(
+        self, condition: str | None, since_ns: int | None
+    ) -> tuple[_native.Listener, Event | None]:
+        """With the event that it must not give out again, if it is new."""
+        listener, given = self._listeners.pop(condition, None), None
+        if since_ns is None and listener is None:
+            given = self._last
+            since_ns = given.time_ns if given else _BEFORE_ALL
+        if since_ns is not None:
+            listener = self._job.listen(condition, since_ns)
+        assert listener, "the links are open"
+        kept = list(self._listeners.items())[-_MOST_LISTENERS:]
+        self._listeners = dict([*kept, (condition, listener)])
+        return listener, given
 
 
 def _wind_up(job: _native.Job) -> None:

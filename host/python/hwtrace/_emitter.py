@@ -39,6 +39,12 @@ class Field:
     labels: Sequence[str] | Mapping[int, str] | None = None
 
 
+def _pair(keyword: str, values: Any) -> Sequence[Value]:
+    if not isinstance(values, tuple | list) or len(values) != 2:
+        raise UsageError(f"`{keyword}` is a pair of signals here")
+    return values
+
+
 class Stream(ABC):
     """Sources that share a buffer and a clock.
 
@@ -88,15 +94,23 @@ class Stream(ABC):
         end: Value,
         *,
         tags: tuple[Value, Value] | None = None,
+        cancel: Value | tuple[Value, Value] | None = None,
         begin_fields: Mapping[str, Value] | None = None,
         end_fields: Mapping[str, Value] | None = None,
         **keys: Any,
     ) -> None:
-        """The time from `begin` to `end`. With the `tags` of the two, spans may end in any order."""
+        """The time from `begin` to `end`. With the `tags` of the two, spans may end in any order.
+
+        `cancel` ends a span that does not count. With tags it is a pair: that signal, and its tag.
+        """
         ports = {"_begin": begin, "_end": end}
         if tags is not None:
-            ports["_begin_tag"], ports["_end_tag"] = tags
+            ports["_begin_tag"], ports["_end_tag"] = _pair("tags", tags)
             keys["tag"] = self._type(tags[0])["type"]
+        if cancel is not None:
+            keys["cancel"], ports["_cancel"] = True, cancel
+            if tags is not None:
+                ports["_cancel"], ports["_cancel_tag"] = _pair("cancel", cancel)
         keys["begin_fields"] = self._fields(f"{name}_begin", begin_fields or {})
         keys["end_fields"] = self._fields(f"{name}_end", end_fields or {})
         self._add("span", name, ports, **keys)
@@ -123,6 +137,10 @@ class Stream(ABC):
     def _payload(self, stream: Any) -> dict[str, Value]:
         """What a stream carries, by name."""
 
+    def _parts(self, name: str, value: Value) -> dict[str, Value]:
+        """The fields that a value makes, by name."""
+        return {name: value}
+
     def _described(self) -> dict[str, Any]:
         return self._table
 
@@ -131,6 +149,7 @@ class Stream(ABC):
         self._ports |= {name + suffix: value for suffix, value in ports.items()}
 
     def _fields(self, prefix: str, fields: Mapping[str, Value]) -> list[dict[str, Any]]:
+        fields = {key: part for it in fields.items() for key, part in self._parts(*it).items()}
         self._ports |= {f"{prefix}_{name}": value for name, value in fields.items()}
         return [{"name": name, **self._type(value)} for name, value in fields.items()]
 
@@ -195,7 +214,7 @@ class Emitter:
                 yield port, ties.get(port.name, _LOW) % 2**port.width
             elif port.name != "trigger_out" and not is_idle:
                 raise UsageError(
-                    f"nothing is joined to the emitter's {port.name}: give it in `pins`"
+                    f"nothing is joined to the emitter's {port.name}: give it in `pins` or, for a bus, in `signals`"
                 )
 
     def _fitting(self, port: Port, value: Value) -> Value:

@@ -8,7 +8,7 @@ from typing import Any
 
 from . import _native
 from ._errors import DescriptionError
-from ._job import StrPath, finish
+from ._job import StrPath, finish, flags
 
 
 @dataclass(frozen=True)
@@ -45,14 +45,21 @@ def offer_this_python() -> None:
     os.environ.setdefault("HWTRACE_PYTHON", sys.executable)
 
 
-def generate(description: StrPath, output: StrPath, *, simulation: bool = False) -> Generated:
+def generate(
+    description: StrPath, output: StrPath, *, simulation: bool = False, every_span: bool = False
+) -> Generated:
     """Writes the emitter of a description's file into the folder `output`.
 
-    With `simulation`, its link rests, and its packets go to the file `<name>.bin`.
+    With `simulation`, its link rests, and its packets go to the file `<name>.bin`. With
+    `every_span` too, it sends all spans in full, whatever `slower_than` says.
     """
     offer_this_python()
     folder = Path(output).absolute()
-    words = ["gen", "--json", f"--output={folder}", *["--simulation"] * simulation]
+    words = [
+        "gen",
+        "--json",
+        *flags({"output": folder, "simulation": simulation, "every_span": every_span}),
+    ]
     job = _native.Job.command([*words, "--", os.fspath(description)])
     said = finish(job).result(DescriptionError)
     alone = {"top": said["name"], "files": [], "includes": [], "defines": [], "sources": []}

@@ -11,13 +11,14 @@ class Table:
 
     It is an Arrow stream, which `polars.DataFrame`, `pandas.DataFrame.from_arrow`, `pyarrow.table`
     and DuckDB take without a copy. Its columns are those of `hwtrace export --format parquet`.
+    `complete` says whether it lacks nothing, and `flaws` why not.
     """
 
     def __init__(self, name: str, rows: _native.Table, about: dict[str, Any]) -> None:
         self.name = name
         #: True if nothing is missing from its time, False after a known loss, and otherwise None.
         self.complete: bool | None = about.get("complete")
-        #: Why it is not complete, as in `hwtrace check --json`.
+        #: Why it is not complete, as in `hwtrace check --json`; or `left_out_by_chip`.
         self.flaws: list[str] = about.get("flaws", [])
         self._rows, self._damage = rows, about.get("errors", [])
 

@@ -50,8 +50,18 @@ class Verdict:
         return f"{self.text} is {word}{value}" + (f": {self.note}" if self.note else "")
 
 
+class Verdicts(list[Verdict]):
+    """One for each requirement. It is true only if all of them are."""
+
+    def __bool__(self) -> bool:
+        return all(self)
+
+
 class Trace:
-    """A trace, or all those under a folder. Each question reads it as it is then. See `open`."""
+    """A trace, or all those under a folder. Each question reads it as it is then. See `open`.
+
+    `names` has the kind of each event and span by its name, and `runs` each `Run`.
+    """
 
     def __init__(self, path: StrPath, options: Mapping[str, object], salvage: bool) -> None:
         self.path = Path(path).absolute()
@@ -84,13 +94,7 @@ class Trace:
         options = {"where": where, "around": around, "before": before, "after": after, "elf": elf}
         table, about = self._table(name, {**options, **period(begin, end)})
         if not table.complete and name != "hwtrace_losses":
-            warn(f"the trace of {name!r} is not known to be whole: {about['lack']}", LossWarning)
-        if about["sparse"]:
-            warn(
-                f"the chip sent only the unusual spans of {name!r} in full; "
-                "`stats` and `histograms` have them all",
-                LossWarning,
-            )
+            warn(f"the table {name!r} is not known to be whole: {about['lack']}", LossWarning)
         return table
 
     def losses(self, *, begin: Time | None = None, end: Time | None = None) -> Table:
@@ -129,11 +133,11 @@ class Trace:
         begin: Time | None = None,
         end: Time | None = None,
         assume_no_loss: bool = False,
-    ) -> list[Verdict]:
+    ) -> Verdicts:
         """The verdict on each requirement, such as "p99(rd) < 10us"."""
         options = {"require": [requirement, *more], "assume_no_loss": assume_no_loss}
         said = self._ask("check", {**options, **period(begin, end)})
-        return [Verdict(**it) for it in said["requirements"]]
+        return Verdicts(Verdict(**it) for it in said["requirements"])
 
     def require(
         self,
@@ -146,7 +150,7 @@ class Trace:
         """Raises `RequirementError`, an `AssertionError`, if any is false or unknown."""
         __tracebackhide__ = True
         every = self.check(requirement, *more, begin=begin, end=end, assume_no_loss=assume_no_loss)
-        if not all(every):
+        if not every:
             raise RequirementError("\n".join(str(it) for it in every if not it))
 
     def __fspath__(self) -> str:
@@ -191,6 +195,9 @@ def open(
     a damaged file gives a `LossWarning` and all before the damage, in place of `DamagedTrace`.
     """
     orders = [f"{span}={it}" for span, it in (order or {}).items()]
+    # What is no file may be the key itself, which the message for that must not show.
+    if key_file and os.path.exists(key_file):
+        key_file = os.path.abspath(key_file)
     return Trace(path, {"clock_freq": clock_freq, "key_file": key_file, "order": orders}, salvage)
 
 

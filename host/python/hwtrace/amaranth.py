@@ -25,16 +25,23 @@ from ._job import StrPath
 
 
 class Stream(_emitter.Stream):
-    """Sources that share a buffer and a clock domain. An enumeration brings its labels."""
+    """Sources that share a buffer and a clock domain. An enumeration brings its labels, and a
+    structure or an array is a field for each of its members."""
 
     def _field(self, value: Value) -> tuple[int, bool, dict[int, str]]:
         if isinstance(value, hdl.IOValue):
             return len(value), False, {}
-        shape = hdl.Value.cast(value).shape()
+        try:
+            shape = hdl.Value.cast(value).shape()
+        except TypeError as error:
+            raise UsageError(str(error)) from None
         kind = value.shape() if isinstance(value, hdl.ValueCastable) else None
         members: Any = kind.__members__.values() if isinstance(kind, enum.EnumMeta) else []
         labels = {hdl.Const.cast(it).value: it.name for it in members}
         return shape.width, shape.signed, labels
+
+    def _parts(self, name: str, value: Value) -> dict[str, Value]:
+        return _leaves(value, name) if isinstance(value, data.View) else {name: value}
 
     def _payload(self, stream: Any) -> dict[str, Value]:
         return _leaves(stream.payload, "")

@@ -2,12 +2,13 @@
 
 Build what `instrument` gives in place of the design's own files. Then, in a test:
 
-    tracer = hwtrace.cocotb.Tracer("soc.toml")
+    tracer = hwtrace.cocotb.Tracer("soc.toml", dut.clk)
     ...
     trace = await tracer.trace("simulated")
     trace.require("p99(rd) < 10us")
 """
 
+import re
 import shutil
 import tempfile
 from pathlib import Path
@@ -15,16 +16,22 @@ from typing import Any
 
 import cocotb
 from cocotb.simtime import get_sim_time
-from cocotb.triggers import Timer
+from cocotb.triggers import ClockCycles, Timer
 
 from ._capture import capture
-from ._errors import CaptureError
+from ._errors import CaptureError, warn
 from ._generate import generate
 from ._job import StrPath
 from ._trace import Trace
 
 #: In a folder that a later simulation may replace.
 _MARK = ".hwtrace-cocotb"
+
+#: A quiet stream shows this often how far it has got.
+_IDLE_CYCLES = 16
+
+#: Within so many cycles a monitor has told of what it saw, and each stream has shown that it is past that.
+_SETTLING_CYCLES = 48
 
 
 def instrument(description: StrPath, output: StrPath) -> dict[str, Any]:
@@ -34,17 +41,19 @@ def instrument(description: StrPath, output: StrPath) -> dict[str, Any]:
 
     If the description has no `[design]`, the sources are the emitter's alone.
     """
-    it = generate(description, output, simulation=True)
-    defines = it.defines | {"HWTRACE_CHECK_WIDTHS": "1"}
+    it = generate(description, output, simulation=True, every_span=True)
+    defines = it.defines | {"HWTRACE_CHECK_WIDTHS": "1", "HWTRACE_IDLE_CYCLES": str(_IDLE_CYCLES)}
     return {"sources": it.sources, "includes": it.includes, "defines": defines}
 
 
 class Tracer:
     """What the emitter of a description sends from now on, without what earlier tests made it send."""
 
-    def __init__(self, description: StrPath) -> None:
+    def __init__(self, description: StrPath, clock: Any) -> None:
+        """`clock` is the signal that clocks the emitter."""
+        self._clock = clock
         with tempfile.TemporaryDirectory() as folder:
-            generated = generate(description, folder, simulation=True)
+            generated = generate(description, folder, simulation=True, every_span=True)
             self._metadata = (generated.folder / "metadata").read_bytes()
         self._file = Path(str(cocotb.plusargs.get(generated.name, f"{generated.name}.bin")))
         self._start = self._size() if get_sim_time() else 0
@@ -57,18 +66,25 @@ class Tracer:
         return self._file.stat().st_size
 
     async def trace(self, output: StrPath) -> Trace:
-        """Stores all up to the last edge of the clock in a folder, and opens that.
+        """Lets the clock run for 48 cycles, since monitors report late, and stores all in a folder.
 
         The folder must be new, or one that this method has filled before.
         """
+        await ClockCycles(self._clock, 1)
+        began = get_sim_time("sec")
+        await ClockCycles(self._clock, _SETTLING_CYCLES - 1)
+        self._check_frequency((_SETTLING_CYCLES - 1) / (get_sim_time("sec") - began))
         await Timer(1, "step")
         return self._store(Path(output))
 
+    def _check_frequency(self, hz: float) -> None:
+        described = int(re.findall(rb"freq = (\d+);", self._metadata)[0])
+        if abs(hz / described - 1) > 0.01:
+            warn(f"the bench's clock has {hz:.0f} Hz, but times go by the described {described} Hz")
+
     def _store(self, folder: Path) -> Trace:
         if self._size() <= self._start:
-            raise CaptureError(
-                "the emitter has sent nothing\nLet its clock run, out of reset, for 1,024 cycles."
-            )
+            raise CaptureError("the emitter has sent nothing\nTake it out of reset.")
         if (folder / _MARK).exists():
             shutil.rmtree(folder)
         with tempfile.TemporaryDirectory() as scratch:

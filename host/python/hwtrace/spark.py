@@ -61,10 +61,15 @@ class Reader(DataSourceReader):
             raise UsageError(f"give one folder and a `table`; the options are {sorted(_OPTIONS)}")
         self.options, self.name = options, options["table"]
         trace = self._open(options["path"])
-        table, _ = trace._table(self.name, {"columns_only": True})
+        table, about = trace._table(
+            self.name, {"columns_only": True, "where": options.get("where")}
+        )
         self.is_of_events = self.name in trace.names
         if not self.is_of_events and not self.name.startswith("hwtrace_"):
             raise UsageError(f"name {self.name} without its device, and filter the column `device`")
+        # A loss, a histogram or the steps of a sequence may reach across a cut.
+        self.may_split = self.is_of_events and not about["is_sequence"]
+        self.options["key_file"] = str(trace._options["key_file"] or "")
         self.root, self.runs = trace.path, trace.runs
         fields = pa.RecordBatchReader.from_stream(table).schema
         own = [
@@ -83,13 +88,14 @@ class Reader(DataSourceReader):
         if self.is_of_events and self.name not in trace.names:
             return
         options = {"where": self.options.get("where"), "continued": partition.end_ns is not None}
-        table, about = trace._table(
-            self.name, options | period(partition.begin_ns, partition.end_ns)
-        )
-        complete = False if about["sparse"] else table.complete
+        table, _ = trace._table(self.name, options | period(partition.begin_ns, partition.end_ns))
         for batch in pa.RecordBatchReader.from_stream(table):
             columns = dict(zip(self.columns.names, batch.columns, strict=False))
-            fixed = {"run": partition.run.run, "device": partition.run.device, "complete": complete}
+            fixed = {
+                "run": partition.run.run,
+                "device": partition.run.device,
+                "complete": table.complete,
+            }
             for name, value in fixed.items():
                 columns[name] = pa.repeat(
                     pa.scalar(value, self.columns.field(name).type), len(batch)
@@ -99,11 +105,12 @@ class Reader(DataSourceReader):
     def _open(self, path: str | Path) -> Trace:
         get = self.options.get
         salvage = get("salvage", "false").lower() == "true"
-        return open(path, key_file=get("key_file"), clock_freq=get("clock_freq"), salvage=salvage)
+        return open(
+            path, key_file=get("key_file") or None, clock_freq=get("clock_freq"), salvage=salvage
+        )
 
     def _split(self, run: Run) -> list[Part]:
-        # A loss or a histogram may reach across a cut.
-        if run.period_ns is None or not self.is_of_events:
+        if run.period_ns is None or not self.may_split:
             return [Part(run, None, None)]
         first, last = run.period_ns
         most_bytes = max(1, int(self.options.get("split_bytes", _SPLIT_BYTES)))

@@ -109,15 +109,14 @@ impl Iterator for Reader {
 }
 
 fn interrupt_again(py: Python, error: &PyErr) -> String {
+    let name = error.get_type(py).name();
+    let name = name.map_or_else(|_| "a signal".into(), |it| it.to_string());
     if error.is_instance_of::<pyo3::exceptions::PyKeyboardInterrupt>(py) {
         let _ = py
             .import("_thread")
             .and_then(|it| it.call_method0("interrupt_main"));
     }
-    error
-        .get_type(py)
-        .name()
-        .map_or_else(|_| "a signal".into(), |it| it.to_string())
+    name
 }
 
 impl RecordBatchReader for Reader {

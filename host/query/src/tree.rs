@@ -17,6 +17,11 @@ pub struct Condition {
 }
 
 impl Condition {
+    /// Whether it has several steps or a count, and so depends on where one begins to look.
+    pub fn is_sequence(&self) -> bool {
+        !matches!(self.steps[..], [Step { times: 1, .. }])
+    }
+
     /// The earlier steps that are tested at one of this one's occasions. In a cycle in which one of
     /// those holds, this step cannot follow the one before it, so that nothing is two steps of one hit.
     pub fn rivals_of(&self, step: usize) -> impl Iterator<Item = usize> {

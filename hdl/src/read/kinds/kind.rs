@@ -27,6 +27,8 @@ pub(in crate::read) struct Place<'a> {
     pub next_register: u32,
     /// Whether the packets have room for the counts of spans.
     pub counts_spans: bool,
+    /// Whether measured spans are all sent in full, whatever `slower_than` says.
+    pub every_span: bool,
     /// What the table's ports are connected to, if there is a design.
     pub connect: Option<&'a Connect<'a>>,
 }

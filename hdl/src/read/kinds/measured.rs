@@ -92,7 +92,11 @@ impl Timing {
         Ok(Self {
             period,
             // The reader learns from its end that a stuck span is over.
-            slow: slow.min(timeout),
+            slow: if place.every_span {
+                0
+            } else {
+                slow.min(timeout)
+            },
             timeout,
             in_flight: in_flight.min(monitor.and_then(|it| it.most_open).unwrap_or(most)),
             bits: monitor.map_or(32, |_| (timeout.ilog2() + 8).clamp(24, 32)),

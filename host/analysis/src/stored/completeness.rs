@@ -2,12 +2,13 @@
 //!
 //! Its packets show most losses. The rest only its capture saw, which says so in `capture.json`.
 
-use std::collections::BTreeSet;
+use std::collections::{BTreeMap, BTreeSet};
 use std::fs;
 use std::path::Path;
 
 use hwtrace_ctf::Trace;
 use serde::Deserialize;
+use serde::de::IgnoredAny;
 
 use super::origin::capture_of;
 use super::pass::Reading;
@@ -22,6 +23,28 @@ struct Summary {
     packets_corrupt: u64,
     bytes_skipped: u64,
     overruns: u64,
+}
+
+/// What it says of the files that there should be.
+#[derive(Deserialize)]
+struct Contents {
+    streams: Vec<StreamEntry>,
+    pieces: Option<Pieces>,
+    /// With any of these, a stream that it lists need have no file in this folder.
+    flight_recorder: Option<IgnoredAny>,
+    devices: Option<IgnoredAny>,
+    flaws: Option<Vec<Flaw>>,
+}
+
+#[derive(Deserialize)]
+struct StreamEntry {
+    run: u64,
+    events: u64,
+}
+
+#[derive(Deserialize)]
+struct Pieces {
+    deleted: u64,
 }
 
 impl Completeness {
@@ -57,6 +80,7 @@ impl Completeness {
         trace
             .metadata()
             .for_each(|it| add(notes::flaws(it), is_whole));
+        all.extend(lacks_a_stream(trace, &root).then_some(Flaw::Unreadable));
         all
     }
 }
@@ -77,4 +101,34 @@ fn flaws_of(capture: &Path) -> Vec<Flaw> {
     ];
     let counted = || counts.iter().filter(|it| it.0 > 0).map(|it| it.1).collect();
     summary.flaws.unwrap_or_else(counted)
+}
+
+/// Whether a run that lies wholly under `root` has fewer streams than its capture stored events of.
+pub(crate) fn lacks_a_stream(trace: &Trace, root: &Path) -> bool {
+    let root = std::path::absolute(root).unwrap_or_default();
+    let mut found: BTreeMap<_, BTreeMap<u64, usize>> = BTreeMap::new();
+    for (capture, run) in trace.streams().iter().filter_map(capture_of) {
+        if capture.join(format!("run-{run:05}")).starts_with(&root) {
+            *found.entry(capture).or_default().entry(run).or_default() += 1;
+        }
+    }
+    found.into_iter().any(|(capture, mut runs)| {
+        let mut stored = stored_streams(&capture)
+            .into_iter()
+            .flatten()
+            .filter(|it| it.events > 0);
+        stored.any(|it| {
+            runs.get_mut(&it.run)
+                .is_some_and(|left| std::mem::replace(left, left.saturating_sub(1)) == 0)
+        })
+    })
+}
+
+fn stored_streams(capture: &Path) -> Option<Vec<StreamEntry>> {
+    let it: Contents =
+        serde_json::from_slice(&fs::read(capture.join("capture.json")).ok()?).ok()?;
+    let has_all = it.flight_recorder.or(it.devices).is_none()
+        && it.pieces.is_none_or(|it| it.deleted == 0)
+        && !it.flaws.unwrap_or_default().contains(&Flaw::Unfinished);
+    has_all.then_some(it.streams)
 }

@@ -28,6 +28,7 @@ mod trace;
 mod triggers;
 
 pub use checkpoint::Checkpoint;
+pub(crate) use completeness::lacks_a_stream;
 pub use copied::Copied;
 pub use excerpt::{Excerpt, NameFilter};
 pub(crate) use parallel::both;

@@ -5,7 +5,7 @@ use std::ops::RangeInclusive;
 use hwtrace_query::Requirement;
 
 use super::judge::Judge;
-use super::outcome::Verdict;
+use super::outcome::{Doubt, Verdict};
 use crate::stored::{Excerpt, FieldError, Reading, StoredTrace, both};
 
 /// A verdict for each requirement, on a period of the trace that they were checked against. With
@@ -16,13 +16,18 @@ pub fn judge(
     mut requirements: Vec<Requirement>,
     assumes_no_loss: bool,
 ) -> Result<(Vec<Verdict>, Reading), FieldError> {
+    let lacks_a_stream = crate::stored::lacks_a_stream(trace.trace(), trace.root());
     let filters = trace.chip_filters();
     let rule = |requirements: Vec<Requirement>| {
         let mut judge = Judge::new(requirements, trace.subjects());
         (filters.iter()).for_each(|it| judge.take_filter(it, trace.subjects()));
         let excerpt = Excerpt::of_period(period.clone()).of_subjects(trace, judge.subjects());
         let reading = trace.read(&excerpt, &mut judge)?;
-        Ok((judge.verdicts(assumes_no_loss), reading))
+        let mut verdicts = judge.verdicts(assumes_no_loss);
+        // Nothing says which stream is gone, or when it ran.
+        (verdicts.iter_mut().filter(|_| lacks_a_stream))
+            .for_each(|it| it.is_met = Err(Doubt::Loss));
+        Ok((verdicts, reading))
     };
     if requirements.len() < 2 {
         return rule(requirements);

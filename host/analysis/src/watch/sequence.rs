@@ -18,6 +18,8 @@ pub struct Sequence {
     steps: Vec<Step>,
     ends_absent: bool,
     waits: VecDeque<(Deadline, Hit)>,
+    /// No step of several counts until after this time.
+    pub after: Option<i64>,
     /// Whether a wait could not be kept.
     pub has_overflowed: bool,
 }
@@ -46,6 +48,7 @@ impl Sequence {
             ends_absent: condition.steps.iter().any(|step| step.is_absent),
             steps: condition.steps.iter().enumerate().map(step).collect(),
             waits: VecDeque::new(),
+            after: None,
             has_overflowed: false,
         }
     }
@@ -78,6 +81,9 @@ impl Sequence {
         timebase: Timebase,
         sees_all: bool,
     ) -> Option<Hit> {
+        if Some(hit.time) <= self.after && !self.is_single() {
+            return None;
+        }
         let last = self.steps.len() - 1;
         if step == last && self.ends_absent {
             self.waits.clear();

@@ -80,6 +80,11 @@ impl Watch {
         }
     }
 
+    /// Has a sequence or a count begin only after `time`. States and open spans are learnt before it too.
+    pub fn begin_after(&mut self, time: i64) {
+        self.sequence.after = Some(time);
+    }
+
     /// The events, states and spans that the condition depends on.
     pub fn subjects(&self) -> impl Iterator<Item = SubjectId> {
         (0..self.roles.len()).filter(|&subject| self.roles[subject].is_some())

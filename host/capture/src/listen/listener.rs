@@ -50,6 +50,8 @@ pub struct Listener {
     metadata: HashMap<String, Arc<Metadata>>,
     /// The number of the next batch, and of the next packet in that.
     place: (usize, usize),
+    /// Where it began to wait for the metadata of other devices, and so must go back to.
+    waits_from: Option<(usize, usize)>,
     /// The latest end of any packet, and when the last one came.
     latest: Option<(i64, Instant)>,
     live: Live,
@@ -98,6 +100,7 @@ impl Listener {
             metadata: HashMap::new(),
             streams: HashMap::new(),
             heard: VecDeque::new(),
+            waits_from: None,
             latest: None,
             ears: None,
             query,
@@ -121,6 +124,9 @@ impl Listener {
                 Next::Idle
             }
             Slot::End => {
+                if let Some(query) = self.query.as_ref().filter(|_| self.waits_from.is_some()) {
+                    query.check(self.live.subjects())?;
+                }
                 self.step(Step::End);
                 Next::End
             }
@@ -140,15 +146,19 @@ impl Listener {
             if packet.follows_skip && packet.end_ns >= self.since {
                 return Err(ListenError::FellBehind);
             }
-            self.place.1 += 1;
-            self.latest = Some((
-                self.latest
-                    .map_or(packet.end_ns, |it| it.0.max(packet.end_ns)),
-                came,
-            ));
-            if let Some(id) = self.follow(packet)? {
-                self.step(Step::Packet(id, batch.open(packet)));
+            let Some(id) = self.follow(packet)? else {
+                self.waits_from.get_or_insert(self.place);
+                self.place.1 += 1;
+                continue;
+            };
+            if let Some(place) = self.waits_from.take() {
+                self.place = place;
+                break;
             }
+            self.place.1 += 1;
+            let latest = self.latest.map_or(i64::MIN, |it| it.0);
+            self.latest = Some((latest.max(packet.end_ns), came));
+            self.step(Step::Packet(id, batch.open(packet)));
         }
         Ok(())
     }
@@ -216,7 +226,8 @@ impl Listener {
                 self.learn()?;
             }
             (None, Some(condition)) => {
-                let watch = Watch::new(&condition, subjects);
+                let mut watch = Watch::new(&condition, subjects);
+                watch.begin_after(self.since);
                 let notes = Notes::new(subjects, watch.subjects(), self.since);
                 self.live.focus(&watch);
                 self.ears = Some(Ears::For(condition, Both(watch, notes).into()));

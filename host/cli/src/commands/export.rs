@@ -79,8 +79,11 @@ pub fn run(args: Args) -> Result<Status> {
     let (path, replaces_any) = (&*args.output, args.force);
     let place = format!(" to {}", path.display());
     let (destination, place) = match (path.to_str(), &*args.partition, args.format) {
-        (Some("-"), ..) => (Destination::Stdout, String::new()),
+        (Some("-"), [], _) | (Some("-"), _, Format::Parquet) => {
+            (Destination::Stdout, String::new())
+        }
         (_, [], _) => (Destination::Path { path, replaces_any }, place),
+        (_, keys, _) if Key::any_repeats(keys) => return refuse("--partition has one key twice"),
         (_, keys, Format::Parquet) => (Destination::Dataset { path, keys }, place),
         _ => return refuse("--partition is for --format parquet"),
     };
@@ -141,7 +144,9 @@ fn advice(error: &ExportError) -> Option<&'static str> {
             Refusal::IsFolder => "name the file",
             Refusal::NotFolder => "name a new or empty one",
             Refusal::OtherFile => "name another file, or replace it with --force",
-            Refusal::OtherFolder => "name another folder, or delete all in it with --force",
+            Refusal::OtherFolder => {
+                "name another folder, or delete all in it with --force. A data set needs its --partition"
+            }
             Refusal::OtherDataset(_) => "give its keys in their order, or name another folder",
             _ => "name another place",
         },

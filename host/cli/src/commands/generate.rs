@@ -25,15 +25,19 @@ pub struct Args {
     #[arg(long)]
     simulation: bool,
 
+    /// Send every span in full, whatever `slower_than` says, so that a short bench needs no whole histogram
+    #[arg(long, requires = "simulation")]
+    every_span: bool,
+
     /// Print the files, the ports and the budget as JSON
     #[arg(long)]
     json: bool,
 }
 
 pub fn run(args: Args) -> Result<Status> {
-    let parse = match args.simulation {
-        true => Description::parse_for_simulation,
-        false => Description::parse_in,
+    let parse = |text: &str, folder: &Path| match args.simulation {
+        true => Description::parse_for_simulation(text, folder, args.every_span),
+        false => Description::parse_in(text, folder),
     };
     let description = description::read(&args.file, parse)?;
     let generated = hwtrace_hdl::generate(&description);

@@ -102,8 +102,9 @@ impl Ruling {
         });
         let unended = (self.1.unended > 0)
             .then(|| format!("with {} that did not end", plural(self.1.unended, "span")));
-        let unobserved =
-            (!self.1.was_observed).then_some("no time was recorded in which it could have come");
+        let is_empty = !matches!(self.1.value, Some(Measured::Count(1..)));
+        let unobserved = (is_empty && !self.1.was_observed)
+            .then_some("no time was recorded in which it could have come");
         let summed =
             (self.1.summed_ns).map(|it| format!("in the {} of whole histograms", duration(it)));
         doubt

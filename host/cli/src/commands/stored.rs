@@ -18,7 +18,7 @@ use super::order;
 use crate::console;
 use crate::exit::Status;
 use crate::host::Host;
-use hwtrace_analysis::figures::{plural, printable};
+use hwtrace_analysis::figures::plural;
 
 /// Work that ends within this time shows no bar.
 const REDRAW: Duration = Duration::from_millis(250);
@@ -116,15 +116,6 @@ pub fn with_progress<T>(trace: &Trace, work: impl FnOnce(&ProgressBar) -> T) -> 
     outcome
 }
 
-pub fn warn_of_chip_filters(trace: &StoredTrace) {
-    for (_, condition) in trace.chip_filters() {
-        console::warning(format_args!(
-            "the device was told to send only `{}`, so the figures of those events are of what passed",
-            printable(&condition)
-        ));
-    }
-}
-
 /// Shows each error, and gives the exit status.
 pub fn conclude(errors: &[TraceError]) -> Status {
     errors.iter().for_each(console::error);
@@ -153,7 +144,7 @@ pub fn beyond_losses(completeness: &Completeness) -> String {
     let is_shown = |flaw| {
         matches!(
             flaw,
-            Flaw::EventsDiscarded | Flaw::PacketsLost | Flaw::Uncounted | Flaw::Unreadable
+            Flaw::EventsDiscarded | Flaw::PacketsLost | Flaw::Uncounted
         )
     };
     match completeness.flaws().all(is_shown) {

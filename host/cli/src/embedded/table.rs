@@ -5,8 +5,10 @@ use std::sync::{Arc, OnceLock};
 use anyhow::{Result, anyhow};
 use arrow_array::RecordBatch;
 use arrow_schema::SchemaRef;
+use hwtrace_analysis::figures::printable;
 use hwtrace_analysis::{Completeness, Excerpt, Reading, StoredTrace};
 use hwtrace_export::{ArrowTable, ExportError};
+use hwtrace_query::{Condition, Query, Subject, SubjectId};
 use serde_json::json;
 
 use crate::commands::{elf, selection, stored};
@@ -47,9 +49,28 @@ impl Table {
     pub(super) fn prepare(&self, args: &Args) -> Result<Status> {
         let trace = args.selection.open(&args.trace, &args.elf)?;
         let table = ArrowTable::named(&trace, &args.name).map_err(explain)?;
+        let (all, own) = (trace.subjects(), table.subjects());
+        let own = if args.name.starts_with("hwtrace_") {
+            &[]
+        } else {
+            own
+        };
+        let condition = args
+            .selection
+            .filter
+            .as_ref()
+            .map(|it| it.check(all))
+            .transpose()?;
+        if !own.is_empty() && condition.as_ref().is_some_and(|it| !chooses(it, own, all)) {
+            return refuse(format_args!(
+                "the condition is not about {:?}, so it would leave no row",
+                args.name
+            ));
+        }
         if args.columns_only {
+            let is_sequence = condition.is_some_and(|it| it.is_sequence());
             self.0.get_or_init(|| (trace, Excerpt::default(), table));
-            console::result("{}")?;
+            console::result(&json!({ "is_sequence": is_sequence }).to_string())?;
             return Ok(Status::Success);
         }
         let excerpt = args.selection.excerpt_around(&trace, &args.around)?;
@@ -58,13 +79,6 @@ impl Table {
         } else {
             excerpt
         };
-        let (takes, subjects) = (excerpt.takes(trace.subjects()), table.subjects());
-        if !subjects.is_empty() && !subjects.iter().any(|&id| takes[id]) {
-            return refuse(format_args!(
-                "the condition is not about {:?}, so it would leave no row",
-                args.name
-            ));
-        }
         let report = ArrowTable::losses_in(&trace, &excerpt).map_err(explain)?;
         let reading = Reading {
             totals: vec![report.totals],
@@ -72,14 +86,27 @@ impl Table {
         };
         let is_whole = excerpt.is_all_the_time();
         let completeness = Completeness::of_trace(trace.trace(), trace.root(), &reading, is_whole);
+        let mut flaws = Vec::from_iter(completeness.flaws().map(|it| json!(it)));
+        let mut lacks = Vec::from_iter((!completeness.is_complete()).then(|| {
+            let more = stored::beyond_losses(&completeness);
+            format!("{}\n{more}", stored::losses(&report.totals))
+                .trim_end()
+                .to_owned()
+        }));
+        let left_out = left_out_by_chip(&trace, own);
+        let complete = if left_out.is_empty() {
+            completeness.verdict()
+        } else {
+            Some(false)
+        };
+        flaws.extend((!left_out.is_empty()).then(|| json!("left_out_by_chip")));
+        lacks.extend(left_out);
         let about = json!({
-            "complete": completeness.verdict(),
-            "flaws": Vec::from_iter(completeness.flaws()),
-            "lack": format!("{}\n{}", stored::losses(&report.totals), stored::beyond_losses(&completeness)).trim_end(),
+            "complete": complete,
+            "flaws": flaws,
+            "lack": lacks.join("\n"),
             "errors": Vec::from_iter(reading.errors.iter().map(ToString::to_string)),
-            "sparse": subjects.iter().any(|&id| trace.subjects()[id].is_sparse()) && !args.name.starts_with("hwtrace_"),
         });
-        stored::warn_of_chip_filters(&trace);
         console::result(&about.to_string())?;
         self.0.get_or_init(|| (trace, excerpt, table));
         Ok(stored::conclude(&reading.errors))
@@ -99,6 +126,41 @@ impl Table {
         let report = table.read(trace, excerpt, take).map_err(explain)?;
         Ok(report.errors.iter().map(ToString::to_string).collect())
     }
+}
+
+/// Whether a condition can hold for any of these subjects, or for the span that they are part of.
+fn chooses(condition: &Condition, own: &[SubjectId], all: &[Subject]) -> bool {
+    let cases = condition.steps.last().into_iter().flat_map(|it| &it.cases);
+    let is_own = |id| {
+        own.iter()
+            .any(|&it| it == id || all[it].part_of == Some(id))
+    };
+    // A wait that runs out is refused later, with its own message.
+    cases
+        .map(|it| it.occasion.subject())
+        .any(|it| it.is_none_or(is_own))
+}
+
+/// Why the chip did not send all of these subjects, though that is no loss.
+fn left_out_by_chip(trace: &StoredTrace, own: &[SubjectId]) -> Vec<String> {
+    let all = trace.subjects();
+    let applies = |text: &String| {
+        let condition = text.parse().and_then(|it: Query| it.check(all));
+        !own.is_empty() && !condition.is_ok_and(|it| !chooses(&it, own, all))
+    };
+    let filters = trace
+        .chip_filters()
+        .into_iter()
+        .map(|it| it.1)
+        .filter(applies);
+    let sparse = own.iter().any(|&id| all[id].is_sparse());
+    (filters.map(|it| format!("the device was told to send only `{}`", printable(&it))))
+        .chain(
+            sparse.then(|| {
+                "the chip sent only the unusual ones in full; its histograms have all".into()
+            }),
+        )
+        .collect()
 }
 
 fn explain(error: ExportError) -> anyhow::Error {

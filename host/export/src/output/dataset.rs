@@ -1,5 +1,6 @@
 //! A data set of many exports, laid out as Hive does: `TABLE/KEY=VALUE/part-00000.parquet`.
 
+use std::collections::HashSet;
 use std::fs;
 use std::io;
 use std::path::{Path, PathBuf};
@@ -14,12 +15,23 @@ use crate::tables::Parquet;
 
 const ESCAPED: &AsciiSet = &NON_ALPHANUMERIC.remove(b'-').remove(b'_');
 
+/// The longest name that common file systems take.
+const FOLDER_BYTES: usize = 255;
+
 /// One level of a partition, from `KEY=VALUE`.
 #[derive(Clone, Debug, PartialEq, Eq)]
 pub struct Key {
     name: String,
     /// That of its folders.
     folder: String,
+}
+
+impl Key {
+    /// Whether readers would take any two of these for one column.
+    pub fn any_repeats(keys: &[Self]) -> bool {
+        let names: HashSet<_> = keys.iter().map(|it| it.name.to_lowercase()).collect();
+        names.len() < keys.len()
+    }
 }
 
 impl FromStr for Key {
@@ -38,6 +50,9 @@ impl FromStr for Key {
                 "write KEY=VALUE, with a key of letters, digits and _, such as capture=monday",
             )?;
         let folder = format!("{name}={}", utf8_percent_encode(value, ESCAPED));
+        if folder.len() > FOLDER_BYTES {
+            return Err("that is too long for a folder's name");
+        }
         Ok(Self {
             name: name.into(),
             folder,

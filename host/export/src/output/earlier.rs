@@ -31,7 +31,14 @@ pub fn is_file(path: &Path) -> bool {
 
 /// Whether it holds an export and nothing else, or nothing at all.
 pub fn is_folder(path: &Path) -> bool {
-    holds_only(path, |path| is_csv(path) || is_parquet(path)) || is_trace(path)
+    // No table has a `=` in its name, and each partition of a data set does.
+    let is_partition = |path: &Path| {
+        path.file_name()
+            .is_some_and(|it| it.as_encoded_bytes().contains(&b'='))
+    };
+    holds_only(path, |path| {
+        is_csv(path) || is_parquet(path) && !is_partition(path)
+    }) || is_trace(path)
 }
 
 fn holds_only(folder: &Path, is_ours: impl Fn(&Path) -> bool) -> bool {

@@ -32,7 +32,7 @@ pub struct Args {
 
     /// Take only the events and spans for which this holds, as in 'rd.duration > 1us'
     #[arg(long = "where", value_name = "CONDITION")]
-    filter: Option<Query>,
+    pub filter: Option<Query>,
 }
 
 #[derive(clap::Args)]

@@ -10,6 +10,7 @@ mod report;
 mod text;
 
 use anyhow::Result;
+use hwtrace_analysis::figures::printable;
 use hwtrace_analysis::{Stats, StatsOptions};
 use hwtrace_query::{QueryError, Subject, SubjectId, find_field};
 
@@ -72,7 +73,12 @@ pub fn run(args: Args) -> Result<Status> {
     };
     console::result(&output)?;
     report.warnings().iter().for_each(console::warning);
-    stored::warn_of_chip_filters(&trace);
+    for (_, condition) in trace.chip_filters() {
+        console::warning(format_args!(
+            "the device was told to send only `{}`, so the figures of those events are of what passed",
+            printable(&condition)
+        ));
+    }
     Ok(stored::conclude(&report.reading.errors))
 }
 
