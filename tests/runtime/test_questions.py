@@ -1,5 +1,6 @@
 """One bitstream of PicoRV32 answers three questions in a row, with no `gen` between them."""
 
+import json
 from itertools import pairwise
 
 import pythondata_cpu_picorv32
@@ -87,7 +88,7 @@ def test_one_bitstream_answers_three_questions_in_a_row(tmp_path):
         flags = ["--watch", "cpu.mem_wdata", "--only", "access.strobes != 0"]
         trace = board.capture(*flags, until="80 times access.strobes == 15")
         events = board.events(trace)
-        stores = named(events, "access")[-60:]
+        stores = named(events, "access")[20:80]
         first, last = stores[0]["cycle"], stores[-1]["cycle"]
         assert setting(events, "only")[0] < first
         board.assert_true_waves(events, ["cpu.mem_wdata"], first, stores[-2]["cycle"])
@@ -96,4 +97,6 @@ def test_one_bitstream_answers_three_questions_in_a_row(tmp_path):
             for cycle, row in board.truth(first, last)
             if row["cpu.mem_valid"] and row["cpu.mem_ready"] and row["cpu.mem_wstrb"]
         ]
-        assert board.json("check", trace, status=None)["events_discarded"] == 0
+        # This is twice what the link carries, so the buffer overflows if the host is slow to stop.
+        log = map(json.loads, (board.folder / trace / "log.jsonl").read_text().splitlines())
+        assert all(it["begin_cycle"] > last for it in log if it["kind"] == "events_discarded")

@@ -101,12 +101,14 @@ def test_sparks_time(traces, cluster, workers):
     with cluster(workers) as spark:
         reader = spark.read.format("hwtrace").option("table", "e")
 
-        def total(name):
+        def total():
             return (
-                reader.load(str(traces.folder / name)).selectExpr("count(*)", "sum(a)").first()[0]
+                reader.load(str(traces.folder / "large"))
+                .selectExpr("count(*)", "sum(a)")
+                .first()[0]
             )
 
-        total("small")
-        rows, seconds = timed(lambda: total("large"))
+        # The first run starts each worker's Python, and warms its JVM.
+        rows, seconds = min((timed(total) for _ in range(3)), key=lambda it: it[1])
     print(f"Spark sums {rows / 1e6:.0f} M rows in {seconds:.1f} s with {workers} worker(s)")
     assert rows > 9 * EVENTS
