@@ -1,5 +1,7 @@
 """`export --partition`, as DuckDB, pandas and polars read it."""
 
+import shutil
+
 import duckdb
 import pandas
 import polars
@@ -54,3 +56,17 @@ def test_nothing_else_is_replaced_or_mixed_in(demos, here):
         (["-f", "parquet", "-o", whole, "--partition", "a=1"], 1, "never replaced"),
     ]:
         assert phrase in here.run("export", whole, *flags, status=status).stderr
+
+
+def test_a_damaged_trace_adds_a_partition_and_replaces_none(demos, here):
+    shutil.copytree(demos.folder / "whole", "damaged")
+    stream = max(here.folder.glob("damaged/run-*/*"), key=lambda it: it.stat().st_size)
+    sound = stream.read_bytes()
+    stream.write_bytes(sound[: len(sound) // 2] + b"\xff" * (len(sound) // 2))
+    export(here, demos.folder / "whole", "day=monday")
+    query = "SELECT day, count(*) FROM 'lab/current_loop/**/*.parquet' GROUP BY day"
+    ((_, rows),) = duckdb.sql(query).fetchall()
+    assert "replaces none" in export(here, "damaged", "day=monday", status=1).stderr
+    export(here, "damaged", "day=friday", status=1)
+    counts = dict(duckdb.sql(query).fetchall())
+    assert 0 < counts["friday"] < counts["monday"] == rows

@@ -101,6 +101,9 @@ pub enum Refusal {
     /// It is to gain a partition, and holds this, which no data set with such keys does.
     #[error("is no data set with these keys, since it holds {}", .0.display())]
     OtherDataset(PathBuf),
+    /// It has a partition with these keys, and only a part of the trace could be read.
+    #[error("has this partition already, and a damaged trace replaces none")]
+    PartitionOfDamaged,
     /// It must be filled in place, and another export is doing that.
     #[error("is being filled by another export")]
     Busy,

@@ -148,6 +148,7 @@ fn advice(error: &ExportError) -> Option<&'static str> {
                 "name another folder, or delete all in it with --force. A data set needs its --partition"
             }
             Refusal::OtherDataset(_) => "give its keys in their order, or name another folder",
+            Refusal::PartitionOfDamaged => "give it other keys. `hwtrace check` shows the damage",
             _ => "name another place",
         },
         ExportError::KeyIsColumn { .. } => "choose another key",

@@ -11,6 +11,7 @@ use percent_encoding::{AsciiSet, NON_ALPHANUMERIC, utf8_percent_encode};
 use super::earlier;
 use super::staging::{Staging, entries};
 use crate::error::{ExportError, Refusal, Result};
+use crate::feed::Report;
 use crate::tables::Parquet;
 
 const ESCAPED: &AsciiSet = &NON_ALPHANUMERIC.remove(b'-').remove(b'_');
@@ -74,27 +75,28 @@ impl Partition<'_> {
             let own = self.within(&table);
             let foreign = (own.exists() && !earlier::is_parquet(&own)).then_some(own);
             if let Some(path) = stranger(&table, self.keys)?.or(foreign) {
-                let reason = Refusal::OtherDataset(path);
-                return Err(ExportError::Refused {
-                    path: self.dataset.into(),
-                    reason,
-                });
+                return Err(self.refuse(Refusal::OtherDataset(path)));
             }
         }
         Ok(())
     }
 
     /// Has `write` fill a folder with tables, which then replace what the partition had.
-    pub fn fill<T>(self, write: impl FnOnce(&Path) -> Result<T>) -> Result<T> {
+    pub fn fill(self, write: impl FnOnce(&Path) -> Result<Report>) -> Result<Report> {
         let staging = Staging::beside(&self.dataset.join("table"))?;
         fs::create_dir(staging.draft())?;
-        let outcome = write(&staging.draft())?;
+        let report = write(&staging.draft())?;
         let tables = entries(&staging.draft())?;
         tables
             .iter()
             .try_for_each(|table| self.check_columns(table))?;
         self.check()?;
-        for (number, table) in shown(self.dataset)?.iter().enumerate() {
+        let earlier = shown(self.dataset)?;
+        // The data set may have the last whole copy.
+        if !report.errors.is_empty() && earlier.iter().any(|it| self.within(it).exists()) {
+            return Err(self.refuse(Refusal::PartitionOfDamaged));
+        }
+        for (number, table) in earlier.iter().enumerate() {
             staging.discard(&self.within(table), number)?;
         }
         for table in tables {
@@ -102,7 +104,12 @@ impl Partition<'_> {
             fs::create_dir_all(target.parent().unwrap_or(self.dataset))?;
             fs::rename(table, target)?;
         }
-        Ok(outcome)
+        Ok(report)
+    }
+
+    fn refuse(self, reason: Refusal) -> ExportError {
+        let path = self.dataset.into();
+        ExportError::Refused { path, reason }
     }
 
     fn within(self, table: &Path) -> PathBuf {

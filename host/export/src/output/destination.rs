@@ -10,6 +10,7 @@ use super::dataset::{Key, Partition};
 use super::guard::{Content, Guard, Place};
 use super::staging::Staging;
 use crate::error::{ExportError, Refusal, Result};
+use crate::feed::Report;
 
 /// Where an export goes.
 #[derive(Clone, Copy, Debug)]
@@ -89,12 +90,12 @@ impl Destination<'_> {
     }
 
     /// Has `write` fill a folder.
-    pub(crate) fn folder<T>(
+    pub(crate) fn folder(
         self,
         trace: &StoredTrace,
         content: Content,
-        write: impl FnOnce(&Path) -> Result<T>,
-    ) -> Result<T> {
+        write: impl FnOnce(&Path) -> Result<Report>,
+    ) -> Result<Report> {
         if let Self::Dataset { path, keys } = self {
             return Partition {
                 dataset: path,
