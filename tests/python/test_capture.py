@@ -129,6 +129,14 @@ def test_a_script_triggers_the_flight_recorder(board, here):
     assert 0 < live.summary["events"] < 1000
 
 
+def test_a_trigger_without_a_flight_recorder_is_refused(board, here):
+    with hwtrace.capture("trace", tcp=board.address) as live:
+        board.drive()
+        live.wait("commutation", timeout=60)
+        with pytest.raises(hwtrace.UsageError, match="no flight recorder"):
+            live.trigger()
+
+
 def interrupt_soon():
     """The timer's thread can run only if the call has let go of the GIL."""
     threading.Timer(0.3, _thread.interrupt_main).start()

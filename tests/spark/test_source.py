@@ -43,7 +43,7 @@ def test_two_workers_give_the_counts_and_latencies_of_stats(spark, lab, span):
     frame = load(spark, lab, span, split_bytes=100_000)
     assert frame.rdd.getNumPartitions() >= 3 * 5
     figures = "count(duration_ns), min(duration_ns), max(duration_ns), avg(duration_ns)"
-    query = f"SELECT device, {figures}, count(DISTINCT run), every(complete) FROM {{it}} GROUP BY 1"
+    query = f"SELECT device, {figures}, count(DISTINCT run), any(complete) FROM {{it}} GROUP BY 1"
     found = {device: rest for device, *rest in spark.sql(query, it=frame).collect()}
     assert sorted(found) == sorted(CAPTURES)
     for device, (count, least, most, mean, runs, complete) in found.items():
@@ -52,7 +52,8 @@ def test_two_workers_give_the_counts_and_latencies_of_stats(spark, lab, span):
         assert mean == pytest.approx(stats["mean_ns"], abs=1)
         assert runs == 1 + (device == "pair/right")
         assert complete is True or device != "monday"
-        assert complete is False or device != "bench 2/friday" or span == "flash_erase"
+        assert complete is False or device != "bench 2/friday"
+    assert frame.select("run", "complete").distinct().count() == len(CAPTURES) + 1
     assert spark.sparkContext._jsc.sc().getExecutorMemoryStatus().size() == 1 + 2
 
 

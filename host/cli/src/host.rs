@@ -42,8 +42,12 @@ pub struct Running {
     pub backlog: Backlog,
     pub devices: usize,
     pub orders: Orders,
-    pub trigger: Box<dyn Fn(&'static str) + Send + Sync>,
+    /// If it has a flight recorder.
+    pub trigger: Option<Trigger>,
 }
+
+/// It takes the cause.
+pub type Trigger = Box<dyn Fn(&'static str) + Send + Sync>;
 
 impl Host {
     /// That of the command on this thread, if it has one.

@@ -9,7 +9,7 @@ from types import TracebackType
 from typing import Any, Self
 
 from . import _native
-from ._errors import CaptureError, Error, LossWarning, warn
+from ._errors import CaptureError, Error, LossWarning, UsageError, warn
 from ._job import POLL_MS, Ending, StrPath, flags
 from ._trace import Trace, open
 
@@ -89,7 +89,8 @@ class Capture:
 
     def trigger(self) -> None:
         """Triggers the flight recorder, in a capture that has `before` or `trigger`."""
-        self._job.trigger()
+        if not self._job.trigger():
+            raise UsageError("this capture has no flight recorder to trigger: give it `before`")
 
     def finish(self) -> Trace:
         """Waits until it ends by itself, as with `duration` or `stop_on`, and opens its trace."""

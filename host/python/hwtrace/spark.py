@@ -87,7 +87,8 @@ class Reader(DataSourceReader):
         trace = self._open(self.root / partition.run.run)
         if self.is_of_events and self.name not in trace.names:
             return
-        options = {"where": self.options.get("where"), "continued": partition.end_ns is not None}
+        is_continued = partition.end_ns is not None
+        options = {"where": self.options.get("where"), "part": True, "continued": is_continued}
         table, _ = trace._table(self.name, options | period(partition.begin_ns, partition.end_ns))
         for batch in pa.RecordBatchReader.from_stream(table):
             columns = dict(zip(self.columns.names, batch.columns, strict=False))

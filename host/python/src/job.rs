@@ -49,8 +49,8 @@ impl Job {
         self.0.folder()
     }
 
-    fn trigger(&self) {
-        self.0.trigger("Python");
+    fn trigger(&self) -> bool {
+        self.0.trigger("Python")
     }
 
     fn listen(&self, condition: Option<&str>, since_ns: i64) -> PyResult<Option<Listener>> {

@@ -91,13 +91,10 @@ impl Job {
         Some(&self.host.capture.get()?.dir)
     }
 
-    /// Triggers such a capture's flight recorder.
-    pub fn trigger(&self, cause: &'static str) {
-        self.host
-            .capture
-            .get()
-            .into_iter()
-            .for_each(|it| (it.trigger)(cause));
+    /// Triggers such a capture's flight recorder, and tells whether it has one.
+    pub fn trigger(&self, cause: &'static str) -> bool {
+        let trigger = self.host.capture.get().and_then(|it| it.trigger.as_ref());
+        trigger.map(|trigger| trigger(cause)).is_some()
     }
 
     /// For what happens in such a capture from `since_ns` on.

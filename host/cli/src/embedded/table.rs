@@ -36,6 +36,10 @@ pub struct Args {
     #[arg(long, requires = "end", conflicts_with = "around")]
     continued: bool,
 
+    /// Say what the whole trace lacks, since a part that has lost all its rows has none to say so
+    #[arg(long)]
+    part: bool,
+
     /// Read no packet yet, so that what is lost or damaged stays unknown
     #[arg(long)]
     columns_only: bool,
@@ -79,12 +83,17 @@ impl Table {
         } else {
             excerpt
         };
-        let report = ArrowTable::losses_in(&trace, &excerpt).map_err(explain)?;
+        let judged = if args.part {
+            &Excerpt::default()
+        } else {
+            &excerpt
+        };
+        let report = ArrowTable::losses_in(&trace, judged).map_err(explain)?;
         let reading = Reading {
             totals: vec![report.totals],
             errors: report.errors,
         };
-        let is_whole = excerpt.is_all_the_time();
+        let is_whole = judged.is_all_the_time();
         let completeness = Completeness::of_trace(trace.trace(), trace.root(), &reading, is_whole);
         let mut flaws = Vec::from_iter(completeness.flaws().map(|it| json!(it)));
         let mut lacks = Vec::from_iter((!completeness.is_complete()).then(|| {

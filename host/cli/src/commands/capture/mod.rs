@@ -75,7 +75,7 @@ pub fn run(args: Args, further_devices: Vec<Device>) -> Result<Status> {
                 backlog,
                 devices: devices.len(),
                 orders: options.orders_of_spans.clone(),
-                trigger: Box::new(capture.triggerer()),
+                trigger: options.before.map(|_| Box::new(capture.triggerer()) as _),
             });
         }
     }
