@@ -63,6 +63,13 @@ impl Catalog {
         self.classes(metadata, device);
     }
 
+    /// The name by which the host switches a subject's source on and off.
+    pub fn source_of(&self, subject: SubjectId) -> &str {
+        let mut classes = self.classes.values().flatten().flat_map(|it| &it.events);
+        let class = classes.find(|it| it.subject == subject);
+        class.map_or(&self.subjects[subject].name, |it| &it.source)
+    }
+
     /// Lets go of all metadata, and keeps its subjects.
     pub(crate) fn forget_metadata(&mut self) {
         self.classes.clear();

@@ -195,6 +195,11 @@ pub enum Refusal {
         printable(&.0[1])
     )]
     Apart([String; 2]),
+    #[error(
+        "the trigger's condition needs the events of `{0}`, and would not see them while that is off\n\
+         Leave it on, or change the condition."
+    )]
+    SourceOff(String),
     #[error("that time after the trigger is {0} cycles\nChoose one of 1 to {max} cycles.", max = u32::MAX)]
     AfterOutOfRange(u128),
     #[error(transparent)]

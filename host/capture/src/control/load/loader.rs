@@ -4,11 +4,12 @@
 //! goes by half of one.
 
 use hwtrace_analysis::Catalog;
+use hwtrace_analysis::figures::printable;
 use hwtrace_ctf::EnvValue;
-use hwtrace_query::{Case, Condition, Kind, Occasion, Query, QueryError, Step, Subject, SubjectId};
+use hwtrace_query::{Condition, Kind, Occasion, Query, QueryError, Step, Subject, SubjectId};
 
 use super::inputs::Inputs;
-use super::terms::{MAX_COMPARATORS, Terms};
+use super::terms::{MAX_COMPARATORS, Terms, is_negation};
 use super::watch::{self, View};
 use crate::control::command::{Code, Command};
 use crate::control::order::{After, Order, Refusal};
@@ -90,6 +91,8 @@ impl Loader {
 
     /// The commands that carry out `order` beside these `settings`, if it is one that sets registers.
     pub fn commands(&self, order: &Order, settings: &[Order]) -> Result<Vec<Command>, Refusal> {
+        let kept = settings.iter().filter(|it| !order.overrides(it));
+        self.check_sources(&Vec::from_iter(kept.chain([order])))?;
         let (before, writes) = match order {
             Order::Watch { .. } => (&[][..], self.lane_changes(order, settings)?),
             Order::Only { condition } => (&[][..], self.filter(&condition.parse()?)?),
@@ -110,6 +113,26 @@ impl Loader {
         Ok(Vec::from_iter(
             before.iter().copied().chain(writes.into_iter().map(set)),
         ))
+    }
+
+    /// The comparators read a state's value in any case, but see no event of a source that is off.
+    fn check_sources(&self, settings: &[&Order]) -> Result<(), Refusal> {
+        let Some(text) = settings.iter().find_map(|it| it.trigger_text()) else {
+            return Ok(());
+        };
+        let is_off = |name: &&str| {
+            let mut own = settings.iter().filter(|it| it.applies_to(name));
+            let last = own.rfind(|it| matches!(it, Order::Switch { .. }));
+            matches!(last, Some(Order::Switch { on: false, .. }))
+        };
+        let query: Query = text.parse()?;
+        let steps = query.check(self.subjects())?.steps;
+        let cases = steps.iter().flat_map(|step| &step.cases);
+        let named = cases.filter(|case| !is_negation(&query, case));
+        let events = (named.filter_map(|case| case.occasion.subject()))
+            .filter(|&id| self.subjects()[id].kind != Kind::State);
+        let off = events.map(|id| self.catalog.source_of(id)).find(is_off);
+        off.map_or(Ok(()), |name| Err(Refusal::SourceOff(printable(name))))
     }
 
     /// Whether [`Order::Stream`] has anything to do.
@@ -198,13 +221,15 @@ impl Loader {
         }
         let cases = &steps[0].cases;
         let is_of_state = |id: SubjectId| self.subjects()[id].kind == Kind::State;
-        // A `!` gives a case to every event but those that it rules out altogether.
-        let is_negation = |case: &&Case| query.text()[case.place.clone()].starts_with('!');
         let lacks_case = |&(id, it): &(SubjectId, &Subject)| {
             it.kind != Kind::Span && cases.iter().all(|case| case.occasion.subject() != Some(id))
         };
         let ruled_out = self.subjects().iter().enumerate().find(lacks_case);
-        if let Some((case, (_, event))) = cases.iter().find(is_negation).zip(ruled_out) {
+        if let Some((case, (_, event))) = cases
+            .iter()
+            .find(|it| is_negation(query, it))
+            .zip(ruled_out)
+        {
             let cause = format!("a filter cannot drop all of `{}`", event.name);
             return Err(terms
                 .refuse(&case.place, cause, "switch its source off instead")
@@ -216,7 +241,7 @@ impl Loader {
             };
             match case.occasion.subject() {
                 Some(id) if is_plain(&id) => terms.add(0, case)?,
-                _ if is_negation(&case) => {}
+                _ if is_negation(query, case) => {}
                 _ => {
                     let cause = "the chip can drop only the events of a [[stream.event]] that its trigger sees";
                     let help = "name such an event, as in `req.length > 100 && phase == busy`";

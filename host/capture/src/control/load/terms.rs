@@ -74,9 +74,7 @@ impl<'a> Terms<'a> {
             }
         };
         // A `!` brings in the emitter's own events too.
-        if self.subjects[id].name.starts_with("hwtrace_")
-            && self.query.text()[case.place.clone()].starts_with('!')
-        {
+        if self.subjects[id].name.starts_with("hwtrace_") && is_negation(self.query, case) {
             return Ok(());
         }
         let (event, input) = self.input(id, &case.place)?;
@@ -362,4 +360,9 @@ fn movers(wake: &Wake, comparators: &mut Vec<Comparison>) -> Vec<usize> {
         }
     }
     movers
+}
+
+/// A `!` gives a case to every event but those that it rules out altogether.
+pub fn is_negation(query: &Query, case: &Case) -> bool {
+    query.text()[case.place.clone()].starts_with('!')
 }

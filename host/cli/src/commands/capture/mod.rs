@@ -106,7 +106,9 @@ fn explain(error: CaptureError, dir: &Path) -> anyhow::Error {
             dir.display()
         ),
         CaptureError::Control(Refusal::Condition(error)) => error.into(),
-        CaptureError::Control(apart @ Refusal::Apart(_)) => Usage(apart.to_string()).into(),
+        CaptureError::Control(clash @ (Refusal::Apart(_) | Refusal::SourceOff(_))) => {
+            Usage(clash.to_string()).into()
+        }
         other => other.into(),
     }
 }
