@@ -156,6 +156,26 @@ def test_a_window_is_in_sight_from_its_first_event_of_any_name(board):
         assert board.verdict(trace, "rate(req) >= 0/s", *period)["verdict"] is True
 
 
+def test_a_capture_that_joins_as_a_window_drains_knows_no_value_after_that_window(board):
+    board.capture(until="hwtrace_trigger.state == draining")
+    for _ in range(20):
+        trace = board.capture("--ask-metadata", until=f"4 times {ARMED}")
+        events = board.events(trace)
+        reports = named(events, "hwtrace_trigger")
+        armed = next(it["cycle"] for it in reports if it["fields"]["state"] == "armed")
+        rest = [it["cycle"] for it in named(events, "far.noise") if it["cycle"] < armed]
+        if rest and not any(it["fields"]["state"] == "fired" for it in reports[:1]):
+            break
+    else:
+        pytest.fail("no capture has joined in the middle of a window")
+
+    def known_ns(begin, end):
+        stats = board.json("stats", trace, "--begin", f"{begin}cycles", "--end", f"{end}cycles")
+        return next(it["observed_ns"] for it in stats["states"] if it["name"] == "far.noise")
+
+    assert known_ns(rest[0], rest[-1] + 1) > 0 == known_ns(rest[-1] + 100, armed - 1)
+
+
 def test_the_end_of_a_capture_cuts_no_window(board):
     flags = ["--watch", "far.c", "--device-trigger", "ack"]
     with subprocess.Popen(
@@ -192,6 +212,11 @@ def test_each_piece_of_a_trace_knows_of_the_filter(board):
         (["--device-trigger", "silent(ack) > 1ms"], ["then no"]),
         (["--device-trigger", "ack then req within 1h"], ["4294967295 cycles"]),
         (["--device-trigger", "akc"], ["did you mean `ack`"]),
+        (["--disable", "ack", "--device-trigger", "ack"], ["events of `ack`", "off"]),
+        (
+            ["--disable", "*", "--enable", "req", "--device-trigger", "req then no ack within 1ms"],
+            ["events of `ack`"],
+        ),
         (["--only", "phase == busy"], ["[[stream.event]]"]),
         (["--only", "req then ack"], ["one event at a time"]),
         (["--only", "!ack"], ["cannot drop all of `ack`"]),

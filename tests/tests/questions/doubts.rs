@@ -2,7 +2,7 @@
 
 use hwtrace_tests::script::Script;
 
-use crate::asking::{GHZ, ask, named};
+use crate::asking::{EMITTER, GHZ, ask, named};
 
 const BEGIN: (&str, &str) = ("rd_begin", "u32 open;");
 const END: (&str, &str) = ("rd_end", "");
@@ -98,23 +98,61 @@ fn a_late_join_does_not_take_a_gaps_packet_for_silence() {
     assert_eq!(named(&stats, "event_types", "tick")["observed_ns"], 100);
 }
 
-#[test]
-fn a_history_is_overwritten_after_a_firing_that_was_not_seen() {
+/// A history with two stretches. The trigger's stream gives the `earlier` reports, lacks a packet, and gives the `later` ones.
+fn around_gap(earlier: &[(u64, &[u32])], later: &[(u64, &[u32])]) -> Script {
     let trigger = (
         "hwtrace_trigger",
         "enum : u32 { armed, fired, draining } state; enum : u32 { none, why } cause; u32 count;",
     );
-    let mut script = Script::new(GHZ, &[&[("held", "")], &[trigger]])
-        .with_env(DECLARED)
+    let held = [("phase", "u32 value;"), ("req", ""), ("ack", "")];
+    let mut script = Script::new(GHZ, &[&held, &[trigger]])
+        .with_env(EMITTER)
         .with_env("hwtrace_stream_0_history = 1;");
-    script.packet(0, 100..=200, &[(100, "held", &[])]);
-    script.packet(0, 800..=900, &[(800, "held", &[])]);
-    let cues = [
-        (210, trigger.0, &[0, 0, 1][..]),
-        (850, trigger.0, &[1, 1, 2]),
-    ];
-    let stats = ask(script.skip(1).packet(1, 210..=900, &cues)).stats(&[]);
-    assert_eq!(named(&stats, "event_types", "held")["observed_ns"], 210);
+    let report = |script: &mut Script, reports: &[(u64, &[u32])]| {
+        for &(cycle, fields) in reports {
+            script.packet(1, cycle..=cycle, &[(cycle, trigger.0, fields)]);
+        }
+    };
+    report(&mut script, earlier);
+    script.packet(0, 100..=200, &[(100, "phase", &[1]), (199, "req", &[])]);
+    script.skip(1).packet(1, 500..=500, &[]);
+    report(&mut script, later);
+    script.packet(0, 800..=900, &[(800, "phase", &[0])]);
+    script.packet(1, 900..=900, &[]);
+    script
+}
+
+#[test]
+fn a_window_whose_end_is_not_reported_ends_with_its_last_event() {
+    let (first, draining) = ((90, &[1, 1, 1][..]), (550, &[2, 1, 1][..]));
+    let (armed, second) = ((600, &[0, 0, 1][..]), (850, &[1, 1, 2][..]));
+    for script in [
+        around_gap(&[], &[armed, second]),
+        around_gap(&[], &[draining, armed, second]),
+        around_gap(&[first], &[armed, second]),
+    ] {
+        let (asking, miss) = (ask(&script), "req then no ack within 50ns");
+        let stats = asking.stats(&[]);
+        assert_eq!(named(&stats, "event_types", "req")["observed_ns"], 200);
+        assert_eq!(named(&stats, "states", "phase")["shares"]["1"], 0.5);
+        assert_eq!(asking.count(miss), 0);
+        assert_eq!(asking.triggers(&script, miss), 0);
+    }
+}
+
+#[test]
+fn a_history_from_before_the_join_is_whole_if_the_trigger_was_armed() {
+    let (never_fired, fired) = ((600, &[0, 0, 0][..]), (850, &[1, 1, 1][..]));
+    for script in [
+        around_gap(&[], &[fired]),
+        around_gap(&[], &[never_fired, fired]),
+    ] {
+        let (asking, miss) = (ask(&script), "req then no ack within 50ns");
+        let stats = asking.stats(&[]);
+        assert_eq!(named(&stats, "states", "phase")["observed_ns"], 800);
+        assert_eq!(asking.count(miss), 1);
+        assert_eq!(asking.triggers(&script, miss), 1);
+    }
 }
 
 #[test]

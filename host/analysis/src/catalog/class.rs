@@ -37,6 +37,12 @@ impl StreamClasses {
         let subjects = self.events.iter().flat_map(with_span);
         subjects.filter(|&subject| seen.insert(subject)).collect()
     }
+
+    /// Whether our emitter's trigger tells of its states here.
+    pub fn reports_trigger(&self) -> bool {
+        let mut classes = self.events.iter();
+        self.facts.is_hardware && classes.any(|it| matches!(it.role, Role::Trigger { .. }))
+    }
 }
 
 #[derive(Debug)]

@@ -20,4 +20,5 @@ pub(crate) use class::{Class, Count, Edge, Part, Role, SpanRule, StreamClasses, 
 pub use declared::Order;
 pub(crate) use declared::{Context, FILTERED, JOINED, StreamFacts};
 pub(crate) use measured::{Figures, Meter, Report};
+pub(crate) use row::TRIGGER_EVENT;
 pub use subjects::{Catalog, DURATION, Orders, cpu_field};

@@ -5,6 +5,9 @@ use hwtrace_query::{Field, Kind, Type};
 
 use super::class::{Role, Switch};
 
+/// The event in which our emitter's trigger tells its state.
+pub const TRIGGER_EVENT: &str = "hwtrace_trigger";
+
 /// One class's fields, each with its position among its subject's.
 #[derive(Default)]
 pub struct Row(pub Vec<(usize, Field)>);
@@ -56,7 +59,7 @@ impl Row {
                 command: self.find("command")?,
                 source: self.find("source")?,
             },
-            (_, "hwtrace_trigger") if is_hardware => Role::Trigger {
+            (_, TRIGGER_EVENT) if is_hardware => Role::Trigger {
                 state: self.find("state")?,
                 cause: self.find("cause")?,
                 count: self.find("count")?,

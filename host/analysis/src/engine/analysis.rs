@@ -5,14 +5,13 @@ use std::sync::Arc;
 
 use foldhash::HashMap;
 use hwtrace_ctf::{self as ctf, Dates, DecodeError, Metadata};
-use hwtrace_query::SubjectId;
 
 use super::follower::Follower;
 use super::lane::{Lane, Rows};
 use super::memory::Shared;
 use super::sight::{Phase, Report};
 use super::spans::{Out, Spans};
-use crate::catalog::{Catalog, Role};
+use crate::catalog::{Catalog, Role, StreamClasses};
 use crate::notes;
 use crate::observer::{Loss, Mark, MarkKind, Observer};
 use crate::stream::{Stream, StreamId};
@@ -34,6 +33,8 @@ pub enum Change {
     Skip,
     /// A loss or a skip is over.
     Resume,
+    /// Its history's window has ended, though the trigger's own report of that is not in the trace.
+    WindowEnd,
     /// It has had no further event until now.
     Pass,
     End,
@@ -116,9 +117,9 @@ impl Analysis {
         self.streams[id].dates = dates.cloned();
     }
 
-    /// The events and spans that a stream can have.
-    pub fn subjects_of(&self, stream: StreamId) -> Vec<SubjectId> {
-        self.followers[stream].classes.subjects()
+    /// The events that a stream can have.
+    pub fn classes(&self, stream: StreamId) -> &StreamClasses {
+        &self.followers[stream].classes
     }
 
     /// Adds a stream of the class at `index` in `metadata`, and numbers it.
@@ -187,11 +188,12 @@ impl Analysis {
             Change::Loss(loss) => follower.lose(time, loss, &mut shared),
             Change::Skip => follower.turn(time, Phase::Unrecorded, &mut shared),
             Change::Resume => follower.turn(time, Phase::Observed, &mut shared),
+            Change::WindowEnd => follower.obey(time, Report::Draining, &mut shared),
             Change::Pass => {}
             Change::End => follower.turn(time, Phase::After, &mut shared),
         }
         // What was lost may have been the trigger's draining.
-        if matches!(change, Change::Loss(_) | Change::Skip) && follower.reports_trigger() {
+        if matches!(change, Change::Loss(_) | Change::Skip) && follower.classes.reports_trigger() {
             self.report(id, time, &Report::Draining, observer);
         }
     }
@@ -230,7 +232,7 @@ impl Analysis {
 
     /// Tells that a stream has been sending since `time`, though none of that has come.
     pub fn announce_join(&self, id: StreamId, time: i64, observer: &mut impl Observer) {
-        for subject in self.subjects_of(id) {
+        for subject in self.classes(id).subjects() {
             observer.unseen(&self.streams[id], subject, time);
         }
     }

@@ -42,11 +42,6 @@ impl Follower {
         all_classes(&self.classes, &self.former)
     }
 
-    pub fn reports_trigger(&self) -> bool {
-        let mut classes = self.classes.events.iter();
-        self.classes.facts.is_hardware && classes.any(|it| matches!(it.role, Role::Trigger { .. }))
-    }
-
     pub fn begin(&mut self, time: i64, is_start: bool, shared: &mut Shared<impl Observer>) {
         let facts = self.classes.facts;
         // A history may have been overwritten, and its sequence count does not show that.
@@ -79,22 +74,25 @@ impl Follower {
     /// Acts on the reports that are due by `time`.
     pub fn reach(&mut self, time: i64, shared: &mut Shared<impl Observer>) {
         while let Some((when, report)) = self.visibility.reports.pop_front_if(|it| it.0 <= time) {
-            let classes = Arc::clone(&self.classes);
-            self.alter(when, shared, |visibility| match report {
-                Report::Draining => visibility.is_muted = classes.facts.has_history,
-                Report::Fired => visibility.is_muted = false,
-                Report::Switched { source, is_on } => {
-                    let sources = classes.events.iter().map(|class| &class.source);
-                    for name in sources.filter(|&it| source.as_ref().is_none_or(|name| it == name))
-                    {
-                        match is_on {
-                            true => _ = visibility.off.remove(name),
-                            false => _ = visibility.off.entry(name.clone()).or_insert(when),
-                        }
+            self.obey(when, report, shared);
+        }
+    }
+
+    pub fn obey(&mut self, time: i64, report: Report, shared: &mut Shared<impl Observer>) {
+        let classes = Arc::clone(&self.classes);
+        self.alter(time, shared, |visibility| match report {
+            Report::Draining => visibility.is_muted = classes.facts.has_history,
+            Report::Fired => visibility.is_muted = false,
+            Report::Switched { source, is_on } => {
+                let sources = classes.events.iter().map(|class| &class.source);
+                for name in sources.filter(|&it| source.as_ref().is_none_or(|name| it == name)) {
+                    match is_on {
+                        true => _ = visibility.off.remove(name),
+                        false => _ = visibility.off.entry(name.clone()).or_insert(time),
                     }
                 }
-            });
-        }
+            }
+        });
     }
 
     /// Gets ready for an event, which shows that its stream and its source are being recorded.

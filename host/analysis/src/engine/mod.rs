@@ -7,6 +7,7 @@
 //! | `lane` | the way of each event: its values, its meaning, and on to the observer |
 //! | `memory` | what one stream's events so far have said |
 //! | `sight` | how much of a stream and of each of its sources can be seen |
+//! | `window` | whether a trigger's window has ended without a report |
 //! | `samples` | a stream's counters, states and handshakes |
 //! | `threads` | which thread each of a stream's processors runs |
 //! | `spans` | brings the events of each span to their `pairing` |
@@ -27,6 +28,8 @@ mod samples;
 mod sight;
 mod spans;
 mod threads;
+mod window;
 
 pub use analysis::LOADED_CAUSE;
 pub(crate) use analysis::{Analysis, Change, Knowledge};
+pub(crate) use window::follows_window;

@@ -28,6 +28,8 @@ pub struct Feed {
     pub run: (usize, u64),
     /// Whether it has had its last packet.
     pub is_over: bool,
+    /// Whether it is the trigger's, and has had a gap in which a window may have ended.
+    pub may_follow_window: bool,
     /// The end of its last packet.
     pub reached: Option<i64>,
     /// Each with its time, or with that of its next event.

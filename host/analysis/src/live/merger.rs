@@ -9,7 +9,7 @@ use hwtrace_query::{Subject, SubjectId};
 use super::feed::{Events, Feed, Item, Treatment, time_of};
 use super::packet::Packet;
 use crate::catalog::{Catalog, Class, Orders, Role};
-use crate::engine::{Analysis, Change};
+use crate::engine::{Analysis, Change, follows_window};
 use crate::observer::{Loss, Missing, Observer};
 use crate::stream::{GRACE_NS, Stream, StreamId};
 use crate::watch::Watch;
@@ -98,7 +98,7 @@ impl Live {
 
     /// The events and spans that one of those can have.
     pub fn subjects_of(&self, stream: StreamId) -> Vec<SubjectId> {
-        self.analysis.subjects_of(stream)
+        self.analysis.classes(stream).subjects()
     }
 
     /// Adds a stream of the class at `index` in `metadata`. `run` has the position of its device, and
@@ -130,6 +130,7 @@ impl Live {
             events: 0,
             run,
             is_over: false,
+            may_follow_window: false,
             reached: None,
             held: VecDeque::new(),
         });
@@ -205,6 +206,13 @@ impl Live {
             Change::Loss(Loss { missing, between })
         };
         let (lost, discarded) = (packet.packets_lost, packet.events_discarded);
+        let follows_gap =
+            (last.is_none() && !is_start) || packet.follows_skip || lost > 0 || discarded > 0;
+        if (follows_gap && self.analysis.classes(id).reports_trigger())
+            || self.feeds[id].may_follow_window
+        {
+            self.end_unreported_window(id, packet, observer);
+        }
         let resumes = (packet.follows_skip || lost > 0) && discarded == 0;
         let before = [
             last.is_none()
@@ -237,6 +245,28 @@ impl Live {
         };
         self.take(id, end, Item::Change(after), observer);
         self.wait(end, observer);
+    }
+
+    /// By the time that the trigger is armed again, all of its last window has come.
+    #[cold]
+    fn end_unreported_window(
+        &mut self,
+        own: StreamId,
+        packet: &Packet,
+        observer: &mut impl Observer,
+    ) {
+        let decoder: &Decoder = (**packet.decoder).as_ref();
+        let events = decoder.events(packet.bytes, packet.envelope, packet.cycles.start);
+        let answer = (events.into_iter().flatten().flatten()).find_map(|it| follows_window(&it));
+        self.feeds[own].may_follow_window = answer.is_none();
+        for id in (0..self.feeds.len()).filter(|_| answer == Some(true)) {
+            let feed = &self.feeds[id];
+            if let Some(end) = feed.reached.filter(|_| feed.run == self.feeds[own].run)
+                && self.analysis.classes(id).facts.has_history
+            {
+                self.take(id, end, Item::Change(Change::WindowEnd), observer);
+            }
+        }
     }
 
     fn take(&mut self, id: StreamId, time: i64, mut item: Item, observer: &mut impl Observer) {

@@ -5,6 +5,7 @@
 //! | `trace` | a trace with its names: [`StoredTrace`] |
 //! | `origin` | what its streams are called, and which capture they are of |
 //! | `triggers`, `completeness` | where that capture's triggers fired, and what it lacks |
+//! | `windows` | where a device's windows end, if it lacks the report of that |
 //! | `excerpt` | the times and events that are taken: [`Excerpt`] |
 //! | `copied` | the events that a copy of those needs: [`Copied`] |
 //! | `pass` | one reading of an excerpt: [`Pass`] |
@@ -26,6 +27,7 @@ mod pass;
 mod selection;
 mod trace;
 mod triggers;
+mod windows;
 
 pub use checkpoint::Checkpoint;
 pub(crate) use completeness::lacks_a_stream;

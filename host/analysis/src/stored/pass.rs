@@ -69,9 +69,11 @@ struct Feed {
     paths: HashMap<PathBuf, StreamId>,
     /// The host's triggers that are still to come, the earliest last.
     triggers: Vec<Mark>,
+    /// The same for the ends of a device's windows that the trace does not report.
+    unreported: Vec<(i64, StreamId)>,
     /// The position of the window that is open, or that comes next.
     window: usize,
-    /// No window opens or closes and no trigger comes before this time.
+    /// No window opens or closes and none of those comes before this time.
     due: i64,
     now: i64,
     /// Whether it went on from what another pass had learnt.
@@ -129,6 +131,7 @@ impl Pass {
                 .flat_map(|it| it.paths().map(|path| (path.to_owned(), it.index())))
                 .collect(),
             triggers: trace.triggers().iter().rev().cloned().collect(),
+            unreported: trace.window_ends().iter().rev().copied().collect(),
             window: 0,
             due: i64::MIN,
             now: i64::MIN,
@@ -153,6 +156,7 @@ impl Pass {
         let mut pass = Self::new(trace, &excerpt);
         if let Some(knowledge) = &from.knowledge {
             pass.feed.analysis.adopt(Knowledge::clone(knowledge));
+            pass.feed.unreported.retain(|&(time, _)| time >= from.time);
             pass.feed.is_resumed = true;
         }
         pass
@@ -387,14 +391,18 @@ impl Feed {
                 None => Some(*window.start()),
             });
             let trigger = self.triggers.last().map(|mark| mark.time);
-            let Some(next) = edge.into_iter().chain(trigger).min() else {
+            let unreported = self.unreported.last().map(|&(time, _)| time);
+            let Some(next) = [edge, trigger, unreported].into_iter().flatten().min() else {
                 return self.due = i64::MAX;
             };
             if next > time {
                 return self.due = next;
             }
             self.analysis.pass(next, gate);
-            if edge != Some(next) {
+            if let Some((_, id)) = self.unreported.pop_if(|it| it.0 == next) {
+                gate.pass(next);
+                self.analysis.change(id, next, Change::WindowEnd, gate);
+            } else if edge != Some(next) {
                 self.triggers.pop().iter().for_each(|mark| gate.mark(mark));
             } else if gate.latch.open_since.is_none() {
                 gate.latch.open_since = Some(next);

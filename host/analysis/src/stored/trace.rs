@@ -7,7 +7,7 @@ use hwtrace_ctf::{self as ctf, Trace};
 use hwtrace_query::{Subject, SubjectId};
 
 use super::origin::Namer;
-use super::triggers;
+use super::{triggers, windows};
 use crate::catalog::{Catalog, Class, Count, Order, Orders, Role, StreamClasses};
 use crate::engine::Analysis;
 use crate::observer::Mark;
@@ -24,6 +24,7 @@ pub struct StoredTrace {
     classes: Vec<Arc<StreamClasses>>,
     pub(super) namer: Namer,
     triggers: OnceLock<Vec<Mark>>,
+    window_ends: OnceLock<Vec<(i64, StreamId)>>,
     elf: Option<Arc<Elf>>,
 }
 
@@ -47,6 +48,7 @@ impl StoredTrace {
             namer,
             trace,
             triggers: OnceLock::new(),
+            window_ends: OnceLock::new(),
             elf: None,
         }
     }
@@ -145,6 +147,12 @@ impl StoredTrace {
     pub fn triggers(&self) -> &[Mark] {
         self.triggers
             .get_or_init(|| triggers::of(&self.trace, &self.root, &self.streams))
+    }
+
+    /// Those that the trace does not report, the earliest first.
+    pub(super) fn window_ends(&self) -> &[(i64, StreamId)] {
+        self.window_ends
+            .get_or_init(|| windows::ends(&self.trace, &self.streams, &self.classes))
     }
 
     /// One that has all the streams, and has read nothing.

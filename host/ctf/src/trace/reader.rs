@@ -182,6 +182,11 @@ impl Reader {
         self.tracks.iter_mut().for_each(Track::forget_selection);
     }
 
+    /// Reads nothing of the streams that `wanted` refuses. Call it after any seek, and before reading.
+    pub fn select_streams(&mut self, wanted: impl Fn(&Stream) -> bool) {
+        (self.idle).retain(|&index| wanted(&self.trace.streams[index]));
+    }
+
     /// Takes in the packets, streams and traces that have been written since the trace was opened.
     ///
     /// From the first call on, a file's last packet is waited for if it is not whole. A stream
