@@ -1,6 +1,6 @@
 //! Takes every stream's events and gaps, and tells an observer what they mean.
 
-use std::collections::VecDeque;
+use std::collections::{BTreeSet, VecDeque};
 use std::sync::Arc;
 
 use foldhash::HashMap;
@@ -45,6 +45,8 @@ pub struct Analysis {
     pub catalog: Catalog,
     streams: Vec<Stream>,
     followers: Vec<Follower>,
+    /// The streams that have begun and not ended, which are few of a trace with many runs.
+    live: BTreeSet<StreamId>,
     spans: Spans,
     /// How many begins and ends there have been.
     sides: u64,
@@ -73,6 +75,7 @@ struct Recording {
 #[derive(Clone)]
 pub struct Knowledge {
     followers: Vec<Follower>,
+    live: BTreeSet<StreamId>,
     spans: Spans,
     sides: u64,
     runs: HashMap<String, String>,
@@ -92,6 +95,7 @@ impl Analysis {
             catalog,
             streams: Vec::new(),
             followers: Vec::new(),
+            live: BTreeSet::new(),
             spans: Spans::default(),
             sides: 0,
             is_merged,
@@ -103,7 +107,7 @@ impl Analysis {
 
     /// Lets go of all streams, which must have ended. Their numbers are used again.
     pub fn forget_streams(&mut self) {
-        (self.streams, self.followers, self.spans) = Default::default();
+        (self.streams, self.followers, self.live, self.spans) = Default::default();
         self.recordings.clear();
         self.catalog.forget_metadata();
     }
@@ -192,8 +196,12 @@ impl Analysis {
             Change::Pass => {}
             Change::End => follower.turn(time, Phase::After, &mut shared),
         }
+        match follower.visibility.packets.is_live() {
+            true => self.live.insert(id),
+            false => self.live.remove(&id),
+        };
         // What was lost may have been the trigger's draining.
-        if matches!(change, Change::Loss(_) | Change::Skip) && follower.classes.reports_trigger() {
+        if matches!(change, Change::Loss(_) | Change::Skip) && self.classes(id).reports_trigger() {
             self.report(id, time, &Report::Draining, observer);
         }
     }
@@ -422,7 +430,7 @@ impl Analysis {
 
     /// Tells an observer that has seen nothing so far how things stand at `time`.
     pub fn show(&mut self, time: i64, observer: &mut impl Observer) {
-        for id in 0..self.streams.len() {
+        for id in self.live.clone() {
             let (follower, mut shared) = self.follower(id, observer);
             follower.show(time, &mut shared);
         }
@@ -441,7 +449,12 @@ impl Analysis {
 
     /// The same for one that is to see more later. Open spans are told once they are over.
     pub fn pause(&mut self, end: impl Fn(StreamId) -> Option<i64>, observer: &mut impl Observer) {
-        for (id, time) in (0..self.streams.len()).filter_map(|id| Some((id, end(id)?))) {
+        for (id, time) in self
+            .live
+            .clone()
+            .into_iter()
+            .filter_map(|id| Some((id, end(id)?)))
+        {
             let (follower, mut shared) = self.follower(id, observer);
             follower.hide(time, &mut shared);
         }
@@ -451,6 +464,7 @@ impl Analysis {
     pub fn knowledge(&self) -> Knowledge {
         Knowledge {
             followers: self.followers.clone(),
+            live: self.live.clone(),
             spans: self.spans.clone(),
             sides: self.sides,
             runs: self.runs.clone(),
@@ -462,6 +476,7 @@ impl Analysis {
     pub fn adopt(&mut self, knowledge: Knowledge) {
         Knowledge {
             followers: self.followers,
+            live: self.live,
             spans: self.spans,
             sides: self.sides,
             runs: self.runs,

@@ -215,9 +215,6 @@ impl Follower {
     }
 
     pub fn show(&self, time: i64, shared: &mut Shared<impl Observer>) {
-        if !self.visibility.packets.is_live() {
-            return;
-        }
         let (stream, (phase, phases)) = (shared.stream, self.phases());
         let is_current = |loss: &&Loss| loss.between.is_none_or(|(_, until)| until >= time);
         for loss in self.losses.iter().filter(is_current) {
@@ -238,9 +235,6 @@ impl Follower {
     }
 
     pub fn hide(&self, time: i64, shared: &mut Shared<impl Observer>) {
-        if !self.visibility.packets.is_live() {
-            return;
-        }
         let (stream, (phase, phases)) = (shared.stream, self.phases());
         (self.memory.processors).tell_cut(stream, time, Cut::End, shared.out.observer);
         for (class, phase) in self.all_classes().zip(phases) {

@@ -3,7 +3,7 @@
 #![allow(clippy::vec_box, reason = "the boxes go back into a pairing")]
 
 use std::borrow::Cow;
-use std::collections::VecDeque;
+use std::collections::{BTreeSet, VecDeque};
 use std::sync::Arc;
 
 use foldhash::HashMap;
@@ -37,8 +37,10 @@ pub struct Spans {
     tables: Vec<Table>,
     ids: HashMap<(Reach, SubjectId), TableId>,
     bytes: usize,
-    /// The tables that may have ends waiting.
-    split: Vec<TableId>,
+    /// Whether any table's ends are in another stream than its begins.
+    has_split: bool,
+    /// Those of them that may have ends waiting now.
+    waiting: BTreeSet<TableId>,
     /// When the first of those is due.
     due: Option<i64>,
 }
@@ -97,8 +99,7 @@ impl Spans {
     /// The table for a span's events in one stream.
     pub fn table(&mut self, reach: Reach, rule: &Arc<SpanRule>) -> TableId {
         *self.ids.entry((reach, rule.subject)).or_insert_with(|| {
-            self.split
-                .extend(rule.is_split.then_some(self.tables.len()));
+            self.has_split |= rule.is_split;
             self.tables.push(Table {
                 pairing: Pairing::new(Arc::clone(rule)),
                 blind: 0,
@@ -154,6 +155,7 @@ impl Spans {
         };
         if part.rule.is_split {
             self.tables[id].waiting.push_back(end);
+            self.waiting.insert(id);
             self.due = self.first_due();
         } else {
             self.change(id, |table| table.end(end, out));
@@ -164,9 +166,12 @@ impl Spans {
     #[inline(always)]
     pub fn pass(&mut self, time: i64, out: &mut Out<impl Observer>) {
         if self.due.is_some_and(|due| due < time) {
-            for index in 0..self.split.len() {
-                self.change(self.split[index], |table| table.flush(time, out));
-            }
+            let mut waiting = std::mem::take(&mut self.waiting);
+            waiting.retain(|&id| {
+                self.change(id, |table| table.flush(time, out));
+                !self.tables[id].waiting.is_empty()
+            });
+            self.waiting = waiting;
             self.due = self.first_due();
         }
     }
@@ -174,11 +179,11 @@ impl Spans {
     /// Whether any span's ends wait for time to pass.
     #[inline]
     pub fn may_wait(&self) -> bool {
-        !self.split.is_empty()
+        self.has_split
     }
 
     fn first_due(&self) -> Option<i64> {
-        self.split
+        self.waiting
             .iter()
             .filter_map(|&id| self.tables[id].due())
             .min()
