@@ -3,7 +3,7 @@
 use std::sync::Arc;
 
 use hwtrace_capture::control::Device;
-use hwtrace_query::SubjectId;
+use hwtrace_query::{QueryError, SubjectId};
 use jiff::tz::TimeZone;
 
 use crate::list::filter::Filter;
@@ -33,6 +33,11 @@ pub trait Model {
 
     /// Does what a key asked for, and may have something to say of that.
     fn act(&mut self, action: Action) -> Option<String>;
+
+    /// Refuses a filter that fits its subjects, but would mislead all the same.
+    fn admit(&self, _filter: &Filter) -> Result<(), QueryError> {
+        Ok(())
+    }
 
     /// How things stand.
     fn account(&self) -> Account;

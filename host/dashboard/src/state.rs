@@ -329,7 +329,11 @@ impl State {
         let subjects = &model.statistics().subjects;
         let action = match question {
             Question::Time => Action::Jump(text.into()),
-            Question::Filter => Action::Filter(Filter::new(text, subjects)?),
+            Question::Filter => {
+                let filter = Filter::new(text, subjects)?;
+                model.admit(&filter)?;
+                Action::Filter(filter)
+            }
             Question::Trigger => {
                 text.parse::<Query>()?.check(subjects)?;
                 self.message = Some("Loading it. The log shows each firing.".into());

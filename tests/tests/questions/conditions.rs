@@ -2,7 +2,7 @@
 
 use hwtrace_tests::script::Script;
 
-use crate::asking::{GHZ, ask};
+use crate::asking::{Asking, GHZ, ask};
 
 const BUS: &[(&str, &str)] = &[
     ("req", "hex addr;"),
@@ -145,4 +145,33 @@ fn a_sequence_goes_on_after_the_last_packet_of_its_first_steps_stream() {
         "ack then no req within 50ns",
     ];
     assert_eq!(counts.map(|condition| asking.count(condition)), [1, 1, 0]);
+}
+
+#[test]
+fn separate_captures_that_ran_together_are_not_mixed_up() {
+    let board = |begin: u64, phase| {
+        let mut script = Script::new(GHZ, &[&[("phase", "u32 value;"), ("req", "")]]);
+        let cues = [(begin, "phase", &[phase][..]), (begin + 50, "req", &[])];
+        script.packet(0, begin..=begin + 100, &cues);
+        script
+    };
+    let lab = |other_begin| {
+        Asking(tempfile::tempdir().unwrap())
+            .and("t/left/run-00000", &board(100, 1))
+            .and("t/right/run-00000", &board(other_begin, 0))
+    };
+    let (together, apart) = (lab(110), lab(300));
+    assert_eq!(apart.count("req && phase == 1"), 1);
+    assert_eq!(together.count("req"), 2);
+    assert_eq!(together.count("phase == 1"), 1);
+    for (command, condition) in [
+        ("print t --where", "req && phase == 1"),
+        ("print t --around", "silent(req) > 20ns"),
+        (
+            "check t --require",
+            "count(req then no phase within 5ns) == 0",
+        ),
+    ] {
+        together.refuses(command, &[condition], &["left and", "at the same time"]);
+    }
 }

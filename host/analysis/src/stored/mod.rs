@@ -6,6 +6,7 @@
 //! | `origin` | what its streams are called, and which capture they are of |
 //! | `triggers`, `completeness` | where that capture's triggers fired, and what it lacks |
 //! | `windows` | where a device's windows end, if it lacks the report of that |
+//! | `overlap` | separate captures that a condition would mix up |
 //! | `excerpt` | the times and events that are taken: [`Excerpt`] |
 //! | `copied` | the events that a copy of those needs: [`Copied`] |
 //! | `pass` | one reading of an excerpt: [`Pass`] |
@@ -22,6 +23,7 @@ mod excerpt;
 mod filters;
 mod gate;
 mod origin;
+mod overlap;
 mod parallel;
 mod pass;
 mod selection;

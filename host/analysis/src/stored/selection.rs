@@ -196,6 +196,7 @@ fn choose(excerpt: &mut Excerpt, watch: &mut Watch, is_span: &[bool]) {
 
 fn check_filter(query: &Query, trace: &StoredTrace) -> Result<Condition, SelectionError> {
     let condition = query.check(trace.subjects())?;
+    trace.refuse_mixing(&condition, query.text())?;
     let last = &condition.steps[condition.steps.len() - 1];
     let wait = last
         .cases
@@ -222,7 +223,9 @@ impl Around {
         trace: &StoredTrace,
         period: &RangeInclusive<i64>,
     ) -> Result<Vec<RangeInclusive<i64>>, SelectionError> {
-        let mut watch = Watch::new(&self.query.check(trace.subjects())?, trace.subjects());
+        let condition = self.query.check(trace.subjects())?;
+        trace.refuse_mixing(&condition, self.query.text())?;
+        let mut watch = Watch::new(&condition, trace.subjects());
         // A sequence or a wait may have begun before the period.
         let from = if watch.is_simple() {
             *period.start()

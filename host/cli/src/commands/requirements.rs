@@ -3,7 +3,7 @@
 use anyhow::Result;
 use hwtrace_analysis::figures::{count, duration, percent, plural, significant};
 use hwtrace_analysis::{Doubt, Measured, Reading, StoredTrace, Value, Verdict, judge};
-use hwtrace_query::Claim;
+use hwtrace_query::{Claim, Measure};
 use serde_json::json;
 
 use super::selection::PeriodArgs;
@@ -41,11 +41,14 @@ impl Args {
         if self.require.is_empty() && self.period.is_given() {
             return Err(Usage("--begin and --end apply to --require alone".into()).into());
         }
-        let requirements = self
-            .require
-            .iter()
-            .map(|claim| claim.check(trace.subjects()));
-        let requirements = requirements.collect::<Result<_, _>>()?;
+        let check = |claim: &Claim| {
+            let requirement = claim.check(trace.subjects())?;
+            if let Measure::Count(condition) | Measure::Rate(condition) = &requirement.measure {
+                trace.refuse_mixing(condition, claim.text())?;
+            }
+            Ok(requirement)
+        };
+        let requirements = self.require.iter().map(check).collect::<Result<_>>()?;
         let period = self.period.resolve(trace.trace())?;
         // Nothing would be counted there, and so a requirement could pass untested.
         if let Some(miss) = self.period.miss(&period, trace.trace()) {

@@ -5,6 +5,7 @@ use std::sync::Arc;
 
 use hwtrace_analysis::figures::{bytes, count, duration, printable, rounded};
 use hwtrace_analysis::{Completeness, StoredTrace};
+use hwtrace_query::QueryError;
 use jiff::Timestamp;
 use jiff::tz::TimeZone;
 
@@ -183,6 +184,11 @@ impl Model for StoredModel {
         {
             self.point_at(time);
         }
+    }
+
+    fn admit(&self, filter: &Filter) -> Result<(), QueryError> {
+        let mut conditions = filter.conditions().iter();
+        conditions.try_for_each(|(query, it)| self.trace.refuse_mixing(it, query.text()))
     }
 
     fn act(&mut self, action: Action) -> Option<String> {
