@@ -63,7 +63,6 @@ def test_two_workers_give_the_counts_and_latencies_of_stats(spark, lab, span):
         ("flash_write", None),
         ("current_loop", "current_loop > 9us"),
         ("can_tx", None),
-        ("flash_write_end", "flash_write_begin then flash_write_end"),
         ("hwtrace_losses", None),
     ],
 )
@@ -72,6 +71,16 @@ def test_the_parts_have_the_rows_of_the_whole(spark, lab, table, where):
     whole = pyarrow.table(hwtrace.open(lab.folder).table(table, where=where)).to_pylist()
     frame = load(spark, lab, table, where=where, split_bytes=150_000).drop("device", "complete")
     assert [] != sorted(map(repr, whole)) == sorted(repr(it.asDict()) for it in frame.collect())
+
+
+def test_a_sequence_is_looked_for_in_each_run_by_itself(spark, lab):
+    where = "flash_write_begin then flash_write_end"
+    frame = load(spark, lab, "flash_write_end", where=where, split_bytes=150_000)
+    found = dict(frame.groupBy("run").count().collect())
+    assert len(found) == len(CAPTURES) + 1
+    for run, rows in found.items():
+        check = lab.json("check", run, "--require", f"count({where}) > 0", status=None)
+        assert rows == check["requirements"][0]["value"]
 
 
 def test_a_wrong_name_has_the_command_lines_message(spark, lab):
