@@ -46,7 +46,7 @@ module hwtrace_histogram #(
 
     // The summary. A span that is not measured changes no figure but the count.
     reg                   is_over = 1'b0, is_measured = 1'b0, afresh = 1'b0;
-    reg  [BITS-1:0]       for_least, for_most, least = 0, most = 0;
+    reg  [BITS-1:0]       not_least, not_most, least, most;
     reg  [OPEN_BITS-1:0]  most_open;
     reg  [3:0]            serial;  // 0 after a reset, and then 1 to 15, 8 to 15, and so on
     wire [COUNT_BITS-1:0] count;
@@ -61,20 +61,26 @@ module hwtrace_histogram #(
 
     assign summary = {is_stuck, most_open, open, most, least, sum, count, serial};
 
+    // A candidate is kept inverted, so that a sum's carry says whether it lies below. That drives gates,
+    // since the way to an enable is longer.
+    wire [BITS:0]        to_least = {1'b0, least} + {1'b0, not_least}, to_most = {1'b0, most} + {1'b0, not_most};
+    wire [BITS-1:0]      is_less = {BITS{to_least[BITS]}}, is_more = {BITS{!to_most[BITS]}};
+    wire [OPEN_BITS-1:0] is_fuller = {OPEN_BITS{open > most_open}};
+    wire                 unused_sums = |{to_least, to_most};
+
     always @(posedge clk) begin
         {is_over, is_measured} <= {over && !rst, measured};
-        for_least <= measured && !rst ? duration : {BITS{1'b1}};
-        for_most  <= measured && !rst ? duration : {BITS{1'b0}};
-        // As the highest bit, `afresh` is part of the carry chain.
-        if ({1'b0, for_least} < {afresh, least}) least <= for_least;
-        if ({afresh, for_most} > {1'b0, most}) most <= for_most;
-        if (afresh || open > most_open) most_open <= open;
+        not_least <= measured && !rst ? ~duration : {BITS{1'b0}};
+        not_most  <= measured && !rst ? ~duration : {BITS{1'b1}};
+        least     <= afresh ? ~not_least : is_less & ~not_least | ~is_less & least;
+        most      <= afresh ? ~not_most : is_more & ~not_most | ~is_more & most;
+        most_open <= afresh ? open : is_fuller & open | ~is_fuller & most_open;
         if (rst) serial <= 4'd0;
         else if (summary_fired) serial <= serial + 4'd1 | serial & 4'd8;
     end
 
     // The way to the counts takes three cycles, and the change of sets keeps step with it.
-    wire [32:0]            padded = {{33-BITS{1'b0}}, for_most};
+    wire [32:0]            padded = {{33-BITS{1'b0}}, ~not_most};
     wire [6:0]             bucket_2;
     wire [REGION_BITS-1:0] region_2;
     reg  [3:1]             adds_in = 3'd0;

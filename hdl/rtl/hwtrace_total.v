@@ -12,19 +12,22 @@ module hwtrace_total #(
     input  wire                 rst,
     input  wire                 restart,
     input  wire [STEP_BITS-1:0] step,
-    output reg  [BITS-1:0]      total
+    output wire [BITS-1:0]      total
 );
     reg [STEP_BITS-1:0] last_step;
+    reg [BITS-1:0]      latest;  // its highest bit is the last addition's carry
+    reg                 had_carry;
 
-    always @(posedge clk) last_step <= rst ? 0 : step;
+    assign total = {had_carry || latest[BITS-1], latest[BITS-2:0]};
 
     wire [BITS-1:0] added = {{BITS-STEP_BITS{1'b0}}, last_step};
-    wire [BITS-1:0] sum   = {1'b0, total[BITS-2:0]} + added;
+    wire [BITS-1:0] sum   = {1'b0, latest[BITS-2:0]} + added;
 
     // Gates, not a choice, as in hwtrace_timer.
     wire [BITS-1:0] afresh = {BITS{restart}};
 
-    always @(posedge clk) total <= rst ? 0 : afresh & added | ~afresh & {total[BITS-1] || sum[BITS-1], sum[BITS-2:0]};
+    always @(posedge clk)
+        {last_step, latest, had_carry} <= rst ? 0 : {step, afresh & added | ~afresh & sum, total[BITS-1] && !restart};
 endmodule
 
 `default_nettype wire

@@ -18,7 +18,7 @@ module hwtrace_violation #(
     output reg  [BITS-1:0]  payload,
     output reg              lost
 );
-    reg [RULES-1:0] due, later;
+    reg [RULES-1:0] due, later, again;
     reg [BITS-1:0]  chosen;
 
     integer i;
@@ -31,7 +31,7 @@ module hwtrace_violation #(
     end
 
     always @(posedge clk) begin
-        {due, fired, lost} <= rst ? 0 : {broken | later, |due, |(broken & later)};
+        {due, again, fired, lost} <= rst ? 0 : {broken | later, broken & later, |due, |again};
         payload <= chosen;
     end
 endmodule
