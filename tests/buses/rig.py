@@ -50,7 +50,10 @@ PLAYER = """
     initial begin
         $readmemh("rows.hex", rows);
         {{{inputs}}} = rows[0];
-        rst = 1;
+        // As in many a bench, the clock runs before the reset has a value.
+        rst = 1'bx;
+        repeat (5) @(posedge {clock});
+        rst <= 1;
         repeat (3) @(posedge {clock});
         for (row = 0; row < {count}; row = row + 1) begin
             {{{inputs}}} <= rows[row];

@@ -99,9 +99,10 @@ impl Domain {
     }
 
     /// That of a stream which has its own clock.
-    pub fn own(stream: &Stream) -> Option<Self> {
+    pub fn own(body: &Body, stream: &Stream) -> Option<Self> {
         let [clk, rst] = ports::of_own_clock(&stream.name).map(|port| port.name);
-        stream.clock.map(|_| Self { clk, rst })
+        let rst = stream.clock.map(|_| body.known(&rst))?;
+        Some(Self { clk, rst })
     }
 }
 
@@ -198,6 +199,21 @@ impl Body {
                 .port("out", &known),
         );
         self.known.insert(port.name.clone(), known);
+    }
+
+    /// The same for a reset, which is taken to be high for as long as it has no value.
+    pub fn watch_reset(&mut self, port: &str) {
+        let is_low = self.wire(format!("{port}_is_low"), 1);
+        self.add(
+            Instance::new("hwtrace_known", format!("{port}_check"))
+                .port("rst", "1'b1")
+                .port("matters", "1'b0")
+                .port("in", format_args!("!{port}"))
+                .port("out", &is_low),
+        );
+        let known = self.vector(format!("{port}_known"), 1);
+        self.line(format_args!("assign {known} = !{is_low};"));
+        self.known.insert(port.to_owned(), known);
     }
 
     /// What to read in place of an input that is watched.

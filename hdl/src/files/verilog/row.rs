@@ -49,7 +49,7 @@ impl<'a> Row<'a> {
         feedback: &Feedback,
         control: Option<&Control>,
     ) -> Self {
-        let own_clock = Domain::own(stream);
+        let own_clock = Domain::own(body, stream);
         let own_clock = own_clock.as_ref();
         let restate = restate(body, stream, own_clock, &feedback.restate);
         let (mut nets, mut losses) = (Vec::new(), Vec::new());
@@ -91,7 +91,7 @@ impl<'a> Row<'a> {
 
     /// The same on `clk`, and without the events of the sources that are switched off, or that are filtered out.
     pub fn heard(self, body: &mut Body, stream: &Stream, control: Option<&Control>) -> Self {
-        let mut row = match Domain::own(stream) {
+        let mut row = match Domain::own(body, stream) {
             Some(domain) => self.cross(body, stream, &domain),
             None => self,
         };

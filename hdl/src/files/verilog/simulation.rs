@@ -24,7 +24,7 @@ pub fn add(body: &mut Body, plan: &Plan, steering: Steering, uuid: &str) {
             Row::of_sources(body, stream, &feedback, steering.control)
         };
         let trigger = steering.trigger.filter(|_| stream.history);
-        let domain = Domain::own(stream).unwrap_or_else(Domain::main);
+        let domain = Domain::own(body, stream).unwrap_or_else(Domain::main);
         body.heading(format_args!("The stream `{}`.", stream.name));
         let instance =
             Instance::unclocked("hwtrace_file_stream", format!("{}_stream", stream.name))

@@ -73,12 +73,23 @@ fn header(description: &Description) -> String {
 }
 
 fn add_reset(body: &mut Body, description: &Description) {
-    let mut causes = vec!["rst".to_owned()];
+    body.heading(
+        "In a simulation, a reset that has no value yet is read as 1. This takes no logic.",
+    );
+    body.watch_reset("rst");
+    for stream in description
+        .declared_streams()
+        .filter(|it| it.clock.is_some())
+    {
+        let [_, rst] = ports::of_own_clock(&stream.name);
+        body.watch_reset(&rst.name);
+    }
+    let mut causes = vec![body.known("rst")];
     if let cycles @ 1.. = description.lag_cycles() {
         body.heading(format_args!(
             "All runs {cycles} cycle(s) behind the ports, and so does the time."
         ));
-        causes.push(body.lagged("rst", "rst", 1));
+        causes.push(body.lagged_port("rst"));
     }
     let name = body.name(Domain::MAIN_RESET);
     body.line(format_args!("wire {name} = {};", any(causes)));
@@ -87,7 +98,7 @@ fn add_reset(body: &mut Body, description: &Description) {
 fn watch_inputs(body: &mut Body, description: &Description) {
     body.heading("In a simulation, an input with an X or a Z is reported, and read as 0. This takes no logic.");
     for stream in description.declared_streams() {
-        let domain = Domain::own(stream).unwrap_or_else(Domain::main);
+        let domain = Domain::own(body, stream).unwrap_or_else(Domain::main);
         let ports = stream.sources.iter().flat_map(|source| &source.ports);
         for port in ports.filter(|port| port.direction == "input") {
             body.watch(&domain, port);
