@@ -14,6 +14,21 @@ const WORD_BITS: u32 = 64;
 
 /// A stream's table. It takes its entries out of `room`, and is empty if that is too small.
 pub(super) fn table(stream: &StreamClass, plan: &StreamPlan, room: &mut usize) -> Table {
+    let mut tables = [0, 1].into_iter();
+    let table = tables.find_map(|flag_bits| table_with(stream, plan, flag_bits, *room));
+    table
+        .inspect(|it| *room -= it.entries.len())
+        .unwrap_or_default()
+}
+
+/// Our emitter's header begins with a flag that chooses its form, and the id follows. With `flag_bits`,
+/// the two together choose the entry.
+fn table_with(
+    stream: &StreamClass,
+    plan: &StreamPlan,
+    flag_bits: u32,
+    room: usize,
+) -> Option<Table> {
     let start_alignment = plan.event_alignment.max(8);
     let bodies = plan.events.iter().map(|event| &event.body);
     let realigns = bodies
@@ -29,41 +44,34 @@ pub(super) fn table(stream: &StreamClass, plan: &StreamPlan, room: &mut usize) -
         .iter()
         .filter(|event| event.id < MOST_IDS)
         .map(|event| event.id + 1);
-    let ids = ids.max().unwrap_or(0) as usize;
-    let Some(left) = room.checked_sub(rows * ids) else {
-        return Table::default();
-    };
-    *room = left;
+    let ids = (ids.max().unwrap_or(0) as usize) << flag_bits;
+    room.checked_sub(rows * ids)?;
 
     let mut entries = vec![Entry::default(); rows * ids];
     let mut strides = vec![0; rows * ids];
     let mut shared_key = None;
     for row in (0..rows).step_by(start_alignment as usize / 8) {
-        for (class, event) in stream
-            .events
-            .iter()
-            .enumerate()
-            .filter(|(_, event)| event.id < MOST_IDS)
-        {
+        let events = stream.events.iter().enumerate();
+        let events = events.filter(|(_, event)| event.id < MOST_IDS);
+        let forms = events.flat_map(|(class, event)| {
+            (0..1 << flag_bits).map(move |flag| (class, event.id << flag_bits | flag))
+        });
+        for (class, id) in forms {
             let rehearsal = Rehearsal::new(
-                event.id,
+                (id, flag_bits),
                 row as u64 * 8,
                 start_alignment.max(rows as u32 * 8),
             );
             if let Some((key, entry, stride)) = rehearsal.event(plan, class)
                 && *shared_key.get_or_insert(key) == key
             {
-                let column = if key.id_bits == 0 {
-                    0
-                } else {
-                    event.id as usize
-                };
+                let column = if key.id_bits == 0 { 0 } else { id as usize };
                 entries[row * ids + column] = entry;
                 strides[row * ids + column] = stride;
             }
         }
     }
-    shared_key.map_or_else(Table::default, |key| Table {
+    shared_key.map(|key| Table {
         key,
         ids,
         row_mask: rows - 1,
@@ -84,7 +92,9 @@ fn aligns_beyond(ops: &[Op], known: u32) -> bool {
 /// A run of an event's operations that knows nothing of the data but the id. It gives up, with
 /// `None`, where it would need more.
 struct Rehearsal {
+    /// Its lowest `flag_bits` are the flag.
     id: u64,
+    flag_bits: u32,
     start: u64,
     offset: u64,
     /// `offset` is right modulo this.
@@ -92,22 +102,27 @@ struct Rehearsal {
     steps: usize,
     order: Option<ByteOrder>,
     key: Key,
-    id_source: Option<Source>,
-    time: Place,
+    /// Where the last part of `id` that was read is kept, with its value and its width.
+    selector: Option<(Source, u64, u32)>,
+    /// Where the flag ends, until the id has been read.
+    flag_end: Option<u64>,
+    time: (Place, u8),
 }
 
 impl Rehearsal {
-    fn new(id: u64, start: u64, known_alignment: u32) -> Self {
+    fn new((id, flag_bits): (u64, u32), start: u64, known_alignment: u32) -> Self {
         Self {
             id,
+            flag_bits,
             start,
             offset: start,
             known_alignment,
             steps: 0,
             order: None,
             key: Key::default(),
-            id_source: None,
-            time: Place::default(),
+            selector: None,
+            flag_end: None,
+            time: Default::default(),
         }
     }
 
@@ -117,20 +132,21 @@ impl Rehearsal {
         let header_bits = (self.offset - self.start).try_into().ok()?;
         self.run(&plan.event_context)?;
         let body = &plan.events[class].body;
-        let (body_start, key) = (self.offset, self.key);
+        let before_body = (self.offset, self.key, self.time);
         let varies = self.run(body).is_none();
         if varies {
-            (self.offset, self.key) = (body_start, key);
+            (self.offset, self.key, self.time) = before_body;
         }
         let identified = match self.key.id_bits {
             0 => plan.events.len() == 1,
-            width => self.id <= bits::mask(width),
+            width => self.id <= bits::mask(width) && self.flag_end.is_none(),
         };
         let entry = Entry {
             bits: (self.offset - self.start).try_into().ok()?,
             class: class.try_into().ok()?,
             header_bits,
-            time: self.time,
+            time: self.time.0,
+            time_bits: self.time.1,
             varies,
         };
         let stride = bits::align(self.offset, plan.event_alignment) - self.start;
@@ -153,11 +169,10 @@ impl Rehearsal {
                 }
                 Op::Skip(bits) => self.offset += u64::from(u32::try_from(*bits).ok()?),
                 Op::Read(read) => self.read(read)?,
-                Op::Switch(switch)
-                    if Some(switch.selector) == self.id_source
-                        && switch.ranges.len() <= MOST_STEPS =>
-                {
-                    self.run(switch.arm(switch.selector.kept(self.id, self.key.id_bits))?)?;
+                Op::Switch(switch) if switch.ranges.len() <= MOST_STEPS => {
+                    let (source, raw, width) =
+                        self.selector.filter(|it| it.0 == switch.selector)?;
+                    self.run(switch.arm(source.kept(raw, width))?)?;
                 }
                 _ => return None,
             }
@@ -169,10 +184,22 @@ impl Rehearsal {
         match read.role {
             Some(Role::EventId) if self.key.id_bits == 0 => {
                 (self.key.id, self.key.id_bits) = (self.place(read)?, read.bits);
-                self.id_source = read.keep;
+                let raw = self.id & bits::mask(read.bits);
+                self.selector = read.keep.map(|it| (it, raw, read.bits));
+                if self.flag_bits > 0 {
+                    (read.bits == self.flag_bits && !self.key.big_endian).then_some(())?;
+                    self.flag_end = Some(self.offset + u64::from(read.bits));
+                }
             }
-            Some(Role::Timestamp) if self.key.time_bits == 0 => {
-                (self.time, self.key.time_bits) = (self.place(read)?, read.bits);
+            Some(Role::EventId) if self.flag_end == Some(self.offset) => {
+                self.place(read)?;
+                (self.key.id_bits, self.flag_end) = (self.flag_bits + read.bits, None);
+                (u32::from(self.key.id.shift) + self.key.id_bits <= 64).then_some(())?;
+                let raw = self.id >> self.flag_bits;
+                self.selector = read.keep.map(|it| (it, raw, read.bits));
+            }
+            Some(Role::Timestamp) if self.time.1 == 0 => {
+                self.time = (self.place(read)?, read.bits.try_into().ok()?);
             }
             Some(_) => return None,
             None => {}
@@ -190,5 +217,42 @@ impl Rehearsal {
             shift: if self.key.big_endian { spare } else { lead } as u8,
         };
         (*self.order.get_or_insert(read.order) == read.order).then_some(place)
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use crate::{Decoder, Metadata};
+
+    #[test]
+    fn both_forms_of_a_flagged_header_are_in_the_table_with_their_own_times() {
+        let form = |bits| {
+            format!("struct {{ u4 id; integer {{ size = {bits}; align = 1; }} timestamp; }}")
+        };
+        let text = format!(
+            "typealias integer {{ size = 4; align = 1; }} := u4;
+             trace {{ major = 1; minor = 8; byte_order = le; }};
+             stream {{ event.header := struct {{
+                 enum : integer {{ size = 1; align = 1; }} {{ near, far }} id;
+                 variant <id> {{ {} near; {} far; }} v;
+             }} align(16); }};
+             event {{ name = a; id = 0; }};
+             event {{ name = b; id = 1; fields := struct {{ integer {{ size = 16; }} n; }}; }};",
+            form(11),
+            form(27)
+        );
+        let decoder = Decoder::new(Metadata::from_tsdl(&text).unwrap().into()).unwrap();
+        assert_eq!(decoder.plan.streams[0].table.strides, [2, 4, 4, 6]);
+
+        // A near `a`, a far `b`, a near `b` whose time wraps, and a far `a`.
+        let words: [u16; 8] = [5 << 5, 2000 << 5 | 3, 1, 7, 1 << 5 | 2, 7, 1, 9];
+        let packet = words.map(u16::to_le_bytes).concat();
+        let envelope = decoder.envelope(&packet).unwrap();
+        let events = decoder.events(&packet, &envelope, 0).unwrap();
+        let found = events.map(|it| it.map(|it| (it.class_index(), it.clock())).unwrap());
+        assert_eq!(
+            Vec::from_iter(found),
+            [(0, 5), (1, 4048), (1, 4097), (0, 9 << 11)]
+        );
     }
 }

@@ -68,10 +68,7 @@ impl StreamPlan {
             }) as usize
         };
         let from_id = packet.get(table.key.id.byte.into()..).unwrap_or_default();
-        let (id_mask, time_mask) = (
-            bits::mask(table.key.id_bits),
-            bits::mask(table.key.time_bits),
-        );
+        let id_mask = bits::mask(table.key.id_bits);
         let Progress {
             mut offset,
             mut clock,
@@ -111,7 +108,7 @@ impl StreamPlan {
             } else {
                 break;
             }
-            clock = clock.wrapping_add(time.wrapping_sub(clock) & time_mask);
+            clock = bits::widen(clock, time, entry.time_bits.into());
             let found = Found {
                 class: entry.class as usize,
                 clock,
@@ -171,7 +168,7 @@ impl StreamPlan {
                 break;
             }
             let time = field(event, entry.time, 64)?;
-            clock = clock.wrapping_add(time.wrapping_sub(clock) & bits::mask(key.time_bits));
+            clock = bits::widen(clock, time, entry.time_bits.into());
             events += 1;
         }
         let last_start = start + 8 * stride as u64 * u64::checked_sub(events, 1)?;

@@ -26,8 +26,8 @@ pub(super) struct Table {
 pub(super) struct Key {
     pub big_endian: bool,
     pub id: Place,
+    /// With a flag just before the id that chooses the header's form, if there is one.
     pub id_bits: u32,
-    pub time_bits: u32,
 }
 
 /// Where a field lies in an event: in the 8-byte word at `byte`, `shift` bits from its low end.
@@ -44,5 +44,6 @@ pub(super) struct Entry {
     pub class: u32,
     pub time: Place,
     pub header_bits: u16,
+    pub time_bits: u8,
     pub varies: bool,
 }
