@@ -80,6 +80,13 @@ fn assert_works(home: &Path) {
 fn it_installs_from_git() {
     let home = tempfile::tempdir().unwrap();
     let url = format!("file://{}", checkout().display());
+    // Cargo would take the libraries that it built from an earlier commit for this one's.
+    let mut clean = Command::new(env!("CARGO"));
+    clean
+        .current_dir(checkout())
+        .args(["clean", "--target-dir"])
+        .arg(build_dir());
+    run(clean.args(LIBRARIES.iter().map(|name| format!("--package={name}"))));
     run(install(home.path()).args(["--locked", "--git", &url, "hwtrace"]));
     assert_works(home.path());
 }
