@@ -98,19 +98,25 @@ fn a_late_join_does_not_take_a_gaps_packet_for_silence() {
     assert_eq!(named(&stats, "event_types", "tick")["observed_ns"], 100);
 }
 
+const TRIGGER: (&str, &str) = (
+    "hwtrace_trigger",
+    "enum : u32 { armed, fired, draining } state; enum : u32 { none, why } cause; u32 count;",
+);
+
+/// A stream with a history, and the trigger's.
+fn with_trigger() -> Script {
+    let held = [("phase", "u32 value;"), ("req", ""), ("ack", "")];
+    Script::new(GHZ, &[&held, &[TRIGGER]])
+        .with_env(EMITTER)
+        .with_env("hwtrace_stream_0_history = 1;")
+}
+
 /// A history with two stretches. The trigger's stream gives the `earlier` reports, lacks a packet, and gives the `later` ones.
 fn around_gap(earlier: &[(u64, &[u32])], later: &[(u64, &[u32])]) -> Script {
-    let trigger = (
-        "hwtrace_trigger",
-        "enum : u32 { armed, fired, draining } state; enum : u32 { none, why } cause; u32 count;",
-    );
-    let held = [("phase", "u32 value;"), ("req", ""), ("ack", "")];
-    let mut script = Script::new(GHZ, &[&held, &[trigger]])
-        .with_env(EMITTER)
-        .with_env("hwtrace_stream_0_history = 1;");
+    let mut script = with_trigger();
     let report = |script: &mut Script, reports: &[(u64, &[u32])]| {
         for &(cycle, fields) in reports {
-            script.packet(1, cycle..=cycle, &[(cycle, trigger.0, fields)]);
+            script.packet(1, cycle..=cycle, &[(cycle, TRIGGER.0, fields)]);
         }
     };
     report(&mut script, earlier);
@@ -137,6 +143,37 @@ fn a_window_whose_end_is_not_reported_ends_with_its_last_event() {
         assert_eq!(named(&stats, "states", "phase")["shares"]["1"], 0.5);
         assert_eq!(asking.count(miss), 0);
         assert_eq!(asking.triggers(&script, miss), 0);
+    }
+}
+
+#[test]
+fn two_windows_are_not_taken_for_one_if_all_reports_between_them_are_lost() {
+    let first = (90, &[1, 1, 1][..]);
+    let (second, third) = ((850, &[1, 1, 2][..]), (850, &[1, 1, 3][..]));
+    for later in [second, third] {
+        let script = around_gap(&[first], &[later]);
+        let (asking, miss) = (ask(&script), "req then no ack within 400ns");
+        let stats = asking.stats(&[]);
+        assert_eq!(named(&stats, "event_types", "req")["observed_ns"], 200);
+        assert_eq!(asking.count(miss), 0);
+        assert_eq!(asking.triggers(&script, miss), 0);
+    }
+}
+
+#[test]
+fn each_packet_may_end_a_window_where_several_lie_in_one_loss() {
+    let script = |count: u32| {
+        let mut script = with_trigger();
+        script.packet(1, 0..=10, &[(10, TRIGGER.0, &[0, 0, 0])]);
+        script.packet(0, 100..=200, &[(100, "phase", &[1]), (199, "req", &[])]);
+        script.packet(0, 200..=400, &[(300, "phase", &[0]), (399, "req", &[])]);
+        script.skip(1);
+        script.packet(1, 500..=600, &[(600, TRIGGER.0, &[0, 0, count])]);
+        script
+    };
+    for (count, known_ns) in [(1, 300), (2, 200)] {
+        let stats = ask(&script(count)).stats(&[]);
+        assert_eq!(named(&stats, "states", "phase")["observed_ns"], known_ns);
     }
 }
 

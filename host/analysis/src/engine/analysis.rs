@@ -33,7 +33,8 @@ pub enum Change {
     Skip,
     /// A loss or a skip is over.
     Resume,
-    /// Its history's window has ended, though the trigger's own report of that is not in the trace.
+    /// Its history's window may have ended, though the trigger's report of that is not in the trace.
+    /// Of the trigger's own stream, it means every history.
     WindowEnd,
     /// It has had no further event until now.
     Pass,
@@ -201,7 +202,8 @@ impl Analysis {
             false => self.live.remove(&id),
         };
         // What was lost may have been the trigger's draining.
-        if matches!(change, Change::Loss(_) | Change::Skip) && self.classes(id).reports_trigger() {
+        let may_drain = matches!(change, Change::Loss(_) | Change::Skip | Change::WindowEnd);
+        if may_drain && self.classes(id).reports_trigger() {
             self.report(id, time, &Report::Draining, observer);
         }
     }

@@ -32,4 +32,4 @@ mod window;
 
 pub use analysis::LOADED_CAUSE;
 pub(crate) use analysis::{Analysis, Change, Knowledge};
-pub(crate) use window::follows_window;
+pub(crate) use window::Turn;

@@ -9,7 +9,7 @@ use hwtrace_query::{Subject, SubjectId};
 use super::feed::{Events, Feed, Item, Treatment, time_of};
 use super::packet::Packet;
 use crate::catalog::{Catalog, Class, Orders, Role};
-use crate::engine::{Analysis, Change, follows_window};
+use crate::engine::{Analysis, Change, Turn};
 use crate::observer::{Loss, Missing, Observer};
 use crate::stream::{GRACE_NS, Stream, StreamId};
 use crate::watch::Watch;
@@ -208,9 +208,8 @@ impl Live {
         let (lost, discarded) = (packet.packets_lost, packet.events_discarded);
         let follows_gap =
             (last.is_none() && !is_start) || packet.follows_skip || lost > 0 || discarded > 0;
-        if (follows_gap && self.analysis.classes(id).reports_trigger())
-            || self.feeds[id].may_follow_window
-        {
+        let is_trigger = follows_gap && self.analysis.classes(id).reports_trigger();
+        if is_trigger || self.feeds[id].may_follow_window {
             self.end_unreported_window(id, packet, observer);
         }
         let resumes = (packet.follows_skip || lost > 0) && discarded == 0;
@@ -221,6 +220,8 @@ impl Live {
             (lost > 0).then(|| (since, loss(Missing::Packets(lost), begin))),
             (discarded > 0).then(|| (since, loss(Missing::Events(discarded), end))),
             resumes.then_some((begin, Change::Resume)),
+            // Whole windows may lie in what was lost, and their events cannot wait for the answer.
+            (is_trigger && lost > 0).then_some((begin, Change::WindowEnd)),
         ];
         for (time, change) in before.into_iter().flatten() {
             self.take(id, time, Item::Change(change), observer);
@@ -257,7 +258,8 @@ impl Live {
     ) {
         let decoder: &Decoder = (**packet.decoder).as_ref();
         let events = decoder.events(packet.bytes, packet.envelope, packet.cycles.start);
-        let answer = (events.into_iter().flatten().flatten()).find_map(|it| follows_window(&it));
+        let turn = (events.into_iter().flatten().flatten()).find_map(|it| Turn::of(&it));
+        let answer = turn.map(Turn::follows_window);
         self.feeds[own].may_follow_window = answer.is_none();
         for id in (0..self.feeds.len()).filter(|_| answer == Some(true)) {
             let feed = &self.feeds[id];
