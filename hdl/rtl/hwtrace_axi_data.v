@@ -3,6 +3,7 @@
 //
 // After a broken rule it checks no more until no address awaits its response, and then counts afresh.
 // If it has more bursts than it can remember, it goes on counting them, but knows their lengths no more.
+// With more than it can count, it checks no more until the bus's reset.
 
 `default_nettype none
 
@@ -69,14 +70,14 @@ module hwtrace_axi_data #(
     reg [BITS-1:0]       addresses = 0, bursts = 0;
     reg [DEPTH_LOG2-1:0] address_at = 0, burst_at = 0;
     reg [8:0]            so_far = 9'd0;
-    reg                  is_lost = 1'b0, is_behind = 1'b0, has_address = 1'b0;
+    reg                  is_lost = 1'b0, is_behind = 1'b0, is_swamped = 1'b0, has_address = 1'b0;
     reg [2:0]            was_early = 3'd0;
     wire                 is_wrong, is_overrun;
 
     wire completes = taken && last;
     wire answers   = side_ends && has_address;
     wire is_early  = side_offered && has_address && bursts == 0;
-    wire restarts  = in_reset || gives_up || (is_lost && !has_address);
+    wire restarts  = in_reset || gives_up || (is_lost && !has_address && !is_swamped);
 
     always @(posedge clk) begin
         if (side_accepted != answers) addresses <= addresses + {{BITS-1{answers}}, 1'b1};
@@ -86,14 +87,15 @@ module hwtrace_axi_data #(
         if (taken) so_far <= last ? 9'd0 : so_far + 9'd1;
         has_address <= side_accepted || (has_address && !(answers && addresses[BITS-1:1] == 0));
         was_early   <= {was_early[1:0], is_early && !is_lost};
-        is_lost     <= is_lost || is_wrong || is_early || side_retracts;
+        is_lost     <= is_lost || is_wrong || is_early || side_retracts || is_swamped;
+        is_swamped  <= is_swamped || addresses[BITS-1] || (bursts[BITS-1] && !is_lost);
         is_behind   <= is_overrun || (is_behind && (bursts != 0 || (BURSTS != 0 && has_address)));
         // What comes in this very cycle is the first of the new count.
         if (restarts) begin
             {addresses, address_at} <= {{BITS-1{1'b0}}, side_accepted, {DEPTH_LOG2-1{1'b0}}, side_accepted};
             {bursts, burst_at}      <= {{BITS-1{1'b0}}, completes, {DEPTH_LOG2-1{1'b0}}, completes};
             {so_far, has_address}   <= {8'd0, taken && !last, side_accepted};
-            {is_lost, is_behind}    <= 2'd0;
+            {is_lost, is_behind, is_swamped} <= 3'd0;
         end
     end
 
@@ -147,7 +149,7 @@ module hwtrace_axi_data #(
     endgenerate
 
     assign broken[2:0] = {is_wrong, changed, withdrawn};
-    assign doubt       = side_doubt || is_early || (BURSTS == 0 && (is_lost || is_behind) && has_address);
+    assign doubt       = side_doubt || is_early || (BURSTS == 0 && (is_lost || is_behind) && (has_address || is_swamped));
     assign stalled     = side_stalled || data_stalled;
     assign moved       = taken ? strobed : 0;
 

@@ -1,8 +1,5 @@
 // Watches one direction of AXI: a channel of requests, and that of their responses. The outputs are
 // hwtrace_stopwatch's inputs, for the cycle before last.
-//
-// A response that is withdrawn counts as taken. If it comes again, it finds no request, and all is
-// well; whereas a request that stayed open would take the response of the next.
 
 `default_nettype none
 
@@ -79,18 +76,16 @@ module hwtrace_axi_side #(
         .its_payload({unused_attributes, burst, size, length, begin_tag, address})
     );
 
-    wire                   first, taken, response_stalled, withdrawn, changed;
-    wire [ID_BITS+2:0]     payload;
-    reg  [ID_BITS+2:0]     payload_before = 0;
+    wire                   response_stalled, withdrawn, changed;
     wire                   unused_reset, unused_offered, unused_payload_altered;
     wire [$clog2(LANES):0] unused_lanes;
 
     hwtrace_channel #(.BITS(ID_BITS + 3), .LANES(LANES)) responses (
         .clk(clk), .is_reset(!aresetn), .valid(valid), .ready(ready), .payload({is_last, resp, id}),
         .data(data), .lanes({LANES{1'b1}}),
-        .in_reset(unused_reset), .offered(unused_offered), .first(first), .taken(taken),
+        .in_reset(unused_reset), .offered(unused_offered), .first(offered), .taken(ends),
         .stalled(response_stalled), .withdrawn(withdrawn), .altered(unused_payload_altered),
-        .changed(changed), .its_payload(payload), .bytes(unused_lanes)
+        .changed(changed), .its_payload({last, response, end_tag}), .bytes(unused_lanes)
     );
 
     // A burst whose id or length may have changed is another burst.
@@ -103,12 +98,9 @@ module hwtrace_axi_side #(
 
     wire [15:0] all_bytes = BURSTS != 0 ? {7'd0, beats} << size : WORD[15:0];
 
-    assign {last, response, end_tag} = withdrawn ? payload_before : payload;
     assign begins   = request_first || is_replaced;
     assign retracts = request_withdrawn || is_replaced;
     assign waits    = request_offered || request_withdrawn;
-    assign offered  = first;
-    assign ends     = taken || withdrawn;
     assign doubt    = request_withdrawn || request_changed || withdrawn || changed;
     assign stalled  = request_stalled || response_stalled;
     assign bytes    = all_bytes[BYTES_BITS-1:0];
@@ -118,19 +110,15 @@ module hwtrace_axi_side #(
 
     reg [11:0] offset = 12'd0;
     reg [14:0] reach = 15'd0;
-    reg        is_checked = 1'b0, crosses = 1'b0, is_excused = 1'b0;
+    reg        is_checked = 1'b0, crosses = 1'b0;
 
     always @(posedge clk) begin
-        payload_before <= payload;
-        moved          <= (BURSTS != 0 ? accepted : taken) ? bytes : 0;
+        moved <= (BURSTS != 0 ? accepted : ends) ? bytes : 0;
         {offset, reach, is_checked} <= {padded[11:0], {7'd0, length} << size, BURSTS != 0 && accepted && burst == INCR};
-        crosses    <= is_checked && {4'd0, offset} + {1'b0, reach} > 16'd4095;
-        // What follows from a withdrawn response is no further fault.
-        is_excused <= withdrawn || (is_excused && !begins && !flush);
+        crosses <= is_checked && {4'd0, offset} + {1'b0, reach} > 16'd4095;
     end
 
-    assign broken = {wrong_last && !is_excused, stray && !is_excused, changed, withdrawn,
-                     crosses, request_changed, request_withdrawn};
+    assign broken = {wrong_last, stray, changed, withdrawn, crosses, request_changed, request_withdrawn};
 endmodule
 
 `default_nettype wire

@@ -28,8 +28,7 @@ module hwtrace_axi_stream #(
     output wire [$clog2(LANES):0] moved,
     // Withdrawn, changed.
     output wire [1:0]             broken,
-    output wire                   doubt,
-    input  wire                   gives_up
+    output wire                   doubt
 );
     wire                   offered, taken, last, altered, unused_first;
     wire [$clog2(LANES):0] kept;
@@ -41,27 +40,22 @@ module hwtrace_axi_stream #(
         .withdrawn(broken[0]), .altered(altered), .changed(broken[1]), .its_payload({last, tag}), .bytes(kept)
     );
 
-    // For each id: whether a frame is open, its bytes, and whether the stopwatch has given it up.
-    reg [(1 << ID_BITS)-1:0] is_open = 0, is_given_up = 0;
+    // For each id: whether a frame is open, and its bytes.
+    reg [(1 << ID_BITS)-1:0] is_open = 0;
     reg [BYTES_BITS-1:0]     so_far [0:(1 << ID_BITS)-1];
 
     wire [BYTES_BITS-1:0] earlier = is_open[tag] ? so_far[tag] : 0;
 
     assign begins = offered && !is_open[tag];
-    assign ends   = taken && last && !is_given_up[tag];
+    assign ends   = taken && last;
     assign moved  = taken ? kept : 0;
     assign bytes  = earlier + {{BYTES_BITS-$clog2(LANES)-1{1'b0}}, moved};
     // The frame may never have begun, or have ended, as far as its sender is concerned.
     assign doubt  = broken[0] || altered;
 
     always @(posedge clk) begin
-        if (gives_up) is_given_up <= is_open;
-        if (offered) begin
-            so_far[tag]      <= bytes;
-            is_open[tag]     <= !(taken && last);
-            is_given_up[tag] <= !(taken && last) && (gives_up || is_given_up[tag]);
-        end
-        if (flush) {is_open, is_given_up} <= 0;
+        if (offered) {so_far[tag], is_open[tag]} <= {bytes, !ends};
+        if (flush) is_open <= 0;
     end
 endmodule
 

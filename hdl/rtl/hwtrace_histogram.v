@@ -28,6 +28,7 @@ module hwtrace_histogram #(
     input  wire [BITS-1:0]        duration,
     input  wire [REGION_BITS-1:0] region,
     input  wire [OPEN_BITS-1:0]   open,
+    input  wire                   is_swamped,
     input  wire                   is_stuck,
 
     input  wire                   summary_has_room,
@@ -75,6 +76,7 @@ module hwtrace_histogram #(
         least     <= afresh ? ~not_least : is_less & ~not_least | ~is_less & least;
         most      <= afresh ? ~not_most : is_more & ~not_most | ~is_more & most;
         most_open <= afresh ? open : is_fuller & open | ~is_fuller & most_open;
+        if (is_swamped) most_open[OPEN_BITS-1] <= 1'b1;
         if (rst) serial <= 4'd0;
         else if (summary_fired) serial <= serial + 4'd1 | serial & 4'd8;
     end

@@ -13,7 +13,8 @@ module hwtrace_stopwatch #(
     parameter IN_FLIGHT = 4,
     // The width of a duration, 16 to 32. Those of up to 2^(BITS-1) cycles are measured.
     parameter BITS = 24,
-    // The width of the count of open spans. Once its highest bit is set, none is measured until a flush.
+    // The width of the count of open spans. Once its highest bit is set, it `is_swamped` until a flush:
+    // no span is measured, every end is taken for one, and `open` may be too low.
     parameter OPEN_BITS = 10,
     // A span is shown `in_full` from this duration on, and is `overdue` from that. SLOW <= TIMEOUT.
     parameter [31:0] SLOW = 100,
@@ -30,7 +31,8 @@ module hwtrace_stopwatch #(
     parameter INSTANT = 1,
     // Whether it ends with the last of several beats.
     parameter BURSTS = 0,
-    // Whether it watches a bus. A stray end then casts doubt, and two timeouts end that with a flush.
+    // Whether it watches a bus. A stray end then casts doubt. It may have been a span's only end,
+    // so two timeouts end that doubt with a flush.
     parameter STRICT = 0
 ) (
     input  wire                  clk,
@@ -58,6 +60,7 @@ module hwtrace_stopwatch #(
     output wire                  stray,
     output wire                  wrong_last,
     output wire [OPEN_BITS-1:0]  open,
+    output reg                   is_swamped = 1'b0,
 
     output reg                   over = 1'b0,
     output reg                   measured = 1'b0,
@@ -86,7 +89,8 @@ module hwtrace_stopwatch #(
 
     // Names end in the cycle to which they belong, where the inputs' is 0. The outputs' is 6.
     // The memory has one reader for ends and one for the watch, which in a queue are the same.
-    wire                         placed_2, closed_2, found_2, ambiguous_2, doubt_2, flush_2, retracts_2;
+    wire                         placed_2, closed_2, found_2, ambiguous_2, stray_2, wrong_last_2;
+    wire                         doubt_2, flush_2, retracts_2, finishes_2;
     wire [SLOT_BITS-1:0]         write_at_2;
     wire [READERS*SLOT_BITS-1:0] read_at_2;
     wire [1:0]                   response_3, earlier_responses_3;
@@ -96,22 +100,23 @@ module hwtrace_stopwatch #(
     reg  [2:0]                   was_reset = 3'd0;
 
     wire flushes     = flush || gives_up || (STRICT == 0 && rst);
+    wire enters      = begins && !flushes && !open[OPEN_BITS-1];
     wire is_silent   = rst || |was_reset;
     wire starts_over = is_silent || (summary && has_vanished);
 
     generate
         if (IN_ORDER) begin : in_order
             hwtrace_slot_queue #(.IN_FLIGHT(IN_FLIGHT), .SLOTS(SLOTS), .OPEN_BITS(OPEN_BITS)) slots (
-                .clk(clk), .begins(begins && !flushes), .waits(waits), .retracts(retracts),
+                .clk(clk), .begins(enters), .waits(waits), .retracts(retracts),
                 .offered(offered), .ends(ends && !flushes), .flush(flushes),
                 .placed_2(placed_2), .begin_slot_2(write_at_2), .oldest_slot_2(read_at_2),
-                .closed_2(closed_2), .found_2(found_2), .stray_2(stray), .open_3(open),
+                .closed_2(closed_2), .found_2(found_2), .stray_2(stray_2), .open_3(open),
                 .watched_3(watched_3), .waits_3(waits_3), .too_old_6(too_old), .reported_6(reported),
                 .starts_over(starts_over), .has_reported(has_reported),
                 .reported_ends_3(reported_ends_3), .reported_goes_3(reported_goes_3)
             );
-            assign {wrong_last, ambiguous_2, earlier_responses_3, end_expired_3, expired_3} = 6'd0;
-            wire unused_in_order = |{begin_tag, length, end_tag, last, cancels, cancel_tag};
+            assign {wrong_last_2, ambiguous_2, earlier_responses_3, end_expired_3, expired_3} = 6'd0;
+            wire unused_in_order = |{begin_tag, length, end_tag, cancels, cancel_tag};
         end else begin : by_tag
             wire [SLOTS-1:0] held_2, begin_slot_2, end_slot_2, waiting_2;
             wire [1:0]       responses_3;
@@ -123,11 +128,11 @@ module hwtrace_stopwatch #(
                 .IN_FLIGHT(IN_FLIGHT), .SLOTS(SLOTS), .OPEN_BITS(OPEN_BITS), .TAG_BITS(TAG_BITS),
                 .TAGGED(TAGGED), .NESTED(NESTED), .CANCELS(CANCELS), .INSTANT(INSTANT), .BURSTS(BURSTS)
             ) slots (
-                .clk(clk), .begins(begins && !flushes), .begin_tag(begin_tag), .length(length),
+                .clk(clk), .begins(enters), .begin_tag(begin_tag), .length(length),
                 .waits(waits), .retracts(retracts), .offered(offered), .ends(ends && !flushes),
                 .end_tag(end_tag), .last(last), .cancels(cancels), .cancel_tag(cancel_tag), .flush(flushes),
                 .held(held_2), .placed(placed_2), .begin_slot(begin_slot_2), .end_slot(end_slot_2), .waiting(waiting_2),
-                .closed(closed_2), .found(found_2), .stray(stray), .wrong_last(wrong_last),
+                .closed(closed_2), .found(found_2), .stray(stray_2), .wrong_last(wrong_last_2),
                 .ambiguous(ambiguous_2), .open(open)
             );
             hwtrace_slot_watch #(.SLOTS(SLOTS)) watch (
@@ -144,30 +149,36 @@ module hwtrace_stopwatch #(
         end
     endgenerate
 
-    hwtrace_delay #(.BITS(3), .CYCLES(2)) to_2 (.clk(clk), .in({doubt, flushes, retracts}), .out({doubt_2, flush_2, retracts_2}));
+    hwtrace_delay #(.BITS(4), .CYCLES(2)) to_2 (
+        .clk(clk), .in({doubt, flushes, retracts, ends && !flushes && (last || BURSTS == 0)}),
+        .out({doubt_2, flush_2, retracts_2, finishes_2})
+    );
     hwtrace_delay #(.BITS(2), .CYCLES(3)) to_3 (.clk(clk), .in(response), .out(response_3));
 
     // Doubt, and the spans that were given up. Those take the cycles in which none ends.
-    reg                 is_doubtful = 1'b0, is_swamped = 1'b0, closed_3 = 1'b0, found_3 = 1'b0, drained = 1'b0;
-    reg                 has_hung = 1'b0, has_gone_on = 1'b0;
+    reg                 is_doubtful = 1'b0, closed_3 = 1'b0, found_3 = 1'b0, drained = 1'b0;
+    reg                 has_strayed = 1'b0, has_hung = 1'b0, has_gone_on = 1'b0;
     reg [OPEN_BITS-1:0] given_up = 0, more_given_up = 0;
+
+    assign {stray, wrong_last} = {stray_2, wrong_last_2} & {2{!is_swamped}};
 
     wire drains = !closed_3 && !drained && given_up != 0;
 
     always @(posedge clk) begin
         was_reset     <= {was_reset[1:0], rst};
         is_swamped    <= !flush_2 && (is_swamped || open[OPEN_BITS-1]);
-        is_doubtful   <= doubt_2 || (STRICT != 0 && stray) || wrong_last || ambiguous_2 || is_swamped
+        is_doubtful   <= doubt_2 || (STRICT != 0 && stray_2) || wrong_last_2 || ambiguous_2 || is_swamped
                       || (is_doubtful && open != 0);
         // One that hangs may yet be answered, and that answer would close the next. So it is given up
         // only if an answer has come since, and another has hung in its place.
-        has_hung      <= is_doubtful && !gives_up && (has_hung || reported);
+        has_strayed   <= !is_swamped && !gives_up && (stray_2 || (has_strayed && is_doubtful));
+        has_hung      <= has_strayed && !gives_up && (has_hung || reported);
         has_gone_on   <= has_hung && !gives_up && (has_gone_on || reported_ends_3);
         gives_up      <= STRICT != 0 && has_gone_on && overdue && !gives_up;
         drained       <= drains;
         more_given_up <= flush_2 ? open : {{OPEN_BITS-1{1'b0}}, retracts_2};
         given_up      <= is_silent ? 0 : given_up + more_given_up - {{OPEN_BITS-1{1'b0}}, drained};
-        {closed_3, found_3} <= {closed_2, found_2};
+        {closed_3, found_3} <= {is_swamped ? finishes_2 : closed_2, found_2};
     end
 
     (* no_rw_check *) reg [BEGIN_BITS+BITS-1:0] begun [0:SLOTS-1];

@@ -1,5 +1,7 @@
 """Buses that break a rule, hang or are reset. A row has the signals that are high or set in one cycle."""
 
+import random
+
 import pytest
 from judge import sent_in_full
 from rig import Rig
@@ -88,7 +90,6 @@ OF_AXI = {
     "aw withdrawn": (WITHDRAWN, "aw", [on("aw", 0)], []),
     "w withdrawn": (WITHDRAWN, "w", [on("aw") | on("w", 0), {}, W, on("b")], [3]),
     "r withdrawn": (WITHDRAWN, "r", [on("ar"), R | {"rready": 0}, {}, R], []),
-    "r withdrawn for good": (WITHDRAWN, "r", [on("ar"), R | {"rready": 0}], []),
     "b withdrawn": (WITHDRAWN, "b", [on("aw") | W, on("b", 0), {}, on("b")], []),
     "araddr changed": (CHANGED, "ar", [on("ar", 0, addr=4), on("ar", addr=8), R], []),
     "awprot changed": (CHANGED, "aw", [on("aw", 0), on("aw", prot=1) | W, on("b")], []),
@@ -232,6 +233,84 @@ def test_an_answer_that_comes_after_the_timeout_closes_no_other_request(tmp_path
     rows = [on("ar", 0, addr=4), on("ar"), *idle(900), *ahead, R, *idle(5), *axi_pair(12)]
     rig = play(tmp_path, protocol, rows)
     assert [it.cycles for it in sent_in_full(rig, "mem_read")] == [12]
+
+
+@pytest.mark.parametrize("protocol", ["axi4", "axi4-lite"])
+def test_requests_that_hang_in_turn_are_not_given_up_while_their_answers_are_due(
+    tmp_path, protocol
+):
+    ahead = [on("ar"), {}, R, *idle(20)] * 5
+    rows = [on("ar", 0, addr=4), on("ar"), *idle(300), on("ar"), R, *idle(300), *ahead, R]
+    rig = play(tmp_path, protocol, rows + idle(5) + axi_pair(12))
+    assert [it.cycles for it in sent_in_full(rig, "mem_read")] == [12]
+    assert labels(rig, "mem_violation", "rule") == [(CHANGED,)]
+
+
+@pytest.mark.parametrize("protocol", ["axi4", "axi4-lite"])
+def test_a_response_that_is_withdrawn_for_good_leaves_its_request_stuck(tmp_path, protocol):
+    rows = [on("ar"), R | {"rready": 0}, *idle(300), {"aresetn": 0}, *axi_pair(12)]
+    rig = play(tmp_path, protocol, rows)
+    assert labels(rig, "mem_stuck", "direction", "channel") == [("read", "r")]
+    assert_recovers(rig, protocol, [], [], [12])
+
+
+def flaky(rng, request, response, ids, cycles=6000):
+    """One direction of a pipelined bus whose master and slave now and then withdraw or change an offer.
+
+    Returns its rows, the latency of each address, and how many requests were withdrawn.
+    """
+    rows, latencies, withdrawn = [], {}, 0
+    asking, taken, answering = None, [], None
+    while len(rows) < cycles or asking or taken:
+        row, now, slips = {}, len(rows), rng.random() < 0.06
+        if answering and slips:
+            answering = None
+        elif answering or (taken and rng.random() < 0.2):
+            tag = rng.choice(taken)[1]
+            answering = answering or next(it for it in taken if it[1] == tag)
+            is_ready = rng.random() < 0.4
+            row |= on(response, is_ready, id=answering[1], last=1)
+            if is_ready:
+                latencies[answering[0]] = now - answering[0]
+                taken.remove(answering)
+                answering = None
+        if asking and slips:
+            asking, withdrawn = None, withdrawn + 1
+        elif asking or (now < cycles and rng.random() < 0.07):
+            asking, is_ready = asking or (now, rng.randrange(ids)), rng.random() < 0.5
+            row |= on(request, is_ready, addr=asking[0], id=asking[1])
+            if is_ready:
+                row |= W if request == "aw" else {}
+                taken.append(asking)
+                asking = None
+        rows.append(row)
+    return rows, latencies, withdrawn
+
+
+@pytest.mark.parametrize(("protocol", "ids"), [("axi4", 1), ("axi4", 3), ("axi4-lite", 1)])
+@pytest.mark.parametrize(("name", "channels"), [("read", ("ar", "r")), ("write", ("aw", "b"))])
+def test_no_latency_is_wrong_on_a_bus_that_keeps_withdrawing(
+    tmp_path, protocol, ids, name, channels
+):
+    rows, latencies, withdrawn = flaky(random.Random(ids), *channels, ids)
+    rig = play(tmp_path, protocol, rows, 'timeout = "1ms"')
+    sent = {it.fields["address"]: it.cycles for it in sent_in_full(rig, f"mem_{name}")}
+    assert sent.items() <= latencies.items()
+    assert len(latencies) / 2 < len(sent) < len(latencies)
+    entry = rig.stats("spans", f"mem_{name}")
+    assert entry["count"] + entry["unmeasured"] == len(latencies) + withdrawn
+    assert set(labels(rig, "mem_violation", "rule")) == {(WITHDRAWN,)}
+
+
+@pytest.mark.parametrize("protocol", ["axi4", "axi4-lite"])
+def test_more_open_than_can_be_counted_are_no_violation_and_no_figure(tmp_path, protocol):
+    deep = [on("ar") | on("aw") | W] * 2500 + [R | on("b")] * 2500
+    rig = play(tmp_path, protocol, [*deep, {"aresetn": 0}, *axi_pair(12)], 'timeout = "1ms"')
+    assert rig.events("mem_violation") == []
+    for name in directions(protocol):
+        entry, traffic = rig.stats("spans", name), rig.stats("buses", name)
+        assert (entry["count"], entry["unmeasured"], entry["max_ns"]) == (1, 2500, 120)
+        assert (traffic["mean_outstanding"], traffic["max_outstanding"]) == (None, None)
 
 
 @pytest.mark.parametrize("protocol", ["axi4", "axi4-lite"])

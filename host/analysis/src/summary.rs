@@ -68,10 +68,10 @@ pub struct Load {
     pub bytes: u64,
     /// The cycles in which something was offered and not taken.
     pub stalls: u64,
-    /// The cycles for which its transactions were open, all together.
+    /// The cycles for which its transactions were open, all together; too few without `most_open`.
     pub busy_cycles: u64,
-    /// The most transactions that were open at once.
-    pub most_open: u64,
+    /// The most transactions that were open at once, unless the chip could not count them.
+    pub most_open: Option<u64>,
 }
 
 impl Batch {

@@ -234,6 +234,7 @@ impl Stopwatch {
             wire("measured", 1),
             wire("duration", bits),
             wire("open", timing.open_bits()),
+            wire("is_swamped", 1),
         ];
         let [in_full, overdue, reported, is_stuck] =
             ["in_full", "overdue", "reported", "is_stuck"].map(|pin| wire(pin, 1));

@@ -58,7 +58,7 @@ pub enum Figures {
         sum: Total,
         extremes: [usize; 2],
         open: usize,
-        most_open: usize,
+        most_open: Total,
         stuck: usize,
         cancelled: Option<Total>,
         /// A bus's bytes, stalls and busy cycles.
@@ -152,7 +152,7 @@ pub fn figures(sends: Sends, row: &Row, is_of_bus: bool) -> Option<Figures> {
             sum: total("sum")?,
             extremes: [field("min")?, field("max")?],
             open: field("open")?,
-            most_open: field("most_open")?,
+            most_open: total("most_open")?,
             stuck: field("stuck")?,
             cancelled: total("cancelled"),
             load: total("bytes").and_then(|it| Some([it, total("stalls")?, total("busy")?])),

@@ -357,7 +357,7 @@ impl Progress {
                     bytes: seen.total(bytes)?,
                     stalls: seen.total(stalls)?,
                     busy_cycles: seen.total(busy)?,
-                    most_open: seen.number(most_open),
+                    most_open: seen.total(most_open),
                 })
             };
             Some(Coming {

@@ -25,7 +25,7 @@ pub struct Periods {
 }
 
 /// What one direction of a bus did.
-#[derive(Clone, Copy, Debug, Default)]
+#[derive(Clone, Copy, Debug)]
 pub struct BusTraffic {
     /// Each figure's sum, but for the greatest `most_open`.
     pub load: Load,
@@ -44,16 +44,7 @@ impl Periods {
         self.unmeasured += summary.unmeasured;
         self.is_stuck_unseen = summary.is_stuck_unseen;
         if let Some(new) = BusTraffic::of(summary) {
-            let BusTraffic {
-                load,
-                length,
-                cycles,
-            } = self.traffic.get_or_insert_default();
-            load.bytes = load.bytes.saturating_add(new.load.bytes);
-            load.stalls = load.stalls.saturating_add(new.load.stalls);
-            load.busy_cycles = load.busy_cycles.saturating_add(new.load.busy_cycles);
-            load.most_open = load.most_open.max(new.load.most_open);
-            (*length, *cycles) = (*length + new.length, *cycles + new.cycles);
+            self.traffic = Some(self.traffic.map_or(new, |old| old.and(new)));
         }
     }
 }
@@ -69,6 +60,20 @@ impl BusTraffic {
         })
     }
 
+    fn and(self, other: Self) -> Self {
+        let (a, b) = (self.load, other.load);
+        Self {
+            load: Load {
+                bytes: a.bytes.saturating_add(b.bytes),
+                stalls: a.stalls.saturating_add(b.stalls),
+                busy_cycles: a.busy_cycles.saturating_add(b.busy_cycles),
+                most_open: a.most_open.zip(b.most_open).map(|(a, b)| a.max(b)),
+            },
+            length: self.length + other.length,
+            cycles: self.cycles + other.cycles,
+        }
+    }
+
     /// Its throughput.
     pub fn bytes_per_second(&self) -> Option<f64> {
         self.length.rate(self.load.bytes as f64)
@@ -79,8 +84,8 @@ impl BusTraffic {
         (self.load.stalls as f64 / self.cycles).min(1.0)
     }
 
-    /// How many transactions were open on average.
-    pub fn mean_open(&self) -> f64 {
-        self.load.busy_cycles as f64 / self.cycles
+    /// How many transactions were open on average, unless the chip could not count them.
+    pub fn mean_open(&self) -> Option<f64> {
+        (self.load.most_open).map(|_| self.load.busy_cycles as f64 / self.cycles)
     }
 }

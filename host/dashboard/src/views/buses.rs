@@ -107,8 +107,8 @@ fn whole_row(statistics: &Statistics, span: SubjectId) -> Row<'static> {
         or_dash(traffic, |it| {
             percent((1000.0 * it.stalled()).round() / 1000.0)
         }),
-        or_dash(traffic, |it| {
-            significant((100.0 * it.mean_open()).round() / 100.0, 2)
+        or_dash(traffic.and_then(|it| it.mean_open()), |it| {
+            significant((100.0 * it).round() / 100.0, 2)
         }),
     ];
     row(

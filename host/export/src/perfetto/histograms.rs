@@ -33,7 +33,7 @@ pub fn plot(summary: &Summary, span: &str, tracks: &mut Tracks) {
             traffic.and_then(|it| it.bytes_per_second()),
         ),
         ("stalled", "%", traffic.map(|it| 100.0 * it.stalled())),
-        ("outstanding", "", traffic.map(|it| it.mean_open())),
+        ("outstanding", "", traffic.and_then(|it| it.mean_open())),
     ];
     let parent = tracks.parent(summary.stream, None);
     for (figure, unit, value) in figures {

@@ -26,7 +26,7 @@ pub fn add(bus: &mut Bus) {
         cell.pins(payload.map(|(signal, bits)| (signal, bus.payload(signal, bits, "tvalid"))));
 
     let mut wire = |pin, bits| (pin, bus.wire(pin, bits));
-    let steps = ["begins", "ends", "flush", "doubt", "gives_up"].map(|pin| wire(pin, 1));
+    let steps = ["begins", "ends", "flush", "doubt"].map(|pin| wire(pin, 1));
     let others = [
         wire("tag", id_bits.max(1)),
         wire("bytes", bytes_bits),

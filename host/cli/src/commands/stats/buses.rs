@@ -32,8 +32,8 @@ pub fn json(report: &Report) -> Value {
             "bytes_per_second": traffic.and_then(|it| it.bytes_per_second()),
             "stalls": traffic.map(|it| it.load.stalls),
             "stalled": traffic.map(|it| it.stalled()),
-            "mean_outstanding": traffic.map(|it| it.mean_open()),
-            "max_outstanding": traffic.map(|it| it.load.most_open),
+            "mean_outstanding": traffic.and_then(|it| it.mean_open()),
+            "max_outstanding": traffic.and_then(|it| it.load.most_open),
         })
     };
     directions(report).map(entry).collect()
@@ -54,8 +54,8 @@ pub fn table(report: &Report) -> Table {
             count(traffic.load.bytes),
             or_dash(traffic.bytes_per_second(), |it| bytes(it.round() as u64)),
             percent(traffic.stalled()),
-            significant(traffic.mean_open(), 3),
-            count(traffic.load.most_open),
+            or_dash(traffic.mean_open(), |it| significant(it, 3)),
+            or_dash(traffic.load.most_open, count),
         ];
         table.row(line.subject.full_name(), cells);
     }
