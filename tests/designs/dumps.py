@@ -11,7 +11,7 @@ class Dump:
 
     def __init__(self, path, top):
         head, _, body = path.read_text().partition("$enddefinitions")
-        self.widths, codes, scopes = {}, {}, []
+        self.widths, self.ranges, codes, scopes = {}, {}, {}, []
         for kind, *words in (it.split() for it in head.split("$end")[:-1]):
             if kind == "$timescale":
                 scale = "".join(words)
@@ -23,6 +23,7 @@ class Dump:
             elif kind == "$var" and top in scopes:
                 name = ".".join([*scopes[scopes.index(top) + 1 :], words[3].lstrip("\\")])
                 codes[name], self.widths[name] = words[2], int(words[1])
+                self.ranges[name] = "".join(words[4:])
         by_code, time = defaultdict(lambda: ([], [])), 0
         for line in filter(None, body.splitlines()):
             if line[0] == "#":

@@ -29,7 +29,8 @@ def watch(it, patterns):
 def test_every_construct_passes_its_signal_up(it):
     watch(it, PATTERNS)
     sources = ["-I../headers", "-DSTEP_OF_LIST=4", "../old.v", "../top.sv"]
-    _, traced, names = it.assert_true_copy(DESIGN, sources, 300)
+    original, traced, names = it.assert_true_copy(DESIGN, sources, 300)
+    assert traced.ranges["rising"] == original.ranges["rising"] == "[4:11]"
     assert (
         len(names) == 20 == sum(not name.endswith(("_label", "_loss")) for name in traced.changes)
     )

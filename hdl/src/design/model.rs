@@ -113,6 +113,8 @@ pub struct Signal {
     pub place: String,
     /// Whether it has an attribute such as `mark_debug` or `keep`.
     pub is_marked: bool,
+    /// The numbers of its leftmost and its rightmost bit.
+    pub(crate) range: (i64, i64),
     pub(crate) is_signed: bool,
     pub(crate) is_enum: bool,
     pub(crate) is_register: bool,
@@ -127,7 +129,6 @@ pub struct Signal {
 
     /// What it is, if that cannot be probed.
     pub(super) refusal: Option<String>,
-    pub(super) range: (i64, i64),
     /// Whether an index selects more than a bit of it. Its probe is a flat vector.
     pub(super) has_elements: bool,
     /// The signal of which it is the bits from `low` on; perhaps itself.

@@ -72,7 +72,10 @@ pub use stored::{
     Around, Checkpoint, Copied, Excerpt, FieldError, NameFilter, Pass, Reading, Scout, Selection,
     SelectionError, StoredTrace,
 };
-pub use stream::{DEVICE_KEY, GRACE_NS, Stream, StreamId, counts_losses, declared_name};
+pub use stream::{
+    DEVICE_KEY, GRACE_NS, Stream, StreamId, counts_losses, declared_name, declared_ranges,
+    has_history,
+};
 pub use summary::{Batch, Load, Summary};
 pub use symbols::{Elf, ElfError, Place, format_log};
 pub use timebase::Timebase;

@@ -91,6 +91,24 @@ pub fn declared_name(metadata: &Metadata, stream_id: u64, instance: Option<u64>)
     }
 }
 
+/// Whether a stream sends only what lies around its device's trigger.
+pub fn has_history(metadata: &Metadata, stream_id: u64) -> bool {
+    (metadata.env(&format!("hwtrace_stream_{stream_id}_history"))).is_some()
+}
+
+/// The numbers of the leftmost and the rightmost bit of each wave's signal that does not count down to 0.
+pub fn declared_ranges(metadata: &Metadata) -> impl Iterator<Item = (&str, (i64, i64))> {
+    let lists = metadata.env.iter().filter_map(|(key, value)| match value {
+        EnvValue::Text(list) if key.starts_with("hwtrace_ranges_") => Some(list),
+        _ => None,
+    });
+    lists.flat_map(|list| list.split(',')).filter_map(|entry| {
+        let (name, range) = entry.split_once(':')?;
+        let (left, right) = range.split_once(':')?;
+        Some((name, (left.parse().ok()?, right.parse().ok()?)))
+    })
+}
+
 /// Whether the packets of such a stream would show both kinds of loss.
 pub fn counts_losses(class: &StreamClass) -> bool {
     let has =

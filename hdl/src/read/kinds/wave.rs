@@ -47,7 +47,7 @@ fn read<'a>(name: &str, table: &Table<'a>, place: &Place) -> Result<Sources<'a>,
         .transpose()?;
     let mut source = Source::new(name, Kind::State, Vec::new());
     // Each has its name in the trace, its port, and its field.
-    let (mut signals, mut usual) = (Vec::new(), Vec::new());
+    let (mut signals, mut usual, mut ranges) = (Vec::new(), Vec::new(), Vec::new());
 
     let (mut listed, fields) = (Event::new(name, Vec::new()), table.list("fields"));
     field::append(&mut listed, &fields, 0)?;
@@ -68,6 +68,8 @@ fn read<'a>(name: &str, table: &Table<'a>, place: &Place) -> Result<Sources<'a>,
                 |c: char| !c.is_ascii_alphanumeric() && !"_.[]".contains(c),
                 "_",
             );
+            let (left, right) = signal.range;
+            ranges.extend((right != 0 || left < 0).then(|| format!("{path}:{left}:{right}")));
             usual.push((identifier(&path), End::Value(Expression::of(id))));
             signals.push((
                 path.clone(),
@@ -81,6 +83,9 @@ fn read<'a>(name: &str, table: &Table<'a>, place: &Place) -> Result<Sources<'a>,
 
     let names = Vec::from_iter(signals.iter().map(|it| it.0.as_str())).join(",");
     source.declare("wave", name, names.as_str());
+    if !ranges.is_empty() {
+        source.declare("ranges", name, ranges.join(",").as_str());
+    }
     let signals = signals.into_iter().map(|(event, key, field)| {
         let (port, name) = (format!("{name}_{key}"), "value".into());
         source.input(&port, field.bits);

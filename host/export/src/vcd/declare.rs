@@ -4,7 +4,7 @@
 use std::collections::BTreeMap;
 
 use foldhash::HashMap;
-use hwtrace_analysis::{StoredTrace, Stream, StreamId};
+use hwtrace_analysis::{StoredTrace, Stream, StreamId, declared_ranges};
 use hwtrace_query::{Kind, Subject, SubjectId};
 
 use super::dump::{Dump, Form, Signal};
@@ -100,8 +100,13 @@ impl<'a> Declarer<'a> {
     }
 
     fn signal(&mut self, name: &str, form: Form) -> Signal {
+        self.vector(name, form, None)
+    }
+
+    fn vector(&mut self, name: &str, form: Form, range: Option<(i64, i64)>) -> Signal {
         let names = self.names.entry(self.path.clone()).or_default();
-        self.dump.declare(&names.claim(&identifier(name)), form)
+        self.dump
+            .declare(&names.claim(&identifier(name)), form, range)
     }
 
     fn enter(&mut self, path: Vec<String>) {
@@ -138,7 +143,9 @@ impl<'a> Declarer<'a> {
         // For each span, how many of its events lie here.
         let mut spans = BTreeMap::<SubjectId, usize>::new();
         for stream in streams {
-            let stream_class = self.trace.trace().streams()[stream.id].class();
+            let stored = &self.trace.trace().streams()[stream.id];
+            let stream_class = stored.class();
+            let ranges = HashMap::from_iter(declared_ranges(stored.metadata()));
             for (index, class) in stream_class.events.iter().enumerate() {
                 let subject = self.trace.subject_of(stream.id, index);
                 let Some(subject) = subject.filter(|&it| self.takes[it]) else {
@@ -157,7 +164,12 @@ impl<'a> Declarer<'a> {
                 match variants.iter_mut().find(|it| it.columns == columns) {
                     Some(variant) => variant.streams.push(stream.id),
                     None => variants.push(Variant {
-                        probe: self.event(about, stream, &columns),
+                        probe: self.event(
+                            about,
+                            stream,
+                            &columns,
+                            ranges.get(&*about.name).copied(),
+                        ),
                         columns,
                         streams: vec![stream.id],
                     }),
@@ -182,7 +194,13 @@ impl<'a> Declarer<'a> {
         self.signals.open_counts.len() - 1
     }
 
-    fn event(&mut self, about: &Subject, stream: &Stream, columns: &[Column]) -> ProbeId {
+    fn event(
+        &mut self,
+        about: &Subject,
+        stream: &Stream,
+        columns: &[Column],
+        range: Option<(i64, i64)>,
+    ) -> ProbeId {
         // A wave's signal lies where it does in the design.
         let (scopes, name) = match about.name.rsplit_once('.').filter(|_| stream.is_hardware) {
             Some((scopes, name)) => (scopes.split('.').map(scope_name).collect(), name),
@@ -202,7 +220,11 @@ impl<'a> Declarer<'a> {
                 (Kind::State, "value_label") => format!("{name}_label"),
                 (_, field) => format!("{name}_{field}"),
             };
-            self.signal(&name, Form::of(column))
+            self.vector(
+                &name,
+                Form::of(column),
+                range.filter(|_| column.name == "value"),
+            )
         };
         let values = columns.iter().map(value).collect();
         self.signals.probes.add(valid, values)

@@ -117,7 +117,8 @@ impl Dump {
     }
 
     /// `name` is an identifier.
-    pub fn declare(&mut self, name: &str, form: Form) -> Signal {
+    /// Without a `range` that fits it, its bits count down to 0.
+    pub fn declare(&mut self, name: &str, form: Form, range: Option<(i64, i64)>) -> Signal {
         // Codes count in letters, which no reader takes for a keyword or a time.
         const LETTERS: &[u8] = b"ABCDEFGHIJKLMNOPQRSTUVWXYZabcdefghijklmnopqrstuvwxyz";
         let (mut code, mut length, mut rest) = ([b'\n'; 8], 0, self.signals.len());
@@ -125,12 +126,18 @@ impl Dump {
             code[length] = LETTERS[rest % LETTERS.len()];
             (length, rest) = (length + 1, rest / LETTERS.len());
         }
-        let (kind, bits, range) = match form {
-            Form::BIT => ("wire", 1, String::new()),
-            Form::Unsigned(bits) => ("wire", bits, format!(" [{}:0]", bits - 1)),
-            Form::Signed(bits) => ("integer", bits, format!(" [{}:0]", bits - 1)),
-            Form::Real => ("real", 64, String::new()),
-            Form::Text => ("string", 1, String::new()),
+        let (kind, bits) = match form {
+            Form::Unsigned(bits) => ("wire", bits),
+            Form::Signed(bits) => ("integer", bits),
+            Form::Real => ("real", 64),
+            Form::Text => ("string", 1),
+        };
+        let highest = bits - 1;
+        let range = match range.filter(|(left, right)| left.abs_diff(*right) == u64::from(highest))
+        {
+            Some((left, right)) => format!(" [{left}:{right}]"),
+            None if matches!(form, Form::BIT | Form::Real | Form::Text) => String::new(),
+            None => format!(" [{highest}:0]"),
         };
         let letters = code[..length].escape_ascii();
         self.line(format_args!(
