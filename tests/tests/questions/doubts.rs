@@ -250,3 +250,19 @@ fn a_torn_packet_takes_no_time_from_those_before_it() {
     let stats = serde_json::from_slice(&asking.run("stats t --json", &[]).stdout).unwrap();
     assert_eq!(named(&stats, "event_types", "a")["observed_ns"], 1000);
 }
+
+#[test]
+fn a_stop_waits_for_a_history_as_long_as_that_is_catching_up() {
+    let mut script = Script::new(1000, &[&[("slow", "")], &[("fault", "")]])
+        .with_env("hwtrace_stream_0_history = 1;");
+    script.packet(1, 0..=100, &[(100, "fault", &[])]);
+    for second in 1..=10 {
+        script.packet(0, second - 1..=second, &[(second, "slow", &[])]);
+        script.packet(1, 1000 * second - 900..=1000 * second + 100, &[]);
+    }
+    let asking = ask(&script);
+    std::fs::write(asking.0.path().join("link"), script.link()).unwrap();
+    let capture = "capture --file link --metadata t/metadata --stop-on fault -o out";
+    asking.text(capture, &[]);
+    assert_eq!(asking.text("print out", &[]).matches(" slow").count(), 10);
+}

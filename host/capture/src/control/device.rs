@@ -4,6 +4,7 @@ use std::collections::HashMap;
 use std::fmt::{self, Display};
 
 use hwtrace_analysis::figures::printable;
+use hwtrace_analysis::has_history;
 use hwtrace_ctf::{EnvValue, Event, Metadata, Scope, Value};
 
 use super::command::{Code, Command, EVERY_SOURCE, PERIOD_CYCLES};
@@ -135,7 +136,6 @@ impl Device {
                 hz: number(format!("hwtrace_source_{id}_hz")).map(i64::cast_unsigned),
             })
         });
-        let has_history = |id| number(format!("hwtrace_stream_{id}_history")).is_some();
         let key = u32::from_le_bytes(*metadata.uuid?.as_bytes().first_chunk()?);
         let hz = metadata.clock_of(own)?.frequency_hz;
         (has_trigger || version.is_some()).then(|| Self {
@@ -150,7 +150,10 @@ impl Device {
             key,
             ends: vec![0; metadata.streams.len()],
             hz,
-            histories: declared.iter().map(|s| has_history(s.id)).collect(),
+            histories: declared
+                .iter()
+                .map(|s| has_history(metadata, s.id))
+                .collect(),
         })
     }
 

@@ -29,7 +29,9 @@ pub(crate) struct FlightRecorder {
     window: Option<Window>,
     /// By slot: the end of the stream's last packet in the open run.
     reached: Vec<Moment>,
-    /// The latest of those, in any run.
+    /// So many streams are waited for even if nothing has come of them, since a history sends late.
+    pub awaited_streams: usize,
+    /// The latest of those ends, in any run.
     latest: Option<Moment>,
     /// The packets and the events that were stored.
     saved: BTreeMap<StreamId, (u64, u64)>,
@@ -40,6 +42,8 @@ pub(crate) struct FlightRecorder {
 
 struct Window {
     end: Option<Moment>,
+    /// The time that had been reached when a packet from before that end last came.
+    lagged_at: Option<Moment>,
     bytes_left: Option<u64>,
     /// How often it has been made longer.
     extensions: u32,
@@ -54,6 +58,7 @@ impl FlightRecorder {
             after: options.after,
             window: None,
             reached: Vec::new(),
+            awaited_streams: 0,
             latest: None,
             saved: BTreeMap::new(),
             triggers: 0,
@@ -70,7 +75,13 @@ impl FlightRecorder {
         }
         self.reached[entry.slot] = end;
         self.latest = self.latest.max(Some(end));
-        if let Some(left) = self.window.as_mut().and_then(|it| it.bytes_left.as_mut()) {
+        let Some(window) = &mut self.window else {
+            return;
+        };
+        if window.end > Some(end) {
+            window.lagged_at = self.latest;
+        }
+        if let Some(left) = &mut window.bytes_left {
             *left = left.saturating_sub(entry.packet.bytes.len() as u64);
         }
     }
@@ -116,13 +127,16 @@ impl FlightRecorder {
         now: Moment,
         next: &mut impl FnMut(Passed) -> Result<(), E>,
     ) -> Result<(), E> {
-        let is_past = |end| {
-            end <= now.saturating_sub(GRACE_NS)
-                || self.reached.iter().all(|&reached| end <= reached)
+        let have_reached = |end| {
+            self.reached.len() >= self.awaited_streams && self.reached.iter().all(|&it| end <= it)
         };
         let is_due = |window: &mut Window| match (window.end, window.bytes_left) {
             (None, None) | (_, Some(0)) => true,
-            (end, _) => end.is_some_and(is_past),
+            (None, _) => false,
+            (Some(end), _) => {
+                have_reached(end)
+                    || window.end.max(window.lagged_at) <= Some(now.saturating_sub(GRACE_NS))
+            }
         };
         match self.window.take_if(is_due) {
             Some(_) if self.history.is_some() => next(Passed::EndOfWindow),
@@ -182,6 +196,7 @@ impl FlightRecorder {
         self.window = Some(Window {
             extensions,
             end: end.max(open.as_ref().and_then(|window| window.end)),
+            lagged_at: open.as_ref().and_then(|window| window.lagged_at),
             bytes_left: self.after.bytes,
         });
         let Some(history) = self.history.as_mut().filter(|_| open.is_none()) else {

@@ -2,7 +2,7 @@
 
 use std::sync::Arc;
 
-use hwtrace_analysis::Flaw;
+use hwtrace_analysis::{Flaw, has_history};
 use hwtrace_query::QueryError;
 
 use super::shared::Shared;
@@ -175,6 +175,11 @@ impl Rear {
         let Some(layout) = self.ledger.as_ref().map(Ledger::layout) else {
             return;
         };
+        if let Some(flight) = &mut self.sink.flight {
+            let (metadata, streams) = (layout.metadata(), &layout.metadata().streams);
+            let sends_late = streams.iter().any(|it| has_history(metadata, it.id));
+            flight.awaited_streams = if sends_late { streams.len() } else { 0 };
+        }
         for error in shared
             .conditions
             .bind(self.sink.device, &self.options.name, layout)
