@@ -44,6 +44,10 @@ pub struct Stream {
     pub is_joined: bool,
     /// Whether it is our emitter's. An analysis finds that out for itself.
     pub is_hardware: bool,
+    /// The least and the most by which its stamps are late. Likewise.
+    pub late_ns: (i64, i64),
+    /// The first stream that has its `board`. Likewise.
+    pub first_of_board: StreamId,
     /// The file that gives its addresses and its logs their meaning, if there is one.
     pub elf: Option<Arc<Elf>>,
 }

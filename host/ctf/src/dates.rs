@@ -18,6 +18,7 @@ pub type Knot = (u64, i64);
 pub struct Dates {
     frequency_hz: u64,
     knots: Arc<[Knot]>,
+    synced: Arc<[(u64, u64)]>,
 }
 
 /// The part of some [`Dates`] that lies between two knots, or beyond the first or the last.
@@ -39,6 +40,7 @@ impl Dates {
         (!knots.is_empty()).then(|| Self {
             frequency_hz: frequency_hz.max(1),
             knots: knots.into(),
+            synced: Arc::default(),
         })
     }
 
@@ -47,7 +49,20 @@ impl Dates {
         Self {
             frequency_hz: frequency_hz.max(1),
             knots: [through].into(),
+            synced: Arc::default(),
         }
+    }
+
+    /// The same, known to agree with other devices' from the first count of each pair to the second.
+    #[must_use]
+    pub fn synced_in(self, periods: &[(u64, u64)]) -> Self {
+        let synced = periods.into();
+        Self { synced, ..self }
+    }
+
+    /// Those pairs.
+    pub fn synced(&self) -> &[(u64, u64)] {
+        &self.synced
     }
 
     /// The declared one.

@@ -58,14 +58,17 @@ fn a_request_on_one_board_is_matched_with_its_reply_on_the_other() {
     run(&Vec::from_iter(
         "capture --file a --name left --file b --name right --sync pulse --strict -o t".split(' '),
     ));
-    run(&[
-        "check",
-        "t",
-        "--require",
-        "count(left.word then right.word within 75us) == 299",
-        "--require",
-        "count(left.word then no right.word within 75us) == 1",
-    ]);
+    run(&["export", "t", "-f", "ctf", "-o", "copy"]);
+    for trace in ["t", "copy"] {
+        run(&[
+            "check",
+            trace,
+            "--require",
+            "count(left.word then right.word within 75us) == 299",
+            "--require",
+            "count(left.word then no right.word within 75us) == 1",
+        ]);
+    }
 
     let rows = run(&["export", "t", "-f", "jsonl", "-o", "-", "--event", "word"]);
     let mut asked = HashMap::new();

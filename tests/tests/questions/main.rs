@@ -8,6 +8,7 @@ mod diff;
 mod doubts;
 mod kinds;
 mod limits;
+mod margins;
 mod model;
 mod past;
 mod requirements;

@@ -138,10 +138,12 @@ impl Analysis {
         let recording = self.recordings.entry(stream.recording).or_default();
         recording.streams.push(id);
         let classes = Arc::clone(&self.catalog.classes(metadata, &stream.board)[index]);
-        let is_hardware = classes.facts.is_hardware;
+        let first_of_board = self.streams.iter().position(|it| it.board == stream.board);
         self.streams.push(Stream {
             id,
-            is_hardware,
+            is_hardware: classes.facts.is_hardware,
+            late_ns: classes.facts.late_ns.unwrap_or_default(),
+            first_of_board: first_of_board.unwrap_or(id),
             ..stream
         });
         let mut follower = Follower::new(classes);

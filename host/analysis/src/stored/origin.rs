@@ -61,7 +61,6 @@ impl Namer {
         let run = run.unwrap_or_else(|| ".".into());
         let (recording, next) = ((run.clone(), stream.metadata().uuid), self.recordings.len());
         let mut named = Stream {
-            elf: None,
             id: stream.index(),
             name,
             run,
@@ -74,6 +73,7 @@ impl Namer {
             counts_losses: counts_losses(stream.class()),
             is_joined: stream.is_joined(),
             is_hardware: (stream.metadata().env.iter()).any(|(key, _)| key == "hwtrace_emitter"),
+            ..Stream::default()
         };
         let next = self.groups.len();
         named.group = *self.groups.entry(named.full_name()).or_insert(next);

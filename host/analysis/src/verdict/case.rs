@@ -233,6 +233,7 @@ impl Case {
             Evidence::Figure(figure) if figure.values.straddles => Doubt::Bucket,
             Evidence::Hits(..) if self.summed_doubts(coverage) != Some(0) => Doubt::Unmeasured,
             _ if value.is_none() => Doubt::NoValue,
+            Evidence::Hits(watch, _) if watch.blurred() > 0 => Doubt::ClockError,
             Evidence::Figure(figure) if figure.in_periods.is_some() => Doubt::NoHistogram,
             Evidence::Figure(figure) if !matches!(figure.ty, Type::Duration) => Doubt::NotANumber,
             Evidence::Figure(_) => Doubt::ClockError,
@@ -296,6 +297,7 @@ impl Case {
                 let more = [
                     self.most_in(missing),
                     watch.doubts(),
+                    Some(watch.blurred()),
                     self.summed_doubts(coverage),
                 ];
                 let more = more
@@ -310,7 +312,10 @@ impl Case {
                     };
                     let high =
                         more.map_or(Ordering::Greater, |more| order(count.saturating_add(more)));
-                    return (Some(Measured::Count(count)), (order(count), high));
+                    return (
+                        Some(Measured::Count(count)),
+                        (order(count.saturating_sub(watch.blurred())), high),
+                    );
                 }
                 let (mut rate, mut least, mut shortest) = (None, 0.0, None::<Length>);
                 for &subject in &self.subjects {
@@ -336,7 +341,8 @@ impl Case {
                 let extra = more
                     .and_then(|more| shortest?.rate(more as f64).or((more == 0).then_some(0.0)));
                 let most = extra.map_or(f64::INFINITY, |extra| least + extra);
-                let seen = rate.unwrap_or(0.0);
+                let fewer = shortest.and_then(|it| it.rate(watch.blurred() as f64));
+                let (least, seen) = ((least - fewer.unwrap_or(0.0)).max(0.0), rate.unwrap_or(0.0));
                 (
                     rate.map(Measured::Rate),
                     between(least.min(seen), most.max(seen)),

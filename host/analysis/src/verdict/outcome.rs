@@ -53,7 +53,7 @@ pub enum Doubt {
     UncountedLoss,
     /// Spans that could not be paired, or states whose value is not known, could decide it.
     Unpaired,
-    /// It lies within the error of stamps from another clock.
+    /// It lies within the error of stamps from another clock, or of another device's dates.
     ClockError,
     /// It lies within a bucket of the chip's histogram.
     Bucket,

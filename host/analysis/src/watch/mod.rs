@@ -7,12 +7,14 @@
 //! | `watcher` | follows the events, states and time, and collects the hits: [`Watch`] |
 //! | `sequence` | the steps that `then` joins |
 //! | `timers` | the waits of `silent`, `open` and `within` |
+//! | `margins` | what the error of stamps and dates leaves in doubt |
 //! | `hit` | a moment at which a condition holds: [`Hit`] |
 //! | `kept` | an event or a span, for a condition that is given later: [`Kept`] |
 
 mod formula;
 mod hit;
 mod kept;
+mod margins;
 mod plan;
 mod quiet;
 mod sequence;

@@ -8,6 +8,7 @@ use smallvec::SmallVec;
 
 use super::formula::{Check, Logic, Truth};
 use super::hit::Hit;
+use super::margins::Margin;
 use super::timers::{Deadline, Wait};
 
 pub struct Plan {
@@ -55,6 +56,7 @@ pub struct Candidate {
     /// Those of its stream.
     pub frequency_hz: u64,
     pub dates: Option<Dates>,
+    pub margin: Margin,
     /// How many events of its subject came before it with the same stamp, if the events of one cycle
     /// have no order of their own.
     pub round: Option<usize>,

@@ -8,6 +8,7 @@ use std::collections::VecDeque;
 use hwtrace_query::Condition;
 
 use super::hit::Hit;
+use super::margins::Margin;
 use super::timers::{Deadline, Wait};
 use crate::timebase::Timebase;
 
@@ -17,7 +18,11 @@ const WAITS: usize = 1 << 18;
 pub struct Sequence {
     steps: Vec<Step>,
     ends_absent: bool,
-    waits: VecDeque<(Deadline, Hit)>,
+    waits: VecDeque<(Deadline, Hit, Margin)>,
+    /// The ends of those that have only just run out.
+    expired: VecDeque<(i64, Margin)>,
+    /// How often a step was too close to its limit to tell on which side.
+    pub near_limits: u64,
     /// No step of several counts until after this time.
     pub after: Option<i64>,
     /// Whether a wait could not be kept.
@@ -27,7 +32,7 @@ pub struct Sequence {
 struct Step {
     limit: Option<Wait>,
     /// Until when it would count.
-    until: Option<i64>,
+    until: Option<(i64, Margin)>,
     /// How often it must happen, and how often it has.
     times: u32,
     seen: u32,
@@ -48,6 +53,8 @@ impl Sequence {
             ends_absent: condition.steps.iter().any(|step| step.is_absent),
             steps: condition.steps.iter().enumerate().map(step).collect(),
             waits: VecDeque::new(),
+            expired: VecDeque::new(),
+            near_limits: 0,
             after: None,
             has_overflowed: false,
         }
@@ -78,20 +85,26 @@ impl Sequence {
         &mut self,
         step: usize,
         hit: Hit,
-        timebase: Timebase,
+        (timebase, margin): (Timebase, Margin),
         sees_all: bool,
     ) -> Option<Hit> {
         if Some(hit.time) <= self.after && !self.is_single() {
             return None;
         }
         let last = self.steps.len() - 1;
+        let is_near = |&(end, own): &(i64, Margin)| margin.blurs(own, end.abs_diff(hit.time));
         if step == last && self.ends_absent {
-            self.waits.clear();
+            let running = self.waits.drain(..).map(|(end, _, own)| (end.last, own));
+            self.near_limits += running
+                .chain(self.expired.drain(..))
+                .filter(is_near)
+                .count() as u64;
             return None;
         }
         let own = &mut self.steps[step];
         if step > 0 {
-            own.until.filter(|&until| hit.time <= until)?;
+            self.near_limits += u64::from(own.until.as_ref().is_some_and(is_near));
+            own.until.filter(|&(until, _)| hit.time <= until)?;
         }
         own.seen += 1;
         if own.seen < own.times {
@@ -105,10 +118,11 @@ impl Sequence {
         match deadline.filter(|_| step + 1 == last && self.ends_absent) {
             Some(_) if !sees_all => {}
             Some(_) if self.waits.len() == WAITS => self.has_overflowed = true,
-            Some(deadline) => self
-                .waits
-                .push_back((deadline, Hit::at(deadline.time, hit.subject))),
-            None => *until = Some(deadline.map_or(i64::MAX, |deadline| deadline.last)),
+            Some(deadline) => {
+                self.waits
+                    .push_back((deadline, Hit::at(deadline.time, hit.subject), margin))
+            }
+            None => *until = Some((deadline.map_or(i64::MAX, |it| it.last), margin)),
         }
         None
     }
@@ -121,12 +135,19 @@ impl Sequence {
 
     /// Ends that wait.
     pub fn expire(&mut self) -> Option<Hit> {
-        Some(self.waits.pop_front()?.1)
+        let (end, hit, margin) = self.waits.pop_front()?;
+        let is_past = |(then, own): &mut (i64, Margin)| {
+            then.abs_diff(end.last) > own.reach_ns().unsigned_abs()
+        };
+        while self.expired.pop_front_if(is_past).is_some() {}
+        self.expired.push_back((end.last, margin));
+        Some(hit)
     }
 
     /// Forgets all that has happened.
     pub fn restart(&mut self) {
         self.waits.clear();
+        self.expired.clear();
         for step in &mut self.steps {
             (step.until, step.seen) = (None, 0);
         }

@@ -6,6 +6,7 @@ use hwtrace_query::{Condition, Subject, SubjectId};
 use super::formula::{Check, Truth};
 use super::hit::Hit;
 use super::kept::Kept;
+use super::margins::{Margin, Neighbours, Part};
 use super::plan::{Candidate, Case, Plan, Roles};
 use super::quiet::Quiet;
 use super::sequence::Sequence;
@@ -48,6 +49,8 @@ pub struct Watch {
     hits: Vec<Hit>,
     /// How many more hits there may have been, if that has a bound.
     doubts: Option<u64>,
+    /// Present once a stream has come whose times are not exact beside others'.
+    neighbours: Option<Neighbours>,
 }
 
 impl Watch {
@@ -77,6 +80,7 @@ impl Watch {
             takes_unended: false,
             hits: Vec::new(),
             doubts: Some(0),
+            neighbours: None,
         }
     }
 
@@ -104,6 +108,11 @@ impl Watch {
     /// How many more hits there may have been for want of a value, if that has a bound.
     pub(crate) fn doubts(&self) -> Option<u64> {
         self.doubts.filter(|_| !self.sequence.has_overflowed)
+    }
+
+    /// How many more or fewer hits there may have been, since stamps and dates have an error.
+    pub(crate) fn blurred(&self) -> u64 {
+        self.sequence.near_limits + self.neighbours.as_ref().map_or(0, |it| it.in_doubt)
     }
 
     /// Whether each hit is one event or span, whatever the others were.
@@ -206,6 +215,7 @@ impl Watch {
                 Some((false, _, Some(case))) => {
                     let timer = self.cases[case].timer.as_mut();
                     if let Some((_, (_, candidate))) = timer.and_then(|it| it.running.pop_first()) {
+                        self.see_step(&candidate);
                         self.settle(&candidate);
                     }
                 }
@@ -240,17 +250,42 @@ impl Watch {
         })
     }
 
+    #[inline]
+    fn see_step(&mut self, candidate: &Candidate) {
+        if let Some(neighbours) = &mut self.neighbours {
+            let part = Part::Step(self.cases[candidate.case].step);
+            neighbours.see(part, candidate.hit.time, candidate.margin);
+        }
+    }
+
+    /// A state matters where its new value passes other tests than its last.
+    fn see_state(&mut self, stream: &Stream, state: SubjectId, time: i64, value: &Value) {
+        if let Some((neighbours, (_, last))) = self.neighbours.as_mut().zip(self.states.get(&state))
+        {
+            let mut checks = self.cases.iter().flat_map(|case| &case.logic.checks);
+            let turns = |it: &Check| it.of_value(Some(last)) != it.of_value(Some(value));
+            if checks.any(|it| it.subject() == state && turns(it)) {
+                neighbours.see(Part::State, time, Margin::of(stream, time));
+            }
+        }
+    }
+
     fn settle(&mut self, candidate: &Candidate) {
         let truth = self.truth(candidate);
         let timebase = Timebase {
             hz: candidate.frequency_hz,
             dates: candidate.dates.as_ref(),
         };
-        self.conclude(candidate.case, truth, candidate.hit, timebase);
+        self.conclude(
+            candidate.case,
+            truth,
+            candidate.hit,
+            (timebase, candidate.margin),
+        );
     }
 
     #[inline]
-    fn conclude(&mut self, case: usize, truth: Truth, hit: Hit, timebase: Timebase) {
+    fn conclude(&mut self, case: usize, truth: Truth, hit: Hit, clock: (Timebase, Margin)) {
         let Case { step, is_state, .. } = self.cases[case];
         match truth {
             Truth::False => {}
@@ -269,7 +304,7 @@ impl Watch {
             Truth::True => {
                 let sees_all = !self.absent.iter().any(|&it| self.coverage.is_in_gap(it));
                 self.hits
-                    .extend(self.sequence.step(step, hit, timebase, sees_all));
+                    .extend(self.sequence.step(step, hit, clock, sees_all));
                 self.due = self.due.min(self.sequence.due().unwrap_or(i64::MAX));
             }
         }
@@ -279,7 +314,7 @@ impl Watch {
         &self,
         case: usize,
         hit: Hit,
-        timebase: Timebase,
+        stream: &Stream,
         own: impl Fn(&Check) -> Truth,
     ) -> Candidate {
         let Case {
@@ -294,8 +329,9 @@ impl Watch {
             case,
             own: logic.checks.iter().map(own).collect(),
             hit,
-            frequency_hz: timebase.hz,
-            dates: timebase.dates.cloned(),
+            frequency_hz: stream.hz(),
+            dates: stream.dates.clone(),
+            margin: Margin::of(stream, hit.time),
             round: None,
         }
     }
@@ -313,10 +349,11 @@ impl Watch {
                         false => Truth::Unknown,
                     });
             if !self.is_patient {
-                self.conclude(case, truth, hit, stream.timebase());
+                self.conclude(case, truth, hit, (stream.timebase(), Margin::default()));
             } else if truth != Truth::False {
-                self.pending
-                    .push(self.candidate(case, hit, stream.timebase(), &own));
+                let candidate = self.candidate(case, hit, stream, &own);
+                self.see_step(&candidate);
+                self.pending.push(candidate);
                 self.due = self.due.min(hit.time);
             }
             index += 1;
@@ -335,13 +372,13 @@ impl Watch {
         &mut self,
         case: usize,
         key: u64,
-        (time, timebase): (i64, Timebase),
+        (time, stream): (i64, &Stream),
         own: impl Fn(&Check) -> Truth,
     ) {
         let hit = Hit::at(time, self.cases[case].subject);
-        let mut candidate = self.candidate(case, hit, timebase, own);
+        let mut candidate = self.candidate(case, hit, stream, own);
         if let Some(timer) = &mut self.cases[case].timer {
-            let deadline = timer.wait.from(time, timebase);
+            let deadline = timer.wait.from(time, stream.timebase());
             candidate.hit.time = deadline.time.max(self.began.unwrap_or(i64::MIN));
             self.due = self.due.min(deadline.last);
             timer.running.insert(key, (deadline, candidate));
@@ -363,7 +400,7 @@ impl Watch {
             .any(|&subject| self.coverage.is_in_gap(subject))
         {
             true => timer.running.clear(),
-            false => self.start(case, 0, (time, stream.timebase()), |_| Truth::Unknown),
+            false => self.start(case, 0, (time, stream), |_| Truth::Unknown),
         }
     }
 
@@ -445,7 +482,7 @@ impl Watch {
         self.each_timed(part.rule.subject, |watch, case| {
             if !watch.cases[case].is_silence() && watch.last_cut != Some(id) {
                 watch.advance(event.time);
-                let start = (event.time, event.stream.timebase());
+                let start = (event.time, event.stream);
                 watch.start(case, id, start, |check| check.of_value(value(check)));
             }
         });
@@ -491,7 +528,7 @@ impl Observer for Watch {
     fn open(&mut self, stream: &Stream, span: SubjectId, begin: &Side) {
         self.each_timed(span, |watch, case| {
             if !watch.cases[case].is_silence() {
-                let start = (begin.time, stream.timebase());
+                let start = (begin.time, stream);
                 watch.start(case, begin.id, start, |it| {
                     it.of_value(begin.value(it.field()))
                 });
@@ -520,7 +557,7 @@ impl Observer for Watch {
                 (true, Some(begin)) => {
                     // Its wait could not start as it began, if that was before the chosen time.
                     if Some(begin.time) < watch.began {
-                        let start = (begin.time, span.stream.timebase());
+                        let start = (begin.time, span.stream);
                         watch.start(case, begin.id, start, |it| {
                             it.of_value(begin.value(it.field()))
                         });
@@ -565,7 +602,10 @@ impl Observer for Watch {
         }
         self.advance(time);
         match value {
-            Some(value) => _ = self.states.insert(state, (stream.id, value.clone())),
+            Some(value) => {
+                self.see_state(stream, state, time, value);
+                self.states.insert(state, (stream.id, value.clone()));
+            }
             None if self
                 .states
                 .get(&state)
@@ -579,6 +619,9 @@ impl Observer for Watch {
     }
 
     fn stream(&mut self, stream: &Stream, time: i64, sight: Sight) {
+        if !stream.board.is_empty() || stream.late_ns != (0, 0) {
+            self.neighbours.get_or_insert_default();
+        }
         // An event is missed from the first packet on, even if its own stream never sends one.
         if self.began.is_none() {
             self.began = Some(time);

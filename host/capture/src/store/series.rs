@@ -312,5 +312,6 @@ fn part_of(record: &ClockRecord, (begin, end): (u64, u64)) -> ClockRecord {
         dates: around(&record.dates, begin, end),
         measured_hz: record.measured_hz,
         synced_to: record.synced_to.iter().map(sync).collect(),
+        synced: Vec::new(),
     }
 }

@@ -91,7 +91,7 @@ impl Ruling {
             Doubt::Unpaired => {
                 "spans or states that are not known could decide it; see `hwtrace stats`"
             }
-            Doubt::ClockError => "it lies within the error of stamps from another clock",
+            Doubt::ClockError => "it lies within the error of stamps from another clock, or of another device's dates",
             Doubt::Bucket => "it lies within a bucket of the chip's histogram",
             Doubt::Unmeasured => {
                 "spans of which the chip sent too little could decide it; see `hwtrace stats`"

@@ -1,6 +1,6 @@
 //! The dates of each run's clocks, put together from the sidecars of all its pieces.
 
-use std::collections::{BTreeMap, HashMap};
+use std::collections::{BTreeMap, BTreeSet, HashMap};
 
 use super::sidecar::Sidecar;
 use crate::{Dates, Knot, Metadata};
@@ -18,6 +18,7 @@ struct Records {
     measured_hz: u64,
     knots: Vec<Knot>,
     synced_to: BTreeMap<ClockId, Vec<(u64, u64)>>,
+    synced: BTreeSet<(u64, u64)>,
 }
 
 #[derive(Debug, Default)]
@@ -32,7 +33,7 @@ impl Records {
         knots.dedup_by(|next, last| {
             (next.1.saturating_sub(last.1) as f64) < 0.5e9 * (next.0 - last.0) as f64 / hz as f64
         });
-        Dates::new(self.frequency_hz, knots)
+        Some(Dates::new(self.frequency_hz, knots)?.synced_in(&Vec::from_iter(self.synced.clone())))
     }
 }
 
@@ -49,12 +50,18 @@ impl Calendar {
                 records.frequency_hz = clock.frequency_hz;
                 records.measured_hz = records.measured_hz.max(record.measured_hz);
                 records.knots.extend(&record.dates);
+                records.synced.extend(&record.synced);
                 for sync in &record.synced_to {
                     let other = (sync.run.clone(), sync.clock.clone());
                     let pairs = records.synced_to.entry(other).or_default();
                     pairs.extend(&sync.cycles);
                 }
             }
+        }
+        // A clock that others follow is what they agree with.
+        let leaders = all.values().flat_map(|it| it.synced_to.keys().cloned());
+        for id in Vec::from_iter(leaders) {
+            all.entry(id).or_default().synced.insert((0, u64::MAX));
         }
         let own = all
             .iter()
@@ -79,12 +86,13 @@ fn synced<'a>(
     own: &Dates,
     others: impl Iterator<Item = (&'a Dates, &'a [(u64, u64)])>,
 ) -> Option<Dates> {
-    let (mut kept, mut knots) = (own.knots().to_vec(), Vec::new());
+    let (mut kept, mut knots, mut periods) = (own.knots().to_vec(), Vec::new(), Vec::new());
     for (other, pairs) in others {
         let pairs = extended(pairs, (own.frequency_hz(), other.frequency_hz()));
         let (Some(first), Some(last)) = (pairs.first(), pairs.last()) else {
             continue;
         };
+        periods.push((first.0, last.0));
         kept.retain(|knot| !(first.0..=last.0).contains(&knot.0));
         knots.extend((pairs.iter()).map(|&(here, there)| (here, other.date_of(there))));
         // Wherever the other's dates bend, these do.
@@ -102,7 +110,7 @@ fn synced<'a>(
     // One of its own knots must not push a better one out.
     let first = *knots.iter().min()?;
     kept.retain(|knot| knot.0 > first.0 || knot.1 < first.1);
-    Dates::new(own.frequency_hz(), knots.into_iter().chain(kept))
+    Some(Dates::new(own.frequency_hz(), knots.into_iter().chain(kept))?.synced_in(&periods))
 }
 
 /// The pairs in order, with one more at each end at [`SYNC_REACH_SECONDS`].

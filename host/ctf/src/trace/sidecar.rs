@@ -33,6 +33,9 @@ pub struct ClockRecord {
     /// The clocks of other devices that saw the same events.
     #[serde(default, skip_serializing_if = "Vec::is_empty")]
     pub synced_to: Vec<SyncRecord>,
+    /// In a copy, whose dates follow those clocks already: as [`Dates::synced`](crate::Dates::synced).
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    pub synced: Vec<(u64, u64)>,
 }
 
 /// The counts that two clocks had at the same instants.

@@ -178,7 +178,8 @@ impl<'a> Target<'a> {
         let old = self.trace.folders.get(folder)?.sidecar.as_deref()?;
         let record = |clock: &Clock| {
             let own = old.clocks.get(&clock.name)?;
-            let all = self.trace.calendar.dates(old, &clock.name)?.knots();
+            let whole = self.trace.calendar.dates(old, &clock.name)?;
+            let all = whole.knots();
             let first =
                 all.partition_point(|knot| Some(knot.0) <= own.dates.first().map(|it| it.0));
             let last = all.partition_point(|knot| Some(knot.0) < own.dates.last().map(|it| it.0));
@@ -187,6 +188,7 @@ impl<'a> Target<'a> {
                 dates: dates.copied().collect(),
                 measured_hz: own.measured_hz,
                 synced_to: Vec::new(),
+                synced: whole.synced().to_vec(),
             };
             Some((clock.name.clone(), record))
         };
