@@ -2,6 +2,7 @@
 
 use std::fs;
 
+use hwtrace_tests::babeltrace::Reader;
 use hwtrace_tests::program;
 use serde_json::json;
 
@@ -39,6 +40,17 @@ fn each_link_takes_the_options_behind_it_and_gets_a_folder() {
     }
     assert_ends(&scratch.run("check t/left --strict"), 0, &[]);
     assert_ends(&scratch.run("check t --strict"), 3, &["packets were lost"]);
+}
+
+#[test]
+fn each_printed_event_names_its_device() {
+    let scratch = scratch();
+    scratch.run(CAPTURE);
+    let ours = String::from_utf8(scratch.run("print t").stdout).unwrap();
+    for text in [ours, Reader::Two.run(scratch.path("t"), &[]).0] {
+        let lines = [") left sample: ", ") right sample: "].map(|it| text.matches(it).count());
+        assert_eq!(lines, [10, 6], "{text}");
+    }
 }
 
 #[test]

@@ -78,9 +78,12 @@ impl Format {
     /// than they declare.
     pub fn metadata(&self, frequency_hz: Option<u64>, device: &str) -> Metadata {
         let mut metadata = self.metadata.clone();
-        metadata
-            .env
-            .extend((!device.is_empty()).then(|| (DEVICE_KEY.into(), device.into())));
+        // Readers print the second before each event.
+        for key in [DEVICE_KEY, "hostname"] {
+            if !device.is_empty() && metadata.env(key).is_none() {
+                metadata.env.push((key.into(), device.into()));
+            }
+        }
         for clock in &mut metadata.clocks {
             clock.frequency_hz = frequency_hz.unwrap_or(clock.frequency_hz);
             (clock.absolute, clock.offset_seconds, clock.offset_cycles) = (true, 0, 0);
