@@ -96,11 +96,11 @@ module hwtrace_stopwatch #(
     wire [1:0]                   response_3, earlier_responses_3;
     wire                         end_expired_3, watched_3, waits_3, expired_3;
     wire                         has_reported, reported_ends_3, reported_goes_3;
-    reg                          too_old = 1'b0, has_vanished = 1'b0;
+    reg                          too_old = 1'b0, has_vanished = 1'b0, is_full = 1'b0, flush_1 = 1'b0;
     reg  [2:0]                   was_reset = 3'd0;
 
     wire flushes     = flush || gives_up || (STRICT == 0 && rst);
-    wire enters      = begins && !flushes && !open[OPEN_BITS-1];
+    wire enters      = begins && !flushes && !is_full;
     wire is_silent   = rst || |was_reset;
     wire starts_over = is_silent || (summary && has_vanished);
 
@@ -166,6 +166,8 @@ module hwtrace_stopwatch #(
 
     always @(posedge clk) begin
         was_reset     <= {was_reset[1:0], rst};
+        flush_1       <= flushes;
+        is_full       <= open[OPEN_BITS-1] && !flushes && !flush_1 && !flush_2;
         is_swamped    <= !flush_2 && (is_swamped || open[OPEN_BITS-1]);
         is_doubtful   <= doubt_2 || (STRICT != 0 && stray_2) || wrong_last_2 || ambiguous_2 || is_swamped
                       || (is_doubtful && open != 0);

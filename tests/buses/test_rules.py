@@ -314,6 +314,14 @@ def test_more_open_than_can_be_counted_are_no_violation_and_no_figure(tmp_path, 
 
 
 @pytest.mark.parametrize("protocol", ["axi4", "axi4-lite"])
+def test_the_shortest_reset_lets_such_a_bus_be_measured_at_once(tmp_path, protocol):
+    rows = [on("ar")] * 1100 + [{"aresetn": 0}, *axi_pair(12)]
+    rig = play(tmp_path, protocol, rows, 'timeout = "1ms"')
+    assert rig.events("mem_violation") == []
+    assert [it.cycles for it in sent_in_full(rig, "mem_read")] == [12]
+
+
+@pytest.mark.parametrize("protocol", ["axi4", "axi4-lite"])
 def test_a_deep_queue_is_no_violation(tmp_path, protocol):
     writes = [W | {"wstrb": 1}] + [W] * 39 + [on("aw"), on("b")] * 40
     rows = writes + [on("ar")] * 300 + [R] * 300 + idle(5) + axi_pair(12)
