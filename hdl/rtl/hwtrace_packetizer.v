@@ -163,10 +163,13 @@ module hwtrace_packetizer #(
     wire [31:0] sizes = {slice, slice};
     wire        unused_sizes = |sizes;
 
+    // Kept apart, so that the events pass one gate on their way from the RAM.
+    (* keep *) wire [BEAT_BITS-1:0] of_envelope = gathered[STEP_BITS +: BEAT_BITS];
+
     integer b;
     always @(posedge clk)
         if (advance) begin
-            out_data <= in_zeros ? 0 : in_events ? own_events : gathered[STEP_BITS +: BEAT_BITS];
+            out_data <= in_zeros ? 0 : in_events ? own_events : of_envelope;
             out_last <= ends;
             if (has_beat) left <= left - 1'b1;
             for (b = 0; b < LEFT_BITS; b = b + 1)

@@ -72,7 +72,7 @@ module hwtrace_slot_table #(
     reg                 was_begin = 1'b0, was_placed = 1'b0, was_offer = 1'b0, was_end = 1'b0, was_last = 1'b0;
     reg                 was_cancel = 1'b0, was_retract = 1'b0, was_flush = 1'b0;
     reg                 had_offer = 1'b0, had_cancel = 1'b0, had_retract = 1'b0;
-    reg [SLOTS-1:0]     was_final = 0;
+    reg [SLOTS-1:0]     final_slot = 0;
     reg [BITS-1:0]      tracked = 0;
     reg [OPEN_BITS-1:0] untracked = 0;
     reg                 has_untracked = 1'b0;
@@ -91,6 +91,8 @@ module hwtrace_slot_table #(
     wire [SLOTS-1:0] taken        = next & {SLOTS{places}};
     wire [SLOTS-1:0] unready      = newest & {SLOTS{is_waiting && (!is_begin || is_retract)}};
     wire [SLOTS-1:0] for_end      = held & ~unready & {SLOTS{!end_is_outside}} & has_end_tag;
+    // The newest is ahead of none, so whether it is ready stays out of the others' choice.
+    wire [SLOTS-1:0] rivals       = NESTED != 0 ? for_end : held & has_end_tag;
     wire [SLOTS-1:0] stepped      = (end_choice | taken & {SLOTS{end_is_new && for_end == 0}}) & {SLOTS{is_end}};
     wire [SLOTS-1:0] ended        = stepped & (is_final | {SLOTS{is_last}});
     wire [SLOTS-1:0] for_cancel   = held & {SLOTS{!cancel_is_outside}} & has_cancel_tag & ~ended;
@@ -107,6 +109,9 @@ module hwtrace_slot_table #(
             reg                is_for_end = 1'b0, is_for_cancel = 1'b0, is_at_last = 1'b0;
             reg [7:0]          beats_left;
 
+            wire if_stepped = held[i] ? beats_left == (end_slot[i] ? 8'd2 : 8'd1) : new_length == 0;
+            wire if_not     = held[i] ? is_at_last : new_length == 0;
+
             always @(posedge clk) begin
                 if (!held[i]) tag <= new_tag;
                 is_for_end    <= held[i] ? tag == end_tag : new_tag == end_tag;
@@ -114,13 +119,13 @@ module hwtrace_slot_table #(
                 // The count lags by a cycle, which keeps it off the path of the choice.
                 if (!held[i]) beats_left <= new_length;
                 else if (end_slot[i]) beats_left <= beats_left - 8'd1;
-                if (!held[i]) is_at_last <= new_length == 0;
-                else if (stepped[i]) is_at_last <= beats_left == (end_slot[i] ? 8'd2 : 8'd1);
+                // Gates, not a choice, as in hwtrace_timer.
+                is_at_last <= stepped[i] && if_stepped || !stepped[i] && if_not;
             end
 
             assign {has_end_tag[i], has_cancel_tag[i]} = {is_for_end, is_for_cancel};
             assign is_final[i]      = BURSTS == 0 || is_at_last;
-            assign end_choice[i]    = for_end[i] && (for_end & ahead[SLOTS*i +: SLOTS]) == 0;
+            assign end_choice[i]    = for_end[i] && (rivals & ahead[SLOTS*i +: SLOTS]) == 0;
             assign cancel_choice[i] = for_cancel[i] && (for_cancel & ahead[SLOTS*i +: SLOTS]) == 0;
             assign first_free[i]    = free[i] && (free & ~({SLOTS{1'b1}} << i)) == 0;
             assign ahead[SLOTS*i + i] = 1'b0;
@@ -140,7 +145,7 @@ module hwtrace_slot_table #(
         if (places || !has_next) {has_next, next} <= {|free, first_free};
         if (is_begin || is_retract) newest <= taken;
 
-        {begin_slot, end_slot, was_final} <= {taken, stepped, is_final};
+        {begin_slot, end_slot, final_slot} <= {taken, stepped, stepped & is_final};
         waiting <= newest & {SLOTS{is_waiting && !is_begin}};
         {was_begin, was_placed, was_offer, was_end, was_last} <= {is_begin, places, is_offer, is_end, is_last};
         {was_cancel, was_retract, was_flush}                  <= {is_cancel, is_retract, is_flush};
@@ -151,7 +156,8 @@ module hwtrace_slot_table #(
 
     // The second cycle. What found no slot was meant for a span that has none, if there is such.
     wire gains      = was_begin && !was_placed;
-    wire is_on_time = |(end_slot & was_final);
+    wire has_beat   = was_end && had_offer;
+    wire is_on_time = BURSTS != 0 ? |final_slot : has_beat;
     wire ends_other = was_end && was_last && !had_offer && (has_untracked || (INSTANT != 0 && gains));
     wire has_second = |untracked[OPEN_BITS-1:1] || (has_untracked && gains);
     wire has_first  = has_untracked || gains;
@@ -159,10 +165,10 @@ module hwtrace_slot_table #(
     wire retracts_other = was_retract && !had_retract && has_untracked;
 
     assign placed     = was_placed;
-    assign found      = was_end && had_offer && (was_last || is_on_time);
+    assign found      = (has_beat && was_last) || is_on_time;
     assign closed     = found || ends_other;
     assign stray      = was_offer && !had_offer && !has_untracked;
-    assign wrong_last = was_end && had_offer && was_last != is_on_time;
+    assign wrong_last = BURSTS != 0 && has_beat && was_last != is_on_time;
     assign ambiguous  = NESTED != 0 && TAGGED != 0 && has_untracked && (found || had_cancel);
 
     // A cancel and a retraction never come together, so each is -2 to 1. Two count an end in any case,

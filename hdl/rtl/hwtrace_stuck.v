@@ -21,9 +21,12 @@ module hwtrace_stuck #(
     output reg             fired = 1'b0,
     output reg  [BITS-1:0] payload
 );
-    assign reported = {overdue[1] && !overdue[0], overdue[0]} & {2{has_room && !fired && !rst}};
+    reg is_free = 1'b0;
+
+    assign reported = {overdue[1] && !overdue[0], overdue[0]} & {2{is_free && !rst}};
 
     always @(posedge clk) begin
+        is_free <= has_room && !fired && reported == 0 && !rst;
         {fired, payload} <= {|reported, overdue[0] ? first_fields : second_fields};
         if (blank && !overdue[0]) payload[BITS-1:KEPT_BITS] <= 0;
     end
