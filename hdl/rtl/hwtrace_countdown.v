@@ -11,14 +11,21 @@ module hwtrace_countdown (
     output reg         due
 );
     reg  [31:0] count;
-    wire        is_last;
-    wire [32:0] unused_sum;
+    wire [1:0]  has_reached;
+    wire [33:0] unused_sums;
 
-    assign {is_last, unused_sum} = {1'b0, count, 1'b1} + {1'b0, negated, 1'b1};
+    // The halves are compared apart, which is quicker. Both first hold at the last step.
+    assign {has_reached[0], unused_sums[16:0]}  = {1'b0, count[15:0], 1'b1} + {1'b0, negated[15:0], 1'b1};
+    assign {has_reached[1], unused_sums[33:17]} = {1'b0, count[31:16], 1'b1} + {1'b0, negated[31:16], 1'b1};
 
-    always @(posedge clk)
-        if (load) {count, due} <= {32'd0, at_once};
-        else if (step) {count, due} <= {count + 32'd1, is_last};
+    wire if_stepped = &has_reached || (due && !at_once);
+
+    always @(posedge clk) begin
+        if (load) count <= 32'd0;
+        else if (step) count <= count + 32'd1;
+        // Gates, not a choice, as in hwtrace_timer.
+        due <= load && at_once || !load && (step && if_stepped || !step && due);
+    end
 endmodule
 
 `default_nettype wire

@@ -69,7 +69,7 @@ def test_a_requirement_about_what_passes_the_filter_is_decided(board):
     assert board.verdict(trace, f"count({only} && req.key == 77) == 0", *period)["verdict"]
 
 
-@pytest.mark.parametrize("cycles", [1, 2, 77])
+@pytest.mark.parametrize("cycles", [1, 2, 77, 65_536, 65_613])
 def test_the_time_after_the_trigger_is_exact(board, cycles):
     flags = ["--watch", "far.c", "--device-trigger", "ack", "--device-after", f"{cycles}cycles"]
     events = board.events(board.capture(*flags, until=f"4 times {ARMED}"))
