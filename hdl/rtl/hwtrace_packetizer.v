@@ -164,7 +164,8 @@ module hwtrace_packetizer #(
     wire        unused_sizes = |sizes;
 
     // Kept apart, so that the events pass one gate on their way from the RAM.
-    (* keep *) wire [BEAT_BITS-1:0] of_envelope = gathered[STEP_BITS +: BEAT_BITS];
+    (* keep *) wire [BEAT_BITS-1:0] of_envelope;
+    assign of_envelope = gathered[STEP_BITS +: BEAT_BITS];
 
     integer b;
     always @(posedge clk)
