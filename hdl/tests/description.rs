@@ -124,7 +124,7 @@ fn a_refusal_shows_the_line_and_what_to_try() {
         ("\"i12\"", "'int12_t'", "unknown type", "\"i12\"?"),
         ("\"i12\"", "'logic [11:0]'", "no range", "\"u12\""),
         ("\"i12\"", "'u2', labels = 'a, b'", "or several", "a list"),
-        ("\"i12\"", "'i65'", "unknown type", "\"i64\"?"),
+        ("\"i12\"", "'i65[2]'", "unknown type", "\"i64[2]\"?"),
         ("\"i12\"", "'u8[0]'", "unknown type", "\"u8[1]\"?"),
         ("\"i12\"", "'u8', base = 7", "unknown base", "\"hex\""),
         ("\"u2\"", "'u2[2]'", "takes no labels", "of its own"),

@@ -69,6 +69,37 @@ def test_signs_indices_and_widths_are_those_that_the_simulator_has(tmp_path):
     it.run("check", "trace", *(word for text in requirements for word in ("--require", text)))
 
 
+@pytest.mark.parametrize("bits", [64, 65, 96, 100])
+def test_a_signal_of_any_width_keeps_its_sign(tmp_path, bits):
+    wave = 'wave = { name = "w", signals = ["sum"] }\n'
+    fields = f'fields = [{{ name = "sum", type = "i{bits}" }}]'
+    event = (
+        f'[[stream.event]]\nname = "step"\n{fields}\nconnect = {{ valid = "n < 6", sum = "sum" }}'
+    )
+    it = described(tmp_path, wave + event)
+    values = [3, -1, -(2 ** (bits - 1)), 2 ** (bits - 1) - 1, -(2**40), 0]
+    cases = "".join(f"n == {n} ? {bits}'d{value % 2**bits} : " for n, value in enumerate(values))
+    it.write(
+        "my rtl/top.sv",
+        f"""module top (input clk, input rst);
+            reg [7:0] n = 0;
+            wire signed [{bits - 1}:0] sum = {cases} 0;
+            always @(posedge clk) n <= rst ? 0 : n + 1'b1;
+        endmodule""",
+    )
+    it.write("my rtl/a leaf.sv", "")
+    it.generate("--simulation")
+    it.simulate("copy", ["-f", "files.f"], DESIGN, 100)
+    it.run("capture", "--file", "top_trace.bin", "-o", "trace")
+    exported = [str(row["fields"]["sum"]) for row in it.events() if row["event"] == "step"]
+    assert [int(text, 0) for text in exported] == values
+    for name in ["sum", "step.sum"]:
+        it.run("check", "trace", "--require", f"count({name} < 0) == 3")
+        it.run("check", "trace", "--require", f"min({name}) == {min(values)}")
+    it.run("export", "trace", "-f", "vcd", "-o", "trace.vcd")
+    assert f"b{'1' * bits} " in it.read("trace.vcd")
+
+
 @pytest.mark.parametrize("text", ["pair[which]", "pair[1:0]", "pair [0+1]", "pair[2]"])
 def test_no_index_of_an_array_is_taken_for_that_of_a_bit(tmp_path, text):
     it = described(tmp_path, f'state = {{ name = "s", type = "u8", connect = "({text})" }}')

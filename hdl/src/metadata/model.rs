@@ -46,7 +46,7 @@ pub(super) fn of(plan: &Plan) -> ctf::Metadata {
         .iter()
         .flat_map(|it| it.events().chain(carried(it)));
     model.env.extend(events.clone().filter_map(wide_fields));
-    model.env.extend(events.flat_map(lookups));
+    model.env.extend(events.flat_map(field_lists));
     if description.control {
         model.env.extend(controls(description));
     }
@@ -79,14 +79,16 @@ fn meaning(source: &Source) -> Vec<(String, EnvValue)> {
     Vec::from_iter(facts.map(|(key, value)| (format!("hwtrace_{key}"), value)))
 }
 
-/// Which of the event's fields are looked up in an ELF file.
-fn lookups(event: &Event) -> impl Iterator<Item = (String, EnvValue)> {
-    Lookup::ALL.into_iter().filter_map(|lookup| {
-        let fields = event.fields.iter().filter(|it| it.lookup == Some(lookup));
-        let names = Vec::from_iter(fields.map(|field| field.name.as_str()));
-        let key = format!("hwtrace_{}_{}", lookup.name(), identifier(&event.name));
+/// Which of the event's fields are looked up in an ELF file, and which wide ones have a sign.
+fn field_lists(event: &Event) -> impl Iterator<Item = (String, EnvValue)> {
+    let list = |what: &str, is_listed: &dyn Fn(&&description::Field) -> bool| {
+        let names = Vec::from_iter(event.fields.iter().filter(is_listed).map(|it| &*it.name));
+        let key = format!("hwtrace_{what}_{}", identifier(&event.name));
         (!names.is_empty()).then(|| (key, names.join(",").as_str().into()))
-    })
+    };
+    let lookups = Lookup::ALL.map(|lookup| list(lookup.name(), &|it| it.lookup == Some(lookup)));
+    let signed = list("signed", &|it| it.signed && it.form == Form::Wide);
+    lookups.into_iter().chain([signed]).flatten()
 }
 
 /// Which of the event's arrays are each one integer, and of how many bits.
@@ -227,7 +229,7 @@ fn event_class((id, event): (u64, &Event)) -> EventClass {
 
 fn payload_field(field: &description::Field) -> Field {
     let mut integer = Integer::unsigned(field.element_bits()).aligned(field.alignment_bits());
-    integer.signed = field.signed;
+    integer.signed = field.signed && field.form != Form::Wide;
     integer.base = field.base;
     integer.encoding = (field.form == Form::Text).then_some(Encoding::Utf8);
     let length = field.wire_bits() / field.element_bits();

@@ -89,7 +89,7 @@ pub(super) fn read_for(name: &str, table: &Table, signal: Option<&Signal>) -> Re
 /// As the design declares it.
 pub(super) fn of_signal(name: &str, signal: &Signal) -> Field {
     let is_wide = signal.bits > MAX_INTEGER_BITS;
-    let signed = signal.is_signed && !is_wide && signal.bits > 1;
+    let signed = signal.is_signed && signal.bits > 1;
     let label = |(bits, label): &(u64, String)| {
         let bits = i128::from(*bits);
         let sign = if signed {
@@ -101,7 +101,7 @@ pub(super) fn of_signal(name: &str, signal: &Signal) -> Field {
     };
     Field {
         form: if is_wide { Form::Wide } else { Form::Integer },
-        base: if signal.bits > 4 && !signed && signal.labels.is_empty() {
+        base: if is_wide || signal.bits > 4 && !signed && signal.labels.is_empty() {
             Base::Hexadecimal
         } else {
             Base::Decimal
@@ -128,9 +128,9 @@ pub(super) fn of_type(name: &str, value: Value) -> Result<Field, Fault> {
         return text(name, value, &word, length.or(number(element).ok()));
     }
     let signed = word.starts_with(['i', 's']);
-    let widest = match (signed, length) {
-        (false, None) => MAX_PAYLOAD_BITS,
-        _ => MAX_INTEGER_BITS,
+    let widest = match length {
+        None => MAX_PAYLOAD_BITS,
+        Some(_) => MAX_INTEGER_BITS,
     };
     let bits = number(element).unwrap_or(1_u32).clamp(1, widest);
     let length = length.map(|length| length.clamp(1, MAX_PAYLOAD_BITS / bits));
@@ -139,8 +139,8 @@ pub(super) fn of_type(name: &str, value: Value) -> Result<Field, Fault> {
     let nearest = format!("{}{bits}{brackets}", if signed { 'i' } else { 'u' });
     if word != nearest {
         let help = format!(
-            "the types are u1 to u{MAX_PAYLOAD_BITS}, i1 to i64, arrays such as u8[6], and text[24]; \
-             did you mean \"{nearest}\"?"
+            "the types are u1 to u{MAX_PAYLOAD_BITS}, i1 to i{MAX_PAYLOAD_BITS}, arrays such as u8[6], \
+             and text[24]; did you mean \"{nearest}\"?"
         );
         return Err(value.fault(format!("unknown type `{word}`"), help));
     }

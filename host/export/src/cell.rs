@@ -14,7 +14,10 @@ pub enum Kind {
         signed: bool,
     },
     /// An integer of this many bits, which are over 64.
-    Wide(u32),
+    Wide {
+        bits: u32,
+        signed: bool,
+    },
     Boolean,
     Single,
     Double,
@@ -63,7 +66,9 @@ impl Kind {
     pub fn of(ty: &FieldType) -> Self {
         match (ty, ty.integer()) {
             (FieldType::Boolean(_), _) => Self::Boolean,
-            (FieldType::WideInteger(integer), _) => Self::Wide(integer.bits),
+            (&FieldType::WideInteger(Integer { bits, signed, .. }), _) => {
+                Self::Wide { bits, signed }
+            }
             (_, Some(&Integer { bits, signed, .. })) => Self::Integer { bits, signed },
             (FieldType::Float(float), _) if float.exponent_bits > 8 || float.mantissa_bits > 24 => {
                 Self::Double
@@ -80,8 +85,10 @@ impl Kind {
     pub fn kept(ty: &Type) -> Self {
         match *ty {
             Type::Integer {
-                bits: bits @ 65.., ..
-            } => Self::Wide(bits),
+                bits: bits @ 65..,
+                signed,
+                ..
+            } => Self::Wide { bits, signed },
             Type::Integer { bits, signed, .. } => Self::Integer { bits, signed },
             Type::Float { bits: ..=32 } => Self::Single,
             Type::Float { .. } => Self::Double,
@@ -156,13 +163,15 @@ impl<'a> Cell<'a> {
     }
 
     /// The integer of so many bits whose words are this array.
-    pub fn widened(self, bits: u32) -> Self {
+    pub fn widened(self, bits: u32, signed: bool) -> Self {
         let Self::Nested(array) = self else {
             return self;
         };
         let words = array.elements().into_iter().flatten();
-        let words = words.map(|word| word.integer().unwrap_or(0) as u32);
-        Self::wide(bits, false, words)
+        let words = Box::from_iter(words.map(|word| word.integer().unwrap_or(0) as u32));
+        let has_sign = |last: &u32| signed && last >> ((bits - 1) % 32) & 1 == 1;
+        let is_negative = words.last().is_some_and(has_sign);
+        Self::Wide(WideForm { bits, is_negative }, words)
     }
 
     #[inline(never)]

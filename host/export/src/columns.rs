@@ -83,7 +83,7 @@ impl Layout {
                 payload = columns.len();
             }
             let is_leaf = |it: &Column| {
-                it.shape != Shape::List && !matches!(it.kind, Kind::Nested | Kind::Wide(_))
+                it.shape != Shape::List && !matches!(it.kind, Kind::Nested | Kind::Wide { .. })
             };
             if columns.len() > start {
                 scopes.push((scope, columns[start..].iter().all(is_leaf)));
@@ -121,10 +121,10 @@ impl Layout {
             } else if let Some(root) = event.value(scope)? {
                 let mut widen = |index: usize, cell: Cell| match self.columns[index] {
                     Column {
-                        kind: Kind::Wide(bits),
+                        kind: Kind::Wide { bits, signed },
                         shape: Shape::One,
                         ..
-                    } => each(index, cell.widened(bits)),
+                    } => each(index, cell.widened(bits, signed)),
                     _ => each(index, cell),
                 };
                 for member in root.members().iter().filter(|it| is_shown(scope, it.field)) {
@@ -160,12 +160,15 @@ fn wide(field: &Field, about: &Subject) -> Option<Kind> {
     let namesakes = about.fields.iter().filter(|it| it.name == field.name);
     let widths = namesakes.filter_map(|it| match it.ty {
         Type::Integer {
-            bits: bits @ 65.., ..
-        } => Some(bits),
+            bits: bits @ 65..,
+            signed,
+            ..
+        } => Some((bits, signed)),
         _ => None,
     });
-    let fits = |bits: &u32| u64::from(bits.div_ceil(32)) == *words;
-    widths.filter(fits).max().map(Kind::Wide)
+    let fits = |(bits, _): &(u32, bool)| u64::from(bits.div_ceil(32)) == *words;
+    let (bits, signed) = widths.filter(fits).max()?;
+    Some(Kind::Wide { bits, signed })
 }
 
 #[inline]

@@ -266,10 +266,14 @@ impl<'m> Declared<'m> {
 
     /// What a field stands for in an ELF file, if anything.
     pub fn lookup(&self, class: &EventClass, field: &Field) -> Option<Lookup> {
-        Lookup::ALL.into_iter().find(|lookup| {
-            let list = self.text(lookup.name(), &class.name).unwrap_or_default();
-            is_integer(field) && list.split(',').any(|name| name.trim() == field.name)
-        })
+        let is_it = |it: &Lookup| is_integer(field) && self.lists(it.name(), class, field);
+        Lookup::ALL.into_iter().find(is_it)
+    }
+
+    /// Whether the field is among those that the class's key for `what` names.
+    pub fn lists(&self, what: &str, class: &EventClass, field: &Field) -> bool {
+        let list = self.text(what, &class.name).unwrap_or_default();
+        list.split(',').any(|name| name.trim() == field.name)
     }
 
     /// The width of a field that our emitter stores as 32-bit words, the lowest first.

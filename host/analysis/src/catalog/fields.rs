@@ -50,7 +50,10 @@ enum Shape {
     One,
     List,
     /// 32-bit words of one integer, the lowest first.
-    Wide,
+    Wide {
+        bits: u32,
+        signed: bool,
+    },
 }
 
 impl Layout {
@@ -76,7 +79,7 @@ impl Layout {
                 let wide_bits = declared.wide_bits(class, member);
                 descend(&mut vec![member], false, &mut |members, ty, is_list| {
                     let (ty, shape) = match (wide_bits, is_list) {
-                        (Some(bits), _) => (wide(bits), Shape::Wide),
+                        (Some(bits), _) => wide(bits, declared.lists("signed", class, member)),
                         (None, true) => (ty, Shape::List),
                         (None, false) => (ty, Shape::One),
                     };
@@ -176,7 +179,7 @@ impl Layout {
             })?;
             for (path, values) in parts {
                 row[path.field] = match path.shape {
-                    Shape::Wide => join_words(&values),
+                    Shape::Wide { bits, signed } => join_words(&values, bits, signed),
                     _ if values.len() > LIST_ELEMENTS => Value::Absent,
                     _ => Value::List(values.into()),
                 };
@@ -263,13 +266,14 @@ fn leaf_type(ty: &FieldType) -> Option<Type> {
     })
 }
 
-fn wide(bits: u32) -> Type {
-    Type::Integer {
+fn wide(bits: u32, signed: bool) -> (Type, Shape) {
+    let ty = Type::Integer {
         bits,
-        signed: false,
+        signed,
         radix: 16,
         labels: Vec::new(),
-    }
+    };
+    (ty, Shape::Wide { bits, signed })
 }
 
 /// The size of a structure that has only plain integers, and their places.
@@ -341,8 +345,11 @@ fn wide_value(number: ctf::WideInteger) -> Value {
     Value::Wide(BigInt::from_signed_bytes_le(&bytes).into())
 }
 
-fn join_words(words: &[Value]) -> Value {
+fn join_words(words: &[Value], bits: u32, signed: bool) -> Value {
     let words = words.iter().rev().filter_map(Value::integer);
     let number = words.fold(BigInt::ZERO, |high, word| (high << 32) + word);
+    if signed && number.bit(u64::from(bits) - 1) {
+        return Value::Wide((number - (BigInt::from(1) << bits)).into());
+    }
     u64::try_from(&number).map_or_else(|_| Value::Wide(number.into()), Value::Unsigned)
 }

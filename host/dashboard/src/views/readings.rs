@@ -29,8 +29,17 @@ pub fn last(signal: &Signal, bin: &Bin) -> String {
     let exact = match (lane, &signal.ty) {
         (Some(lane), _) => return lane.clone(),
         _ if signal.is_rate() => return value(signal, bin.last),
-        (_, Type::Integer { signed: true, .. }) => Value::Signed(bin.exact.cast_signed()),
-        (_, Type::Integer { bits: ..=64, .. }) => Value::Unsigned(bin.exact),
+        (
+            _,
+            &Type::Integer {
+                bits: ..=64,
+                signed,
+                ..
+            },
+        ) => match signed {
+            true => Value::Signed(bin.exact.cast_signed()),
+            false => Value::Unsigned(bin.exact),
+        },
         (_, Type::Float { .. }) => return value(signal, bin.last),
         _ => return "other".into(),
     };

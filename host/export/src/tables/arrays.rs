@@ -36,7 +36,7 @@ fn data_type(kind: Kind) -> DataType {
         Kind::Boolean => DataType::Boolean,
         Kind::Single => DataType::Float32,
         Kind::Double => DataType::Float64,
-        Kind::Text | Kind::Wide(_) | Kind::Nested => DataType::Utf8View,
+        Kind::Text | Kind::Wide { .. } | Kind::Nested => DataType::Utf8View,
         Kind::Blob => DataType::BinaryView,
     }
 }

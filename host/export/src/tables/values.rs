@@ -27,7 +27,7 @@ pub fn declare(column: &Column) -> Result<Arc<Type>> {
         Kind::Boolean => (Physical::BOOLEAN, None),
         Kind::Single => (Physical::FLOAT, None),
         Kind::Double => (Physical::DOUBLE, None),
-        Kind::Text | Kind::Wide(_) => (Physical::BYTE_ARRAY, Some(LogicalType::String)),
+        Kind::Text | Kind::Wide { .. } => (Physical::BYTE_ARRAY, Some(LogicalType::String)),
         Kind::Blob => (Physical::BYTE_ARRAY, None),
         Kind::Nested => (Physical::BYTE_ARRAY, Some(LogicalType::Json)),
     };

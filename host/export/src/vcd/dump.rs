@@ -35,7 +35,7 @@ impl Form {
             _ if column.shape == Shape::List => Self::Text,
             Kind::Integer { bits: 1, .. } | Kind::Boolean => Self::BIT,
             Kind::Integer { bits, signed: true } => Self::Signed(bits),
-            Kind::Integer { bits, .. } | Kind::Wide(bits) => Self::Unsigned(bits),
+            Kind::Integer { bits, .. } | Kind::Wide { bits, .. } => Self::Unsigned(bits),
             Kind::Single | Kind::Double => Self::Real,
             Kind::Text | Kind::Blob | Kind::Nested => Self::Text,
         }
