@@ -83,6 +83,23 @@ def test_polling_loses_no_event_of_a_stream_that_lags(here):
     assert count == live.summary["events"]
 
 
+def test_a_timeout_ends_no_capture_that_has_events_left(demos, here):
+    with hwtrace.capture("trace", file=demos.folder / "whole.bin") as live:
+        count = 0
+        while live.summary is None:
+            for _ in live.events("commutation", timeout=0):
+                count += 1
+                live._ending(60_000)
+    assert count == len(stored(demos, "commutation"))
+
+
+def test_a_wait_reads_all_that_has_come_before_it_times_out(demos, here):
+    warnings.simplefilter("ignore", hwtrace.TraceWarning)
+    live = hwtrace.capture("trace", file=demos.folder / "lossy.bin")
+    turns = polars.DataFrame(live.finish().table("commutation"))["cycle"]
+    assert [live.wait("commutation", timeout=0).cycle for _ in turns] == turns.to_list()
+
+
 def test_another_condition_begins_after_the_last_event(demos, here):
     turns = stored(demos, "commutation")["cycle"]
     with hwtrace.capture("trace", file=demos.folder / "whole.bin") as live:

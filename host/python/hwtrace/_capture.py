@@ -62,13 +62,12 @@ class Capture:
         """The first moment at which a condition holds, since the last event that was given out.
 
         So it misses nothing that came before the call. `since_ns`, such as `time.time_ns()`, looks
-        from then instead. It raises `TimeoutError` after `timeout` seconds, once it has read all that has come, and `CaptureError` if
-        the capture ends first.
+        from then instead. It raises `TimeoutError` after `timeout` seconds, once it has read all
+        that has come, and `CaptureError` if the capture ends first.
         """
-        for event in self._listen(condition, timeout, since_ns):
+        for event in self.events(condition, timeout=timeout, since_ns=since_ns):
             return event
-        if self._ending(0):
-            self.finish()
+        if self.summary is not None:
             raise CaptureError(f"the capture has ended, and {condition!r} was not seen to hold")
         raise TimeoutError(f"{condition!r} was not seen to hold within {timeout} s")
 
@@ -83,9 +82,35 @@ class Capture:
 
         It ends with the capture, or after `timeout` seconds. Each stream's events are in order.
         """
-        yield from self._listen(condition, timeout, since_ns)
-        if self._ending(0):
-            self.finish()
+        deadline = time.monotonic() + (float("inf") if timeout is None else timeout)
+        listener, given = self._listener(condition, since_ns)
+        has_warned = False
+        while True:
+            try:
+                polled = listener.poll()
+            except Error:
+                self._listeners.pop(condition, None)
+                raise
+            match polled:
+                case tuple() as heard if (event := Event(*heard)) != given:
+                    if self._last is None or event.time_ns >= self._last.time_ns:
+                        self._last = event
+                    self._listeners = {condition: listener}
+                    yield event
+                case "loss" if not has_warned:
+                    has_warned = True
+                    warn("the device or the link has lost events meanwhile", LossWarning)
+                    continue
+                case "idle":
+                    self._ending(0)
+                    time.sleep(_IDLE_SECONDS)
+                case "end":
+                    self.stop()
+                    return
+                case _:
+                    continue
+            if time.monotonic() > deadline:
+                return
 
     def trigger(self) -> None:
         """Triggers the flight recorder, in a capture that has `before` or `trigger`."""
@@ -131,38 +156,6 @@ class Capture:
         for warning in warnings:
             warn(warning)
         return None if status is None else Ending(status, self._output, self._errors)
-
-    def _listen(
-        self, condition: str | None, timeout: float | None, since_ns: int | None
-    ) -> Iterator[Event]:
-        deadline = time.monotonic() + (float("inf") if timeout is None else timeout)
-        listener, given = self._listener(condition, since_ns)
-        has_warned = False
-        while True:
-            try:
-                polled = listener.poll()
-            except Error:
-                self._listeners.pop(condition, None)
-                raise
-            match polled:
-                case tuple() as heard if (event := Event(*heard)) != given:
-                    if self._last is None or event.time_ns >= self._last.time_ns:
-                        self._last = event
-                    self._listeners = {condition: listener}
-                    yield event
-                case tuple() | "busy":
-                    continue
-                case "loss" if not has_warned:
-                    has_warned = True
-                    warn("the device or the link has lost events meanwhile", LossWarning)
-                case "idle":
-                    self._ending(0)
-                    time.sleep(_IDLE_SECONDS)
-                case "end":
-                    _wind_up(self._job)
-                    return
-            if time.monotonic() > deadline:
-                return
 
     def _listener(
         self, condition: str | None, since_ns: int | None
