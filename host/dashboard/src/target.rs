@@ -1,6 +1,5 @@
 //! The events or the time that a selected span, signal, type, thread or entry of the log leads to.
 
-use hwtrace_analysis::Value;
 use hwtrace_analysis::figures::printable;
 use hwtrace_query::{SubjectId, Type};
 use ratatui::crossterm::event::KeyCode;
@@ -160,14 +159,10 @@ pub fn condition(model: &dyn Model, scroll: Scroll) -> Option<String> {
     Some(match (&signal.ty, bin) {
         (Type::Integer { bits: 1, .. }, Some(Bin { exact: 0, .. })) => format!("falls({name})"),
         (Type::Integer { bits: 1, .. }, _) => format!("rises({name})"),
-        (Type::Integer { bits: ..=64, .. }, Some(bin)) => {
-            let value = match signal.ty {
-                Type::Integer { signed: true, .. } => Value::Signed(bin.exact.cast_signed()),
-                _ => Value::Unsigned(bin.exact),
-            };
-            format!("{name} == {}", printable(&value.show(&signal.ty)))
-        }
-        _ => format!("changes({name})"),
+        _ => match bin.and_then(|bin| signal.last_integer(bin)) {
+            Some(value) => format!("{name} == {value}"),
+            None => format!("changes({name})"),
+        },
     })
 }
 

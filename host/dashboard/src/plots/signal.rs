@@ -97,6 +97,17 @@ impl Signal {
         })
     }
 
+    /// The last value in a bin, as text, if it is an integer that a bin holds exactly.
+    pub fn last_integer(&self, bin: &Bin) -> Option<String> {
+        let value = match self.ty {
+            Type::Integer { bits: 65.., .. } => return None,
+            Type::Integer { signed: true, .. } => Value::Signed(bin.exact.cast_signed()),
+            Type::Integer { .. } => Value::Unsigned(bin.exact),
+            _ => return None,
+        };
+        Some(printable(&value.show(&self.ty)))
+    }
+
     pub fn is_rate(&self) -> bool {
         matches!(self.shape, Shape::Counter | Shape::Beats | Shape::Stalls)
     }

@@ -26,24 +26,12 @@ pub fn value(signal: &Signal, value: f64) -> String {
 /// The last value in a bin.
 pub fn last(signal: &Signal, bin: &Bin) -> String {
     let lane = signal.lanes.get(usize::from(bin.last_lane));
-    let exact = match (lane, &signal.ty) {
-        (Some(lane), _) => return lane.clone(),
-        _ if signal.is_rate() => return value(signal, bin.last),
-        (
-            _,
-            &Type::Integer {
-                bits: ..=64,
-                signed,
-                ..
-            },
-        ) => match signed {
-            true => Value::Signed(bin.exact.cast_signed()),
-            false => Value::Unsigned(bin.exact),
-        },
-        (_, Type::Float { .. }) => return value(signal, bin.last),
-        _ => return "other".into(),
-    };
-    printable(&exact.show(&signal.ty))
+    match (lane, &signal.ty) {
+        (Some(lane), _) => lane.clone(),
+        _ if signal.is_rate() => value(signal, bin.last),
+        (_, Type::Float { .. }) => value(signal, bin.last),
+        _ => signal.last_integer(bin).unwrap_or_else(|| "other".into()),
+    }
 }
 
 /// How a state has spent its time, by the names of its lanes.
