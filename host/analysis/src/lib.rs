@@ -73,8 +73,8 @@ pub use stored::{
     SelectionError, StoredTrace,
 };
 pub use stream::{
-    DEVICE_KEY, GRACE_NS, Stream, StreamId, counts_losses, declared_name, declared_ranges,
-    has_history,
+    DEVICE_KEY, GRACE_NS, Stream, StreamId, UNDATED_KEY, counts_losses, declared_name,
+    declared_ranges, has_history,
 };
 pub use summary::{Batch, Load, Summary};
 pub use symbols::{Elf, ElfError, Place, format_log};

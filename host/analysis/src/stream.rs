@@ -10,6 +10,9 @@ use crate::timebase::Timebase;
 /// The key by which a trace names its device, if that is one of several in a capture.
 pub const DEVICE_KEY: &str = "hwtrace_device";
 
+/// The key by which such a trace says that its packets had no arrival times.
+pub const UNDATED_KEY: &str = "hwtrace_undated";
+
 /// How long a stream is waited for. After that it is taken to have had nothing to say.
 pub const GRACE_NS: i64 = 2_000_000_000;
 
@@ -38,6 +41,8 @@ pub struct Stream {
     pub frequency_hz: Option<u64>,
     /// Those of that clock, unless its times are simply its cycles at that frequency.
     pub dates: Option<Dates>,
+    /// Whether its dates are only those of a replay, except where they are synced.
+    pub is_undated: bool,
     /// Whether its packets would show both kinds of loss.
     pub counts_losses: bool,
     /// Whether it is known beforehand that its first packets are missing.

@@ -2,7 +2,7 @@
 //!
 //! Each device's pulses are paired with the first device's, and the pairs are kept with its dates.
 //! Which pulse is which is told by their intervals. Where those are all alike, the dates decide or,
-//! if those are too coarse, the count from the first.
+//! if those are too coarse, the count from the first. What none of these tells is left unpaired.
 
 use std::collections::VecDeque;
 use std::sync::Arc;
@@ -37,6 +37,8 @@ struct Pulse {
     time: i64,
     /// Present if its packet came when that said that it would.
     date: Option<Moment>,
+    /// How many came before it, unless some may have been missed.
+    number: Option<u64>,
     arrival: Moment,
 }
 
@@ -65,6 +67,8 @@ struct Couple {
 pub(crate) struct Sync {
     event: String,
     is_timed: Vec<bool>,
+    /// How many pulses each device has had, until it may have missed one.
+    counts: Vec<Option<u64>>,
     /// One for each device but the first.
     couples: Vec<Couple>,
 }
@@ -75,6 +79,7 @@ impl Sync {
         Self {
             event: event.into(),
             couples: is_timed.iter().skip(1).map(|_| Couple::default()).collect(),
+            counts: vec![Some(0); is_timed.len()],
             is_timed,
         }
     }
@@ -86,21 +91,27 @@ impl Sync {
         let (Some(class), Some(clock)) = (class, packet.run.clock(entry.stream_index())) else {
             return;
         };
-        let is_prompt = self.is_timed.get(device) == Some(&true)
-            && (packet.arrival() - packet.end()).abs() < DATE_ERROR_NS;
+        let Some(count) = self.counts.get_mut(device) else {
+            return;
+        };
+        let is_joined = entry.previous.is_none() && entry.place.sequence > 0;
+        count.take_if(|_| packet.run.index > 0 || is_joined || entry.follows_loss());
+        let is_prompt =
+            self.is_timed[device] && (packet.arrival() - packet.end()).abs() < DATE_ERROR_NS;
         let (bytes, envelope) = (&entry.packet.bytes, &entry.packet.facts.envelope);
         let events = decoder.events(bytes, envelope, entry.place.begin);
-        for event in events.into_iter().flatten().flatten() {
+        let events = events.into_iter().flatten().flatten();
+        for event in events.filter(|event| event.class_index() == class) {
             let cycle = event.clock();
             let pulse = Pulse {
                 cycle,
                 time: cycles_ns(cycle, clock.frequency_hz),
                 date: is_prompt.then(|| packet.moment(cycle)),
+                number: *count,
                 arrival: packet.arrival(),
             };
-            let couples = (1..)
-                .zip(&mut self.couples)
-                .filter(|_| event.class_index() == class);
+            *count = count.map(|it| it + 1);
+            let couples = (1..).zip(&mut self.couples);
             for (_, couple) in couples.filter(|(other, _)| [0, *other].contains(&device)) {
                 let side = &mut couple.trains[usize::from(device > 0)];
                 if side.take_if(|it| it.run.id != packet.run.id).is_some() {
@@ -208,7 +219,7 @@ impl Couple {
     }
 }
 
-/// How many of each device's pulses came before the first that both saw.
+/// How many of each device's pulses came before the first that both saw, if that can be told.
 fn shifts([ours, theirs]: [&[Pulse]; 2], slack_ns: i64) -> Option<[usize; 2]> {
     let least = ours.len().min(theirs.len()).min(3);
     let fits = |&[a, b]: &[usize; 2]| {
@@ -222,17 +233,23 @@ fn shifts([ours, theirs]: [&[Pulse]; 2], slack_ns: i64) -> Option<[usize; 2]> {
     let is_dense = ours
         .first_chunk()
         .is_some_and(|[a, b]| b.time - a.time < LINK_DELAY_NS);
-    let distance = |&[a, b]: &[usize; 2]| {
-        let dates = ours[a].date.zip(theirs[b].date);
-        match dates.map_or(u64::MAX, |(a, b)| a.abs_diff(b)) {
-            ns if is_dense && a + b == 0 && ns < LINK_DELAY_NS as u64 => (0, 0),
-            ns => (ns, a + b),
+    let fitting = Vec::from_iter(later_ours.chain(later_theirs).filter(fits));
+    let is_uneven = overlay([ours, &ours[1..]], slack_ns).1 > 0;
+    if let (&[only], true) = (&fitting[..], is_uneven) {
+        return Some(only);
+    }
+    let distance = |[a, b]: [usize; 2]| {
+        let is_counted = ours[a].number.is_some() && ours[a].number == theirs[b].number;
+        match (ours[a].date.zip(theirs[b].date)).map(|(a, b)| a.abs_diff(b)) {
+            Some(ns) if is_dense && a + b == 0 && ns < LINK_DELAY_NS as u64 => Some((0, 0)),
+            Some(ns) => Some((ns, a + b)),
+            None => is_counted.then_some((u64::MAX, 0)),
         }
     };
-    later_ours
-        .chain(later_theirs)
-        .filter(fits)
-        .min_by_key(distance)
+    let ranked = fitting
+        .into_iter()
+        .filter_map(|it| Some((distance(it)?, it)));
+    ranked.min().map(|(_, shifts)| shifts)
 }
 
 /// If their first pulses are the same, how many of the next have a partner, and how many have none.

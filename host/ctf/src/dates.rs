@@ -55,14 +55,36 @@ impl Dates {
 
     /// The same, known to agree with other devices' from the first count of each pair to the second.
     #[must_use]
-    pub fn synced_in(self, periods: &[(u64, u64)]) -> Self {
+    pub fn synced_in(self, mut periods: Vec<(u64, u64)>) -> Self {
+        periods.retain(|(first, last)| first < last);
+        periods.sort_unstable();
+        periods.dedup_by(|next, last| {
+            let overlaps = next.0 <= last.1;
+            if overlaps {
+                last.1 = last.1.max(next.1);
+            }
+            overlaps
+        });
         let synced = periods.into();
         Self { synced, ..self }
     }
 
-    /// Those pairs.
-    pub fn synced(&self) -> &[(u64, u64)] {
-        &self.synced
+    /// Whether a count lies in one of those periods.
+    pub fn is_synced(&self, cycle: u64) -> bool {
+        !self.synced_near((cycle, cycle)).is_empty()
+    }
+
+    /// The periods that touch the counts from `first` to `last`.
+    pub(crate) fn synced_near(&self, (first, last): (u64, u64)) -> &[(u64, u64)] {
+        let later = &self.synced[self.synced.partition_point(|it| it.1 < first)..];
+        &later[..later.partition_point(|it| it.0 <= last)]
+    }
+
+    /// The knots that decide the dates of the counts from `first` to `last`.
+    pub(crate) fn knots_near(&self, (first, last): (u64, u64)) -> &[Knot] {
+        let begin = self.knots.partition_point(|it| it.0 <= first);
+        let later = &self.knots[begin.saturating_sub(1)..];
+        &later[..later.len().min(later.partition_point(|it| it.0 < last) + 1)]
     }
 
     /// The declared one.

@@ -10,28 +10,28 @@ use hwtrace_tests::{babeltrace, program};
 use crate::bench::{Arrival, Board, MS, SECOND, capture, errors_ns, worst};
 use crate::recording::{Recording, STANDARD, Stored, after};
 
-const LEFT: Board = Board {
+pub const LEFT: Board = Board {
     name: "left",
     ppm: 400,
     start_cycle: 77 * SECOND,
     delay: (0, 16 * MS),
     ..Board::EXACT
 };
-const RIGHT: Board = Board {
+pub const RIGHT: Board = Board {
     name: "right",
     ppm: -400,
     start_cycle: 0,
     ..LEFT
 };
 
-fn both(boards: [Board; 2], length: u64) -> Vec<Arrival> {
+pub fn both(boards: [Board; 2], length: u64) -> Vec<Arrival> {
     [0, 1]
         .map(|link| boards[link].send(link, boards[link].packets(length)))
         .concat()
 }
 
 /// The most by which the two differ on when their samples were, in microseconds.
-fn disagreement(stored: &Stored) -> u64 {
+pub fn disagreement(stored: &Stored) -> u64 {
     let [left, right] = ["left", "right"].map(|it| errors_ns(stored, it, true));
     worst(left.iter().zip(right).map(|(left, right)| left - right))
 }
@@ -45,36 +45,6 @@ fn two_drifting_devices_behind_jittery_links_agree_within_a_millisecond() {
         (stored.flaws(), babeltrace::read(&stored.dir).events.len()),
         (vec![], 6000)
     );
-}
-
-#[test]
-fn a_shared_pulse_removes_a_links_least_delay_too() {
-    let boards = [
-        LEFT,
-        Board {
-            delay: (7 * MS, 16 * MS),
-            ..RIGHT
-        },
-    ];
-    let plain = capture(&boards, both(boards, 60 * SECOND), |_| {});
-    assert!(disagreement(&plain) > 6 * MS);
-    let pulsed = |link: usize| {
-        let pulse = |(time, it): (u64, Packet)| {
-            (
-                time,
-                Packet {
-                    blob: (it.seq % 50 == 20).then(Vec::new),
-                    ..it
-                },
-            )
-        };
-        boards[link].send(link, boards[link].packets(60 * SECOND).map(pulse))
-    };
-    let synced = capture(&boards, [0, 1].map(pulsed).concat(), |it| {
-        it.sync = Some("blob".into())
-    });
-    println!("they agree within {} cycles", disagreement(&synced));
-    assert!(disagreement(&synced) <= 3);
 }
 
 #[test]
@@ -223,27 +193,6 @@ fn slow_senders_at_one_address_are_stored_apart() {
     let stored = recording.finish(Ending::Stopped);
     for folder in ["run-00000", "sender2"] {
         assert_eq!(babeltrace::read(stored.dir.join(folder)).events.len(), 10);
-    }
-}
-
-#[test]
-fn pulses_are_paired_rightly_after_a_late_join_an_early_loss_and_a_long_absence() {
-    for (period, missing) in [(10 * MS, 0..30), (200 * MS, 4..5), (100 * MS, 50..650)] {
-        let boards = [LEFT, RIGHT].map(|it| Board {
-            period,
-            delay: (0, 2 * MS),
-            ..it
-        });
-        let pulsed = |link: usize| {
-            let packets = boards[link].packets(800 * period);
-            let packets = packets.filter(|(_, it)| link == 0 || !missing.contains(&it.seq));
-            boards[link].send(link, packets)
-        };
-        let stored = capture(&boards, [0, 1].map(pulsed).concat(), |it| {
-            it.sync = Some("sample".into())
-        });
-        let error = worst(errors_ns(&stored, "right", true));
-        assert!(error < 2 * MS, "without {missing:?}: {error} us");
     }
 }
 

@@ -15,4 +15,5 @@ mod recording;
 mod rotation;
 mod sequences;
 mod store;
+mod sync;
 mod verdict;

@@ -5,7 +5,7 @@ use std::path::{Path, PathBuf};
 use foldhash::{HashMap, HashSet};
 use hwtrace_ctf::{self as ctf, EnvValue, Metadata, Uuid};
 
-use crate::stream::{DEVICE_KEY, Stream, counts_losses, declared_name};
+use crate::stream::{DEVICE_KEY, Stream, UNDATED_KEY, counts_losses, declared_name};
 
 /// Names the streams under one folder.
 #[derive(Clone, Debug)]
@@ -67,6 +67,7 @@ impl Namer {
             device: within(without(run_folder, "run-")),
             board: self.board(stream.metadata()).into(),
             dates: stream.dates().cloned(),
+            is_undated: stream.metadata().env(UNDATED_KEY).is_some(),
             group: 0,
             recording: *self.recordings.entry(recording).or_insert(next),
             frequency_hz: stream.frequency_hz(),

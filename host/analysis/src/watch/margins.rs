@@ -16,15 +16,14 @@ pub struct Margin {
     first_of_board: StreamId,
     late_ns: (i64, i64),
     date_error_ns: i64,
+    /// Whether it could lie anywhere among another device's times.
+    is_adrift: bool,
 }
 
 impl Margin {
     pub fn of(stream: &Stream, time: i64) -> Self {
         let is_synced = stream.dates.as_ref().is_some_and(|dates| {
-            let covers = |&(first, last): &(u64, u64)| {
-                (first.into()..=last.into()).contains(&dates.cycle_near(time))
-            };
-            dates.synced().iter().any(covers)
+            u64::try_from(dates.cycle_near(time)).is_ok_and(|cycle| dates.is_synced(cycle))
         });
         Self {
             stream: stream.id,
@@ -34,6 +33,7 @@ impl Margin {
                 true => (SYNCED_CYCLES * 1_000_000_000 / stream.hz().max(1)).cast_signed(),
                 false => DATE_ERROR_NS,
             },
+            is_adrift: stream.is_undated && !is_synced,
         }
     }
 
@@ -66,7 +66,10 @@ pub enum Part {
 #[derive(Default)]
 pub struct Neighbours {
     tracks: Vec<Track>,
-    pub in_doubt: u64,
+    in_doubt: u64,
+    /// The device of the first occurrence, and whether another has had any.
+    boards: Option<(StreamId, bool)>,
+    is_any_adrift: bool,
 }
 
 /// One part's occurrences in one stream.
@@ -78,7 +81,17 @@ struct Track {
 }
 
 impl Neighbours {
+    pub fn in_doubt(&self) -> u64 {
+        match self.boards {
+            Some((_, true)) if self.is_any_adrift => u64::MAX,
+            _ => self.in_doubt,
+        }
+    }
+
     pub fn see(&mut self, part: Part, time: i64, margin: Margin) {
+        let (first, has_others) = self.boards.get_or_insert((margin.first_of_board, false));
+        *has_others |= *first != margin.first_of_board;
+        self.is_any_adrift |= margin.is_adrift;
         let is_recent = |then: i64, own: Margin| time.saturating_sub(then) <= own.reach_ns();
         self.tracks.retain(|it| is_recent(it.last.0, it.last.1));
         let mut is_sure = true;

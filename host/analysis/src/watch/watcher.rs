@@ -112,7 +112,8 @@ impl Watch {
 
     /// How many more or fewer hits there may have been, since stamps and dates have an error.
     pub(crate) fn blurred(&self) -> u64 {
-        self.sequence.near_limits + self.neighbours.as_ref().map_or(0, |it| it.in_doubt)
+        let in_doubt = self.neighbours.as_ref().map_or(0, Neighbours::in_doubt);
+        in_doubt.saturating_add(self.sequence.near_limits)
     }
 
     /// Whether each hit is one event or span, whatever the others were.

@@ -5,6 +5,7 @@
 
 use std::sync::Arc;
 
+use hwtrace_analysis::UNDATED_KEY;
 use hwtrace_ctf::{Metadata, Uuid};
 
 use super::dial::{Dial, steady};
@@ -95,7 +96,8 @@ impl Timeline {
         entry: Entry,
         next: &mut impl FnMut(Dated) -> Result<(), E>,
     ) -> Result<(), E> {
-        if entry.slot == self.slots.len() {
+        let is_new = entry.slot == self.slots.len();
+        if is_new {
             self.begin_stream(layout, &entry);
         }
         if let Some((dial, hand)) = self.slots[entry.slot] {
@@ -105,6 +107,9 @@ impl Timeline {
             if self.options.is_timed {
                 dial.fit
                     .add(hand.time(place.end), entry.packet.facts.arrival);
+            } else if is_new {
+                // A file can fill a piece before the first tick.
+                self.refit();
             }
         }
         let Some(waiting) = &mut self.waiting else {
@@ -353,5 +358,9 @@ impl Timeline {
 
 /// A run's metadata, still without its clocks' offsets.
 fn stored(layout: &Layout, options: &DeviceOptions) -> Metadata {
-    layout.format.metadata(options.frequency_hz, &options.name)
+    let mut metadata = layout.format.metadata(options.frequency_hz, &options.name);
+    if !options.is_timed && !options.name.is_empty() {
+        metadata.env.push((UNDATED_KEY.into(), 1.into()));
+    }
+    metadata
 }

@@ -2,7 +2,7 @@
 
 use std::sync::Arc;
 
-use hwtrace_analysis::DEVICE_KEY;
+use hwtrace_analysis::{DEVICE_KEY, UNDATED_KEY};
 use hwtrace_ctf::{
     ANNEX_KEY, Clock, Decoder, Dialect, Metadata, Role, StreamClass, Struct, limits,
 };
@@ -43,7 +43,14 @@ impl Format {
         metadata.dialect = Dialect::Ctf1;
         metadata.packet_header = Some(Arc::new(header));
         metadata.env.retain(|(key, _)| {
-            ![TRAILER_KEY, ANNEX_KEY, DEVICE_KEY, "hwtrace_device_uuid"].contains(&&**key)
+            ![
+                TRAILER_KEY,
+                ANNEX_KEY,
+                DEVICE_KEY,
+                UNDATED_KEY,
+                "hwtrace_device_uuid",
+            ]
+            .contains(&&**key)
         });
         metadata.env.push((TRAILER_KEY.into(), "crc32".into()));
         metadata.env.push((ANNEX_KEY.into(), 1.into()));

@@ -170,7 +170,7 @@ impl Session {
             {
                 self.warn(
                     link,
-                    "it had no pulse in common with the first device, and is not synced",
+                    "none of its pulses could be paired with the first device's, so it is not synced",
                 )?;
             }
         }

@@ -33,6 +33,8 @@ pub struct Series {
     pending_bytes: u64,
     /// The piece's sidecar as it was last written, and how many flushes ago that was.
     sidecar: (String, usize),
+    /// By the name of the clock: the count up to which earlier pieces have its synced pulses.
+    paired_until: BTreeMap<String, u64>,
 }
 
 struct Stream {
@@ -58,6 +60,7 @@ impl Series {
             streams: Vec::new(),
             pending_bytes: 0,
             sidecar: Default::default(),
+            paired_until: BTreeMap::new(),
         };
         series.write_metadata(disk)?;
         Ok(series)
@@ -158,8 +161,21 @@ impl Series {
             }
         }
         let records = self.run.records();
-        let clock =
-            |(name, span): (&str, _)| Some((name.into(), part_of(records.get(name)?, span)));
+        let clock = |(name, span): (&str, (u64, u64))| {
+            let record = records.get(name)?;
+            // A piece may have been closed before its pulses found their partners.
+            let paired_until = (self.paired_until.entry(name.into())).or_insert(span.0);
+            let part = part_of(record, span, *paired_until);
+            let last = part
+                .synced_to
+                .iter()
+                .filter_map(|it| it.cycles.last())
+                .max();
+            if let Some(last) = last.filter(|_| is_final) {
+                *paired_until = last.0;
+            }
+            Some((name.into(), part))
+        };
         let sidecar = Sidecar {
             run: self.run.id.to_string(),
             clocks: spans.into_iter().filter_map(clock).collect(),
@@ -296,22 +312,24 @@ fn can_begin_later(entry: &Entry, place: Place) -> bool {
     place.end > place.begin && facts.scan.first_clock.is_none_or(is_after_begin)
 }
 
-/// As much of a record as the cycles of a `span` need.
-fn part_of(record: &ClockRecord, (begin, end): (u64, u64)) -> ClockRecord {
+/// As much of a record as the cycles from `begin` to `end` need, with all pulses after `paired_until`.
+fn part_of(record: &ClockRecord, (begin, end): (u64, u64), paired_until: u64) -> ClockRecord {
     fn around<T: Copy>(list: &[(u64, T)], begin: u64, end: u64) -> Vec<(u64, T)> {
         let first = list.partition_point(|it| it.0 <= begin).saturating_sub(1);
         let count = list[first..].partition_point(|it| it.0 < end) + 1;
         list[first..].iter().take(count.max(2)).copied().collect()
     }
+    let reach = record.measured_hz.saturating_mul(SyncRecord::REACH_SECONDS);
+    let since = begin.saturating_sub(reach).min(paired_until);
     let sync = |it: &SyncRecord| SyncRecord {
         run: it.run.clone(),
         clock: it.clock.clone(),
-        cycles: around(&it.cycles, begin, end),
+        cycles: around(&it.cycles, since, end),
     };
     ClockRecord {
         dates: around(&record.dates, begin, end),
         measured_hz: record.measured_hz,
         synced_to: record.synced_to.iter().map(sync).collect(),
-        synced: Vec::new(),
+        ..ClockRecord::default()
     }
 }

@@ -1,7 +1,7 @@
 //! A stream's file, and where its packets end.
 
 use std::fmt::Display;
-use std::path::PathBuf;
+use std::path::{Path, PathBuf};
 use std::sync::{Arc, OnceLock};
 
 use super::folder::Folder;
@@ -61,6 +61,10 @@ impl StreamFile {
 
     pub fn metadata(&self) -> &Arc<Metadata> {
         self.folder.decoder.metadata()
+    }
+
+    pub(super) fn folder_path(&self) -> &Path {
+        self.path.parent().unwrap_or(&self.path)
     }
 
     pub(super) fn open(&self) -> Result<OpenFile<'_>, TraceError> {

@@ -9,7 +9,8 @@
 //! anew.
 //!
 //! A capture leaves a `sidecar` beside each trace, from which the `calendar` has the dates of its
-//! clocks. `omitted` puts back the empty packets that it left out.
+//! clocks. Those of synced devices `follow` the first's. `omitted` puts back the empty packets that
+//! a capture left out.
 //!
 //! An `open_file` lasts only while a block is read, so any number of streams need one descriptor.
 
@@ -19,6 +20,7 @@ mod check;
 mod error;
 mod file;
 mod folder;
+mod follow;
 mod notice;
 mod omitted;
 mod open_file;

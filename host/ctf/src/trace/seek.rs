@@ -10,7 +10,7 @@ use memchr::memmem;
 
 use super::file::StreamFile;
 use super::open_file::OpenFile;
-use crate::{Envelope, Role};
+use crate::{Envelope, Reading, Role};
 
 /// How many packets in a row make a magic number more than a value in some event.
 const ROW: usize = 4;
@@ -31,6 +31,18 @@ impl StreamFile {
     pub(super) fn last(&self) -> &Envelope {
         self.last
             .get_or_init(|| packet_before(self, i64::MAX).unwrap_or(self.first))
+    }
+
+    /// The least count that it may have and the greatest, if it counts in this `clock`. It costs a seek.
+    pub(super) fn span_of(&self, clock: &str) -> Option<(u64, u64)> {
+        let class = &self.metadata().streams[self.first.stream_index];
+        (self.metadata().clock_of(class)).filter(|it| it.name == clock)?;
+        let count = |it: Option<Reading>| Some(it.filter(|it| it.bits == 64)?.raw);
+        let end = count(self.last().timestamp_end).unwrap_or(u64::MAX);
+        Some((
+            count(self.first.timestamp_begin).unwrap_or(0),
+            self.tail.map_or(end, |tail| tail.end.max(end)),
+        ))
     }
 }
 

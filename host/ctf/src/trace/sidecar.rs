@@ -33,7 +33,10 @@ pub struct ClockRecord {
     /// The clocks of other devices that saw the same events.
     #[serde(default, skip_serializing_if = "Vec::is_empty")]
     pub synced_to: Vec<SyncRecord>,
-    /// In a copy, whose dates follow those clocks already: as [`Dates::synced`](crate::Dates::synced).
+    /// Whether it is a copy's, whose dates follow those clocks already.
+    #[serde(default, skip_serializing_if = "std::ops::Not::not")]
+    pub is_final: bool,
+    /// In a copy, the periods of [`Dates::synced_in`](crate::Dates::synced_in).
     #[serde(default, skip_serializing_if = "Vec::is_empty")]
     pub synced: Vec<(u64, u64)>,
 }
@@ -47,6 +50,11 @@ pub struct SyncRecord {
     pub clock: String,
     /// This clock's count and the other's, in order.
     pub cycles: Vec<(u64, u64)>,
+}
+
+impl SyncRecord {
+    /// Pulses that lie further apart say nothing exact of the time between them.
+    pub const REACH_SECONDS: u64 = 10;
 }
 
 impl Sidecar {

@@ -29,6 +29,8 @@ pub(super) struct Target<'a> {
     pub options: &'a SaveOptions<'a>,
     root: &'a Path,
     dialect: Dialect,
+    /// The trace's files, by their folder.
+    files: HashMap<&'a Path, Vec<&'a StreamFile>>,
     /// The counterparts of the trace's folders in each period, and their UUIDs.
     described: HashMap<(PathBuf, usize), (PathBuf, Option<Uuid>)>,
     /// Whether the streams are copied as they are.
@@ -52,7 +54,12 @@ impl<'a> Target<'a> {
         root: &'a Path,
         dialect: Dialect,
     ) -> Self {
+        let mut files: HashMap<_, Vec<_>> = HashMap::new();
+        for file in trace.streams.iter().flat_map(|it| it.files.iter()) {
+            files.entry(file.folder_path()).or_default().push(&**file);
+        }
         Self {
+            files,
             trace,
             options,
             root,
@@ -96,7 +103,7 @@ impl<'a> Target<'a> {
         index: usize,
         metadata: &Metadata,
     ) -> Result<Created, TraceError> {
-        let key = (file.path.parent().unwrap_or(&file.path).to_owned(), index);
+        let key = (file.folder_path().to_owned(), index);
         if !self.described.contains_key(&key) {
             let (mut metadata, period) = (metadata.clone(), &self.options.periods[index]);
             if self.options.cuts_time() {
@@ -179,16 +186,15 @@ impl<'a> Target<'a> {
         let record = |clock: &Clock| {
             let own = old.clocks.get(&clock.name)?;
             let whole = self.trace.calendar.dates(old, &clock.name)?;
-            let all = whole.knots();
-            let first =
-                all.partition_point(|knot| Some(knot.0) <= own.dates.first().map(|it| it.0));
-            let last = all.partition_point(|knot| Some(knot.0) < own.dates.last().map(|it| it.0));
-            let dates = all.iter().take(last + 1).skip(first.saturating_sub(1));
+            let files = self.files.get(folder)?.iter();
+            let spans = files.filter_map(|file| file.span_of(&clock.name));
+            let span = spans.reduce(|a, b| (a.0.min(b.0), a.1.max(b.1)))?;
             let record = ClockRecord {
-                dates: dates.copied().collect(),
+                dates: whole.knots_near(span).to_vec(),
                 measured_hz: own.measured_hz,
                 synced_to: Vec::new(),
-                synced: whole.synced().to_vec(),
+                is_final: true,
+                synced: whole.synced_near(span).to_vec(),
             };
             Some((clock.name.clone(), record))
         };
