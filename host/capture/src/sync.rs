@@ -282,3 +282,22 @@ fn record(ours: &Train, theirs: &Train, pair: (u64, u64)) {
     }
     cycles.push(pair);
 }
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn undated_pulses_that_were_joined_late_are_paired_only_by_uneven_intervals() {
+        for (seconds, expected) in [([0, 1, 2], None), ([0, 1, 3], Some([0, 0]))] {
+            let pulses = seconds.map(|second| Pulse {
+                cycle: 0,
+                time: second * SECOND,
+                date: None,
+                number: None,
+                arrival: 0,
+            });
+            assert_eq!(shifts([&pulses, &pulses], 0), expected);
+        }
+    }
+}

@@ -22,8 +22,8 @@ struct Scene {
     has_pulse: fn(u64) -> bool,
     /// When the first board is reset. It is back a second later.
     reset: Option<u64>,
-    /// How many of its first packets are missing.
-    joined: usize,
+    /// Whether its packet with this number is missing.
+    is_missing: fn(u64) -> bool,
     /// Whether the packets come from files, with no arrival times.
     is_replayed: bool,
     piece: Option<Duration>,
@@ -34,7 +34,7 @@ impl Scene {
         length: 30 * SECOND,
         has_pulse: |number| number % 50 == 20,
         reset: None,
-        joined: 0,
+        is_missing: |_| false,
         is_replayed: false,
         piece: None,
     };
@@ -57,7 +57,7 @@ impl Scene {
             })
         };
         let reset = self.reset.unwrap_or(self.length);
-        let left = packets(boards[0], 0, reset).skip(self.joined);
+        let left = packets(boards[0], 0, reset).filter(|it| !(self.is_missing)(it.1.seq));
         let again = packets(boards[0], self.length.min(reset + SECOND), self.length);
         let mut arrivals = boards[0].send(0, left.chain(again));
         arrivals.extend(boards[1].send(1, packets(boards[1], 0, self.length)));
@@ -82,15 +82,20 @@ fn scenes() -> impl Iterator<Item = (Scene, usize)> {
     let plain = Scene::PLAIN;
     let pulsed = |has_pulse| Scene { has_pulse, ..plain };
     let (length, reset, piece) = (8 * SECOND, Some(12 * SECOND), Some(Duration::from_secs(2)));
-    let (uneven, joined) = (pulsed(|it| it * it * it % 9973 < 300), 130);
+    let uneven = pulsed(|it| it * it * it % 9973 < 300);
+    let without = |is_missing, scene| Scene {
+        is_missing,
+        ..scene
+    };
     let scenes = [
         (plain, [100, 100]),
         (Scene { length, ..plain }, [100, 100]),
         (Scene { piece, ..plain }, [100, 100]),
         (Scene { reset, ..plain }, [99, 40]),
         (Scene { reset, ..uneven }, [99, 99]),
-        (Scene { joined, ..plain }, [100, 0]),
-        (Scene { joined, ..uneven }, [100, 100]),
+        (without(|it| it < 130, plain), [100, 0]),
+        (without(|it| it == 20, plain), [100, 0]),
+        (without(|it| it < 130, uneven), [100, 100]),
         (pulsed(|it| it == 700), [0, 0]),
         (pulsed(|it| [700, 701, 703].contains(&it)), [0, 0]),
         (
@@ -167,6 +172,29 @@ fn a_copy_and_a_copy_of_that_have_the_same_dates() {
             for device in ["left", "right"] {
                 assert!(samples(from, device) == samples(to, device), "{scene:?}");
             }
+        }
+    }
+}
+
+#[test]
+fn an_excerpt_has_the_same_dates() {
+    for (scene, _) in scenes() {
+        let (stored, scratch) = (scene.capture(), tempfile::tempdir().unwrap());
+        let trace = OpenOptions::default()
+            .dates(true)
+            .open(&stored.dir)
+            .unwrap();
+        let since = trace.begin().unwrap() + 5_000_000_000;
+        let periods = [since..=since + 2_500_000_000];
+        let options = SaveOptions::default().periods(&periods);
+        options.save(&trace, &scratch, Dialect::Ctf1).unwrap();
+        for device in ["left", "right"] {
+            let mut all = samples(&stored.dir, device);
+            all.retain(|_, (date, _)| periods[0].contains(date));
+            assert!(
+                all.len() > 100 && all == samples(scratch.path(), device),
+                "{scene:?}"
+            );
         }
     }
 }
