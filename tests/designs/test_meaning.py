@@ -97,7 +97,10 @@ def test_a_signal_of_any_width_keeps_its_sign(tmp_path, bits):
         it.run("check", "trace", "--require", f"count({name} < 0) == 3")
         it.run("check", "trace", "--require", f"min({name}) == {min(values)}")
     it.run("export", "trace", "-f", "vcd", "-o", "trace.vcd")
-    assert f"b{'1' * bits} " in it.read("trace.vcd")
+    dump = it.read("trace.vcd")
+    assert f"b{'1' * bits} " in dump
+    assert f"$var integer {bits} " in dump
+    assert f"$var wire {bits} " not in dump
 
 
 @pytest.mark.parametrize("text", ["pair[which]", "pair[1:0]", "pair [0+1]", "pair[2]"])

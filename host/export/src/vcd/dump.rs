@@ -34,7 +34,9 @@ impl Form {
         match column.kind {
             _ if column.shape == Shape::List => Self::Text,
             Kind::Integer { bits: 1, .. } | Kind::Boolean => Self::BIT,
-            Kind::Integer { bits, signed: true } => Self::Signed(bits),
+            Kind::Integer { bits, signed: true } | Kind::Wide { bits, signed: true } => {
+                Self::Signed(bits)
+            }
             Kind::Integer { bits, .. } | Kind::Wide { bits, .. } => Self::Unsigned(bits),
             Kind::Single | Kind::Double => Self::Real,
             Kind::Text | Kind::Blob | Kind::Nested => Self::Text,
@@ -182,7 +184,9 @@ impl Dump {
         let number = cell.integer().unwrap_or(0) as u64;
         match (signal.form, cell) {
             (Form::BIT, _) => self.text.push(b'0' + (number & 1) as u8),
-            (Form::Unsigned(bits), Cell::Wide(_, words)) => self.wide(bits, words),
+            (Form::Unsigned(bits) | Form::Signed(bits), Cell::Wide(_, words)) => {
+                self.wide(bits, words)
+            }
             (Form::Unsigned(bits) | Form::Signed(bits), _) => {
                 self.binary(number & hwtrace_ctf::bits::mask(bits.min(64)));
             }
