@@ -19,6 +19,7 @@ pub struct Dates {
     frequency_hz: u64,
     knots: Arc<[Knot]>,
     synced: Arc<[(u64, u64)]>,
+    slowest_hz: u64,
 }
 
 /// The part of some [`Dates`] that lies between two knots, or beyond the first or the last.
@@ -41,6 +42,7 @@ impl Dates {
             frequency_hz: frequency_hz.max(1),
             knots: knots.into(),
             synced: Arc::default(),
+            slowest_hz: frequency_hz.max(1),
         })
     }
 
@@ -50,12 +52,14 @@ impl Dates {
             frequency_hz: frequency_hz.max(1),
             knots: [through].into(),
             synced: Arc::default(),
+            slowest_hz: frequency_hz.max(1),
         }
     }
 
-    /// The same, known to agree with other devices' from the first count of each pair to the second.
+    /// The same, known to agree with other devices' from the first count of each pair to the second,
+    /// by way of a clock of `leader_hz`.
     #[must_use]
-    pub fn synced_in(self, mut periods: Vec<(u64, u64)>) -> Self {
+    pub fn synced_in(self, mut periods: Vec<(u64, u64)>, leader_hz: Option<u64>) -> Self {
         periods.retain(|(first, last)| first < last);
         periods.sort_unstable();
         periods.dedup_by(|next, last| {
@@ -65,8 +69,16 @@ impl Dates {
             }
             overlaps
         });
-        let synced = periods.into();
-        Self { synced, ..self }
+        Self {
+            synced: periods.into(),
+            slowest_hz: leader_hz.unwrap_or(u64::MAX).clamp(1, self.frequency_hz),
+            ..self
+        }
+    }
+
+    /// Of its own frequency and that one. It agrees with others to some cycles of this.
+    pub fn slowest_hz(&self) -> u64 {
+        self.slowest_hz
     }
 
     /// Whether a count lies in one of those periods.

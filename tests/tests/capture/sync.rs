@@ -177,7 +177,7 @@ fn a_copy_and_a_copy_of_that_have_the_same_dates() {
 }
 
 #[test]
-fn an_excerpt_has_the_same_dates() {
+fn an_excerpt_has_the_same_dates_and_stores_no_others() {
     for (scene, _) in scenes() {
         let (stored, scratch) = (scene.capture(), tempfile::tempdir().unwrap());
         let trace = OpenOptions::default()
@@ -188,6 +188,14 @@ fn an_excerpt_has_the_same_dates() {
         let periods = [since..=since + 2_500_000_000];
         let options = SaveOptions::default().periods(&periods);
         options.save(&trace, &scratch, Dialect::Ctf1).unwrap();
+        let excerpt = OpenOptions::default().dates(true).open(&scratch).unwrap();
+        for dates in excerpt.streams().iter().map(|it| it.dates().unwrap()) {
+            let outside = dates
+                .knots()
+                .iter()
+                .filter(|it| !periods[0].contains(&it.1));
+            assert!(outside.count() <= 2, "{scene:?}");
+        }
         for device in ["left", "right"] {
             let mut all = samples(&stored.dir, device);
             all.retain(|_, (date, _)| periods[0].contains(date));

@@ -64,9 +64,9 @@ fn a_request_on_one_board_is_matched_with_its_reply_on_the_other() {
             "check",
             trace,
             "--require",
-            "count(left.word then right.word within 75us) == 299",
+            "count(left.word then right.word within 80us) == 299",
             "--require",
-            "count(left.word then no right.word within 75us) == 1",
+            "count(left.word then no right.word within 80us) == 1",
         ]);
     }
 

@@ -1,6 +1,10 @@
 //! No verdict rests on the error of another device's dates, or of another clock's stamps.
 
+use std::fs;
+
+use hwtrace_ctf::Sidecar;
 use hwtrace_tests::script::Script;
+use serde_json::json;
 
 use crate::asking::{Asking, EMITTER, GHZ, ask};
 
@@ -76,6 +80,33 @@ fn another_devices_state_is_unknown_near_a_change_that_matters() {
         let asking = boards(&[(10 * MS, "req", &[])], right);
         let requirement = "count(left.req && right.phase == 2) == 0";
         assert_eq!(asking.verdict(requirement), verdict, "{value} at {at_us}");
+    }
+}
+
+#[test]
+fn two_synced_devices_are_no_more_exact_than_the_clock_that_they_follow() {
+    for (ack_ns, verdict) in [(7_000, None), (9_000, Some(true))] {
+        let mut first = Script::new(1_000_000, &[&[("idle", "")]])
+            .with_env(&format!(r#"{EMITTER} hwtrace_device = "first";"#));
+        first.packet(0, 0..=END / 1000, &[]);
+        let asking =
+            boards(&[(MS, "req", &[])], &[(MS + ack_ns, "ack", &[])]).and("t/first", &first);
+        let pulses = json!([{"run": "first", "clock": "c", "cycles": [[0, 0], [END, END / 1000]]}]);
+        for (run, pulses) in [("first", &json!([])), ("left", &pulses), ("right", &pulses)] {
+            let sidecar =
+                json!({"run": run, "clocks": {"c": {"dates": [[0, 0]], "synced_to": pulses}}});
+            let path = asking.0.path().join("t").join(run).join(Sidecar::NAME);
+            fs::write(path, sidecar.to_string()).unwrap();
+        }
+        let requirement = format!("count({MISS}) == 0");
+        assert_eq!(asking.verdict(&requirement), verdict, "{ack_ns}");
+
+        asking.text("export t -f ctf -o copy", &[]);
+        let [original, copy] = ["t", "copy"].map(|it| asking.0.path().join(it));
+        fs::remove_dir_all(&original)
+            .and_then(|()| fs::rename(copy, original))
+            .unwrap();
+        assert_eq!(asking.verdict(&requirement), verdict, "{ack_ns} in a copy");
     }
 }
 

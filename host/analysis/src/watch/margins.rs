@@ -5,9 +5,10 @@ use std::collections::VecDeque;
 
 use crate::stream::{Stream, StreamId};
 
-/// Two devices' dates agree to this, and to so many cycles where they are synced.
+/// Two devices' dates agree to this.
 const DATE_ERROR_NS: i64 = 1_000_000;
-const SYNCED_CYCLES: u64 = 3;
+/// Where they are synced, they agree to so many cycles even if every count is rounded the worst way.
+const SYNCED_CYCLES: u64 = 8;
 
 /// How far a stream's time can be trusted at one moment.
 #[derive(Clone, Copy, Debug, Default)]
@@ -22,18 +23,17 @@ pub struct Margin {
 
 impl Margin {
     pub fn of(stream: &Stream, time: i64) -> Self {
-        let is_synced = stream.dates.as_ref().is_some_and(|dates| {
+        let synced = stream.dates.as_ref().filter(|dates| {
             u64::try_from(dates.cycle_near(time)).is_ok_and(|cycle| dates.is_synced(cycle))
         });
         Self {
             stream: stream.id,
             first_of_board: stream.first_of_board,
             late_ns: stream.late_ns,
-            date_error_ns: match is_synced {
-                true => (SYNCED_CYCLES * 1_000_000_000 / stream.hz().max(1)).cast_signed(),
-                false => DATE_ERROR_NS,
-            },
-            is_adrift: stream.is_undated && !is_synced,
+            date_error_ns: synced.map_or(DATE_ERROR_NS, |dates| {
+                (SYNCED_CYCLES * 1_000_000_000 / dates.slowest_hz()).cast_signed()
+            }),
+            is_adrift: stream.is_undated && synced.is_none(),
         }
     }
 
@@ -49,7 +49,7 @@ impl Margin {
         error_ns > 0 && distance_ns <= error_ns
     }
 
-    /// No time further away than this is blurred with it, unless the other's clock is slower than 3 kHz.
+    /// No time further away than this is blurred with it, unless the other's clock is slower than 4 kHz.
     pub fn reach_ns(self) -> i64 {
         (self.late_ns.1).saturating_add(self.date_error_ns.max(DATE_ERROR_NS) + DATE_ERROR_NS)
     }

@@ -15,6 +15,7 @@ struct Records {
     measured_hz: u64,
     knots: Vec<Knot>,
     is_final: bool,
+    slowest_hz: Option<u64>,
     synced_to: BTreeMap<ClockId, Vec<Pair>>,
     synced: Vec<(u64, u64)>,
 }
@@ -76,7 +77,12 @@ impl Calendar {
                 Some((follower, _, followed)) if *follower == id => followed.clone(),
                 Some((_, before, after)) => moved_with(dates, before, after),
             };
-            (id.clone(), dates.synced_in(synced[id].clone()))
+            let leaders = all[id].synced_to.keys().filter_map(|it| own.get(it));
+            let leader_hz = leaders
+                .map(Dates::frequency_hz)
+                .chain(all[id].slowest_hz)
+                .min();
+            (id.clone(), dates.synced_in(synced[id].clone(), leader_hz))
         };
         Self(own.iter().map(settle).collect())
     }
@@ -101,6 +107,7 @@ fn gather<'a>(
             records.measured_hz = records.measured_hz.max(record.measured_hz);
             records.knots.extend(&record.dates);
             records.is_final |= record.is_final;
+            records.slowest_hz = records.slowest_hz.or(record.slowest_hz);
             records.synced.extend(&record.synced);
             for sync in &record.synced_to {
                 let other = (sync.run.clone(), sync.clock.clone());

@@ -3,7 +3,7 @@
 //! Packets differ in size, so a probe looks for the next magic number, and believes it if a row of
 //! this stream's packets begins there. Without a magic number, the headers are read one by one.
 
-use std::ops::Range;
+use std::ops::{Range, RangeInclusive};
 use std::sync::Arc;
 
 use memchr::memmem;
@@ -33,16 +33,17 @@ impl StreamFile {
             .get_or_init(|| packet_before(self, i64::MAX).unwrap_or(self.first))
     }
 
-    /// The least count that it may have and the greatest, if it counts in this `clock`. It costs a seek.
-    pub(super) fn span_of(&self, clock: &str) -> Option<(u64, u64)> {
+    /// The least count that it may have in a `period` and the greatest, if it counts in this `clock`.
+    pub(super) fn span_in(&self, clock: &str, period: &RangeInclusive<i64>) -> Option<(u64, u64)> {
         let class = &self.metadata().streams[self.first.stream_index];
         (self.metadata().clock_of(class)).filter(|it| it.name == clock)?;
         let count = |it: Option<Reading>| Some(it.filter(|it| it.bits == 64)?.raw);
         let end = count(self.last().timestamp_end).unwrap_or(u64::MAX);
-        Some((
-            count(self.first.timestamp_begin).unwrap_or(0),
-            self.tail.map_or(end, |tail| tail.end.max(end)),
-        ))
+        let end = self.tail.map_or(end, |tail| tail.end.max(end));
+        let begin = count(self.first.timestamp_begin).unwrap_or(0);
+        let time = self.time.as_ref()?;
+        let within = |ns: &i64| time.cycle_at(*ns).max(begin).min(end);
+        Some((within(period.start()), within(period.end())))
     }
 }
 

@@ -36,6 +36,9 @@ pub struct ClockRecord {
     /// Whether it is a copy's, whose dates follow those clocks already.
     #[serde(default, skip_serializing_if = "std::ops::Not::not")]
     pub is_final: bool,
+    /// In a copy, [`Dates::slowest_hz`](crate::Dates::slowest_hz).
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub slowest_hz: Option<u64>,
     /// In a copy, the periods of [`Dates::synced_in`](crate::Dates::synced_in).
     #[serde(default, skip_serializing_if = "Vec::is_empty")]
     pub synced: Vec<(u64, u64)>,

@@ -176,24 +176,31 @@ impl<'a> Target<'a> {
             .map_err(TraceError::io(&file))?;
         let file = place.join(Sidecar::NAME);
         let write = |it: Sidecar| fs::write(&file, it.to_json()).map_err(TraceError::io(&file));
-        self.sidecar(folder, &metadata).map_or(Ok(()), write)
+        self.sidecar(folder, &metadata, content.map(|it| it.1))
+            .map_or(Ok(()), write)
     }
 
-    /// That of a counterpart of `folder`. It has its final dates, since the devices that it was synced
-    /// to may not be copied with it.
-    fn sidecar(&self, folder: &Path, metadata: &Metadata) -> Option<Sidecar> {
+    /// That of a counterpart of `folder` in a `period`. It has its final dates, since the devices that
+    /// it was synced to may not be copied with it.
+    fn sidecar(
+        &self,
+        folder: &Path,
+        metadata: &Metadata,
+        period: Option<&RangeInclusive<i64>>,
+    ) -> Option<Sidecar> {
         let old = self.trace.folders.get(folder)?.sidecar.as_deref()?;
         let record = |clock: &Clock| {
             let own = old.clocks.get(&clock.name)?;
             let whole = self.trace.calendar.dates(old, &clock.name)?;
             let files = self.files.get(folder)?.iter();
-            let spans = files.filter_map(|file| file.span_of(&clock.name));
+            let spans = files.filter_map(|file| file.span_in(&clock.name, period?));
             let span = spans.reduce(|a, b| (a.0.min(b.0), a.1.max(b.1)))?;
             let record = ClockRecord {
                 dates: whole.knots_near(span).to_vec(),
                 measured_hz: own.measured_hz,
                 synced_to: Vec::new(),
                 is_final: true,
+                slowest_hz: Some(whole.slowest_hz()),
                 synced: whole.synced_near(span).to_vec(),
             };
             Some((clock.name.clone(), record))

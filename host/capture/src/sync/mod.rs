@@ -1,46 +1,25 @@
 //! Matches an event that all devices see at once, such as a shared pulse.
 //!
 //! Each device's pulses are paired with the first device's, and the pairs are kept with its dates.
-//! Which pulse is which is told by their intervals. Where those are all alike, the dates decide or,
-//! if those are too coarse, the count from the first. What none of these tells is left unpaired.
+//! `align` finds the first pair, and each further one is expected from the last.
+
+mod align;
 
 use std::collections::VecDeque;
 use std::sync::Arc;
 
 use hwtrace_ctf::SyncRecord;
 
-use crate::amount::{MILLISECOND, Moment, SECOND, cycles_ns};
+use self::align::{DATE_ERROR_NS, DRIFT, MOST_APART_NS, PLENTY, Pulse, shifts};
+use crate::amount::{Moment, SECOND, cycles_ns};
 use crate::clock::{Dated, Run};
 
 /// Two devices are matched once each has had so many pulses, or the first has waited so long.
+/// Where those were too few, they are tried again with [`PLENTY`].
 const ENOUGH: (usize, i64) = (8, 3 * SECOND);
-
-/// One may have had so many pulses before the other's first, if they have no dates.
-const MOST_SHIFT: usize = 64;
 
 /// So many pulses wait for their partners.
 const WAITING: usize = 1 << 16;
-
-/// Two crystals differ by one part in so many at most.
-const DRIFT: i64 = 500;
-
-/// The dates of two devices are no further apart, unless a link is slow or a device is simulated.
-const DATE_ERROR_NS: i64 = 100 * MILLISECOND;
-
-/// Two links' least delays may differ by this much, so dates do not tell closer pulses apart.
-const LINK_DELAY_NS: i64 = 20 * MILLISECOND;
-
-#[derive(Clone, Copy)]
-struct Pulse {
-    cycle: u64,
-    /// The same in nanoseconds.
-    time: i64,
-    /// Present if its packet came when that said that it would.
-    date: Option<Moment>,
-    /// How many came before it, unless some may have been missed.
-    number: Option<u64>,
-    arrival: Moment,
-}
 
 /// The pulses of one run of a device, which have yet to be paired.
 #[derive(Clone)]
@@ -62,6 +41,7 @@ struct Couple {
     /// Their first pair and their last, in these runs.
     pairs: Option<[[Pulse; 2]; 2]>,
     has_matched: bool,
+    needs_plenty: bool,
 }
 
 pub(crate) struct Sync {
@@ -155,14 +135,14 @@ impl Train {
         self.pulses.push_back(pulse);
     }
 
-    /// Whether it has enough pulses to be matched, from the date of another's `first` on.
-    fn has_enough(&self, first: Pulse) -> bool {
+    /// How many pulses it has from the date of another's `first` on.
+    fn count_from(&self, first: Pulse) -> usize {
         let is_earlier = |it: &&Pulse| {
             it.date
                 .zip(first.date)
                 .is_some_and(|(own, first)| own < first)
         };
-        self.pulses.iter().skip_while(is_earlier).count() >= ENOUGH.0
+        self.pulses.iter().skip_while(is_earlier).count()
     }
 }
 
@@ -187,10 +167,12 @@ impl Couple {
                     let due = last[0].time + elapsed + (gain * elapsed as f64) as i64;
                     (a.time - due, (elapsed / DRIFT).min(reach_ns) + slack_ns)
                 }
-                (None, Some((a, b))) if (a - b).abs() > 5 * DATE_ERROR_NS => (a - b, 0),
+                (None, Some((a, b))) if (a - b).abs() > MOST_APART_NS => (a - b, 0),
                 (None, _) => {
                     let waited = now.saturating_sub(a.arrival.max(b.arrival));
-                    if !(ours.has_enough(b) && theirs.has_enough(a)) && waited < ENOUGH.1 {
+                    let count = ours.count_from(b).min(theirs.count_from(a));
+                    let least = if self.needs_plenty { PLENTY } else { ENOUGH.0 };
+                    if count < least && waited < ENOUGH.1 {
                         return;
                     }
                     let pulses = [
@@ -198,7 +180,10 @@ impl Couple {
                         theirs.pulses.make_contiguous(),
                     ];
                     let shifts = shifts(pulses, slack_ns);
-                    let [skip_ours, skip_theirs] = shifts.unwrap_or([1, 1]);
+                    // Pulses are given up only once more of them have been no help.
+                    let had_plenty = std::mem::replace(&mut self.needs_plenty, shifts.is_none());
+                    let given_up = if had_plenty { 1 + count / 8 } else { 0 };
+                    let [skip_ours, skip_theirs] = shifts.unwrap_or([given_up; 2]);
                     ours.pulses.drain(..skip_ours);
                     theirs.pulses.drain(..skip_theirs);
                     self.pairs = shifts.map(|_| [[ours.pulses[0], theirs.pulses[0]]; 2]);
@@ -219,55 +204,6 @@ impl Couple {
     }
 }
 
-/// How many of each device's pulses came before the first that both saw, if that can be told.
-fn shifts([ours, theirs]: [&[Pulse]; 2], slack_ns: i64) -> Option<[usize; 2]> {
-    let least = ours.len().min(theirs.len()).min(3);
-    let fits = |&[a, b]: &[usize; 2]| {
-        let (paired, single) = overlay([&ours[a..], &theirs[b..]], slack_ns);
-        paired >= least && paired > single
-    };
-    let has_dates = ours[0].date.is_some() && theirs[0].date.is_some();
-    let most = if has_dates { WAITING } else { MOST_SHIFT };
-    let later_ours = (0..ours.len().min(most)).map(|shift| [shift, 0]);
-    let later_theirs = (1..theirs.len().min(most)).map(|shift| [0, shift]);
-    let is_dense = ours
-        .first_chunk()
-        .is_some_and(|[a, b]| b.time - a.time < LINK_DELAY_NS);
-    let fitting = Vec::from_iter(later_ours.chain(later_theirs).filter(fits));
-    let is_uneven = overlay([ours, &ours[1..]], slack_ns).1 > 0;
-    if let (&[only], true) = (&fitting[..], is_uneven) {
-        return Some(only);
-    }
-    let distance = |[a, b]: [usize; 2]| {
-        let is_counted = ours[a].number.is_some() && ours[a].number == theirs[b].number;
-        match (ours[a].date.zip(theirs[b].date)).map(|(a, b)| a.abs_diff(b)) {
-            Some(ns) if is_dense && a + b == 0 && ns < LINK_DELAY_NS as u64 => Some((0, 0)),
-            Some(ns) => Some((ns, a + b)),
-            None => is_counted.then_some((u64::MAX, 0)),
-        }
-    };
-    let ranked = fitting
-        .into_iter()
-        .filter_map(|it| Some((distance(it)?, it)));
-    ranked.min().map(|(_, shifts)| shifts)
-}
-
-/// If their first pulses are the same, how many of the next have a partner, and how many have none.
-fn overlay([ours, theirs]: [&[Pulse]; 2], slack_ns: i64) -> (usize, usize) {
-    let (mut a, mut b, mut paired) = (0, 0, 0);
-    while let (Some(x), Some(y), true) = (ours.get(a), theirs.get(b), a.max(b) < 2 * ENOUGH.0) {
-        let elapsed = x.time - ours[0].time;
-        let (lead, error) = (
-            elapsed - (y.time - theirs[0].time),
-            elapsed / DRIFT + slack_ns,
-        );
-        a += usize::from(lead <= error);
-        b += usize::from(lead >= -error);
-        paired += usize::from(lead.abs() <= error);
-    }
-    (paired, a + b - 2 * paired)
-}
-
 /// Keeps a pair of their count and ours with their dates. A pair a second is enough, and the latest.
 fn record(ours: &Train, theirs: &Train, pair: (u64, u64)) {
     let (mut records, run) = (theirs.run.records(), ours.run.id.to_string());
@@ -281,23 +217,4 @@ fn record(ours: &Train, theirs: &Train, pair: (u64, u64)) {
         cycles.pop();
     }
     cycles.push(pair);
-}
-
-#[cfg(test)]
-mod tests {
-    use super::*;
-
-    #[test]
-    fn undated_pulses_that_were_joined_late_are_paired_only_by_uneven_intervals() {
-        for (seconds, expected) in [([0, 1, 2], None), ([0, 1, 3], Some([0, 0]))] {
-            let pulses = seconds.map(|second| Pulse {
-                cycle: 0,
-                time: second * SECOND,
-                date: None,
-                number: None,
-                arrival: 0,
-            });
-            assert_eq!(shifts([&pulses, &pulses], 0), expected);
-        }
-    }
 }
