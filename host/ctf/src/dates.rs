@@ -76,27 +76,21 @@ impl Dates {
         }
     }
 
-    /// Of its own frequency and that one. It agrees with others to some cycles of this.
+    /// The lower of its own frequency and its leader's. It agrees with others to some cycles of this.
     pub fn slowest_hz(&self) -> u64 {
         self.slowest_hz
     }
 
-    /// Whether a count lies in one of those periods.
-    pub fn is_synced(&self, cycle: u64) -> bool {
-        !self.synced_near((cycle, cycle)).is_empty()
+    /// Whether a date lies in a period in which it is [synced](Self::synced_in).
+    pub fn is_synced_at(&self, date: i64) -> bool {
+        let covers = |cycle| !self.synced_near((cycle, cycle)).is_empty();
+        !self.synced.is_empty() && u64::try_from(self.cycle_near(date)).is_ok_and(covers)
     }
 
     /// The periods that touch the counts from `first` to `last`.
     pub(crate) fn synced_near(&self, (first, last): (u64, u64)) -> &[(u64, u64)] {
         let later = &self.synced[self.synced.partition_point(|it| it.1 < first)..];
         &later[..later.partition_point(|it| it.0 <= last)]
-    }
-
-    /// The knots that decide the dates of the counts from `first` to `last`.
-    pub(crate) fn knots_near(&self, (first, last): (u64, u64)) -> &[Knot] {
-        let begin = self.knots.partition_point(|it| it.0 <= first);
-        let later = &self.knots[begin.saturating_sub(1)..];
-        &later[..later.len().min(later.partition_point(|it| it.0 < last) + 1)]
     }
 
     /// The declared one.
@@ -142,6 +136,17 @@ impl Dates {
             until: end.map_or(u64::MAX, |end| end.0),
         }
     }
+}
+
+/// The points that decide what lies from the count `first` to `last`, and the next ones up to `least`.
+pub(crate) fn around<T: Copy>(
+    points: &[(u64, T)],
+    (first, last): (u64, u64),
+    least: usize,
+) -> Vec<(u64, T)> {
+    let later = &points[points.partition_point(|it| it.0 <= first).saturating_sub(1)..];
+    let count = later.partition_point(|it| it.0 < last) + 1;
+    later.iter().take(count.max(least)).copied().collect()
 }
 
 impl Line {

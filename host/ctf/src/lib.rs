@@ -60,7 +60,7 @@ pub use text::{Printer, TimeStyle};
 pub use text_checksum::{fails_text_checksum, with_text_checksum};
 pub use trace::{
     ClockRecord, Coverage, GAPS_KEY, Item, Items, Notice, NoticeKind, OpenOptions, Reader, Record,
-    Repair, Run, SaveOptions, Sidecar, Stream, SyncRecord, Totals, Trace, TraceError,
+    Repair, Run, SaveOptions, Settled, Sidecar, Stream, SyncRecord, Totals, Trace, TraceError,
     TraceErrorKind, Verdict,
 };
 pub use uuid::Uuid;

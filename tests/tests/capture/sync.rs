@@ -127,9 +127,9 @@ fn samples(folder: &Path, device: &str) -> BTreeMap<i128, (i64, bool)> {
             && record.stream.path().starts_with(folder.join(device))
             && let Some(value) = record.event.field("value").unwrap()
         {
-            let cycle = record.event.clock();
-            let is_synced = record.stream.dates().unwrap().is_synced(cycle);
-            samples.insert(value.integer().unwrap(), (record.time.unwrap(), is_synced));
+            let date = record.time.unwrap();
+            let is_synced = record.stream.dates().unwrap().is_synced_at(date);
+            samples.insert(value.integer().unwrap(), (date, is_synced));
         }
     }
     samples

@@ -23,9 +23,7 @@ pub struct Margin {
 
 impl Margin {
     pub fn of(stream: &Stream, time: i64) -> Self {
-        let synced = stream.dates.as_ref().filter(|dates| {
-            u64::try_from(dates.cycle_near(time)).is_ok_and(|cycle| dates.is_synced(cycle))
-        });
+        let synced = stream.dates.as_ref().filter(|it| it.is_synced_at(time));
         Self {
             stream: stream.id,
             first_of_board: stream.first_of_board,

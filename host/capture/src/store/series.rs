@@ -6,7 +6,7 @@ use std::path::Path;
 use std::sync::Arc;
 
 use hwtrace_analysis::notes;
-use hwtrace_ctf::{Batch, ClockRecord, Shaper, Sidecar, SyncRecord, Uuid};
+use hwtrace_ctf::{Batch, Shaper, Sidecar, Uuid};
 
 use super::disk::Disk;
 use super::error::StoreError;
@@ -165,7 +165,7 @@ impl Series {
             let record = records.get(name)?;
             // A piece may have been closed before its pulses found their partners.
             let paired_until = (self.paired_until.entry(name.into())).or_insert(span.0);
-            let part = part_of(record, span, *paired_until);
+            let part = record.part(span, *paired_until);
             let last = part
                 .synced_to
                 .iter()
@@ -310,26 +310,4 @@ fn can_begin_later(entry: &Entry, place: Place) -> bool {
     let facts = &entry.packet.facts;
     let is_after_begin = |first| (facts.envelope.timestamp_begin).is_some_and(|it| first > it.raw);
     place.end > place.begin && facts.scan.first_clock.is_none_or(is_after_begin)
-}
-
-/// As much of a record as the cycles from `begin` to `end` need, with all pulses after `paired_until`.
-fn part_of(record: &ClockRecord, (begin, end): (u64, u64), paired_until: u64) -> ClockRecord {
-    fn around<T: Copy>(list: &[(u64, T)], begin: u64, end: u64) -> Vec<(u64, T)> {
-        let first = list.partition_point(|it| it.0 <= begin).saturating_sub(1);
-        let count = list[first..].partition_point(|it| it.0 < end) + 1;
-        list[first..].iter().take(count.max(2)).copied().collect()
-    }
-    let reach = record.measured_hz.saturating_mul(SyncRecord::REACH_SECONDS);
-    let since = begin.saturating_sub(reach).min(paired_until);
-    let sync = |it: &SyncRecord| SyncRecord {
-        run: it.run.clone(),
-        clock: it.clock.clone(),
-        cycles: around(&it.cycles, since, end),
-    };
-    ClockRecord {
-        dates: around(&record.dates, begin, end),
-        measured_hz: record.measured_hz,
-        synced_to: record.synced_to.iter().map(sync).collect(),
-        ..ClockRecord::default()
-    }
 }

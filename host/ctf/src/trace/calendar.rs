@@ -14,7 +14,7 @@ struct Records {
     frequency_hz: u64,
     measured_hz: u64,
     knots: Vec<Knot>,
-    is_final: bool,
+    /// Present if they are a copy's.
     slowest_hz: Option<u64>,
     synced_to: BTreeMap<ClockId, Vec<Pair>>,
     synced: Vec<(u64, u64)>,
@@ -28,7 +28,7 @@ impl Records {
     /// earlier ones. Its knots are left out until time no longer runs at under half of its pace.
     fn own_dates(&self) -> Option<Dates> {
         let (mut knots, hz) = (self.knots.clone(), self.measured_hz.max(self.frequency_hz));
-        if !self.is_final {
+        if self.slowest_hz.is_none() {
             knots.sort_unstable();
             knots.dedup_by(|next, last| {
                 let least_ns = 0.5e9 * (next.0 - last.0) as f64 / hz as f64;
@@ -62,7 +62,7 @@ impl Calendar {
         for (id, dates) in &own {
             let trains = all[id].trains(&own);
             for (leader, train) in &trains {
-                let [first, last] = train.ends();
+                let [first, last] = train.ends;
                 synced.entry(id).or_default().push((first.0, last.0));
                 synced.entry(leader).or_default().push((first.1, last.1));
             }
@@ -106,9 +106,10 @@ fn gather<'a>(
             records.frequency_hz = clock.frequency_hz;
             records.measured_hz = records.measured_hz.max(record.measured_hz);
             records.knots.extend(&record.dates);
-            records.is_final |= record.is_final;
-            records.slowest_hz = records.slowest_hz.or(record.slowest_hz);
-            records.synced.extend(&record.synced);
+            if let Some(settled) = &record.settled {
+                records.slowest_hz.get_or_insert(settled.slowest_hz);
+                records.synced.extend(&settled.synced);
+            }
             for sync in &record.synced_to {
                 let other = (sync.run.clone(), sync.clock.clone());
                 let pairs = records.synced_to.entry(other).or_default();

@@ -11,9 +11,8 @@ pub(super) struct Train<'a> {
     leader: &'a Dates,
     /// In order; at least one.
     pairs: Vec<Pair>,
-    /// Where the line through those leads, before the first and after the last.
-    lead_in: Option<Pair>,
-    lead_out: Option<Pair>,
+    /// Where it begins and ends, on the line through those: no later than the first, no earlier than the last.
+    pub ends: [Pair; 2],
 }
 
 impl<'a> Train<'a> {
@@ -24,19 +23,13 @@ impl<'a> Train<'a> {
         let reach = hz.saturating_mul(SyncRecord::REACH_SECONDS);
         let train = |pairs: &[Pair]| Self {
             leader,
-            lead_in: beyond(pairs.iter().copied(), reach),
-            lead_out: beyond(pairs.iter().copied().rev(), reach),
+            ends: [
+                beyond(pairs.iter().copied(), reach).unwrap_or(pairs[0]),
+                beyond(pairs.iter().copied().rev(), reach).unwrap_or(pairs[pairs.len() - 1]),
+            ],
             pairs: pairs.to_vec(),
         };
         (pairs.chunk_by(|a, b| b.0 - a.0 <= reach).map(train)).collect()
-    }
-
-    /// Where it begins and where it ends.
-    pub fn ends(&self) -> [Pair; 2] {
-        [
-            self.lead_in.unwrap_or(self.pairs[0]),
-            self.lead_out.unwrap_or(self.last()),
-        ]
     }
 
     fn last(&self) -> Pair {
@@ -49,8 +42,7 @@ impl<'a> Train<'a> {
 
     /// One at each pair, and one wherever the leader's dates bend.
     fn knots(&self) -> Vec<Knot> {
-        let pairs = self.lead_in.iter().chain(&self.pairs).chain(&self.lead_out);
-        let pairs = Vec::from_iter(pairs.copied());
+        let pairs = [&self.ends[..1], &self.pairs, &self.ends[1..]].concat();
         let mut knots = Vec::from_iter(pairs.iter().map(|&pair| self.knot(pair)));
         let bends = self.leader.knots();
         for [before, after] in pairs.array_windows() {
@@ -64,9 +56,9 @@ impl<'a> Train<'a> {
         knots
     }
 
-    /// Shortens its lead-out so that it ends before a `limit`, by count and by date.
+    /// Shortens it past its last pair, so that it ends before a `limit`, by count and by date.
     fn end_before(&mut self, limit: Knot) {
-        let (last, out) = (self.last(), self.ends()[1]);
+        let (last, out) = (self.last(), self.ends[1]);
         let (since, until) = (self.knot(last), self.knot(out));
         let by_count = limit.0.saturating_sub(since.0) as f64 / (until.0 - since.0) as f64;
         let by_date = limit.1.saturating_sub(since.1) as f64 / until.1.abs_diff(since.1) as f64;
@@ -74,7 +66,7 @@ impl<'a> Train<'a> {
         let share = (0.99 * by_count.min(by_date)).clamp(0.0, 1.0);
         let shorten =
             |from: u64, to: u64| from.saturating_add((share * (to - from) as f64).round() as u64);
-        self.lead_out = Some((shorten(last.0, out.0), shorten(last.1, out.1)));
+        self.ends[1] = (shorten(last.0, out.0), shorten(last.1, out.1));
     }
 }
 
@@ -108,11 +100,11 @@ pub(super) fn part<T>(trains: &mut [(T, Train)]) {
         let (earlier, later) = trains.split_at_mut(next);
         let (earlier, later) = (&mut earlier[next - 1].1, &mut later[0].1);
         let last = earlier.knot(earlier.last());
-        let lead_in = later.lead_in.map(|pair| later.knot(pair));
-        if lead_in.is_some_and(|it| it.0 <= last.0 || it.1 <= last.1) {
-            later.lead_in = None;
+        let begin = later.knot(later.ends[0]);
+        if begin.0 <= last.0 || begin.1 <= last.1 {
+            later.ends[0] = later.pairs[0];
         }
-        earlier.end_before(later.knot(later.ends()[0]));
+        earlier.end_before(later.knot(later.ends[0]));
     }
 }
 
@@ -122,7 +114,7 @@ pub(super) fn follow<'a>(own: &Dates, trains: impl Iterator<Item = &'a Train<'a>
     let (mut knots, mut ends) = (Vec::new(), Vec::new());
     for train in trains {
         knots.extend(train.knots());
-        ends.extend(train.ends().map(|pair| train.knot(pair)));
+        ends.extend(train.ends.map(|pair| train.knot(pair)));
     }
     let own_ns = |from: u64, to: u64| own.date_of(to).saturating_sub(own.date_of(from));
     for &(cycle, _) in own.knots() {

@@ -52,7 +52,7 @@ pub use options::OpenOptions;
 pub use reader::{Item, Reader};
 pub use run::{Items, Record, Run};
 pub use save::SaveOptions;
-pub use sidecar::{ClockRecord, Sidecar, SyncRecord};
+pub use sidecar::{ClockRecord, Settled, Sidecar, SyncRecord};
 pub use stream::Stream;
 pub use tear::Repair;
 

@@ -7,6 +7,7 @@ use std::{fs, io};
 use serde::{Deserialize, Serialize};
 
 use super::{TraceError, TraceErrorKind};
+use crate::dates::around;
 use crate::{Knot, Tail};
 
 /// The contents of that file. Stock readers pass over it, since its name begins with a dot.
@@ -33,14 +34,17 @@ pub struct ClockRecord {
     /// The clocks of other devices that saw the same events.
     #[serde(default, skip_serializing_if = "Vec::is_empty")]
     pub synced_to: Vec<SyncRecord>,
-    /// Whether it is a copy's, whose dates follow those clocks already.
-    #[serde(default, skip_serializing_if = "std::ops::Not::not")]
-    pub is_final: bool,
-    /// In a copy, [`Dates::slowest_hz`](crate::Dates::slowest_hz).
+    /// Present in a copy, whose dates follow those clocks already.
     #[serde(default, skip_serializing_if = "Option::is_none")]
-    pub slowest_hz: Option<u64>,
-    /// In a copy, the periods of [`Dates::synced_in`](crate::Dates::synced_in).
-    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    pub settled: Option<Settled>,
+}
+
+/// How far a copy's dates agree with other devices'.
+#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
+pub struct Settled {
+    /// As [`Dates::slowest_hz`](crate::Dates::slowest_hz).
+    pub slowest_hz: u64,
+    /// The periods of [`Dates::synced_in`](crate::Dates::synced_in).
     pub synced: Vec<(u64, u64)>,
 }
 
@@ -55,9 +59,29 @@ pub struct SyncRecord {
     pub cycles: Vec<(u64, u64)>,
 }
 
+impl ClockRecord {
+    /// As much of it as the counts of a `span` need, with all pulses after `paired_until`.
+    #[must_use]
+    pub fn part(&self, span: (u64, u64), paired_until: u64) -> Self {
+        let reach = self.measured_hz.saturating_mul(SyncRecord::REACH_SECONDS);
+        let since = span.0.saturating_sub(reach).min(paired_until);
+        let sync = |it: &SyncRecord| SyncRecord {
+            run: it.run.clone(),
+            clock: it.clock.clone(),
+            cycles: around(&it.cycles, (since, span.1), 2),
+        };
+        Self {
+            dates: around(&self.dates, span, 2),
+            measured_hz: self.measured_hz,
+            synced_to: self.synced_to.iter().map(sync).collect(),
+            settled: self.settled.clone(),
+        }
+    }
+}
+
 impl SyncRecord {
     /// Pulses that lie further apart say nothing exact of the time between them.
-    pub const REACH_SECONDS: u64 = 10;
+    pub(super) const REACH_SECONDS: u64 = 10;
 }
 
 impl Sidecar {

@@ -116,7 +116,7 @@ impl TraceKey {
             None if identity.name.is_some() && identity.uid.is_some() => {
                 Self::Identity(identity.clone())
             }
-            None => Self::Folder(file.path.parent().unwrap_or(&file.path).into()),
+            None => Self::Folder(file.folder_path().into()),
         }
     }
 }

@@ -11,9 +11,11 @@ use sha1::{Digest, Sha1};
 
 use super::options::SaveOptions;
 use super::recode;
+use crate::dates::around;
 use crate::trace::file::StreamFile;
 use crate::{
-    Clock, ClockRecord, Dialect, Metadata, Sidecar, Stream, Trace, TraceError, TraceErrorKind, Uuid,
+    Clock, ClockRecord, Dialect, Metadata, Settled, Sidecar, Stream, Trace, TraceError,
+    TraceErrorKind, Uuid,
 };
 
 /// Progress is counted in steps of this size while a file is copied.
@@ -196,12 +198,13 @@ impl<'a> Target<'a> {
             let spans = files.filter_map(|file| file.span_in(&clock.name, period?));
             let span = spans.reduce(|a, b| (a.0.min(b.0), a.1.max(b.1)))?;
             let record = ClockRecord {
-                dates: whole.knots_near(span).to_vec(),
+                dates: around(whole.knots(), span, 1),
                 measured_hz: own.measured_hz,
                 synced_to: Vec::new(),
-                is_final: true,
-                slowest_hz: Some(whole.slowest_hz()),
-                synced: whole.synced_near(span).to_vec(),
+                settled: Some(Settled {
+                    slowest_hz: whole.slowest_hz(),
+                    synced: whole.synced_near(span).to_vec(),
+                }),
             };
             Some((clock.name.clone(), record))
         };
