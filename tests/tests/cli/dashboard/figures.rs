@@ -5,7 +5,7 @@ use std::fs;
 use hwtrace_tests::producer::Packet;
 use serde_json::Value;
 
-use super::terminal::{CAPTURE, Terminal};
+use super::terminal::{CAPTURE, Screen, Terminal};
 use crate::scratch::{STANDARD, Scratch, assert_ends, link};
 
 const DESCRIPTION: &str = r#"
@@ -84,78 +84,71 @@ fn named<'v>(list: &'v Value, name: &str) -> &'v Value {
     entries.find(|entry| entry["name"] == name).unwrap()
 }
 
-/// Checks that the figures after a `phrase` on the screen are `expected`, as far as their digits go.
-/// A null is any word.
-#[track_caller]
-fn assert_reads(screen: &str, phrase: &str, expected: &[&Value]) {
-    let (_, rest) = screen.split_once(&format!(" {phrase} ")).expect(screen);
-    let rest = rest.replace(" ns", "").replace(" us", "k").replace(',', "");
-    for (word, expected) in rest.replace("/s", "").split(' ').zip(expected) {
-        let Some(expected) = expected.as_f64() else {
-            continue;
-        };
-        let digits = word.trim_end_matches(['%', 'k', 'M']);
-        let unit = match &word[digits.len()..] {
-            "%" => 0.01,
-            "k" => 1e3,
-            "M" => 1e6,
-            _ => 1.0,
-        };
-        let places = digits.split_once('.').map_or(0, |(_, it)| it.len());
-        let error = (digits.parse::<f64>().expect(screen) * unit - expected).abs();
-        let most = 0.501 * unit / 10_f64.powi(places as i32);
-        assert!(
-            error <= most,
-            "{phrase}: {word} is not {expected}\n{screen}"
-        );
-    }
+/// Whether a `word` such as `2.5k` is `expected`, as far as its digits go.
+fn is_rounded(word: &str, expected: f64) -> bool {
+    let digits = word.trim_end_matches(['%', 'k', 'M']);
+    let unit = match &word[digits.len()..] {
+        "%" => 0.01,
+        "k" => 1e3,
+        "M" => 1e6,
+        _ => 1.0,
+    };
+    let places = digits.split_once('.').map_or(0, |(_, it)| it.len());
+    let most = 0.501 * unit / 10_f64.powi(places as i32);
+    (digits.parse()).is_ok_and(|shown: f64| (shown * unit - expected).abs() <= most)
+}
+
+/// Whether the figures after a `phrase` in these `words` are those `expected`. A null is any word.
+fn reads(words: &str, phrase: &str, expected: &[&Value]) -> bool {
+    words
+        .split_once(&format!(" {phrase} "))
+        .is_some_and(|(_, rest)| {
+            let rest = rest.replace(" ns", "").replace(" us", "k");
+            let rest = rest.replace(',', "").replace("/s", "");
+            let mut shown = rest.split(' ');
+            expected.iter().all(|expected| {
+                let word = shown.next().unwrap_or_default();
+                expected.as_f64().is_none_or(|it| is_rounded(word, it))
+            })
+        })
 }
 
 fn agrees(terminal: &Terminal, stats: &Value) {
-    let hang = [
+    let any = &Value::Null;
+    terminal.shows(&[
         "4 Spans!",
         "rd is still open after",
         "the slowest took 470 ns",
-    ];
-    let screen = terminal.after("1", &hang);
+    ]);
     let bus = named(&stats["streams"], "bus");
-    assert_reads(
-        &screen,
-        "bus",
-        &[&bus["events"], &Value::Null, &bus["events_discarded"]],
-    );
+    let counts = [&bus["events"], any, &bus["events_discarded"]];
+    terminal.until(|screen| reads(&screen.words(), "bus", &counts));
 
-    let screen = terminal.after("2", &["never plain 0 0 "]);
+    terminal.after("2", &["never plain 0 0 "]);
     for it in stats["event_types"].as_array().unwrap() {
         let phrase = [&it["name"], &it["kind"]].map(|it| it.as_str().unwrap());
-        assert_reads(
-            &screen,
-            &phrase.join(" "),
-            &[&it["count"], &it["per_second"]],
-        );
+        let counts = [&it["count"], &it["per_second"]];
+        terminal.until(|screen| reads(&screen.words(), &phrase.join(" "), &counts));
     }
 
-    let screen = terminal.after("3", &["phase state in bus"]);
+    terminal.after("3", &["phase state in bus"]);
     for (label, share) in stats["states"][0]["shares"].as_object().unwrap() {
-        let (_, lanes) = screen.split_once("phase state").unwrap();
-        assert_reads(lanes.split_once('│').unwrap().1, label, &[share]);
+        terminal.until(|screen| {
+            let words = screen.words();
+            let lanes = words.split_once("phase state");
+            let lanes = lanes.and_then(|(_, rest)| rest.split_once('│'));
+            lanes.is_some_and(|(_, lanes)| reads(lanes, label, &[share]))
+        });
     }
     let (counter, handshake) = (&stats["counters"][0], &stats["handshakes"][0]);
-    assert_reads(
-        &screen,
-        "total",
-        &[&counter["total"], &Value::Null, &counter["per_second"]],
-    );
-    assert_reads(&screen, "utilisation", &[&handshake["utilisation"]]);
-    let stalls = [
-        &handshake["stalled"],
-        &Value::Null,
-        &handshake["longest_stall"],
-    ];
-    assert_reads(&screen, "stalled", &stalls);
+    let total = [&counter["total"], any, &counter["per_second"]];
+    let stalls = [&handshake["stalled"], any, &handshake["longest_stall"]];
+    terminal.until(|screen| reads(&screen.words(), "total", &total));
+    terminal.until(|screen| reads(&screen.words(), "utilisation", &[&handshake["utilisation"]]));
+    terminal.until(|screen| reads(&screen.words(), "stalled", &stalls));
     terminal.after("End", &["tick.value field in aux"]);
 
-    let screen = terminal.after("4 Down", &["from cycle 12,340 tag=9 address=0x80003034"]);
+    terminal.after("4 Down", &["from cycle 12,340 tag=9 address=0x80003034"]);
     for (name, phrase) in [("rd", "rd !"), ("frame", "frame")] {
         let span = named(&stats["spans"], name);
         let unknown = span["unmatched"].as_u64().unwrap() - span["open"].as_u64().unwrap();
@@ -170,7 +163,7 @@ fn agrees(terminal: &Terminal, stats: &Value) {
         ];
         let (unknown, mut expected) = (unknown.into(), keys.map(|key| &span[key]));
         expected[3] = &unknown;
-        assert_reads(&screen, phrase, &expected);
+        terminal.until(|screen| reads(&screen.words(), phrase, &expected));
     }
 }
 
@@ -219,20 +212,20 @@ fn a_hang_is_one_key_away_and_rows_show_durations_and_wide_numbers() {
                 "burst data=0xabc0000000000000064",
             ),
         ] {
-            let screen = terminal.after(&format!("/ C-u {filter} Enter"), &[phrase]);
-            assert!(!screen.contains("450ns"), "{screen}");
+            terminal.turns(&format!("/ C-u {filter} Enter"), |screen| {
+                screen.has(&[phrase]) && screen.count("450ns") == 0
+            });
         }
     };
     let terminal = Terminal::run(simulated().0, CAPTURE);
+    terminal.shows(&["No bytes for"]);
     finds(&terminal);
     terminal.view();
     finds(&terminal);
     terminal.after("/ C-u rd>1us Enter", &["rd has had no end for", "tag=9"]);
-    let screen = terminal.after(
-        "/ C-u open(rd)>1us Enter Enter",
-        &["╭─ match ", "open(rd)>1us"],
-    );
-    assert_eq!(screen.matches(" match open").count(), 1, "{screen}");
+    terminal.turns("/ C-u open(rd)>1us Enter Enter", |screen| {
+        screen.has(&["╭─ match ", "open(rd)>1us"]) && screen.count(" match open") == 1
+    });
 }
 
 #[test]
@@ -278,8 +271,9 @@ fn threads_show_their_running_times() {
         "i�[2Jdle 0x20000020 1 1 us 25%",
     ];
     terminal.after("7", &rows);
-    let screen = terminal.after("Enter", &["/main", "thread_switched_out"]);
-    assert!(!screen.contains("dle"), "{screen}");
+    terminal.turns("Enter", |screen| {
+        screen.has(&["/main", "thread_switched_out"]) && screen.count("dle") == 0
+    });
 }
 
 #[test]
@@ -292,18 +286,18 @@ fn between_a_flight_recorders_windows_plots_are_blank_and_no_rate_falls() {
         &[],
     );
     let terminal = Terminal::run(scratch, "view out");
-    let middle = |screen: String| -> String {
-        let lines = screen.lines().skip(5).take(5);
-        lines
-            .flat_map(|line| line.chars().skip(32).take(32))
-            .collect()
+    let has_blank_middle = |screen: &Screen| {
+        let lines = screen.0.lines().skip(5).take(5);
+        let mut middle = lines.flat_map(|line| line.chars().skip(32).take(32));
+        middle.all(|it| matches!(it, ' ' | '│'))
     };
     // Each packet lasts a millisecond, and has two events.
-    terminal.shows(&["kept 2 windows", "2.00k/s on average"]);
-    assert_eq!(middle(terminal.tmux.screen()).trim(), "");
+    let overview = ["kept 2 windows", "2.00k/s on average", "q quit"];
+    terminal.until(|screen| screen.has(&overview) && has_blank_middle(screen));
     terminal.after("2", &["sample state", " 2.00k "]);
-    terminal.after("3 g 50% Enter", &["unknown", "Trigger"]);
-    assert_eq!(middle(terminal.tmux.screen()).replace('│', "").trim(), "");
+    terminal.turns("3 g 50% Enter", |screen| {
+        screen.has(&["unknown", "Trigger"]) && has_blank_middle(screen)
+    });
 }
 
 #[test]
@@ -314,7 +308,11 @@ fn a_loss_leaves_another_streams_rate_alone() {
         .collect();
     let link = [STANDARD.announcement(), STANDARD.send(&packets)].concat();
     let terminal = Terminal::run(Scratch::new().with("link.bin", link), CAPTURE);
-    terminal.after("2", &["stream 0 100 2.00k", "stream 1 200 2.00k"]);
+    let shows_rates = |stream: &str| {
+        let rates = ["0 100 2.00k", "1 200 2.00k"].map(|it| format!("{stream}{it}"));
+        terminal.after("2", &[&rates[0], &rates[1], "sample state"]);
+    };
+    shows_rates("stream ");
     terminal.view();
-    terminal.after("2", &["stream_0 100 2.00k", "stream_1 200 2.00k"]);
+    shows_rates("stream_");
 }

@@ -52,8 +52,7 @@ fn it_shows_each_streams_counts_and_keeps_a_devices_text_as_text() {
     terminal.after("3", &["sample state in dma�[2J", " unknown "]);
     terminal.after("5 Enter", &["data \"�[?1049l�2J��\"", "cycle 4,999"]);
     terminal.after("/ bogus>1 Enter", &["the events are", "b\\u{1b}]2;owned"]);
-    terminal.tmux.press("Escape");
-    terminal.shows(&["/ filter"]);
+    terminal.after("Escape", &["/ filter"]);
     terminal.after("6", &["dma�[2J: 3 packets lost on the link"]);
     assert_ne!(terminal.tmux.variable("pane_title"), "owned");
     terminal.after("q", &["Captured 7 events", "dma�[2J", "babeltrace2 out"]);
@@ -69,8 +68,9 @@ fn events_can_be_paused_filtered_and_scrolled_and_closing_the_help_ends_nothing(
     );
     terminal.after("Home", &["paused", "value=1 "]);
     let filter = "/ value>4900 Space value<5102|loss Enter";
-    let screen = terminal.after(filter, &["/value>4900 value<5102|loss", "Esc no filter"]);
-    assert_eq!(screen.matches("value=").count(), 3, "{screen}");
+    terminal.turns(filter, |screen| {
+        screen.has(&["/value>4900 value<5102|loss", "Esc no filter"]) && screen.count("value=") == 3
+    });
     terminal.after("Escape", &["/ filter", "1 packet lost on the link"]);
     terminal.after("s", &["needs a device with control = true"]);
     terminal.after("?", &["the capture never pauses"]);
@@ -84,11 +84,7 @@ fn any_size_of_terminal_and_ctrl_c_leave_the_trace_whole() {
     let resize =
         |width, height| (terminal.tmux).command(&["resize-window", "-x", width, "-y", height]);
     resize("1", "1");
-    eventually(|| {
-        Some(terminal.tmux.screen())
-            .filter(|s| s == "R\n")
-            .ok_or("no R".into())
-    });
+    terminal.until(|screen| screen.0 == "R\n");
     resize("30", "9");
     terminal.shows(&["Nothing has been lost"]);
     resize("100", "30");

@@ -11,6 +11,23 @@ use crate::scratch::{Scratch, eventually};
 /// Captures `link.bin` from a pipe that stays open.
 pub const CAPTURE: &str = "capture --file - -o out <&3";
 
+pub struct Screen(pub String);
+
+impl Screen {
+    /// Its text, with runs of spaces and line ends taken as one space.
+    pub fn words(&self) -> String {
+        self.0.split_whitespace().collect::<Vec<_>>().join(" ")
+    }
+
+    pub fn count(&self, phrase: &str) -> usize {
+        self.words().matches(phrase).count()
+    }
+
+    pub fn has(&self, phrases: &[&str]) -> bool {
+        phrases.iter().all(|phrase| self.count(phrase) > 0)
+    }
+}
+
 pub struct Terminal {
     pub tmux: Tmux,
     pub scratch: Scratch,
@@ -42,21 +59,33 @@ impl Terminal {
         self.shows(&["g go to"]);
     }
 
-    /// Waits until the screen, with runs of spaces taken as one, has all these `phrases`.
+    /// Waits until the screen `is_right`. One look proves nothing, since it may come before the
+    /// program has taken its keys or its bytes, or in the middle of a frame.
     #[track_caller]
-    pub fn shows(&self, phrases: &[&str]) -> String {
+    pub fn until(&self, is_right: impl Fn(&Screen) -> bool) {
         eventually(|| {
-            let screen = self.tmux.screen();
-            let words = screen.split_whitespace().collect::<Vec<_>>().join(" ");
-            let has_all = phrases.iter().all(|phrase| words.contains(phrase));
-            has_all.then_some(words).ok_or(screen)
-        })
+            let screen = Screen(self.tmux.screen());
+            is_right(&screen).then_some(()).ok_or(screen.0)
+        });
     }
 
     #[track_caller]
-    pub fn after(&self, keys: &str, phrases: &[&str]) -> String {
+    pub fn shows(&self, phrases: &[&str]) {
+        self.until(|screen| screen.has(phrases));
+    }
+
+    /// Presses `keys`, which must make the screen right.
+    #[track_caller]
+    pub fn turns(&self, keys: &str, is_right: impl Fn(&Screen) -> bool) {
+        let before = Screen(self.tmux.screen());
+        assert!(!is_right(&before), "right without {keys}:\n{}", before.0);
         self.tmux.press(keys);
-        self.shows(phrases)
+        self.until(is_right);
+    }
+
+    #[track_caller]
+    pub fn after(&self, keys: &str, phrases: &[&str]) {
+        self.turns(keys, |screen| screen.has(phrases));
     }
 
     #[track_caller]
