@@ -9,6 +9,7 @@ from pathlib import Path
 from folder import Folder
 
 HERE = Path(__file__).parent
+ARMED = "hwtrace_trigger.state == armed"
 
 
 class Board(Folder):
@@ -91,6 +92,11 @@ def setting(events, name):
 
 def named(events, name):
     return [it for it in events if it["event"] == name]
+
+
+def whole_windows(count):
+    """Holds after so many of the loaded trigger. Before the load, each answer repeats the state."""
+    return f"hwtrace_setting then {count + 1} times {ARMED}"
 
 
 def windows(events):

@@ -4,7 +4,7 @@ import os
 import random
 
 import pytest
-from board import named, windows
+from board import named, whole_windows, windows
 
 # As the manual gives it, for four steps.
 DELAY_CYCLES = 10
@@ -76,10 +76,7 @@ def test_random_conditions_fire_when_the_hosts_evaluator_first_finds_them(board,
     while tried < ROUNDS // 2:
         text, trace = condition(dice), f"random{seed}-{next(board.numbers)}"
         flags = [*QUIET, "--device-trigger", text, "--device-after", "3 cycles"]
-        flags += [
-            "--stop-on",
-            "7 times hwtrace_trigger.state == armed",
-        ]
+        flags += ["--stop-on", whole_windows(4)]
         done = board.run(*board.command(trace, *flags), "--duration", "30s", status=None)
         if done.returncode:
             reasons = ["never holds", "comparators", "counts cycles"]

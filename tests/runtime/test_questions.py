@@ -4,7 +4,7 @@ import json
 from itertools import pairwise
 
 import pythondata_cpu_picorv32
-from board import Board, named, setting, windows
+from board import Board, named, setting, whole_windows, windows
 
 PICORV32 = pythondata_cpu_picorv32.data_file("picorv32.v")
 # It stores a count to each of 16 words in turn, and waits a while between two.
@@ -47,7 +47,6 @@ module board (input clk, rst, uart_rx, output uart_tx, output [127:0] truth);
     assign truth = {{{", ".join(f"dut.{name}" for name in reversed(TRUTH))}}};
 endmodule
 """
-THRICE = "4 times hwtrace_trigger.state == armed"
 DELAY_CYCLES = 10
 
 
@@ -63,7 +62,7 @@ def test_one_bitstream_answers_three_questions_in_a_row(tmp_path):
         names = ["cpu.mem_addr", "cpu.mem_valid", "cpu.mem_wstrb"]
         store = "rises(cpu.mem_valid) && cpu.mem_addr == 0x108"
         flags = ["--watch", ",".join(names), "--device-trigger", store, "--device-after", "5us"]
-        events = board.events(board.capture(*flags, until=THRICE))
+        events = board.events(board.capture(*flags, until=whole_windows(2)))
         fired = windows(events)[-1][1]["cycle"]
         board.assert_true_waves(events, names, fired - 300, fired + 39)
         (_, before), (_, then) = board.truth(fired - DELAY_CYCLES - 1, fired - DELAY_CYCLES)
@@ -77,7 +76,7 @@ def test_one_bitstream_answers_three_questions_in_a_row(tmp_path):
         names = ["cpu.reg_pc", "cpu.cpu_state"]
         loop = "cpu.reg_pc == 0xc then 40 times cpu.reg_pc == 0x10"
         flags = ["--watch", ",".join(names), "--device-trigger", loop, "--device-after", "5us"]
-        events = board.events(board.capture(*flags, until=THRICE))
+        events = board.events(board.capture(*flags, until=whole_windows(2)))
         fired = windows(events)[-1][1]["cycle"]
         board.assert_true_waves(events, names, fired - 200, fired + 39)
         path = [row["cpu.reg_pc"] for _, row in board.truth(fired - 2000, fired - DELAY_CYCLES)]

@@ -6,10 +6,9 @@ import subprocess
 import time
 
 import pytest
-from board import named, setting, windows
+from board import ARMED, named, setting, whole_windows, windows
 from folder import HWTRACE
 
-ARMED = "hwtrace_trigger.state == armed"
 # It fires as it is armed, and stays so.
 ALWAYS = ("--device-trigger", "phase", "--device-after", "forever")
 CALM = ("--watch", "far.c", "--disable", "phase,pin,far,ack")
@@ -22,7 +21,7 @@ def is_rare(row):
 
 def test_a_watch_sends_just_its_signals_and_the_others_are_unknown(board):
     flags = ["--watch", "far.?", "--device-trigger", "ack", "--device-after", "100 cycles"]
-    trace = board.capture(*flags, until=f"6 times {ARMED}")
+    trace = board.capture(*flags, until=whole_windows(3))
     events = board.events(trace)
     assert named(events, "hwtrace_watch")[-1]["fields"]["signals"] == "far.c,far.n"
     assert named(events, "far.busy") == []
@@ -72,7 +71,7 @@ def test_a_requirement_about_what_passes_the_filter_is_decided(board):
 @pytest.mark.parametrize("cycles", [1, 2, 77, 65_536, 65_613])
 def test_the_time_after_the_trigger_is_exact(board, cycles):
     flags = ["--watch", "far.c", "--device-trigger", "ack", "--device-after", f"{cycles}cycles"]
-    events = board.events(board.capture(*flags, until=f"4 times {ARMED}"))
+    events = board.events(board.capture(*flags, until=whole_windows(2)))
     assert setting(events, "device-after")[1] == f"{cycles} cycles"
     fired = windows(events)[-1][1]["cycle"]
     later = [it for it in named(events, "hwtrace_trigger") if it["cycle"] > fired]
@@ -147,7 +146,7 @@ def test_a_capture_has_nothing_from_before_its_question(board):
 
 def test_a_window_is_in_sight_from_its_first_event_of_any_name(board):
     flags = ["--watch", "far.c", "--device-trigger", "ack", "--device-after", "3 cycles"]
-    trace = board.capture(*flags, until=f"6 times {ARMED}")
+    trace = board.capture(*flags, until=whole_windows(3))
     events = board.events(trace)
     start = next(it["cycle"] for it in events if it["event"] == "hwtrace_trigger")
     assert min(it["cycle"] for it in named(events, "req")) > start
