@@ -1,5 +1,9 @@
 // Watches Wishbone B4, classic or pipelined. The outputs are hwtrace_stopwatch's inputs, for the cycle
 // before last. Where they have two bits, the lower is for reads and the higher for writes.
+//
+// With more requests than it remembers, it cannot tell which direction an answer is for. Until the end of
+// that bus cycle, it then ends one of each in every cycle, unmeasured. So each is still counted once, and
+// none seems open for longer than it is.
 
 `default_nettype none
 
@@ -32,6 +36,8 @@ module hwtrace_wishbone #(
     output wire [1:0]                 response,
     output wire                       doubt,
     output wire                       flush,
+    // High while the stopwatches' `open` may be too low for that reason.
+    output wire                       is_swamped,
     output wire [1:0]                 stalled,
     output wire [2*$clog2(LANES)+1:0] moved,
     // Withdrawn, changed, and a response with no request.
@@ -67,15 +73,17 @@ module hwtrace_wishbone #(
         if (taken) were_writes <= directions[(1 << DEPTH_LOG2)-2:0];
         if (flush) pending <= 0;
         else if (taken != answers) pending <= pending + {{DEPTH_LOG2-1{answers}}, 1'b1};
-        is_overrun <= !flush && (is_overrun || &pending);
+        is_overrun <= PIPELINED != 0 && !flush && (is_overrun || &pending);
         {began_as_write, was_in_cycle} <= {writes, in_cycle};
         may_answer <= is_answered || in_reset;
     end
 
+    hwtrace_delay #(.BITS(1), .CYCLES(3)) to_open (.clk(clk), .in(is_overrun), .out(is_swamped));
+
     assign begins   = side & {2{first}};
     assign waits    = side & {2{is_stalled || withdrawn}};
     assign retracts = side & {2{withdrawn && in_cycle}};
-    assign ends     = {was_write, !was_write} & {2{answers}};
+    assign ends     = {was_write, !was_write} & {2{answers}} | {2{is_overrun}};
     assign response = {is_err || is_rty, is_rty};
     assign flush    = in_reset || !in_cycle;
     assign doubt    = withdrawn || altered || is_overrun || (PIPELINED != 0 && broken[2]);

@@ -313,6 +313,35 @@ def test_more_open_than_can_be_counted_are_no_violation_and_no_figure(tmp_path, 
         assert (traffic["mean_outstanding"], traffic["max_outstanding"]) == (None, None)
 
 
+@pytest.mark.parametrize(("deep", "in_flight"), [(62, 16), (63, 16), (200, 16), (1200, 256)])
+def test_a_wishbone_cycle_of_any_depth_has_right_counts_and_nothing_stuck(
+    tmp_path, deep, in_flight
+):
+    dice, held = random.Random(1), {"cyc": 1}
+    writes = [dice.random() < 0.3 for _ in range(deep + 2500)]
+    rows = [wb(int(at >= deep), we=int(it)) for at, it in enumerate(writes)]
+    rows += [held | {"ack": 1}] * deep + [held] * 3000 + [{}, *pipelined_pair(12)]
+    keys = f'timeout = "15us"\nin_flight = {in_flight}'
+    rig = play(tmp_path, "wishbone-pipelined", rows, keys + '\nslower_than = "14us"')
+    assert rig.events("mem_violation") == rig.events("mem_stuck") == []
+    assert rig.verdicts("count(mem_stuck) == 0") == [deep == 62 or None]
+    for name, is_write in [("mem_read", False), ("mem_write", True)]:
+        entry, traffic = rig.stats("spans", name), rig.stats("buses", name)
+        assert entry["count"] + entry["unmeasured"] == writes.count(is_write) + 1
+        assert entry["min_ns"] == 120 and entry["max_ns"] in (120, 10 * deep)
+        most = max(writes[at : at + deep].count(is_write) for at in range(2501))
+        assert traffic["max_outstanding"] == (most if deep == 62 else None)
+
+
+def test_a_hang_in_a_wishbone_cycle_that_is_too_deep_passes_no_limit(tmp_path):
+    rows = [*pipelined_pair(12), *[wb()] * 64, *[{"cyc": 1}] * 6000]
+    rig = play(tmp_path, "wishbone-pipelined", rows)
+    for requirement in ["count(open(mem_read) > 1us) == 0", "count(mem_stuck) == 0"]:
+        late = ["--require", requirement, "--begin", "2500cycles", "--end", "5500cycles"]
+        verdict = rig.json("check", "trace", *late, status=None)["requirements"][0]["verdict"]
+        assert verdict is not True, requirement
+
+
 @pytest.mark.parametrize("protocol", ["axi4", "axi4-lite"])
 def test_the_shortest_reset_lets_such_a_bus_be_measured_at_once(tmp_path, protocol):
     rows = [on("ar")] * 1100 + [{"aresetn": 0}, *axi_pair(12)]

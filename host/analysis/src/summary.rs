@@ -92,6 +92,16 @@ impl Summary<'_> {
         }
     }
 
+    /// Whether more were open than the chip can follow. It then misses those that hang.
+    pub fn is_swamped(&self) -> bool {
+        self.load.is_some_and(|it| it.most_open.is_none())
+    }
+
+    /// Whether a span may be stuck of which no event has told.
+    pub fn may_hide_hang(&self) -> bool {
+        self.is_stuck_unseen || self.is_swamped()
+    }
+
     /// That of its period.
     pub fn length(&self) -> Length {
         let length = |(since, until)| Length::between(since, until, self.stream.timebase());

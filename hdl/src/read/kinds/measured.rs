@@ -211,6 +211,8 @@ pub(super) struct Stopwatch {
     pub pins: Vec<(&'static str, Net)>,
     /// What the summary says of stuck spans, unless that is the stopwatch's own `is_stuck`.
     pub is_stuck: Option<Net>,
+    /// What says that too many are open to be counted, unless that is its own `is_swamped`.
+    pub is_swamped: Option<Net>,
 }
 
 /// What a stopwatch says of an overdue span.
@@ -234,8 +236,11 @@ impl Stopwatch {
             wire("measured", 1),
             wire("duration", bits),
             wire("open", timing.open_bits()),
-            wire("is_swamped", 1),
         ];
+        let own_swamped = match self.is_swamped {
+            None => wire("is_swamped", 1).1,
+            Some(_) => Net::Unused(1),
+        };
         let [in_full, overdue, reported, is_stuck] =
             ["in_full", "overdue", "reported", "is_stuck"].map(|pin| wire(pin, 1));
         let waited = wire("waited", bits);
@@ -250,7 +255,9 @@ impl Stopwatch {
         let region =
             (self.regions).map(|(position, count)| (begin_fields[position].net.clone(), count));
         let says_stuck = self.is_stuck.as_ref().unwrap_or(&is_stuck.1);
-        let summary = self.add_histogram(source, timing, &results, (region, says_stuck));
+        let says_swamped = self.is_swamped.as_ref().unwrap_or(&own_swamped);
+        let told = [&results[..], &[("is_swamped", says_swamped.clone())]].concat();
+        let summary = self.add_histogram(source, timing, &told, (region, says_stuck));
 
         let pins = [
             ("now", now.clone()),
@@ -266,6 +273,7 @@ impl Stopwatch {
             ),
             ("overdue_fields", overdue_begin),
             ("summary", Net::Fired(summary)),
+            ("is_swamped", own_swamped),
         ];
         let outputs = [&in_full, &overdue, &reported, &is_stuck, &waited].map(Clone::clone);
         let cycles = Carried::new(Field::unsigned("cycles", bits), results[2].1.clone());

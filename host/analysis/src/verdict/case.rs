@@ -62,7 +62,7 @@ pub struct Figure {
     unmeasured: Option<u64>,
     /// Those of them that were stuck for long enough to count.
     given_up: u64,
-    is_stuck_unseen: bool,
+    may_hide_hang: bool,
 }
 
 pub struct Share {
@@ -111,7 +111,7 @@ impl Case {
                         .then(|| Values::new(*figure, requirement.limit.clone())),
                     unmeasured: Some(0),
                     given_up: 0,
-                    is_stuck_unseen: false,
+                    may_hide_hang: false,
                 };
                 (
                     fields.iter().map(|(subject, _)| *subject).collect(),
@@ -192,7 +192,8 @@ impl Case {
             covered.add(summary, usual_ones_matter);
         }
         for hang in &mut self.hangs {
-            hang.is_said |= summary.is_stuck && hang.spans.contains(&summary.subject);
+            hang.is_said |=
+                (summary.is_stuck || summary.is_swamped()) && hang.spans.contains(&summary.subject);
         }
     }
 
@@ -265,7 +266,7 @@ impl Case {
     /// How many more hits there may have been among the spans that the chip sums up.
     fn summed_doubts(&self, coverage: &Coverage) -> Option<u64> {
         let doubts =
-            |it: &Summed| (!it.is_unbounded).then_some(it.doubts + u64::from(it.is_stuck_unseen));
+            |it: &Summed| (!it.is_unbounded).then_some(it.doubts + u64::from(it.may_hide_hang));
         self.summed
             .values()
             .map(doubts)
@@ -404,7 +405,7 @@ impl Case {
 
 impl Figure {
     fn unmeasured(&self) -> Option<u64> {
-        Some(self.unmeasured?.saturating_sub(self.given_up) + u64::from(self.is_stuck_unseen))
+        Some(self.unmeasured?.saturating_sub(self.given_up) + u64::from(self.may_hide_hang))
     }
 
     fn summary(&mut self, summary: &Summary) {
@@ -432,7 +433,7 @@ impl Figure {
             self.unmeasured = (self.unmeasured.zip(summary.unknown))
                 .map(|(a, b)| a.saturating_add(b).saturating_add(unmeasured));
             if summary.period.is_some() {
-                self.is_stuck_unseen = summary.is_stuck_unseen;
+                self.may_hide_hang = summary.may_hide_hang();
             }
         }
     }

@@ -6,7 +6,7 @@ use hwtrace_query::{Subject, SubjectId};
 pub struct Hang {
     pub event: SubjectId,
     pub spans: Vec<SubjectId>,
-    /// Whether a histogram has said that one of those is stuck, and whether the event has come.
+    /// Whether a histogram has said that one of those is or may be stuck, and whether the event has come.
     pub is_said: bool,
     pub is_seen: bool,
 }

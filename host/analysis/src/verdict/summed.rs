@@ -20,7 +20,7 @@ pub struct Summed {
     /// The hits in whole periods, and the length of those.
     pub in_periods: u64,
     pub length: Length,
-    pub is_stuck_unseen: bool,
+    pub may_hide_hang: bool,
     /// The times of the hits that were sent in full, and whose summary has yet to come.
     waiting: VecDeque<i64>,
 }
@@ -59,7 +59,7 @@ impl Summed {
                     .filter(|&time| time >= since)
                     .count() as u64;
             self.length += summary.length();
-            self.is_stuck_unseen = summary.is_stuck_unseen;
+            self.may_hide_hang = summary.may_hide_hang();
         }
     }
 }

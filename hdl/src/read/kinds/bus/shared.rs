@@ -15,11 +15,12 @@ pub fn add_pipelined(bus: &mut Bus) {
 }
 
 fn add_wishbone(bus: &mut Bus, is_pipelined: bool) {
+    // It must run over before a stopwatch does, which would count each of the ends that follow.
     let depth_log2 = match is_pipelined {
         true => (2 * bus.timing.in_flight + 2)
             .next_power_of_two()
             .ilog2()
-            .max(6),
+            .clamp(6, 9),
         false => 2,
     };
     let (address_bits, lanes) = (bus.address_bits, bus.lanes);
@@ -48,11 +49,14 @@ fn add_wishbone(bus: &mut Bus, is_pipelined: bool) {
     ];
     let cell =
         cell.pins(payload.map(|(signal, bits, valid)| (signal, bus.payload(signal, bits, valid))));
+    let is_swamped = is_pipelined.then(|| bus.wire("is_swamped", 1));
+    let cell = cell.pin("is_swamped", is_swamped.clone().unwrap_or(Net::Unused(1)));
     let shape = Shape {
         steps: &["begins", "waits", "retracts", "ends"],
         responses: ["okay", "", "err", "rty"],
         last_rule: (Rule::NoRequest, "response"),
         is_pipelined,
+        is_swamped,
     };
     shape.add(bus, cell);
 }
@@ -78,6 +82,7 @@ pub fn add_apb(bus: &mut Bus) {
         responses: ["okay", "", "slverr", ""],
         last_rule: (Rule::WrongPhase, "request"),
         is_pipelined: false,
+        is_swamped: None,
     };
     shape.add(bus, cell);
 }
@@ -90,6 +95,7 @@ struct Shape {
     last_rule: (Rule, &'static str),
     /// Whether a request is taken before it is answered.
     is_pipelined: bool,
+    is_swamped: Option<Net>,
 }
 
 impl Shape {
@@ -130,6 +136,7 @@ impl Shape {
                 pins: (own.chain(common.clone()))
                     .chain(waits.clone().map(|it| ("overdue_waits", it)))
                     .collect(),
+                is_swamped: self.is_swamped.clone(),
                 ..Stopwatch::default()
             };
             let direction = Direction {
