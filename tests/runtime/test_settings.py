@@ -156,14 +156,17 @@ def test_a_window_is_in_sight_from_its_first_event_of_any_name(board):
 
 
 def test_a_capture_that_joins_as_a_window_drains_knows_no_value_after_that_window(board):
-    board.capture(until="hwtrace_trigger.state == draining")
-    for _ in range(20):
-        trace = board.capture("--ask-metadata", until=f"4 times {ARMED}")
+    board.capture("--raw", "whole.bin", until=f"9 times {ARMED}")
+    whole = (board.folder / "whole.bin").read_bytes()
+    for missed in range(len(whole) // 2, 0, -200):
+        (board.folder / "late.bin").write_bytes(whole[missed:])
+        trace = f"late{next(board.numbers)}"
+        board.run("capture", "--file", "late.bin", "--metadata", "built/metadata", "-o", trace)
         events = board.events(trace)
-        reports = named(events, "hwtrace_trigger")
-        armed = next(it["cycle"] for it in reports if it["fields"]["state"] == "armed")
+        report = named(events, "hwtrace_trigger")[0]
+        armed = report["cycle"]
         rest = [it["cycle"] for it in named(events, "far.noise") if it["cycle"] < armed]
-        if rest and not any(it["fields"]["state"] == "fired" for it in reports[:1]):
+        if rest and report["fields"]["state"] == "armed":
             break
     else:
         pytest.fail("no capture has joined in the middle of a window")
