@@ -73,7 +73,7 @@ module hwtrace_wishbone #(
         if (taken) were_writes <= directions[(1 << DEPTH_LOG2)-2:0];
         if (flush) pending <= 0;
         else if (taken != answers) pending <= pending + {{DEPTH_LOG2-1{answers}}, 1'b1};
-        is_overrun <= PIPELINED != 0 && !flush && (is_overrun || &pending);
+        is_overrun <= !flush && (is_overrun || &pending);
         {began_as_write, was_in_cycle} <= {writes, in_cycle};
         may_answer <= is_answered || in_reset;
     end
@@ -83,7 +83,7 @@ module hwtrace_wishbone #(
     assign begins   = side & {2{first}};
     assign waits    = side & {2{is_stalled || withdrawn}};
     assign retracts = side & {2{withdrawn && in_cycle}};
-    assign ends     = {was_write, !was_write} & {2{answers}} | {2{is_overrun}};
+    assign ends     = {was_write, !was_write} & {2{answers}} | {2{PIPELINED != 0 && is_overrun}};
     assign response = {is_err || is_rty, is_rty};
     assign flush    = in_reset || !in_cycle;
     assign doubt    = withdrawn || altered || is_overrun || (PIPELINED != 0 && broken[2]);
