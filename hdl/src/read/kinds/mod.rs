@@ -1,6 +1,7 @@
 //! The kinds of source. Each has one module, which says all that is particular to it: its keys,
 //! ports, events, library modules and area. To add a kind, write such a module and its Verilog, and
-//! list it in [`KINDS`]. `kind` and `measured` have the parts that several share, and `lanes` a part of `wave`.
+//! list it in [`KINDS`]. `kind`, `timing` and `measured` have the parts that several share, and `lanes`
+//! a part of `wave`.
 
 mod bus;
 mod counter;
@@ -13,6 +14,7 @@ mod mailbox;
 mod measured;
 pub(super) mod span;
 mod state;
+mod timing;
 mod wave;
 
 pub(super) use kind::Place;

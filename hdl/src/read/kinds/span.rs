@@ -7,7 +7,8 @@
 use hwtrace_query::Kind;
 
 use super::kind::{Definition, Place, Sources, Visitor, add_ported_event, input_when};
-use super::measured::{self, Carried, Pairing, Stopwatch, Timing};
+use super::measured::{self, Carried, Stopwatch};
+use super::timing::{self, Pairing, Timing};
 use crate::description::{Cell, Event, Field, Net, Source, Stream};
 use crate::read::connect::Fit;
 use crate::read::error::{Fault, suggest};
@@ -98,7 +99,7 @@ impl Shape {
 }
 
 fn read<'a>(name: &str, table: &Table<'a>, place: &Place) -> Result<Sources<'a>, Fault> {
-    let is_measured = measured::KEYS.iter().any(|key| table.get(key).is_some());
+    let is_measured = timing::KEYS.iter().any(|key| table.get(key).is_some());
     let reserved = if is_measured {
         &measured::OWN_FIELDS[..]
     } else {

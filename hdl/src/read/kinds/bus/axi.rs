@@ -2,7 +2,8 @@
 
 use super::parts::{Bus, Direction, Rule};
 use crate::description::{Cell, Clocking, Field, Net};
-use crate::read::kinds::measured::{Overdue, Pairing, Stopwatch};
+use crate::read::kinds::measured::{Overdue, Stopwatch};
+use crate::read::kinds::timing::Pairing;
 
 /// With a gap, so that the highest bit is the direction.
 const CHANNELS: [&str; 7] = ["ar", "r", "", "", "aw", "w", "b"];

@@ -2,7 +2,8 @@
 
 use super::parts::{Bus, Direction, Rule};
 use crate::description::Net;
-use crate::read::kinds::measured::{Pairing, Stopwatch};
+use crate::read::kinds::measured::Stopwatch;
+use crate::read::kinds::timing::Pairing;
 
 const CHANNELS: [&str; 1] = ["t"];
 

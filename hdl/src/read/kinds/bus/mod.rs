@@ -20,7 +20,8 @@ use std::ops::RangeInclusive;
 use hwtrace_query::Kind;
 
 use super::kind::{Definition, Place, Sources};
-use super::measured::{self, Monitor, Pairing, Timing};
+use super::measured;
+use super::timing::{Monitor, Pairing, Timing};
 use crate::description::{Event, Source};
 use crate::read::connect::Fit;
 use crate::read::error::Fault;

@@ -3,7 +3,8 @@
 use super::regions::{OTHER, Region};
 use crate::description::{Cell, Clocking, Event, Field, Net, Source};
 use crate::read::kinds::kind::{input_when, packed};
-use crate::read::kinds::measured::{self, Carried, Overdue, Stopwatch, Timing};
+use crate::read::kinds::measured::{self, Carried, Overdue, Stopwatch};
+use crate::read::kinds::timing::Timing;
 
 /// From a bus's cycle until its monitor shows that.
 pub const MONITOR_CYCLES: u32 = 2;
