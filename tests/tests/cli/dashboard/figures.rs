@@ -286,17 +286,17 @@ fn between_a_flight_recorders_windows_plots_are_blank_and_no_rate_falls() {
         &[],
     );
     let terminal = Terminal::run(scratch, "view out");
-    let has_blank_middle = |screen: &Screen| {
+    let has_middle_of = |screen: &Screen, letters: &str| {
         let lines = screen.0.lines().skip(5).take(5);
         let mut middle = lines.flat_map(|line| line.chars().skip(32).take(32));
-        middle.all(|it| matches!(it, ' ' | '│'))
+        middle.all(|it| letters.contains(it))
     };
     // Each packet lasts a millisecond, and has two events.
     let overview = ["kept 2 windows", "2.00k/s on average", "q quit"];
-    terminal.until(|screen| screen.has(&overview) && has_blank_middle(screen));
+    terminal.until(|screen| screen.has(&overview) && has_middle_of(screen, " "));
     terminal.after("2", &["sample state", " 2.00k "]);
     terminal.turns("3 g 50% Enter", |screen| {
-        screen.has(&["unknown", "Trigger"]) && has_blank_middle(screen)
+        screen.has(&["unknown", "Trigger"]) && has_middle_of(screen, " │")
     });
 }
 
